@@ -1,0 +1,103 @@
+#pragma once
+
+#include <functional>
+#include <limits>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/event_loop.h"
+#include "base/result.h"
+
+namespace ibx::applets {
+
+// An applet's options, parsed as getopt_long would: a unique prefix of a long name is enough, a value may begin
+// with a dash, options and operands mix, and handlers run in the order typed, so that the last value wins.
+// -h/--help and -V/--version are added where the applet leaves those names free.
+class CommandLine {
+ public:
+  using Handler = std::function<Result<>(std::string_view value)>;
+
+  enum class Takes : uint8_t {
+    nothing,
+    value,
+    optional_value,  // attached, or the next word unless that begins with a dash; else the handler gets ""
+  };
+
+  struct Option {
+    std::vector<std::string> names;  // "-t", "--timeout"
+    Takes takes;
+    std::string value_name;
+    std::string help;
+    Handler handler;
+  };
+
+  struct Operands {
+    std::string synopsis;  // "[ADDRESS [PORT]]"
+    std::string help;
+    std::vector<std::string>* words = nullptr;
+    size_t at_least = 0, at_most = 0;
+  };
+
+  struct Example {
+    std::string arguments;  // what follows the applet's name
+    std::string meaning;
+  };
+
+  enum class Outcome : uint8_t { run, help, version };
+
+  // `names` is a list such as "-t,--timeout". A handler's error is shown after the option's name.
+  void flag(std::string_view names, std::string_view help, std::function<void()> on_seen);
+  void flag(std::string_view names, std::string_view help, bool& seen);
+  void option(std::string_view names, std::string_view value_name, std::string_view help, Handler handler);
+  void option(std::string_view names, std::string_view value_name, std::string_view help, std::string& value);
+  void optional_value(std::string_view names, std::string_view value_name, std::string_view help, Handler handler);
+  // A positive number of seconds, which may have a fraction.
+  void seconds(std::string_view names, std::string_view help, std::optional<Duration>& value);
+
+  // A number as C writes it, which must fit `value`: a T or a std::optional<T>.
+  template <typename T>
+  void number(std::string_view names, std::string_view value_name, std::string_view help, T& value,
+              uint64_t least = 0) {
+    using Number = typename decltype(std::optional(value))::value_type;
+    number_in_range(names, value_name, help, least, std::numeric_limits<Number>::max(),
+                    [&value](uint64_t parsed) { value = static_cast<Number>(parsed); });
+  }
+
+  void operands(std::string_view synopsis, std::string_view help, std::vector<std::string>& words, size_t at_least,
+                size_t at_most);
+  void example(std::string_view arguments, std::string_view meaning);
+  // Paragraphs for the end of the help, such as a list of attributes.
+  void notes(std::string_view text);
+
+  Result<Outcome> parse(std::span<const std::string> arguments);
+  [[nodiscard]] std::string help(std::string_view program, std::string_view summary);
+
+  // Adds --help and --version; parse() and help() do so themselves.
+  void add_standard_options();
+  [[nodiscard]] bool has(std::string_view name) const;
+
+  // The definitions, for manual pages and completion.
+  [[nodiscard]] const std::vector<Option>& options() const { return options_; }
+  [[nodiscard]] const Operands& operands() const { return operands_; }
+  [[nodiscard]] const std::vector<Example>& examples() const { return examples_; }
+  [[nodiscard]] const std::string& notes() const { return notes_; }
+
+ private:
+  void add(std::string_view names, Takes takes, std::string_view value_name, std::string_view help, Handler handler);
+  void number_in_range(std::string_view names, std::string_view value_name, std::string_view help, uint64_t least,
+                       uint64_t most, std::function<void(uint64_t)> store);
+
+  std::vector<Option> options_;
+  Operands operands_;
+  std::vector<Example> examples_;
+  std::string notes_;
+  Outcome outcome_ = Outcome::run;
+};
+
+// A positive number of seconds, as seconds() takes it.
+Result<Duration> parse_seconds(std::string_view text);
+
+}  // namespace ibx::applets

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "applets/common/applet.h"
+#include "config/ibdiag_config.h"
+#include "via/connection.h"
+
+namespace ibx::applets {
+
+// --via, and IBX_VIA where that is not given.
+class ViaOption {
+ public:
+  void declare(CommandLine& line);
+  [[nodiscard]] bool typed() const { return !typed_.empty(); }
+  [[nodiscard]] std::vector<std::string> values() const;
+
+ private:
+  std::vector<std::string> typed_;
+};
+
+// The options that every applet which talks to a fabric shares, and the ports that they lead to:
+// --via, -C, -P, -z, -t, -r, -y, -e, -v and -d, with their long names.
+class FabricOptions {
+ public:
+  // Call it after declaring the applet's own options: a name that the applet has taken is left to it.
+  void declare(CommandLine& line);
+
+  // One connection for each distinct fabric.
+  Result<std::vector<Connection>> open(const Context& context);
+  // The same, refusing more than one fabric. `because` completes "one fabric is needed to ...".
+  Result<Connection> open_one(const Context& context, std::string_view because);
+
+  // ibdiag.conf, as changed by the command line.
+  [[nodiscard]] const IbdiagConfig& config() const { return config_; }
+  // To be changed before open(), as discover's -o does. Timeout and M_Key come from config().
+  EngineOptions& engine_options() { return engine_; }
+  [[nodiscard]] int verbosity() const { return verbosity_; }
+  // What to give choose_ports().
+  [[nodiscard]] Result<std::vector<std::string>> vias() const;
+
+ private:
+  ViaOption via_;
+  IbdiagConfig config_;
+  Result<> default_config_;
+  bool stock_port_typed_ = false;
+  EngineOptions engine_;
+  int verbosity_ = 0;
+  bool show_errors_ = false;
+  bool trace_ = false;
+};
+
+// A key as typed. Text that is not a number asks for the key on the terminal, without echo, as the stock tools do.
+Result<uint64_t> read_key(std::string_view typed, std::string_view key_name);
+
+}  // namespace ibx::applets

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "base/result.h"
+
+namespace ibx {
+
+inline constexpr size_t mebibyte = size_t{1} << 20;
+
+// Owns a file descriptor.
+class Descriptor {
+ public:
+  explicit Descriptor(int fd = -1) : fd_(fd) {}
+  Descriptor(Descriptor&& other) noexcept : fd_(other.release()) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(fd_, other.fd_);
+    return *this;
+  }
+  ~Descriptor();
+
+  [[nodiscard]] int get() const { return fd_; }
+  int release() { return std::exchange(fd_, -1); }
+  explicit operator bool() const { return fd_ >= 0; }
+
+ private:
+  int fd_;
+};
+
+bool path_exists(const std::string& path);
+// The names in a folder, sorted; none if it cannot be read.
+std::vector<std::string> list_folder(const std::string& path);
+
+// The bytes of a file or pipe, refused once they pass `limit`.
+Result<std::string> read_file(const std::string& path, size_t limit);
+
+// Writes beside `path` and renames, so that readers see the old file or the whole new one.
+// A symbolic link is followed; a device or pipe is written in place.
+Result<> replace_file(const std::string& path, std::string_view content, mode_t mode = 0644);
+
+}  // namespace ibx

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+
+#include "base/result.h"
+
+namespace ibx {
+
+inline constexpr size_t max_line_length = 65536;
+
+struct Line {
+  std::string_view text;  // without its ending
+  size_t number;          // from 1
+};
+
+// Calls `visit` for each line of a text file as people save it: with or without a byte-order mark, and with
+// LF, CRLF or CR endings. Refuses UTF-16, binary data and overlong lines.
+// Stops at the first error, and puts "FILE:LINE: " before its message.
+Result<> for_each_line(std::string_view text, std::string_view file_name,
+                       const std::function<Result<>(const Line&)>& visit);
+
+}  // namespace ibx

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <string>
+#include <string_view>
+
+#include "base/result.h"
+
+namespace ibx {
+
+// Where text goes: a descriptor, through a buffer, or a string. Code that formats takes one of these.
+class Output {
+ public:
+  Output() = default;  // collects into text()
+  explicit Output(int fd) : fd_(fd) {}
+  Output(const Output&) = delete;
+  Output& operator=(const Output&) = delete;
+
+  void write(std::string_view text);
+
+  template <typename... Args>
+  void print(fmt::format_string<Args...> format, Args&&... args) {
+    vprint(format, fmt::make_format_args(args...));
+  }
+
+  // Fails if anything written so far was lost, as on a full disk.
+  Result<> flush();
+
+  [[nodiscard]] bool is_terminal() const;
+  [[nodiscard]] const std::string& text() const { return buffer_; }
+
+ private:
+  void vprint(fmt::string_view format, fmt::format_args args);
+  void drain_above(size_t size);
+
+  int fd_ = -1;
+  int first_errno_ = 0;
+  std::string buffer_;
+};
+
+}  // namespace ibx

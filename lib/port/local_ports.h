@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "port/local_port.h"
+
+namespace ibx {
+
+// This host's RDMA ports, as sysfs shows them.
+class LocalPorts {
+ public:
+  struct Listing {
+    std::vector<LocalPort> ports;     // in name order, Ethernet too; an SMI device is folded into its partner
+    std::vector<std::string> broken;  // what could not be read, in words
+  };
+
+  explicit LocalPorts(std::string class_folder = "/sys/class") : class_folder_(std::move(class_folder)) {}
+
+  [[nodiscard]] Listing list() const;
+  // Reads a listed port again, with its P_Key table.
+  [[nodiscard]] Result<LocalPort> reread(const LocalPort& port) const;
+  // The path of the port's umad device.
+  [[nodiscard]] Result<std::string> umad_path(const PortName& name) const;
+
+ private:
+  [[nodiscard]] std::string port_folder(const PortName& name) const;
+  [[nodiscard]] Result<LocalPort> read(const PortName& name) const;
+
+  std::string class_folder_;
+};
+
+}  // namespace ibx

@@ -1,0 +1,109 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "wire/link_rate.h"
+#include "wire/node_info.h"
+#include "wire/port_info.h"
+#include "wire/route.h"
+#include "wire/switch_info.h"
+
+namespace ibx {
+
+// Twice what a subnet's 49,151 LIDs can address, and more.
+inline constexpr size_t max_nodes = 100'000;
+// Over all nodes, so that nodes which claim 255 ports each cannot exhaust memory.
+inline constexpr size_t max_ports = 2'000'000;
+
+// A place in Graph::nodes().
+using NodeIndex = uint32_t;
+
+struct PortRef {
+  NodeIndex node = 0;
+  PortNumber port = 0;
+  friend auto operator<=>(const PortRef&, const PortRef&) = default;
+};
+
+struct Port {
+  Guid guid{};                   // a switch's ports all have port 0's; zero for an adapter's port that was not reached
+  std::optional<PortInfo> info;  // none where it was not read; its M_Key is always zero
+  std::optional<PortRef> peer;
+  bool fdr10 = false;
+
+  [[nodiscard]] bool link_up() const { return info && info->get(PortInfo::physical_state) == PhysicalState::link_up; }
+};
+
+struct Node {
+  NodeInfo info;
+  NodeDescription description;
+  SwitchInfo switch_info;
+  std::vector<Port> ports;  // by number, from 0 to port_count(); only a switch uses port 0
+  Route route;              // from the origin; empty in a graph from a file
+
+  [[nodiscard]] Guid guid() const { return info.get(NodeInfo::guid); }
+  [[nodiscard]] NodeType type() const { return info.get(NodeInfo::type); }
+  [[nodiscard]] bool is_switch() const { return type() == NodeType::switch_node; }
+  [[nodiscard]] PortNumber port_count() const { return info.get(NodeInfo::port_count); }
+
+  // A switch has one LID, LMC and set of capabilities, kept on port 0. All are zero where unread.
+  [[nodiscard]] const PortInfo& addressing_info(PortNumber port) const;
+  [[nodiscard]] Lid lid(PortNumber port) const { return addressing_info(port).get(PortInfo::lid); }
+  [[nodiscard]] uint8_t lmc(PortNumber port) const { return addressing_info(port).get(PortInfo::lmc); }
+  [[nodiscard]] LinkRate rate(PortNumber port) const;
+};
+
+struct Link {
+  PortRef a, b;  // a < b
+};
+
+// Nodes and the cables between them. The stock tool prints nodes in the reverse of this order.
+class Graph {
+ public:
+  // Sizes the node's ports from `info`. A GUID may repeat; find() then gives the first.
+  NodeIndex add(const NodeInfo& info);
+  // Both ports must exist and be free.
+  void connect(PortRef a, PortRef b);
+  void disconnect(PortRef end);
+  // Puts node `order[i]` in place i. `order` names every node once.
+  void reorder(std::span<const NodeIndex> order);
+
+  [[nodiscard]] std::span<const Node> nodes() const { return nodes_; }
+  [[nodiscard]] NodeIndex size() const { return static_cast<NodeIndex>(nodes_.size()); }
+  [[nodiscard]] const Node& node(NodeIndex index) const { return nodes_[index]; }
+  [[nodiscard]] Node& node(NodeIndex index) { return nodes_[index]; }
+  [[nodiscard]] const Port& port(PortRef ref) const { return nodes_[ref.node].ports[ref.port]; }
+  [[nodiscard]] Port& port(PortRef ref) { return nodes_[ref.node].ports[ref.port]; }
+  [[nodiscard]] std::optional<NodeIndex> find(Guid node_guid) const;
+  // Each cable once, in order of its first end.
+  [[nodiscard]] std::vector<Link> links() const;
+  // Whether a node with so many ports stays within max_nodes and max_ports.
+  [[nodiscard]] bool has_room_for(PortNumber port_count) const;
+
+  // The port from which the fabric was seen: port 0 on a switch. Meaningless while the graph is empty.
+  [[nodiscard]] PortRef origin() const { return origin_; }
+  void set_origin(PortRef origin) { origin_ = origin; }
+
+ private:
+  std::vector<Node> nodes_;
+  std::unordered_map<Guid, NodeIndex> by_guid_;
+  size_t port_total_ = 0;
+  PortRef origin_;
+};
+
+// One step of a walk: a node seen through a cable, or the origin.
+struct Arrival {
+  std::optional<PortRef> from;
+  PortRef at;
+  Route route;
+  bool first;  // the node had not been seen before
+};
+
+// The stock tool's breadth-first walk from the origin, as far as directed routes reach.
+// Each link out of a switch is a step, except the one by which that switch was first entered.
+void walk_breadth_first(const Graph& graph, const std::function<void(const Arrival&)>& visit);
+
+}  // namespace ibx

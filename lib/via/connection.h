@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "mad/engine.h"
+#include "via/choice.h"
+
+namespace ibx {
+
+// An open port with its engine: the way into one fabric.
+struct Connection {
+  std::string via;
+  std::vector<std::string> notes;  // for stderr: that it is simulated, and its file's warnings
+  std::unique_ptr<Transport> transport;
+  std::unique_ptr<Engine> engine;
+
+  Connection() = default;
+  Connection(Connection&&) = default;
+  Connection& operator=(Connection&& other) noexcept;  // drops the engine before its transport
+  ~Connection() = default;
+};
+
+Result<Connection> connect(EventLoop& loop, const PortChoice& choice, const EngineOptions& options = {});
+
+// Keeps the first of the connections that lead into one fabric. Asks the fabrics, so it runs the loop.
+void keep_distinct_fabrics(std::vector<Connection>& connections);
+
+std::vector<Engine*> engines_of(const std::vector<Connection>& connections);
+
+}  // namespace ibx

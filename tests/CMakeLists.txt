@@ -1,0 +1,31 @@
+include(GoogleTest)
+find_package(GTest REQUIRED)
+find_library(IBX_RAPIDCHECK rapidcheck REQUIRED)
+# An independent judge of field offsets and text. The product never links it.
+find_library(IBX_IBMAD ibmad REQUIRED)
+
+file(GLOB support_sources CONFIGURE_DEPENDS unit/support/*.cpp)
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC unit)
+target_link_libraries(test_support PUBLIC ibx_applets GTest::gmock_main ${IBX_RAPIDCHECK} ${IBX_IBMAD})
+
+# Each folder of unit/ is one program, FOLDER_test.
+add_custom_target(unit_tests)
+file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit unit/*)
+list(REMOVE_ITEM folders support)
+foreach(folder IN LISTS folders)
+  file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} unit/${folder}/*.cpp)
+  if(sources)
+    add_executable(${folder}_test ${sources})
+    ibx_group_by_folder(${folder}_test)
+    target_link_libraries(${folder}_test PRIVATE test_support)
+    add_dependencies(unit_tests ${folder}_test)
+    gtest_discover_tests(${folder}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+  endif()
+endforeach()
+
+foreach(folder lab fuzz)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
