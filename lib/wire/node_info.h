@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/ids.h"
-#include "wire/field.h"
+#include "wire/smp_printers.h"
 
 namespace ibx {
 
@@ -23,16 +23,18 @@ struct NodeInfo : Block<NodeInfo, 40> {
 
   static constexpr Field<uint8_t> base_version{"BaseVers", 0, 8};
   static constexpr Field<uint8_t> class_version{"ClassVers", 8, 8};
-  static constexpr Field<NodeType> type{"NodeType", 16, 8};
+  static constexpr Field<NodeType> type{"NodeType", 16, 8, print_node_type};
   static constexpr Field<PortNumber> port_count{"NumPorts", 24, 8};
-  static constexpr Field<Guid> system_guid{"SystemGuid", 32, 64};
-  static constexpr Field<Guid> guid{"Guid", 96, 64};
-  static constexpr Field<Guid> port_guid{"PortGuid", 160, 64};
+  static constexpr Field<Guid> system_guid{"SystemGuid", 32, 64, print_hex};
+  static constexpr Field<Guid> guid{"Guid", 96, 64, print_hex};
+  static constexpr Field<Guid> port_guid{"PortGuid", 160, 64, print_hex};
   static constexpr Field<uint16_t> partition_capacity{"PartCap", 224, 16};
-  static constexpr Field<uint16_t> device_id{"DevId", 240, 16};
-  static constexpr Field<uint32_t> revision{"Revision", 256, 32};
+  static constexpr Field<uint16_t> device_id{"DevId", 240, 16, print_hex};
+  static constexpr Field<uint32_t> revision{"Revision", 256, 32, print_hex};
   static constexpr Field<PortNumber> local_port{"LocalPort", 288, 8};
-  static constexpr Field<uint32_t> vendor_id{"VendorId", 296, 24};
+  static constexpr Field<uint32_t> vendor_id{"VendorId", 296, 24, print_hex};
+
+  static FieldList fields();
 };
 
 }  // namespace ibx

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "base/ids.h"
+#include "wire/field.h"
+
+namespace ibx {
+
+// One block of a table of equal entries. An index must be below `entries`.
+template <typename Self, typename Entry, unsigned Bits, unsigned Count>
+struct TableBlock : Block<Self, Bits * Count / 8> {
+  static constexpr unsigned entries = Count;
+
+  [[nodiscard]] Entry at(unsigned index) const {
+    return static_cast<Entry>(read_bits(this->bytes, index * Bits, Bits));
+  }
+  void put(unsigned index, Entry entry) { write_bits(this->bytes, index * Bits, Bits, static_cast<uint64_t>(entry)); }
+};
+
+// IBA 14.2.5.5. The modifier is the block.
+struct GuidBlock : TableBlock<GuidBlock, Guid, 64, 8> {
+  static constexpr uint16_t id = 0x14;
+  static constexpr std::string_view attribute_name = "GUIDInfo";
+};
+
+// IBA 14.2.5.7. Only a switch heeds the port.
+struct PKeyBlock : TableBlock<PKeyBlock, uint16_t, 16, 32> {
+  static constexpr uint16_t id = 0x16;
+  static constexpr std::string_view attribute_name = "PKeyTable";
+
+  static constexpr uint32_t modifier(PortNumber port, unsigned block) { return uint32_t{port} << 16 | block; }
+};
+
+// IBA 14.2.5.8: the virtual lane of each service level. Only a switch heeds the ports.
+struct SlToVlTable : TableBlock<SlToVlTable, uint8_t, 4, 16> {
+  static constexpr uint16_t id = 0x17;
+  static constexpr std::string_view attribute_name = "SL2VLTable";
+
+  static constexpr uint32_t modifier(PortNumber in, PortNumber out) { return uint32_t{in} << 8 | out; }
+};
+
+// IBA 14.2.5.9. Each priority has two blocks.
+struct VlArbitrationBlock : TableBlock<VlArbitrationBlock, uint16_t, 16, 32> {
+  static constexpr uint16_t id = 0x18;
+  static constexpr std::string_view attribute_name = "VLArbitration";
+  static constexpr unsigned first_low_block = 1, first_high_block = 3;
+
+  static constexpr uint32_t modifier(PortNumber port, unsigned block) { return block << 16 | port; }
+  [[nodiscard]] uint8_t vl(unsigned index) const { return (at(index) >> 8) & 0xf; }
+  [[nodiscard]] uint8_t weight(unsigned index) const { return at(index) & 0xff; }
+};
+
+// IBA 14.2.5.10: the way out of a switch for each LID. The modifier is the block.
+struct LinearForwardingBlock : TableBlock<LinearForwardingBlock, PortNumber, 8, 64> {
+  static constexpr uint16_t id = 0x19;
+  static constexpr std::string_view attribute_name = "LinearForwardingTable";
+  static constexpr PortNumber no_route = 0xff;
+};
+
+}  // namespace ibx
