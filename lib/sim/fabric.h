@@ -1,0 +1,72 @@
+#pragma once
+
+#include <memory>
+
+#include "sim/faults.h"
+#include "sim/subnet.h"
+
+namespace ibx::sim {
+
+class Attachment;
+
+// A simulated subnet that carries MADs: to its nodes' agents, and back through the event loop's timers.
+class Fabric final : public Subnet {
+ public:
+  Fabric(EventLoop& loop, Graph graph, const SubnetOptions& options = {});
+
+  // Opens an end port, as a program on that node would. The fabric must outlive the transport.
+  [[nodiscard]] std::unique_ptr<Transport> attach(PortRef port, std::string device = "sim0");
+  // Whoever has a port of this node open loses it for good.
+  void remove_device(NodeIndex node);
+
+  // Takes the place of the class's agent; null leaves the class unanswered.
+  void install(MadClass mad_class, std::unique_ptr<Agent> agent);
+  // The installed agent of this type, or null.
+  template <typename T>
+  [[nodiscard]] T* agent() const {
+    for (const auto& [mad_class, installed] : agents_) {
+      if (auto* found = dynamic_cast<T*>(installed.get())) return found;
+    }
+    return nullptr;
+  }
+  // For agents: sends a request, such as a Report, to the program at `to` that accepts them.
+  void send_unsolicited(PortRef from, Lid to, const Mad& mad);
+
+  [[nodiscard]] Faults& faults() { return faults_; }
+  [[nodiscard]] NodeFaults& faults(NodeIndex node) { return faults_.nodes[node]; }
+  void silence(NodeIndex node, const Silence& what = {}) { faults(node).silence = what; }
+  [[nodiscard]] Tally& tally() { return tally_; }
+
+ private:
+  friend class Attachment;
+
+  // Where a request ends up, and when.
+  struct Journey {
+    PortRef entry;
+    TimePoint time;
+  };
+  struct Answer {
+    Message message;
+    TimePoint time;
+  };
+
+  std::optional<Answer> exchange(PortRef sender, const Endpoint& to, const Mad& mad);
+  std::optional<Journey> travel(PortRef sender, const Endpoint& to, const Mad& mad);
+  std::optional<Journey> follow_route(Journey journey, const Mad& mad);
+  std::optional<TimePoint> queue_at(NodeIndex node, TimePoint arrival, Duration work, bool smp);
+  std::optional<Message> serve(const Delivery& delivery, PortRef entry, const Endpoint& to, NodeFaults& node);
+  [[nodiscard]] bool route_is_up(PortRef sender, const Endpoint& to, const Mad& mad) const;
+  [[nodiscard]] std::optional<PortRef> enter_by_lid(PortRef sender, Lid lid) const;
+  void count(const Mad& mad);
+  double random_fraction();
+  void on_link_change(const Link& link, bool up) override;
+
+  Faults faults_;
+  Tally tally_;
+  uint64_t in_flight_ = 0;
+  std::unordered_map<NodeIndex, TimePoint> busy_until_;
+  std::vector<Attachment*> attachments_;
+  std::map<MadClass, std::unique_ptr<Agent>> agents_;
+};
+
+}  // namespace ibx::sim

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "port/transport.h"
+
+namespace ibx::sim {
+
+struct Opened {
+  std::unique_ptr<Transport> transport;  // owns its fabric
+  std::vector<std::string> warnings;     // about the file
+};
+
+// `spec` is "sim", "sim:fattree:K[@NODE]" or "sim:FILE[@NODE]". NODE is a description, its first word, or a GUID.
+Result<Opened> open(EventLoop& loop, std::string_view spec);
+
+}  // namespace ibx::sim
