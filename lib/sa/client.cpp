@@ -1,0 +1,120 @@
+#include "sa/client.h"
+
+namespace ibx {
+namespace {
+
+// A burst of queries shares one reading of the port, which costs far more than a query does.
+constexpr auto port_reading_lifetime = std::chrono::milliseconds(100);
+
+// What a failure's message needs to know of its call.
+struct Question {
+  std::string_view attribute_name;
+  Method method;
+  Lid sm_lid;
+  bool keyed;
+};
+
+tl::unexpected<SaFailure> sa_failure(SaFailure::Kind kind, std::string message, uint16_t status = 0) {
+  return tl::make_unexpected(SaFailure{kind, status, std::move(message)});
+}
+
+std::string_view hint_for_status(const Question& question, uint16_t status) {
+  const bool may_need_trust = status == sa_status::denied ||
+                              (status == sa_status::invalid_request && question.attribute_name == "PKeyTableRecord");
+  return may_need_trust && !question.keyed ? "; it tells this only to those who give its SM_Key" : "";
+}
+
+tl::unexpected<SaFailure> explain(const MadFailure& failure, const Question& question, const LocalPort& port) {
+  using Kind = SaFailure::Kind;
+  const std::string what = fmt::format("{} {} the SA at LID {} through {}: {}", question.attribute_name,
+                                       question.method == Method::set ? "for" : "from", raw(question.sm_lid),
+                                       to_string(port.name), describe(failure));
+  switch (failure.kind) {
+    case MadFailure::Kind::timeout:
+      return sa_failure(Kind::timeout,
+                        fmt::format("{}; {}the SM may have stopped, be in its first sweep or be overloaded", what,
+                                    question.keyed ? "the SM_Key may be wrong, or " : ""));
+    case MadFailure::Kind::busy:
+      return sa_failure(Kind::busy, what + "; the SM is overloaded, so try again later", mad_status::busy);
+    case MadFailure::Kind::status:
+      return sa_failure(Kind::status, what + std::string(hint_for_status(question, failure.status)), failure.status);
+    case MadFailure::Kind::local:
+      return sa_failure(Kind::local, what);
+    default:
+      return sa_failure(Kind::bad_reply, what);
+  }
+}
+
+MadResult<RecordSlices> records_in(const MadResult<Reply>& reply, Method asked, size_t record_size) {
+  if (!reply) return tl::make_unexpected(reply.error());
+  auto slices = RecordSlices::find(reply->whole, record_size);
+  if (slices && asked != Method::get_table && slices->size() == 0) slices = fail("it holds no record");
+  if (slices) return *slices;
+  return tl::make_unexpected(MadFailure{MadFailure::Kind::bad_reply, MadClass::sa, 0, slices.error().message});
+}
+
+}  // namespace
+
+std::string_view to_string(SaFailure::Kind kind) {
+  constexpr std::array names{"no_sm", "timeout", "busy", "status", "bad_reply", "local"};
+  return names.at(raw(kind));
+}
+
+SaClient::SaClient(Engine& engine, const SaSettings& settings)
+    : engine_(engine), settings_(settings), port_fresh_until_(engine.loop().now() + port_reading_lifetime) {}
+
+SaClient::~SaClient() {
+  while (!pending_.empty()) cancel(pending_.begin()->first);
+}
+
+void SaClient::cancel(SaCallId id) {
+  const auto call = pending_.extract(id);
+  if (call.empty()) return;
+  if (const auto* request = std::get_if<RequestId>(&call.mapped())) engine_.cancel(*request);
+  if (const auto* timer = std::get_if<EventLoop::TimerId>(&call.mapped())) engine_.loop().cancel(*timer);
+}
+
+SaResult<Endpoint> SaClient::locate() {
+  if (const TimePoint now = engine_.loop().now(); now >= port_fresh_until_) {
+    const auto refreshed = engine_.transport().refresh();
+    if (!refreshed) return sa_failure(SaFailure::Kind::local, refreshed.error().message);
+    port_fresh_until_ = now + port_reading_lifetime;
+  }
+  const LocalPort& port = engine_.port();
+  const Lid lid = settings_.sm_lid.value_or(port.sm_lid);
+  if (port.active() && is_unicast(lid)) return Endpoint{.lid = lid, .sl = port.sm_sl};
+
+  port_fresh_until_ = {};
+  const std::string name = to_string(port.name);
+  if (!port.link_up()) return sa_failure(SaFailure::Kind::no_sm, fmt::format("no SM: the link of {} is down", name));
+  return sa_failure(SaFailure::Kind::no_sm,
+                    fmt::format("no SM has set up {} (state {}, SM LID {}); start a subnet manager such as opensm",
+                                name, to_string(port.state), raw(lid)));
+}
+
+SaCallId SaClient::submit(const Call& call, const SaCallOptions& options, Found found) {
+  const SaCallId id{++calls_made_};
+  const auto sa = locate();
+  if (!sa) {
+    pending_[id] = engine_.loop().after({}, [this, id, failure = sa.error(), found = std::move(found)] {
+      pending_.erase(id);
+      found(tl::make_unexpected(failure));
+    });
+    return id;
+  }
+
+  Mad mad = Mad::request(MadClass::sa, call.method, call.attribute, call.modifier);
+  mad.set(sa_mad::sm_key, settings_.sm_key).set(sa_mad::component_mask, call.mask).set_bytes(sa_mad::data, call.record);
+  const Question question{call.name, call.method, sa->lid, settings_.sm_key != 0};
+  pending_[id] = engine_.submit(
+      {*sa, mad, Target::service(), options.resend, options.timeout},
+      [this, id, question, size = call.record.size(), found = std::move(found)](const MadResult<Reply>& reply) {
+        pending_.erase(id);
+        const auto records = records_in(reply, question.method, size);
+        if (!records) return found(explain(records.error(), question, engine_.port()));
+        found(*records);
+      });
+  return id;
+}
+
+}  // namespace ibx
