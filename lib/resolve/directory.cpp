@@ -1,0 +1,103 @@
+#include "resolve/directory.h"
+
+#include <map>
+
+#include "base/text.h"
+
+namespace ibx {
+namespace {
+
+constexpr size_t max_listed_candidates = 20;
+
+// The lowest port of each node that matches.
+using Candidates = std::map<Guid, const EndPort*>;
+
+Candidates nodes_where(const std::vector<EndPort>& ports, const std::function<bool(const EndPort&)>& matches) {
+  Candidates candidates;
+  for (const EndPort& port : ports) {
+    if (!matches(port)) continue;
+    const EndPort*& lowest = candidates[port.node_guid];
+    if (lowest == nullptr || port.number < lowest->number) lowest = &port;
+  }
+  return candidates;
+}
+
+Failed ambiguous(std::string_view what, const Candidates& candidates, const NodeNameMap& names) {
+  std::vector<std::string> listed;
+  for (const auto& [node_guid, port] : candidates) {
+    if (listed.size() == max_listed_candidates) {
+      listed.push_back(fmt::format("and {} more", candidates.size() - max_listed_candidates));
+      break;
+    }
+    listed.push_back(fmt::format("\"{}\" (LID {}, GUID {})", names.name_of(node_guid, port->description),
+                                 raw(port->lid), to_string(port->port_guid)));
+  }
+  return fail("{} is ambiguous; it fits {} nodes: {}", what, candidates.size(), join(listed, ", "));
+}
+
+std::optional<Route> route_to(const Graph& graph, PortRef end) {
+  if (graph.node(end.node).is_switch()) return graph.node(end.node).route;
+  if (end == graph.origin()) return Route{};
+  const auto peer = graph.port(end).peer;
+  if (!peer || !(graph.node(peer->node).is_switch() || *peer == graph.origin())) return std::nullopt;
+  return graph.node(peer->node).route.then(peer->port);
+}
+
+}  // namespace
+
+Directory::Directory(std::span<const NodeRecord> records) {
+  for (const NodeRecord& record : records) {
+    const bool is_switch = record.get(NodeRecord::type) == NodeType::switch_node;
+    ports_.push_back({.node_guid = record.get(NodeRecord::node_guid),
+                      .port_guid = record.get(NodeRecord::port_guid),
+                      .number = is_switch ? PortNumber{0} : record.get(NodeRecord::port),
+                      .lid = record.get(NodeRecord::lid),
+                      .description = std::string(record.description_text())});
+  }
+}
+
+Directory::Directory(const Graph& graph) {
+  for (NodeIndex index = 0; index < graph.size(); ++index) {
+    const Node& node = graph.node(index);
+    const unsigned last = node.is_switch() ? 0 : node.port_count();
+    for (unsigned each = node.is_switch() ? 0 : 1; each <= last; ++each) {
+      const auto number = static_cast<PortNumber>(each);
+      const auto route = route_to(graph, {index, number});
+      if (!route) continue;
+      ports_.push_back({node.guid(), node.ports[number].guid, number, node.lid(number), node.lmc(number),
+                        std::string(node.description.text()), route});
+    }
+  }
+}
+
+Result<EndPort> Directory::find(Lid lid) const {
+  const auto owners = nodes_where(ports_, [lid](const EndPort& port) {
+    return port.lid != Lid{} && lid >= port.lid && raw(lid) - raw(port.lid) < (1 << port.lmc);
+  });
+  if (owners.empty()) return fail("no port has LID {}", raw(lid));
+  if (owners.size() > 1) return ambiguous(fmt::format("LID {}", raw(lid)), owners, {});
+  return *owners.begin()->second;
+}
+
+Result<EndPort> Directory::find(Guid guid) const {
+  auto owners = nodes_where(ports_, [guid](const EndPort& port) { return port.port_guid == guid; });
+  if (owners.empty()) owners = nodes_where(ports_, [guid](const EndPort& port) { return port.node_guid == guid; });
+  if (owners.empty()) return fail("no port or node has the GUID {}", to_string(guid));
+  if (owners.size() > 1) return ambiguous(to_string(guid), owners, {});
+  return *owners.begin()->second;
+}
+
+Result<EndPort> Directory::find(std::string_view name, const NodeNameMap& names) const {
+  const auto called = [&](const auto& fits) {
+    return nodes_where(ports_, [&](const EndPort& port) {
+      return fits(trim(port.description)) || fits(trim(names.name_of(port.node_guid, port.description)));
+    });
+  };
+  auto nodes = called([name](std::string_view text) { return text == name; });
+  if (nodes.empty()) nodes = called([name](std::string_view text) { return text.substr(0, text.find(' ')) == name; });
+  if (nodes.empty()) return fail("no node is called '{}'", name);
+  if (nodes.size() > 1) return ambiguous(fmt::format("'{}'", name), nodes, names);
+  return *nodes.begin()->second;
+}
+
+}  // namespace ibx

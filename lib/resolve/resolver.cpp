@@ -1,0 +1,144 @@
+#include "resolve/resolver.h"
+
+#include "base/text.h"
+#include "fabric/discovery.h"
+
+namespace ibx {
+namespace {
+
+Destination at_lid(Lid lid, uint8_t sl = 0, std::optional<PortNumber> port = std::nullopt) {
+  return {SmpAddress::by_lid(lid), {.lid = lid, .sl = sl}, port};
+}
+
+Destination at_end_of(const PathRecord& path, std::optional<PortNumber> port = std::nullopt) {
+  return at_lid(path.get(PathRecord::dlid), path.get(PathRecord::sl), port);
+}
+
+uint64_t subnet_prefix_of(const LocalPort& port) {
+  return port.gid.prefix != 0 ? port.gid.prefix : default_subnet_prefix;
+}
+
+Failed route_will_not_do() { return fail("only SMPs follow a directed route; give a LID, GUID, GID or name"); }
+
+}  // namespace
+
+std::string stock_text(const SmpAddress& address) {
+  const bool has_lid = address.lid != Lid{};
+  const std::string lid = has_lid ? fmt::format("Lid {}", raw(address.lid)) : "";
+  if (!address.route || (has_lid && address.route->hops() == 0)) return lid;
+  return fmt::format("{}{}DR path slid {}; dlid {}; {}", lid, has_lid ? " " : "",
+                     raw(has_lid ? address.own_lid : permissive_lid), raw(permissive_lid), to_string(*address.route));
+}
+
+Resolver::Resolver(Engine& engine, Reach reach, const ResolverOptions& options)
+    : engine_(engine), reach_(reach), sa_(engine, options.sa), node_name_map_(options.node_name_map) {}
+
+Result<Destination> Resolver::resolve(std::string_view text, AddressForm form) {
+  return resolve(IBX_TRY(parse_address(text, form)));
+}
+
+Result<Destination> Resolver::resolve(const TypedAddress& address) {
+  return std::visit([this](const auto& typed) { return this->find(typed); }, address);
+}
+
+Result<Destination> Resolver::local_port() const {
+  const LocalPort& port = engine_.port();
+  Destination destination = at_lid(port.lid, port.sm_sl, port.name.number);
+  if (reach_ != Reach::lid) {
+    destination.smp = SmpAddress::directed({});
+  } else if (!is_unicast(port.lid)) {
+    return fail("{} has no LID, because no SM has set it up; start a subnet manager such as opensm",
+                to_string(port.name));
+  }
+  return destination;
+}
+
+Result<Destination> Resolver::find(Lid lid) {
+  if (reach_ != Reach::directed) return at_lid(lid);
+  return search_fabric([lid](const Directory& directory) { return directory.find(lid); });
+}
+
+Result<Destination> Resolver::find(Guid guid) { return find(Gid{subnet_prefix_of(engine_.port()), guid}); }
+
+Result<Destination> Resolver::find(const Gid& gid) {
+  const uint64_t prefix = subnet_prefix_of(engine_.port());
+  const Search search = [gid, prefix](const Directory& directory) -> Result<EndPort> {
+    if (gid.prefix == prefix || gid.prefix == default_subnet_prefix) return directory.find(gid.guid);
+    return fail("{} is not in this subnet, whose prefix is {}", to_string(gid), to_string(Gid{prefix}));
+  };
+  if (reach_ == Reach::directed) return search_fabric(search);
+
+  const auto path = path_to(gid);
+  if (path) return at_end_of(*path);
+  if (path.error().sa_absent()) return search_without_sa(search, path.error());
+  const bool unknown = path.error().no_records() || path.error().status == sa_status::invalid_gid;
+  if (!unknown) return Failed(path.error());
+  return search_node_records(search);  // it may be a node's GUID
+}
+
+Result<Destination> Resolver::find(const NodeName& name) {
+  const NodeNameMap names = IBX_TRY(NodeNameMap::load(node_name_map_));
+  const Search search = [&](const Directory& directory) { return directory.find(name.text, names); };
+  return reach_ == Reach::directed ? search_fabric(search) : search_node_records(search);
+}
+
+Result<Destination> Resolver::find(const Route& route) const {
+  if (reach_ == Reach::lid) return route_will_not_do();
+  return Destination{SmpAddress::directed(route)};
+}
+
+Result<Destination> Resolver::find(const CombinedRoute& combined) const {
+  if (reach_ == Reach::lid) return route_will_not_do();
+  const LocalPort& port = engine_.port();
+  if (!is_unicast(port.lid)) {
+    return fail("a combined route starts from a LID, and no SM has given {} one", to_string(port.name));
+  }
+  return Destination{SmpAddress::combined(port.lid, combined.start, combined.route)};
+}
+
+SaResult<PathRecord> Resolver::path_to(const Gid& gid) {
+  const LocalPort& port = engine_.port();
+  return sa_.fetch(SaQuery<PathRecord>()
+                       .where(PathRecord::sgid, {subnet_prefix_of(port), port.gid.guid})
+                       .where(PathRecord::dgid, gid)
+                       .where(PathRecord::path_count, 1));
+}
+
+Result<Destination> Resolver::search_node_records(const Search& search) {
+  const auto records = sa_.fetch_table<NodeRecord>({});
+  if (!records) return search_without_sa(search, records.error());
+  const auto found = search(Directory(*records));
+  if (!found) return fail("{} (asked the SA through {})", found.error().message, to_string(engine_.port().name));
+  if (reach_ == Reach::smp) return at_lid(found->lid, 0, found->number);
+  // Only the path gives the service level. Without one the LID is still worth a try.
+  const auto path = path_to({subnet_prefix_of(engine_.port()), found->port_guid});
+  return path ? at_end_of(*path, found->number) : at_lid(found->lid, 0, found->number);
+}
+
+Result<Destination> Resolver::search_without_sa(const Search& search, const SaFailure& why) {
+  const bool lids_unusable = reach_ == Reach::lid && !engine_.port().active();
+  // Someone who names an SM wants that one's answer.
+  if (!why.sa_absent() || sa_.settings().sm_lid || lids_unusable) return Failed(why);
+  auto found = search_fabric(search);
+  if (!found) return fail("{}; and by discovery, {}", why.message, found.error().message);
+  return found;
+}
+
+Result<Destination> Resolver::search_fabric(const Search& search) {
+  const Discovery discovery = discover(engine_, {.ask_for_fdr10 = false});
+  const auto found = search(Directory(discovery.graph));
+  if (!found) {
+    const size_t gaps = discovery.failures.size();
+    return fail("{} (searched {} from {}{})", found.error().message, count_of(discovery.graph.size(), "node"),
+                to_string(engine_.port().name), gaps == 0 ? "" : ", with " + count_of(gaps, "failure"));
+  }
+  Destination destination = at_lid(found->lid, 0, found->number);
+  if (reach_ != Reach::lid) {
+    destination.smp = SmpAddress::directed(found->route.value_or(Route{}));
+  } else if (!is_unicast(found->lid)) {
+    return fail("port {} has no LID", to_string(found->port_guid));
+  }
+  return destination;
+}
+
+}  // namespace ibx
