@@ -47,13 +47,34 @@ enum class Counter : uint8_t {
 inline constexpr size_t counter_count = raw(Counter::looping_errors) + 1;
 inline constexpr uint64_t octets_per_data_unit = 4;
 
-inline constexpr std::array<std::string_view, counter_count> counter_names{
-    "PortXmitData", "PortRcvData", "PortXmitPkts", "PortRcvPkts", "PortUnicastXmitPkts", "PortUnicastRcvPkts",
-    "PortMulticastXmitPkts", "PortMulticastRcvPkts", "PortXmitWait", "SymbolErrorCounter", "LinkErrorRecoveryCounter",
-    "LinkDownedCounter", "PortRcvErrors", "PortRcvRemotePhysicalErrors", "PortRcvSwitchRelayErrors",
-    "PortXmitDiscards", "PortXmitConstraintErrors", "PortRcvConstraintErrors", "LocalLinkIntegrityErrors",
-    "ExcessiveBufferOverrunErrors", "VL15Dropped", "QP1Dropped", "PortLocalPhysicalErrors", "PortMalformedPktErrors",
-    "PortBufferOverrunErrors", "PortDLIDMappingErrors", "PortVLMappingErrors", "PortLoopingErrors"};
+inline constexpr std::array<std::string_view, counter_count> counter_names{"PortXmitData",
+                                                                           "PortRcvData",
+                                                                           "PortXmitPkts",
+                                                                           "PortRcvPkts",
+                                                                           "PortUnicastXmitPkts",
+                                                                           "PortUnicastRcvPkts",
+                                                                           "PortMulticastXmitPkts",
+                                                                           "PortMulticastRcvPkts",
+                                                                           "PortXmitWait",
+                                                                           "SymbolErrorCounter",
+                                                                           "LinkErrorRecoveryCounter",
+                                                                           "LinkDownedCounter",
+                                                                           "PortRcvErrors",
+                                                                           "PortRcvRemotePhysicalErrors",
+                                                                           "PortRcvSwitchRelayErrors",
+                                                                           "PortXmitDiscards",
+                                                                           "PortXmitConstraintErrors",
+                                                                           "PortRcvConstraintErrors",
+                                                                           "LocalLinkIntegrityErrors",
+                                                                           "ExcessiveBufferOverrunErrors",
+                                                                           "VL15Dropped",
+                                                                           "QP1Dropped",
+                                                                           "PortLocalPhysicalErrors",
+                                                                           "PortMalformedPktErrors",
+                                                                           "PortBufferOverrunErrors",
+                                                                           "PortDLIDMappingErrors",
+                                                                           "PortVLMappingErrors",
+                                                                           "PortLoopingErrors"};
 
 // The stock name: "SymbolErrorCounter".
 constexpr std::string_view to_string(Counter counter) { return counter_names[raw(counter)]; }

@@ -36,32 +36,32 @@ constexpr auto group(const Fields&... fields) {
   return std::array{port_select, counter_select, fields...};
 }
 
-constexpr auto port_counters_fields = group(  //
-    counter(Counter::symbol_errors, 32, 16, 0),  //
-    counter(Counter::link_error_recoveries, 48, 8, 1),  //
-    counter(Counter::link_downed, 56, 8, 2),  //
-    counter(Counter::rcv_errors, 64, 16, 3),  //
-    counter(Counter::rcv_remote_physical_errors, 80, 16, 4),  //
-    counter(Counter::rcv_switch_relay_errors, 96, 16, 5),  //
-    counter(Counter::xmit_discards, 112, 16, 6),  //
-    counter(Counter::xmit_constraint_errors, 128, 8, 7),  //
-    counter(Counter::rcv_constraint_errors, 136, 8, 8),  //
-    PmaField{{"CounterSelect2", 144, 8}, Role::reset_mask, 16},  //
-    counter(Counter::local_link_integrity_errors, 152, 4, 9),  //
-    counter(Counter::excessive_buffer_overruns, 156, 4, 10),  //
+constexpr auto port_counters_fields = group(                         //
+    counter(Counter::symbol_errors, 32, 16, 0),                      //
+    counter(Counter::link_error_recoveries, 48, 8, 1),               //
+    counter(Counter::link_downed, 56, 8, 2),                         //
+    counter(Counter::rcv_errors, 64, 16, 3),                         //
+    counter(Counter::rcv_remote_physical_errors, 80, 16, 4),         //
+    counter(Counter::rcv_switch_relay_errors, 96, 16, 5),            //
+    counter(Counter::xmit_discards, 112, 16, 6),                     //
+    counter(Counter::xmit_constraint_errors, 128, 8, 7),             //
+    counter(Counter::rcv_constraint_errors, 136, 8, 8),              //
+    PmaField{{"CounterSelect2", 144, 8}, Role::reset_mask, 16},      //
+    counter(Counter::local_link_integrity_errors, 152, 4, 9),        //
+    counter(Counter::excessive_buffer_overruns, 156, 4, 10),         //
     counter(Counter::qp1_dropped, 160, 16, 17, Needs::qp1_dropped),  //
-    counter(Counter::vl15_dropped, 176, 16, 11),  //
-    counter(Counter::xmit_data, 192, 32, 12),  //
-    counter(Counter::rcv_data, 224, 32, 13),  //
-    counter(Counter::xmit_packets, 256, 32, 14),  //
-    counter(Counter::rcv_packets, 288, 32, 15),  //
+    counter(Counter::vl15_dropped, 176, 16, 11),                     //
+    counter(Counter::xmit_data, 192, 32, 12),                        //
+    counter(Counter::rcv_data, 224, 32, 13),                         //
+    counter(Counter::xmit_packets, 256, 32, 14),                     //
+    counter(Counter::rcv_packets, 288, 32, 15),                      //
     counter(Counter::xmit_wait, 320, 32, 16, Needs::xmit_wait));
 
-constexpr auto extended_fields = group(  //
-    counter(Counter::xmit_data, 64, 64, 0),  //
-    counter(Counter::rcv_data, 128, 64, 1),  //
+constexpr auto extended_fields = group(          //
+    counter(Counter::xmit_data, 64, 64, 0),      //
+    counter(Counter::rcv_data, 128, 64, 1),      //
     counter(Counter::xmit_packets, 192, 64, 2),  //
-    counter(Counter::rcv_packets, 256, 64, 3),  //
+    counter(Counter::rcv_packets, 256, 64, 3),   //
     counter(Counter::unicast_xmit_packets, 320, 64, 4, Needs::extended),
     counter(Counter::unicast_rcv_packets, 384, 64, 5, Needs::extended),
     counter(Counter::multicast_xmit_packets, 448, 64, 6, Needs::extended),
@@ -82,17 +82,17 @@ constexpr auto extended_fields = group(  //
     counter(Counter::xmit_wait, 1344, 64, 28, Needs::extended_errors),
     counter(Counter::qp1_dropped, 1408, 64, 29, Needs::extended_errors));
 
-constexpr auto rcv_error_fields = group(  //
-    counter(Counter::local_physical_errors, 32, 16, 0),  //
+constexpr auto rcv_error_fields = group(                   //
+    counter(Counter::local_physical_errors, 32, 16, 0),    //
     counter(Counter::malformed_packet_errors, 48, 16, 1),  //
-    counter(Counter::buffer_overrun_errors, 64, 16, 2),  //
-    counter(Counter::dlid_mapping_errors, 80, 16, 3),  //
-    counter(Counter::vl_mapping_errors, 96, 16, 4),  //
+    counter(Counter::buffer_overrun_errors, 64, 16, 2),    //
+    counter(Counter::dlid_mapping_errors, 80, 16, 3),      //
+    counter(Counter::vl_mapping_errors, 96, 16, 4),        //
     counter(Counter::looping_errors, 112, 16, 5));
 
-constexpr auto discard_fields = group(  //
-    count("PortInactiveDiscards", 32, 16, 0),  //
-    count("PortNeighborMTUDiscards", 48, 16, 1),  //
+constexpr auto discard_fields = group(                //
+    count("PortInactiveDiscards", 32, 16, 0),         //
+    count("PortNeighborMTUDiscards", 48, 16, 1),      //
     count("PortSwLifetimeLimitDiscards", 64, 16, 2),  //
     count("PortSwHOQLifetimeLimitDiscards", 80, 16, 3));
 
@@ -117,15 +117,15 @@ constexpr auto speeds_group(const Fields&... fields) {
                     count("SyncHeaderErrorCounter", 128, 16, 0), count("UnknownBlockCounter", 144, 16, 1), fields...};
 }
 
-constexpr auto speeds_fields = speeds_group(  //
-    counts(12, "ErrorDetectionCounterLane", 160, 16, 2),  //
+constexpr auto speeds_fields = speeds_group(                //
+    counts(12, "ErrorDetectionCounterLane", 160, 16, 2),    //
     counts(12, "FECCorrectableBlockCtrLane", 352, 32, 14),  //
     counts(12, "FECUncorrectableBlockCtrLane", 736, 32, 26));
 
-constexpr auto rs_fec_fields = speeds_group(  //
+constexpr auto rs_fec_fields = speeds_group(                 //
     counts(12, "FECCorrectableSymbolCtrLane", 352, 32, 14),  //
-    count("PortFECCorrectableBlockCtr", 1120, 32, 38),  //
-    count("PortFECUncorrectableBlockCtr", 1152, 32, 39),  //
+    count("PortFECCorrectableBlockCtr", 1120, 32, 38),       //
+    count("PortFECUncorrectableBlockCtr", 1152, 32, 39),     //
     count("PortFECCorrectedSymbolCtr", 1184, 32, 40));
 
 constexpr std::array samples_control_fields{
@@ -202,11 +202,28 @@ const PmaAttribute xmit_data_sl{0x36, "PortXmitDataSL", xmit_data_sl_fields};
 const PmaAttribute rcv_data_sl{0x37, "PortRcvDataSL", rcv_data_sl_fields};
 
 const PmaAttribute* find(uint16_t id) {
-  for (const PmaAttribute* attribute :
-       {&extended_counters, &port_counters, &class_port_info, &samples_control, &samples_result, &rcv_error_details,
-        &xmit_discard_details, &op_rcv_counters, &flow_control_counters, &vl_op_packets, &vl_op_data,
-        &vl_flow_control_errors, &vl_xmit_wait, &extended_speeds, &switch_vl_congestion, &rcv_congestion_control,
-        &sl_rcv_fecn, &sl_rcv_becn, &xmit_congestion_control, &vl_xmit_time_congestion, &xmit_data_sl, &rcv_data_sl}) {
+  for (const PmaAttribute* attribute : {&extended_counters,
+                                        &port_counters,
+                                        &class_port_info,
+                                        &samples_control,
+                                        &samples_result,
+                                        &rcv_error_details,
+                                        &xmit_discard_details,
+                                        &op_rcv_counters,
+                                        &flow_control_counters,
+                                        &vl_op_packets,
+                                        &vl_op_data,
+                                        &vl_flow_control_errors,
+                                        &vl_xmit_wait,
+                                        &extended_speeds,
+                                        &switch_vl_congestion,
+                                        &rcv_congestion_control,
+                                        &sl_rcv_fecn,
+                                        &sl_rcv_becn,
+                                        &xmit_congestion_control,
+                                        &vl_xmit_time_congestion,
+                                        &xmit_data_sl,
+                                        &rcv_data_sl}) {
     if (attribute->id == id) return attribute;
   }
   return nullptr;
