@@ -1,0 +1,85 @@
+"""ibx discover against ibnetdiscover."""
+
+import re
+
+from harness import COMMAND_TIMEOUT, Bench, case
+from iblab import IBX, Lab, Result
+
+DISCOVER = [IBX, "discover"]
+MEGABYTE = 1e6
+
+
+def undated(topology: str) -> str:
+    return re.sub(r"generated on .*", "", topology)
+
+
+def best_stock_window(bench: Bench, lab: Lab) -> str:
+    """The stock command with the -o that is fastest on this wire."""
+    commands = [f"ibnetdiscover -o {window}" for window in (4, 8, 16, 32)]
+    return min(commands, key=lambda command: bench.timer(lab, command.split())())
+
+
+@case
+def timed_wire(bench: Bench) -> None:
+    lab = bench.lab(wire="timed")
+    with lab.counting() as stock:
+        lab.output("ibnetdiscover")
+    with lab.counting() as ours:
+        lab.output(*DISCOVER)
+    bench.race("discover, timed wire", lab, DISCOVER, {"ibnetdiscover": 4, best_stock_window(bench, lab): 1.3})
+    bench.report.at_most("discover, SMPs sent", ours.smp + ours.resent, 22_000, "", "ibnetdiscover", stock.smp)
+
+
+@case
+def slow_wire(bench: Bench) -> None:
+    lab = bench.lab(wire="slow")
+    with lab.counting() as mads:
+        lab.output(*DISCOVER)
+    bench.race("discover, slow wire", lab, DISCOVER, {"ibnetdiscover": 6, best_stock_window(bench, lab): 2.5})
+    bench.report.at_most("discover, slow wire, MADs overflowed", mads.overflowed, 0)
+
+
+@case
+def silent_hosts(bench: Bench) -> None:
+    lab = bench.lab()
+    with lab.silenced(*bench.spread_hosts(20)):
+        bench.race("discover, 20 silent hosts", lab, DISCOVER, {"ibnetdiscover": 15})
+
+
+@case
+def late_answers(bench: Bench) -> None:
+    """The wire cannot delay one node alone, so every node of a small fabric is late."""
+    lab = bench.lab("-p", "mlx5_0:1=fattree:2", "--no-sm", wire="ideal")
+    prompt = lab.output(*DISCOVER)
+    lab.wire("latency 900000")
+    late = lab.output(*DISCOVER)
+    bench.report.holds("discover finds nodes that answer after 900 ms", undated(late) == undated(prompt))
+
+
+@case
+def loss(bench: Bench) -> None:
+    whole = bench.lab().output(*DISCOVER)
+    lossy = bench.lab(wire="timed loss 0.02").output(*DISCOVER)
+    bench.report.holds("discover, 2% loss: the same output as with none", undated(lossy) == undated(whole))
+
+
+def seconds_for_each_node(result: Result) -> float:
+    return result.seconds / len(re.findall(r"^(?:Ca|Switch)\t", result.stdout, re.M))
+
+
+@case
+def largest_fabric(bench: Bench) -> None:
+    radix = 2 * round(bench.radix * 1.4)  # 56, for the usual 20
+    name = f"discover, fattree:{radix}, no SM"
+    with Lab("-p", f"mlx5_0:1=fattree:{radix}", "--no-sm", "-w", "timed") as lab:
+        lab.output(*DISCOVER, timeout=COMMAND_TIMEOUT)  # the lab learns each route the first time that it is used
+        ours = lab.run(*DISCOVER, timeout=COMMAND_TIMEOUT).checked()
+        stock = lab.run("ibnetdiscover", timeout=COMMAND_TIMEOUT).checked()
+        lab.wire("ideal")
+        floor = bench.timer(lab, DISCOVER)()
+    small = min((bench.lab().run(*DISCOVER).checked() for _ in range(2)), key=lambda result: result.seconds)
+    bench.report.faster(name, ours.seconds, "ibnetdiscover", stock.seconds, 5, floor)
+    bench.report.at_most(f"{name}, memory", ours.peak_bytes / MEGABYTE, 100, "MB", "ibnetdiscover",
+                         stock.peak_bytes / MEGABYTE)
+    bench.report.at_most(f"{name}, time for each node over that in fattree:{bench.radix}",
+                         seconds_for_each_node(ours) / seconds_for_each_node(small), 1.5)

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <rdma/ib_user_mad.h>
+
+#include <bitset>
+
+#include "port.h"
+
+namespace umadd {
+
+using Header = ib_user_mad_hdr;
+
+struct Agent {
+  uint8_t mgmt_class = 0;
+  uint8_t version = 0;
+  bool rmpp = false;
+  std::bitset<128> methods;  // the requests that it serves
+  uint16_t id = 0;           // goes into its transaction ids
+};
+
+struct Tally {
+  long smp = 0;
+  long perf = 0;
+  long other = 0;
+  long resent = 0;
+  long overflowed = 0;
+  long timed_out = 0;
+  long waiting = 0;
+  long peak = 0;
+};
+
+// An open /dev/infiniband/umadN or issmN.
+struct DeviceFile {
+  struct Message {
+    Header header;
+    Mad mad;
+  };
+
+  DeviceFile(Port& opened, bool as_issm, std::string by_program);
+  DeviceFile(const DeviceFile&) = delete;
+  DeviceFile& operator=(const DeviceFile&) = delete;
+  ~DeviceFile();
+
+  bool has_agent(uint32_t slot) const { return slot < agents.size() && agents[slot]; }
+  void deliver(Header header, Mad mad);
+  void consume_first();
+  // Appends a line to `log`, unless nothing was sent.
+  void log_tally(const std::string& log) const;
+
+  Port& port;
+  const bool issm;
+  const std::string program;
+  const int ready;  // the eventfd that the program holds: readable while `inbox` has something
+  std::array<std::optional<Agent>, 32> agents;
+  std::deque<Message> inbox;
+  Tally tally;
+};
+
+}  // namespace umadd

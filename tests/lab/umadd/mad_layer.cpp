@@ -1,0 +1,196 @@
+#include "mad_layer.h"
+
+#include <endian.h>
+
+#include <algorithm>
+
+namespace umadd {
+namespace {
+
+// The kernel refuses a directed route that does not leave by the port that was opened.
+bool has_bad_route(const Port& port, const Header& header, const Mad& mad) {
+  if (!is_directed(mad) || is_response(mad) || be16toh(header.lid) != permissive_lid) return false;
+  const uint8_t hops = mad[at::hop_count];
+  return mad[at::hop_pointer] != 0 || hops > max_hops || (hops > 0 && mad[at::first_hop] != port.spec().number);
+}
+
+// A wrong queue pair or P_Key index is no error to the sender; the packet just never arrives.
+bool is_well_addressed(const Port& port, const Header& header, const Mad& mad) {
+  if (be32toh(header.qpn) != queue_pair_of(mad)) return false;
+  return is_smp(mad) || (header.pkey_index < port.pkeys().size() && (port.pkeys()[header.pkey_index] & 0x7fff) != 0);
+}
+
+long& counter_for(Tally& tally, const Mad& mad) {
+  if (is_smp(mad)) return tally.smp;
+  return is_performance(mad) ? tally.perf : tally.other;
+}
+
+}  // namespace
+
+MadLayer::MadLayer(EventLoop& loop, Ports& ports, Wire& wire) : loop_(loop), ports_(ports), wire_(wire) {
+  for (Port& port : ports_) loop_.watch(port.fd(), [this, &port] { receive(port); });
+}
+
+void MadLayer::detach(DeviceFile& file) {
+  std::erase(files_, &file);
+  std::erase_if(requests_, [&](const auto& entry) { return entry.second.file == &file; });
+}
+
+int MadLayer::add_agent(DeviceFile& file, Agent agent) {
+  const uint8_t wanted = agent.mgmt_class;
+  if (agent.rmpp && (wanted == routed_smp || wanted == directed_smp || wanted == performance)) return -EINVAL;
+  for (size_t method = 0; method < agent.methods.size(); ++method) {
+    if (agent.methods[method] && server_of(file.port, wanted, agent.version, method)) return -EINVAL;
+  }
+  auto* const vacant = std::find(file.agents.begin(), file.agents.end(), std::nullopt);
+  if (vacant == file.agents.end()) return -ENOMEM;
+  agent.id = ++last_agent_;
+  *vacant = agent;
+  return static_cast<int>(vacant - file.agents.begin());
+}
+
+int MadLayer::remove_agent(DeviceFile& file, uint32_t slot) {
+  if (!file.has_agent(slot)) return -EINVAL;
+  std::erase_if(requests_,
+                [&](const auto& entry) { return entry.second.file == &file && entry.second.header.id == slot; });
+  file.agents[slot].reset();
+  return 0;
+}
+
+int MadLayer::send(DeviceFile& file, const Header& header, Mad mad) {
+  if (!file.has_agent(header.id)) return -EIO;
+  const bool segmented = file.agents[header.id]->rmpp && (mad[at::rmpp_flags] & 1) != 0;
+  if (!segmented && mad.size() > mad_size) return -EINVAL;
+  if (!segmented) mad.resize(mad_size);
+  if (has_bad_route(file.port, header, mad)) return -EINVAL;
+  if (!is_response(mad)) return send_request(file, header, std::move(mad));
+  transmit(file.port, header, std::move(mad), nullptr);
+  return 0;
+}
+
+int MadLayer::send_request(DeviceFile& file, const Header& header, Mad mad) {
+  put_big_endian(&mad[at::transaction_id], 4, file.agents[header.id]->id);
+  const uint64_t transaction = transaction_of(mad);
+  if (requests_.contains(transaction)) return -EINVAL;
+  ++counter_for(file.tally, mad);
+  if (header.timeout_ms == 0) {  // nothing waits for an answer, so any answer is dropped
+    transmit(file.port, header, std::move(mad), nullptr);
+    return 0;
+  }
+  file.tally.peak = std::max(file.tally.peak, ++file.tally.waiting);
+  attempt(transaction, requests_[transaction] = {&file, header, std::move(mad), header.retries, ++last_serial_});
+  return 0;
+}
+
+void MadLayer::attempt(uint64_t transaction, Request& request) {
+  loop_.at(now() + Micros{request.header.timeout_ms} * 1000,
+           [this, transaction, serial = request.serial] { expire(transaction, serial); });
+  transmit(request.file->port, request.header, request.mad, &request);
+}
+
+void MadLayer::expire(uint64_t transaction, uint64_t serial) {
+  const auto found = requests_.find(transaction);
+  if (found == requests_.end() || found->second.serial != serial) return;
+  Request& request = found->second;
+  DeviceFile& file = *request.file;
+  if (request.retries_left-- > 0) {
+    ++file.tally.resent;
+    attempt(transaction, request);
+    return;
+  }
+  ++file.tally.timed_out;
+  --file.tally.waiting;
+  request.header.status = ETIMEDOUT;
+  request.mad.resize(mad_header_size);
+  file.deliver(request.header, std::move(request.mad));
+  requests_.erase(found);
+}
+
+void MadLayer::transmit(Port& port, const Header& header, Mad mad, Request* request) {
+  const uint16_t lid = be16toh(header.lid);
+  if (wire_.loses_next() || !is_well_addressed(port, header, mad)) return;
+  if (!is_smp(mad) && !is_performance(mad)) {
+    carry_between_ports(port, lid, mad);
+    return;
+  }
+  if (is_directed(mad)) {
+    if (get_big_endian(&mad[at::directed_lids], 4) != both_lids_permissive) return;  // ibsim lacks combined routes
+    mad[at::hop_pointer] = 0;
+  }
+  port.trade_first_hop(mad);
+  if (request == nullptr || book(port, lid, mad, *request)) port.send(lid, std::move(mad));
+}
+
+// Between the lab's ports a message travels whole: ibsim would cut an RMPP transfer at 256 bytes.
+void MadLayer::carry_between_ports(const Port& port, uint16_t lid, const Mad& mad) {
+  for (const Port& peer : ports_) {
+    if (peer.spec().fabric != port.spec().fabric || !peer.has_lid(lid)) continue;
+    if (&peer != &port && !port.ask(lid, mad, node_info)) continue;
+    loop_.at(now() + wire_.one_way(), [this, &peer, from = port.lid(), mad] { arrive(peer, from, mad); });
+  }
+}
+
+// Finds the node that a request will reach and queues it there; false if the node drops it.
+bool MadLayer::book(Port& port, uint16_t lid, Mad& mad, Request& request) {
+  if (wire_.has_queues() || port.is_disguised()) request.node = port.target_of(lid, mad);
+  if (port.is_local(request.node)) port.trade_selected_port(mad);
+  const auto due = wire_.admit(port.spec().fabric, request.node, mad);
+  if (due) {
+    request.reply_due = *due;
+  } else {
+    ++request.file->tally.overflowed;
+  }
+  return due.has_value();
+}
+
+void MadLayer::receive(Port& port) {
+  while (auto packet = port.receive()) {
+    Mad& mad = packet->mad;
+    const auto found = is_response(mad) ? requests_.find(transaction_of(mad)) : requests_.end();
+    if (found == requests_.end()) {
+      arrive(port, packet->from, std::move(mad));
+      continue;
+    }
+    port.trade_first_hop(mad);
+    if (port.is_local(found->second.node)) port.disguise_local_reply(mad);
+    loop_.at(found->second.reply_due, [this, &port, from = packet->from, reply = std::move(mad)]() mutable {
+      arrive(port, from, std::move(reply));
+    });
+  }
+}
+
+void MadLayer::arrive(const Port& port, uint16_t from, Mad mad) {
+  const auto recipient = is_response(mad)
+                             ? finish_request(transaction_of(mad))
+                             : server_of(port, mad[at::mgmt_class], mad[at::class_version], mad[at::method]);
+  if (!recipient) return;
+  Header header{};
+  header.id = recipient->slot;
+  header.lid = htobe16(from);
+  header.qpn = htobe32(queue_pair_of(mad));
+  if (!recipient->file->agents[header.id]->rmpp) mad.resize(mad_size);
+  recipient->file->deliver(header, std::move(mad));
+}
+
+std::optional<MadLayer::Recipient> MadLayer::server_of(const Port& port, uint8_t mgmt_class, uint8_t version,
+                                                       size_t method) const {
+  for (DeviceFile* file : files_) {
+    if (&file->port != &port) continue;
+    for (uint32_t slot = 0; slot < file->agents.size(); ++slot) {
+      const auto& agent = file->agents[slot];
+      if (agent && agent->mgmt_class == mgmt_class && agent->version == version && agent->methods[method]) {
+        return Recipient{file, slot};
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<MadLayer::Recipient> MadLayer::finish_request(uint64_t transaction) {
+  const auto entry = requests_.extract(transaction);
+  if (!entry) return std::nullopt;
+  --entry.mapped().file->tally.waiting;
+  return Recipient{entry.mapped().file, entry.mapped().header.id};
+}
+
+}  // namespace umadd

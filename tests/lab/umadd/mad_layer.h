@@ -1,0 +1,60 @@
+#pragma once
+
+#include "device_file.h"
+#include "event_loop.h"
+#include "wire.h"
+
+namespace umadd {
+
+// The kernel's MAD layer: agents, transaction ids, timeouts and retries. An int result is 0 or a negative errno.
+class MadLayer {
+ public:
+  MadLayer(EventLoop& loop, Ports& ports, Wire& wire);
+
+  void attach(DeviceFile& file) { files_.push_back(&file); }
+  void detach(DeviceFile& file);
+
+  // Gives the agent's slot in `file`, or a negative errno.
+  int add_agent(DeviceFile& file, Agent agent);
+  int remove_agent(DeviceFile& file, uint32_t slot);
+
+  int send(DeviceFile& file, const Header& header, Mad mad);
+  // Takes in all that ibsim has for `port`.
+  void receive(Port& port);
+
+ private:
+  struct Request {
+    DeviceFile* file = nullptr;
+    Header header{};
+    Mad mad;
+    uint32_t retries_left = 0;
+    uint64_t serial = 0;  // tells this request from a later one with its transaction id
+    uint64_t node = 0;
+    Micros reply_due = 0;
+  };
+
+  struct Recipient {
+    DeviceFile* file;
+    uint32_t slot;
+  };
+
+  int send_request(DeviceFile& file, const Header& header, Mad mad);
+  void attempt(uint64_t transaction, Request& request);
+  void expire(uint64_t transaction, uint64_t serial);
+  void transmit(Port& port, const Header& header, Mad mad, Request* request);
+  void carry_between_ports(const Port& port, uint16_t lid, const Mad& mad);
+  bool book(Port& port, uint16_t lid, Mad& mad, Request& request);
+  void arrive(const Port& port, uint16_t from, Mad mad);
+  std::optional<Recipient> server_of(const Port& port, uint8_t mgmt_class, uint8_t version, size_t method) const;
+  std::optional<Recipient> finish_request(uint64_t transaction);
+
+  EventLoop& loop_;
+  Ports& ports_;
+  Wire& wire_;
+  std::vector<DeviceFile*> files_;
+  std::unordered_map<uint64_t, Request> requests_;
+  uint16_t last_agent_ = 0;
+  uint64_t last_serial_ = 0;
+};
+
+}  // namespace umadd

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <deque>
+#include <unordered_map>
+
+#include "ibsim_client.h"
+
+namespace umadd {
+
+struct PortSpec {
+  std::string device;
+  uint8_t number = 1;
+  std::string fabric;  // ibsim's socket name
+  std::string node;
+};
+
+// A port of the lab's host, attached to a node in ibsim.
+//
+// ibsim attaches at port 1 only, and knows nothing of an adapter that is on two fabrics. So on the local node port 1
+// and this port trade numbers, and the node's GUID is replaced by the device's.
+class Port {
+ public:
+  using Pkeys = std::array<uint16_t, 8>;
+
+  explicit Port(PortSpec spec);
+
+  const PortSpec& spec() const { return spec_; }
+  const std::string& description() const { return description_; }
+  uint64_t device_guid() const { return device_guid_; }
+  uint64_t port_guid() const { return port_guid_; }
+  int fd() const { return traffic_.fd(); }
+
+  // Makes this and `other`, if they are on one device, show the same node.
+  void share_device_with(const Port& other);
+
+  // Reads the port's state from ibsim again. The next five give what it read.
+  void refresh();
+  const IbsimClient::Block& info() const { return info_; }
+  const Pkeys& pkeys() const { return pkeys_; }
+  uint16_t lid() const { return static_cast<uint16_t>(get_big_endian(&info_[16], 2)); }
+  unsigned lmc() const { return info_[34] & 7U; }
+  bool has_lid(uint16_t wanted) const { return wanted != 0 && lid() >> lmc() == wanted >> lmc(); }
+
+  void set_is_sm(bool is_sm) const { traffic_.control(IbsimClient::set_is_sm, {static_cast<uint8_t>(is_sm)}); }
+
+  // Gets `attribute`, at once and off the wire, from the node that `like` would reach.
+  std::optional<Mad> ask(uint16_t lid, const Mad& like, Attribute attribute) const;
+  // The GUID of the node that `mad` will reach, or 0. ibsim is asked once for each route or LID.
+  uint64_t target_of(uint16_t lid, const Mad& mad);
+
+  bool is_disguised() const { return spec_.number != 1 || port_count_ > 1; }
+  bool is_local(uint64_t node) const { return node == ibsim_guid_; }
+  void trade_first_hop(Mad& mad) const;
+  void trade_selected_port(Mad& mad) const;
+  void disguise_local_reply(Mad& mad) const;
+
+  void send(uint16_t lid, Mad mad);
+  // The next packet that ibsim delivered, without waiting.
+  std::optional<IbsimClient::Packet> receive();
+  // Forgets what ibsim still owes, since what it handed to another port never returns.
+  void reopen_window();
+
+ private:
+  void trade(uint8_t& port) const;
+  void flush();
+
+  PortSpec spec_;
+  IbsimClient traffic_;
+  IbsimClient probe_;
+  std::string description_;
+  uint64_t ibsim_guid_ = 0;
+  uint64_t device_guid_ = 0;
+  uint64_t port_guid_ = 0;
+  uint8_t port_count_;
+  IbsimClient::Block info_{};
+  Pkeys pkeys_{};
+  std::unordered_map<std::string, uint64_t> node_at_;
+  std::deque<std::pair<uint16_t, Mad>> unsent_;
+  int with_ibsim_ = 0;
+};
+
+using Ports = std::deque<Port>;
+
+}  // namespace umadd
