@@ -40,30 +40,27 @@ class Fabric final : public Subnet {
  private:
   friend class Attachment;
 
-  // Where a request ends up, and when.
-  struct Journey {
-    PortRef entry;
-    TimePoint time;
-  };
   struct Answer {
     Message message;
     TimePoint time;
   };
 
   std::optional<Answer> exchange(PortRef sender, const Endpoint& to, const Mad& mad);
-  std::optional<Journey> travel(PortRef sender, const Endpoint& to, const Mad& mad);
-  std::optional<Journey> follow_route(Journey journey, const Mad& mad);
+  // `passed` gets the switches that forward a directed SMP.
+  std::optional<PortRef> trace(PortRef sender, const Endpoint& to, const Mad& mad,
+                               std::vector<NodeIndex>& passed) const;
+  std::optional<TimePoint> pass_through(std::span<const NodeIndex> switches, TimePoint time);
   std::optional<TimePoint> queue_at(NodeIndex node, TimePoint arrival, Duration work, bool smp);
   std::optional<Message> serve(const Delivery& delivery, PortRef entry, const Endpoint& to, NodeFaults& node);
-  [[nodiscard]] bool route_is_up(PortRef sender, const Endpoint& to, const Mad& mad) const;
   [[nodiscard]] std::optional<PortRef> enter_by_lid(PortRef sender, Lid lid) const;
   void count(const Mad& mad);
+  bool loses(NodeFaults& node);
+  bool happens(double chance);
   double random_fraction();
   void on_link_change(const Link& link, bool up) override;
 
   Faults faults_;
   Tally tally_;
-  uint64_t in_flight_ = 0;
   std::unordered_map<NodeIndex, TimePoint> busy_until_;
   std::vector<Attachment*> attachments_;
   std::map<MadClass, std::unique_ptr<Agent>> agents_;

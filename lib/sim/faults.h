@@ -27,7 +27,7 @@ struct NodeFaults {
 struct Faults {
   Duration latency = std::chrono::microseconds(10);  // of a round trip, without the node's work
   Duration jitter{};                                 // up to so much more, at random, which reorders replies
-  double loss = 0;                                   // the chance that a request or its reply is lost
+  double loss = 0;                                   // the chance that a request is lost
   double busy = 0;                                   // the chance of BUSY
   uint64_t random_state = 1;                         // set it to seed the three above
 
@@ -50,7 +50,7 @@ struct Tally {
   uint64_t sets = 0;            // of any class
   uint64_t lost = 0;            // by `loss` or `drop_next`
   uint64_t overflowed = 0;      // dropped for a full backlog
-  uint64_t peak_in_flight = 0;  // the most replies on their way at once
+  uint64_t peak_in_flight = 0;  // the most replies on their way to one open port
 };
 
 }  // namespace ibx::sim

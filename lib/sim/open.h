@@ -13,7 +13,8 @@ struct Opened {
   std::vector<std::string> warnings;     // about the file
 };
 
-// `spec` is "sim", "sim:fattree:K[@NODE]" or "sim:FILE[@NODE]". NODE is a description, its first word, or a GUID.
+// `spec` is "sim", "sim:@NODE", "sim:fattree:K[@NODE]" or "sim:FILE[@NODE]".
+// NODE is a description, its first word, a GUID, or the id that the file gives the node.
 Result<Opened> open(EventLoop& loop, std::string_view spec);
 
 }  // namespace ibx::sim

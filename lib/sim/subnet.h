@@ -54,6 +54,7 @@ class Subnet {
   [[nodiscard]] Gid gid(PortRef port) const { return {prefix(), graph_.port(port).guid}; }
   [[nodiscard]] std::optional<PortRef> port_at(Lid lid) const;
   void set_lid(PortRef port, Lid lid);
+  [[nodiscard]] Lid highest_lid() const { return static_cast<Lid>(by_lid_.empty() ? 0 : by_lid_.size() - 1); }
   // Shortest paths over Active links.
   [[nodiscard]] const Routing& routing() const { return routing_; }
 
@@ -92,8 +93,10 @@ class Subnet {
  private:
   void take_down(PortRef port);
   void bring_up(PortRef port);
-  void settle_link(PortRef port);
-  void address_end_ports();
+  void activate(PortRef port);
+  void configure(PortRef end);
+  void assign_lid(PortRef end);
+  void claim_lids(PortRef end);
   void index_lids();
 
   EventLoop& loop_;
@@ -101,6 +104,7 @@ class Subnet {
   Graph graph_;
   Routing routing_{graph_};
   std::vector<std::optional<PortRef>> by_lid_;
+  unsigned lowest_free_lid_ = 1;  // none below it is free
   std::optional<PortRef> master_;
   std::map<PortRef, SmInfo> managers_;
   std::map<PortRef, uint64_t> m_keys_;

@@ -1,0 +1,76 @@
+#include "sim/open.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "sim/attachment.h"
+#include "sim/demo.h"
+#include "sim/fat_tree.h"
+#include "topology/topology_reader.h"
+
+namespace ibx::sim {
+namespace {
+
+struct Loaded {
+  std::unique_ptr<Fabric> fabric;
+  std::vector<std::string> ids;  // by node, where a file gives them
+  std::vector<std::string> warnings;
+};
+
+Result<Loaded> load_source(EventLoop& loop, std::string_view source) {
+  constexpr std::string_view generator = "fattree:";
+  if (source.empty()) return Loaded{demo_fabric(loop)};
+  if (source.starts_with(generator)) {
+    const auto radix = parse_number<unsigned>(source.substr(generator.size()), 10);
+    if (!radix || *radix < 2 || *radix > max_fat_tree_radix || *radix % 2 != 0) {
+      return usage_error("sim:{}: K in sim:fattree:K must be an even number from 2 to {}", source, max_fat_tree_radix);
+    }
+    return Loaded{std::make_unique<Fabric>(loop, fat_tree(*radix))};
+  }
+  ParsedTopology file = IBX_TRY(read_topology_file(std::string(source)));
+  return Loaded{std::make_unique<Fabric>(loop, std::move(file.graph)), std::move(file.ids), std::move(file.warnings)};
+}
+
+std::optional<PortRef> end_port_with_guid(const Fabric& fabric, Guid guid) {
+  for (NodeIndex index = 0; index < fabric.graph().size(); ++index) {
+    const auto& ports = fabric.graph().node(index).ports;
+    for (size_t number = 0; number < ports.size(); ++number) {
+      if (ports[number].guid == guid && ports[number].peer) {
+        return fabric.end_port({index, static_cast<PortNumber>(number)});
+      }
+    }
+  }
+  const auto node = fabric.graph().find(guid);
+  return node ? std::optional(fabric.first_end_port(*node)) : std::nullopt;
+}
+
+std::optional<PortRef> end_port_named(const Loaded& loaded, std::string_view name) {
+  const Fabric& fabric = *loaded.fabric;
+  if (const auto id = std::find(loaded.ids.begin(), loaded.ids.end(), name); id != loaded.ids.end()) {
+    return fabric.first_end_port(static_cast<NodeIndex>(id - loaded.ids.begin()));
+  }
+  if (const auto node = fabric.find(name)) return fabric.first_end_port(*node);
+  const auto guid = parse_guid(name);
+  return guid ? end_port_with_guid(fabric, *guid) : std::nullopt;
+}
+
+}  // namespace
+
+Result<Opened> open(EventLoop& loop, std::string_view spec) {
+  if (spec != "sim" && !spec.starts_with("sim:")) {
+    return usage_error("'{}' is not sim, sim:fattree:K or sim:FILE[@NODE]", spec);
+  }
+  if (spec == "sim:") return usage_error("sim: needs a topology file or fattree:K after the colon");
+  const std::string_view rest = spec.substr(std::min<size_t>(spec.size(), 4));
+  // A file's name may have an @ of its own.
+  const size_t at = path_exists(std::string(rest)) ? std::string_view::npos : rest.rfind('@');
+  Loaded loaded = IBX_TRY(load_source(loop, rest.substr(0, at)));
+
+  std::optional<PortRef> port = loaded.fabric->graph().origin();
+  if (at != std::string_view::npos) port = end_port_named(loaded, rest.substr(at + 1));
+  if (!port) {
+    return fail("{}: no node is called '{}'; give a description, a host name or a GUID", spec, rest.substr(at + 1));
+  }
+  return Opened{std::make_unique<Attachment>(std::move(loaded.fabric), *port, "sim0"), std::move(loaded.warnings)};
+}
+
+}  // namespace ibx::sim
