@@ -85,6 +85,19 @@ class SaClient {
     return submit(call_for(Method::set, change), options, with_one<Record>(std::move(done)));
   }
 
+  // What the three above are made of, for callers that choose the kind of record at run time.
+  struct Call {
+    Method method;
+    uint16_t attribute;
+    std::string_view name;  // a constant
+    uint32_t modifier;
+    uint64_t mask;
+    Bytes record;  // whole, since its size is that of the records wanted
+  };
+  // The slices are valid only during the completion.
+  using Found = std::function<void(const SaResult<RecordSlices>&)>;
+  SaCallId submit(const Call& call, const SaCallOptions& options, Found found);
+
   // Its completion will not run. Harmless for a call that has ended.
   void cancel(SaCallId id);
 
@@ -102,16 +115,6 @@ class SaClient {
   [[nodiscard]] const SaSettings& settings() const { return settings_; }
 
  private:
-  struct Call {
-    Method method;
-    uint16_t attribute;
-    std::string_view name;
-    uint32_t modifier;
-    uint64_t mask;
-    Bytes record;
-  };
-  using Found = std::function<void(const SaResult<RecordSlices>&)>;
-
   template <typename Record>
   static Call call_for(Method method, const SaQuery<Record>& query) {
     std::string_view name = "ClassPortInfo";
@@ -127,7 +130,6 @@ class SaClient {
     };
   }
 
-  SaCallId submit(const Call& call, const SaCallOptions& options, Found found);
   SaResult<Endpoint> locate();
 
   Engine& engine_;

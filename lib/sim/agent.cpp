@@ -1,6 +1,7 @@
 #include "sim/agent.h"
 
 #include "sim/fabric.h"
+#include "sim/subnet_administrator.h"
 
 namespace ibx::sim {
 
@@ -13,6 +14,8 @@ Mad response_to(const Mad& request, uint16_t status) {
   return response;
 }
 
-void install_standard_agents([[maybe_unused]] Fabric& fabric) {}
+void install_standard_agents(Fabric& fabric) {
+  fabric.install(MadClass::sa, std::make_unique<SubnetAdministrator>(fabric));
+}
 
 }  // namespace ibx::sim

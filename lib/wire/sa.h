@@ -1,5 +1,6 @@
 #pragma once
 
+#include "wire/field_text.h"
 #include "wire/mad.h"
 
 namespace ibx {
@@ -9,9 +10,6 @@ namespace sa_status {
 inline constexpr uint16_t no_resources = 0x100, invalid_request = 0x200, no_records = 0x300, too_many_records = 0x400,
                           invalid_gid = 0x500, too_few_components = 0x600, denied = 0x700;
 }  // namespace sa_status
-
-// Removes a service or a multicast member; its response is 0x95.
-inline constexpr Method sa_delete_method{0x15};
 
 // The fields of a Mad that follow the common header in the SA class (IBA 15.2.1.1).
 namespace sa_mad {
@@ -27,18 +25,16 @@ inline constexpr Mad::Field<> component_mask{"ComponentMask", 384, 64};
 inline constexpr Mad::Field<> data{"SubnetAdminData", 448, 1600};
 }  // namespace sa_mad
 
-// A record's fields in wire order. Each takes one bit of the component mask, and so does each reserved gap.
-using Components = std::span<const FieldInfo* const>;
-
-// The component-mask bits of `field`; zero if it is not among `components`.
-constexpr uint64_t component_bits(Components components, const FieldInfo& field) {
+// The component-mask bits of those `components` that lie within `field`. They are a record's fields in wire order:
+// each takes one bit, and so does each reserved gap.
+constexpr uint64_t component_bits(FieldList components, const FieldInfo& field) {
   uint64_t bits = 0;
   unsigned bit = 0;
   unsigned end = 0;
   for (const FieldInfo* component : components) {
     if (component->offset > end) ++bit;
-    if (component->offset == field.offset && component->width == field.width) bits |= uint64_t{1} << bit;
     end = component->offset + component->width;
+    if (component->offset >= field.offset && end <= field.offset + field.width) bits |= uint64_t{1} << bit;
     ++bit;
   }
   return bits;
@@ -70,9 +66,14 @@ struct SaRecord : Block<Self, Size> {
   template <typename Inner>
   static consteval Field<typename Inner::Type> within(const FieldInfo& outer, std::string_view name,
                                                       const Inner& inner) {
-    return {name, static_cast<uint16_t>(outer.offset + inner.offset), inner.width};
+    return {name, static_cast<uint16_t>(outer.offset + inner.offset), inner.width, inner.printer};
   }
 };
+
+// Neighbouring fields as one, such as a selector and its value.
+constexpr FieldInfo spanning(const FieldInfo& first, const FieldInfo& last) {
+  return {first.name, first.offset, static_cast<uint16_t>(last.offset + last.width - first.offset)};
+}
 
 template <typename... Fields>
 consteval auto in_wire_order(const Fields&... fields) {

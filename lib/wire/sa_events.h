@@ -38,7 +38,7 @@ struct InformInfo : SaRecord<InformInfo, 36> {
   static constexpr Field<uint8_t> subscribe{"subscribe", 184, 8};
   static constexpr Field<uint16_t> type{"type", 192, 16};
   static constexpr Field<uint16_t> trap{"trap", 208, 16};  // a device id, unless generic
-  static constexpr Field<uint32_t> qpn{"qpn", 224, 24};
+  static constexpr Field<uint32_t> qpn{"qpn", 224, 24, print_key};
   static constexpr Field<uint8_t> response_time{"response_time", 251, 5};
   static constexpr Field<uint32_t> producer{"producer", 264, 24};  // a vendor id, unless generic
 

@@ -3,6 +3,7 @@
 #include "wire/node_info.h"
 #include "wire/port_info.h"
 #include "wire/sa.h"
+#include "wire/sm_info.h"
 #include "wire/switch_info.h"
 
 // The records that describe nodes, ports, links, managers and services.
@@ -75,14 +76,14 @@ struct SwitchInfoRecord : SaRecord<SwitchInfoRecord, 24> {
 struct SmInfoRecord : SaRecord<SmInfoRecord, 25> {
   static constexpr uint16_t id = 0x18;
   static constexpr std::string_view attribute_name = "SMInfoRecord";
-  static constexpr uint8_t master = 3;  // a state
 
   static constexpr Field<Lid> lid{"lid", 0, 16};
-  static constexpr Field<Guid> guid{"guid", 32, 64};
-  static constexpr Field<> sm_key{"sm_key", 96, 64};
-  static constexpr Field<uint32_t> activity_count{"activity_count", 160, 32};
-  static constexpr Field<uint8_t> priority{"priority", 192, 4};
-  static constexpr Field<uint8_t> state{"state", 196, 4};
+  static constexpr Field<SmInfo> info{"info", 32, 168};
+  static constexpr auto guid = within(info, "guid", SmInfo::guid);
+  static constexpr auto sm_key = within(info, "sm_key", SmInfo::key);
+  static constexpr auto activity_count = within(info, "activity_count", SmInfo::activity);
+  static constexpr auto priority = within(info, "priority", SmInfo::priority);
+  static constexpr auto state = within(info, "state", SmInfo::state);
 
   static constexpr auto components = in_wire_order(lid, guid, sm_key, activity_count, priority, state);
 };
@@ -109,7 +110,7 @@ struct ServiceRecord : SaRecord<ServiceRecord, 176> {
   static constexpr Field<Gid> gid{"gid", 64, 128};
   static constexpr Field<uint16_t> pkey{"pkey", 192, 16};
   static constexpr Field<uint32_t> lease{"lease", 224, 32};
-  static constexpr Field<> key{"key", 256, 128};
+  static constexpr Field<> key{"key", 256, 128, print_key};
   static constexpr Field<> name{"name", 384, 512};
   // Arrays of 8-, 16-, 32- and 64-bit numbers. Each entry is a component, and none can be asked for here.
   static constexpr Field<> data8{"data8", 896, 128};

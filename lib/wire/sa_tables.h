@@ -1,23 +1,13 @@
 #pragma once
 
 #include "wire/sa.h"
+#include "wire/smp_tables.h"
 
 // The records that each carry one block of a table in a node.
 namespace ibx {
 
-// A field that is an array of numbers of one width.
-struct EntryArray {
-  const FieldInfo& field;
-  unsigned entry_width;
-
-  [[nodiscard]] constexpr unsigned size() const { return field.width / entry_width; }
-  [[nodiscard]] uint64_t read(Bytes block, unsigned index) const {
-    return read_bits(block, field.offset + index * entry_width, entry_width);
-  }
-  void write(std::span<uint8_t> block, unsigned index, uint64_t value) const {
-    write_bits(block, field.offset + index * entry_width, entry_width, value);
-  }
-};
+// IBA 14.2.5.12: for each multicast LID, a mask of 16 ports.
+struct MulticastForwardingBlock : TableBlock<MulticastForwardingBlock, uint16_t, 16, 32> {};
 
 // IBA 15.2.5.4
 struct SlToVlRecord : SaRecord<SlToVlRecord, 16> {
@@ -27,8 +17,7 @@ struct SlToVlRecord : SaRecord<SlToVlRecord, 16> {
   static constexpr Field<Lid> lid{"lid", 0, 16};
   static constexpr Field<PortNumber> in_port{"in_port", 16, 8};
   static constexpr Field<PortNumber> out_port{"out_port", 24, 8};
-  static constexpr Field<> table{"vls", 64, 64};
-  static constexpr EntryArray entries{table, 4};
+  static constexpr Field<SlToVlTable> table{"vls", 64, 64};
 
   static constexpr auto components = in_wire_order(lid, in_port, out_port);
 };
@@ -40,8 +29,7 @@ struct LinearForwardingRecord : SaRecord<LinearForwardingRecord, 72> {
 
   static constexpr Field<Lid> lid{"lid", 0, 16};
   static constexpr Field<uint16_t> block{"block", 16, 16};
-  static constexpr Field<> table{"ports", 64, 512};
-  static constexpr EntryArray entries{table, 8};
+  static constexpr Field<LinearForwardingBlock> table{"ports", 64, 512};
 
   static constexpr auto components = in_wire_order(lid, block);
 };
@@ -55,8 +43,7 @@ struct MulticastForwardingRecord : SaRecord<MulticastForwardingRecord, 72> {
   static constexpr Field<Lid> lid{"lid", 0, 16};
   static constexpr Field<uint8_t> position{"position", 16, 4};  // which 16 ports
   static constexpr Field<uint16_t> block{"block", 23, 9};
-  static constexpr Field<> table{"port_masks", 64, 512};
-  static constexpr EntryArray entries{table, 16};
+  static constexpr Field<MulticastForwardingBlock> table{"port_masks", 64, 512};
 
   static constexpr auto components = in_wire_order(lid, position, block);
 };
@@ -68,8 +55,7 @@ struct GuidInfoRecord : SaRecord<GuidInfoRecord, 72> {
 
   static constexpr Field<Lid> lid{"lid", 0, 16};
   static constexpr Field<uint8_t> block{"block", 16, 8};
-  static constexpr Field<> table{"guids", 64, 512};
-  static constexpr EntryArray entries{table, 64};
+  static constexpr Field<GuidBlock> table{"guids", 64, 512};
 
   static constexpr auto components = in_wire_order(lid, block);
 };
@@ -82,8 +68,7 @@ struct PKeyTableRecord : SaRecord<PKeyTableRecord, 72> {
   static constexpr Field<Lid> lid{"lid", 0, 16};
   static constexpr Field<uint16_t> block{"block", 16, 16};  // in a reply, see block_number()
   static constexpr Field<PortNumber> port{"port", 32, 8};
-  static constexpr Field<> table{"pkeys", 64, 512};
-  static constexpr EntryArray entries{table, 16};
+  static constexpr Field<PKeyBlock> table{"pkeys", 64, 512};
 
   static constexpr auto components = in_wire_order(lid, block, port);
 
@@ -102,8 +87,7 @@ struct VlArbitrationRecord : SaRecord<VlArbitrationRecord, 72> {
   static constexpr Field<Lid> lid{"lid", 0, 16};
   static constexpr Field<PortNumber> port{"port", 16, 8};
   static constexpr Field<uint8_t> block{"block", 24, 8};  // 1 and 2: low priority; 3 and 4: high
-  static constexpr Field<> table{"entries", 64, 512};
-  static constexpr EntryArray entries{table, 8};  // a VL, then its weight, and so on
+  static constexpr Field<VlArbitrationBlock> table{"entries", 64, 512};
 
   static constexpr auto components = in_wire_order(lid, port, block);
 };
