@@ -222,7 +222,7 @@ class TopologyAssembler {
   Result<> join(const End& end) {
     const End& far = *IBX_TRY(far_end_of(end));
     Node& node = graph().node(end.at.node);
-    const LinkRate rate = end.rate.value_or(far.rate.value_or(unstated_rate));
+    const LinkRate rate = end.rate && end.rate->known() ? *end.rate : far.rate.value_or(end.rate.value_or(unstated_rate));
     set_rate(node, end.at.port, rate.known() ? rate : unstated_rate);
     set_link_up(*node.ports[end.at.port].info,
                 is_unicast(node.lid(end.at.port)) && is_unicast(graph().node(far.at.node).lid(far.at.port)));
@@ -230,7 +230,7 @@ class TopologyAssembler {
     graph().connect(end.at, far.at);
     if (!rate.known()) {
       warn(end.line, fmt::format("the rate of {} is unknown; taken as {}", label(end.at), to_string(unstated_rate)));
-    } else if (far.rate && *far.rate != rate) {
+    } else if (far.rate && far.rate->known() && *far.rate != rate) {
       warn(end.line, fmt::format("{} runs at {}, but its other end (line {}) at {}", label(end.at), to_string(rate),
                                  far.line, to_string(*far.rate)));
     }
