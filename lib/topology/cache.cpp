@@ -18,7 +18,8 @@ class CacheSink {
  public:
   template <typename T>
   void put(T number) {
-    for (size_t byte = 0; byte < sizeof(T); ++byte) bytes_ += static_cast<char>(static_cast<uint64_t>(number) >> 8 * byte);
+    for (size_t byte = 0; byte < sizeof(T); ++byte)
+      bytes_ += static_cast<char>(static_cast<uint64_t>(number) >> 8 * byte);
   }
 
   void put_attribute(Bytes attribute) {

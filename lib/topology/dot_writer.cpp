@@ -122,7 +122,8 @@ void write_bundle(Output& out, const Sketch& sketch, const Sketch::Bundle& bundl
   out.print(", tooltip=\"{} at {}\"", count_of(bundle.cables, "link"), to_string(bundle.rate));
   if (to_hosts) out.write(", weight=100");
   std::vector<std::string> label;
-  if (bundle.cables > 1 && !(to_hosts && colours.is_usual(bundle.rate))) label.push_back(fmt::format("{}×", bundle.cables));
+  if (bundle.cables > 1 && !(to_hosts && colours.is_usual(bundle.rate)))
+    label.push_back(fmt::format("{}×", bundle.cables));
   if (!colours.is_usual(bundle.rate)) label.push_back(to_string(bundle.rate));
   if (!label.empty() && sketch.bundles.size() <= most_labelled_bundles) {
     out.print(R"(, xlabel="{}", fontcolor="{}")", join(label, " "), colours.of(bundle.rate));

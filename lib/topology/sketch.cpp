@@ -120,7 +120,8 @@ class Sketcher {
       const auto& [upper, lower, speed, lanes] = key;
       sketch.bundles.push_back({place_of[upper], place_of[lower], {lanes, speed}, count});
     }
-    std::ranges::stable_sort(sketch.bundles, {}, [](const auto& bundle) { return std::pair(bundle.upper, bundle.lower); });
+    std::ranges::stable_sort(sketch.bundles, {},
+                             [](const auto& bundle) { return std::pair(bundle.upper, bundle.lower); });
     return sketch;
   }
 

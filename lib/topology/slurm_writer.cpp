@@ -142,7 +142,8 @@ class SlurmTree {
     branch.name = claim_name(name, guid);
     if (!branch.hosts.empty()) {
       // Slurm lets a switch have hosts or switches, not both.
-      const std::string leaf = below.empty() ? branch.name : below.emplace_back(claim_name(branch.name + "-hosts", guid));
+      const std::string leaf =
+          below.empty() ? branch.name : below.emplace_back(claim_name(branch.name + "-hosts", guid));
       out_.print("SwitchName={} Nodes={}\n", leaf, to_host_list(branch.hosts));
     }
     if (!below.empty()) write_parent(branch.name, std::move(below));

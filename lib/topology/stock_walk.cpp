@@ -86,7 +86,8 @@ class StockWalk {
   void look_through(PortRef port) {
     const bool leads_on =
         graph_.node(port.node).is_switch() ? port.port != heard_[port.node].entry : port == graph_.origin();
-    if (leads_on && (graph_.port(port).link_up() || graph_.port(port).peer)) queue_.push_back({Question::neighbour, port});
+    if (leads_on && (graph_.port(port).link_up() || graph_.port(port).peer))
+      queue_.push_back({Question::neighbour, port});
   }
 
   void cross(PortRef exit) {
@@ -106,7 +107,8 @@ class StockWalk {
 
 }  // namespace
 
-size_t replay_stock_walk(const Graph& graph, bool ask_for_fdr10, const std::function<void(const StockArrival&)>& visit) {
+size_t replay_stock_walk(const Graph& graph, bool ask_for_fdr10,
+                         const std::function<void(const StockArrival&)>& visit) {
   return StockWalk(graph, ask_for_fdr10, visit).run();
 }
 

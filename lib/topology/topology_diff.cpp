@@ -52,7 +52,8 @@ class Differ {
     if (!checks_.cables && !checks_.lids && !checks_.descriptions) return;
     if (old_node.port_count() != new_node.port_count()) {
       introduce(old_node);
-      out_.print("{}numports = {}\n{}numports = {}\n", old_mark, old_node.port_count(), new_mark, new_node.port_count());
+      out_.print("{}numports = {}\n{}numports = {}\n", old_mark, old_node.port_count(), new_mark,
+                 new_node.port_count());
       return;
     }
     for (size_t number = 1; number < old_node.ports.size(); ++number) {

@@ -222,7 +222,8 @@ class TopologyAssembler {
   Result<> join(const End& end) {
     const End& far = *IBX_TRY(far_end_of(end));
     Node& node = graph().node(end.at.node);
-    const LinkRate rate = end.rate && end.rate->known() ? *end.rate : far.rate.value_or(end.rate.value_or(unstated_rate));
+    const LinkRate rate =
+        end.rate && end.rate->known() ? *end.rate : far.rate.value_or(end.rate.value_or(unstated_rate));
     set_rate(node, end.at.port, rate.known() ? rate : unstated_rate);
     set_link_up(*node.ports[end.at.port].info,
                 is_unicast(node.lid(end.at.port)) && is_unicast(graph().node(far.at.node).lid(far.at.port)));

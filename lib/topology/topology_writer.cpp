@@ -15,10 +15,12 @@ void write_file_header(Output& out, const Graph& graph, const TopologyFileOption
   const size_t length = std::strftime(date.data(), date.size(), "%a %b %e %H:%M:%S %Y", &local);
   out.print("#\n# Topology file: generated on {}\n#\n", std::string_view(date.data(), length));
   if (options.cost) {
-    out.print("# Reported max hops discovered: {}\n# Total MADs used: {}\n", options.cost->max_hops, options.cost->mads);
+    out.print("# Reported max hops discovered: {}\n# Total MADs used: {}\n", options.cost->max_hops,
+              options.cost->mads);
   }
   const Node& origin = graph.node(graph.origin().node);
-  out.print("# Initiated from node {:016x} port {:016x}\n", raw(origin.guid()), raw(origin.info.get(NodeInfo::port_guid)));
+  out.print("# Initiated from node {:016x} port {:016x}\n", raw(origin.guid()),
+            raw(origin.info.get(NodeInfo::port_guid)));
 }
 
 void write_chassis(Output& out, const Graph& graph, const RecordWriter& writer, const Chassis& chassis, size_t number) {
@@ -50,7 +52,8 @@ void write_port_columns(Output& out, const Node& node, PortNumber port) {
 
 }  // namespace
 
-void write_topology_file(Output& out, const Graph& graph, const NodeNameMap& names, const TopologyFileOptions& options) {
+void write_topology_file(Output& out, const Graph& graph, const NodeNameMap& names,
+                         const TopologyFileOptions& options) {
   write_file_header(out, graph, options);
   const RecordWriter writer(out, graph, names, options.style);
   std::vector<bool> written(graph.size());
