@@ -48,7 +48,8 @@ class CommandLine {
 
   enum class Outcome : uint8_t { run, help, version };
 
-  // `names` is a list such as "-t,--timeout". A handler's error is shown after the option's name.
+  // `names` is a list such as "-t,--timeout". A name that is taken already is left out.
+  // A handler's error is shown after the option's name.
   void flag(std::string_view names, std::string_view help, std::function<void()> on_seen);
   void flag(std::string_view names, std::string_view help, bool& seen);
   void option(std::string_view names, std::string_view value_name, std::string_view help, Handler handler);

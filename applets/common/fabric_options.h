@@ -39,6 +39,8 @@ class FabricOptions {
   [[nodiscard]] int verbosity() const { return verbosity_; }
   // What to give choose_ports().
   [[nodiscard]] Result<std::vector<std::string>> vias() const;
+  // What to give connect().
+  [[nodiscard]] EngineOptions final_engine_options() const;
 
  private:
   ViaOption via_;
@@ -46,6 +48,7 @@ class FabricOptions {
   Result<> default_config_;
   bool stock_port_typed_ = false;
   EngineOptions engine_;
+  std::optional<uint8_t> retries_;
   int verbosity_ = 0;
   bool show_errors_ = false;
   bool trace_ = false;

@@ -1,0 +1,38 @@
+#include "applets/common/applet.h"
+
+#include "base/text.h"
+
+namespace ibx::applets {
+namespace {
+
+Result<int> parse_and_run(const Applet& applet, std::span<const std::string> arguments, Context& context) {
+  const std::unique_ptr<Command> command = applet.make();
+  CommandLine line;
+  command->declare(line);
+  const CommandLine::Outcome outcome = IBX_TRY(line.parse(arguments));
+  if (outcome == CommandLine::Outcome::run) return command->run(context);
+  context.out.write(outcome == CommandLine::Outcome::help ? line.help(context.program, applet.summary)
+                                                          : "ibx " IBX_VERSION "\n");
+  return exit_success;
+}
+
+}  // namespace
+
+void Context::report(std::string_view message) const {
+  // Keeps the two streams in order on a terminal. A failure of stdout is remembered for the end.
+  (void)out.flush();
+  err.print("{}: {}\n", program, without_controls(message));
+  (void)err.flush();
+}
+
+int run_applet(const Applet& applet, std::span<const std::string> arguments, Context& context) {
+  Result<int> status = parse_and_run(applet, arguments, context);
+  if (const Result<> written = context.out.flush(); status && !written) status = Failed(written.error());
+  if (status) return *status;
+  context.report(status.error().message);
+  if (!status.error().is_usage) return applet.failure_status;
+  context.err.print("Try '{} --help'.\n", context.program);
+  return exit_usage;
+}
+
+}  // namespace ibx::applets

@@ -1,0 +1,120 @@
+#include "applets/common/fabric_options.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "base/text.h"
+#include "port/traced_transport.h"
+
+namespace ibx::applets {
+
+void ViaOption::declare(CommandLine& line) {
+  line.option("--via", "PORT", "DEVICE[:PORT], a port GUID, 'all', or 'sim[:fattree:K|:FILE[@NODE]]'; repeatable",
+              [this](std::string_view value) -> Result<> {
+                if (value.empty()) return usage_error("the value is empty");
+                typed_.emplace_back(value);
+                return {};
+              });
+}
+
+std::vector<std::string> ViaOption::values() const {
+  const char* const variable = std::getenv("IBX_VIA");
+  if (typed() || variable == nullptr) return typed_;
+  std::vector<std::string> listed;
+  for (const std::string_view part : split(variable, ',')) {
+    if (!trim(part).empty()) listed.emplace_back(trim(part));
+  }
+  return listed;
+}
+
+void FabricOptions::declare(CommandLine& line) {
+  // As with the stock tools, a file that this user may not read is passed over: it can hold keys.
+  if (access(IbdiagConfig::default_path, R_OK) == 0) default_config_ = config_.load(IbdiagConfig::default_path);
+  via_.declare(line);
+  line.option("-C,--Ca,--Card", "DEVICE", "Local device to use", [this](std::string_view device) {
+    config_.device = device;
+    stock_port_typed_ = true;
+    return Result<>();
+  });
+  line.option("-P,--Port", "NUMBER", "Local port to use", [this](std::string_view number) -> Result<> {
+    config_.port = parse_number<PortNumber>(number);
+    stock_port_typed_ = true;
+    if (!config_.port) return usage_error("'{}' is not a port number", number);
+    return {};
+  });
+  line.option("-z,--config", "FILE", "Read settings from FILE, in the format of ibdiag.conf",
+              [this](std::string_view path) { return config_.load(std::string(path)); });
+  line.number("-t,--timeout", "MS", "How long to listen for each reply (default 1000)", config_.timeout_ms, 1);
+  line.number("-r,--retries", "COUNT", "How often to ask again (default 5)", retries_);
+  line.option("-y,--m_key", "KEY", "M_Key for SMPs; anything but a number asks for it",
+              [this](std::string_view typed) -> Result<> {
+                config_.m_key = IBX_TRY(read_key(typed, "M_Key"));
+                return {};
+              });
+  line.flag("-e,--errors", "Show each MAD that comes back with an error", show_errors_);
+  line.flag("-v,--verbose", "Say more", [this] { ++verbosity_; });
+  line.flag("-d,--debug", "Show the header of each MAD sent and received", trace_);
+}
+
+Result<std::vector<std::string>> FabricOptions::vias() const {
+  IBX_TRY(default_config_);
+  if (via_.typed() && stock_port_typed_) return usage_error("give either --via or -C and -P, not both");
+  std::vector<std::string> named = stock_port_typed_ ? std::vector<std::string>() : via_.values();
+  const PortNumber number = config_.port.value_or(0);  // to the stock tools, 0 is any port
+  if (named.empty() && number != 0) named.push_back(fmt::format("{}:{}", config_.device, number));
+  if (named.empty() && !config_.device.empty()) named.push_back(config_.device);
+  return named;
+}
+
+EngineOptions FabricOptions::final_engine_options() const {
+  EngineOptions options = engine_;
+  if (config_.timeout_ms.value_or(0) > 0) options.timeout = std::chrono::milliseconds(*config_.timeout_ms);
+  if (retries_) options.retries = *retries_;
+  options.m_key = config_.m_key;
+  return options;
+}
+
+Result<std::vector<Connection>> FabricOptions::open(const Context& context) {
+  const std::vector<std::string> named = IBX_TRY(vias());
+  const bool takes_all = std::find(named.begin(), named.end(), "all") != named.end();
+  std::vector<Connection> connections;
+  for (const PortChoice& choice : IBX_TRY(choose_ports(named))) {
+    Result<Connection> connection = connect(context.loop, choice, final_engine_options());
+    if (!connection && !takes_all) return Failed(connection.error());
+    if (!connection) {
+      context.report("passing over " + connection.error().message);
+      continue;
+    }
+    for (const std::string& note : connection->notes) context.report(note);
+    if (trace_ || show_errors_) {
+      connection->engine.reset();
+      connection->transport = traced(std::move(connection->transport), trace_ ? Trace::all : Trace::errors,
+                                     [&context](std::string_view line) { context.report(line); });
+      connection->engine = std::make_unique<Engine>(context.loop, *connection->transport, final_engine_options());
+    }
+    connections.push_back(*std::move(connection));
+  }
+  if (connections.empty()) return fail("no port could be opened");
+  keep_distinct_fabrics(connections);
+  return connections;
+}
+
+Result<Connection> FabricOptions::open_one(const Context& context, std::string_view because) {
+  std::vector<Connection> connections = IBX_TRY(open(context));
+  if (connections.size() == 1) return std::move(connections.front());
+  std::vector<std::string> names(connections.size());
+  std::transform(connections.begin(), connections.end(), names.begin(), [](const Connection& each) { return each.via; });
+  return usage_error("exactly one fabric is needed to {}, but {} are separate fabrics; choose one with --via", because,
+                     join(names, " and "));
+}
+
+Result<uint64_t> read_key(std::string_view typed, std::string_view key_name) {
+  if (const auto key = parse_u64(typed)) return *key;
+  const char* const entered = getpass(fmt::format("{}: ", key_name).c_str());
+  if (const auto key = parse_u64(trim(entered != nullptr ? entered : ""))) return *key;
+  return usage_error("the {} must be a number", key_name);
+}
+
+}  // namespace ibx::applets

@@ -1,0 +1,106 @@
+#include "base/file.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <csignal>
+#include <cstdlib>
+#include <memory>
+
+namespace ibx {
+namespace {
+
+Result<> write_whole(int fd, std::string_view content, const std::string& path) {
+  while (!content.empty()) {
+    const ssize_t written = TEMP_FAILURE_RETRY(write(fd, content.data(), content.size()));
+    if (written < 0) return fail_errno("cannot write " + path);
+    content.remove_prefix(static_cast<size_t>(written));
+  }
+  return {};
+}
+
+// Holds back Ctrl-C and its kin, so that no temporary file is left behind.
+class SignalsDeferred {
+ public:
+  SignalsDeferred() {
+    sigset_t deferred;
+    sigemptyset(&deferred);
+    for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXFSZ}) sigaddset(&deferred, signal);
+    sigprocmask(SIG_BLOCK, &deferred, &before_);
+  }
+  SignalsDeferred(const SignalsDeferred&) = delete;
+  SignalsDeferred& operator=(const SignalsDeferred&) = delete;
+  ~SignalsDeferred() { sigprocmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+};
+
+Result<> write_then_rename(const std::string& path, std::string_view content, mode_t mode) {
+  const SignalsDeferred deferred;
+  std::string temporary = path + ".XXXXXX";
+  const Descriptor file(mkostemp(temporary.data(), O_CLOEXEC));
+  if (!file) return fail_errno("cannot write " + path);
+  Result<> result = write_whole(file.get(), content, path);
+  if (result && (fchmod(file.get(), mode) < 0 || fsync(file.get()) < 0 || rename(temporary.c_str(), path.c_str()) < 0)) {
+    result = fail_errno("cannot write " + path);
+  }
+  if (!result) unlink(temporary.c_str());
+  return result;
+}
+
+}  // namespace
+
+Descriptor::~Descriptor() {
+  if (fd_ >= 0) close(fd_);
+}
+
+bool path_exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
+
+std::vector<std::string> list_folder(const std::string& path) {
+  std::vector<std::string> names;
+  const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(path.c_str()), closedir);
+  if (!folder) return names;
+  while (const dirent* entry = readdir(folder.get())) {
+    const std::string_view name = entry->d_name;
+    if (name != "." && name != "..") names.emplace_back(name);
+  }
+  std::sort(names.begin(), names.end());
+  return names;
+}
+
+Result<std::string> read_file(const std::string& path, size_t limit) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  struct stat status {};
+  if (!file || fstat(file.get(), &status) < 0) return fail_errno("cannot read " + path);
+  std::string content;
+  std::array<char, 65536> chunk;  // NOLINT(cppcoreguidelines-pro-type-member-init): read() fills it
+  while (std::max(content.size(), static_cast<size_t>(status.st_size)) <= limit) {
+    const ssize_t got = TEMP_FAILURE_RETRY(read(file.get(), chunk.data(), chunk.size()));
+    if (got < 0) return fail_errno("cannot read " + path);
+    if (got == 0) return content;
+    content.append(chunk.data(), static_cast<size_t>(got));
+  }
+  if (limit % mebibyte == 0) return fail("{} is larger than the limit of {} MiB", path, limit / mebibyte);
+  return fail("{} is larger than the limit of {} bytes", path, limit);
+}
+
+Result<> replace_file(const std::string& path, std::string_view content, mode_t mode) {
+  struct stat existing {};
+  if (stat(path.c_str(), &existing) < 0) return write_then_rename(path, content, mode);
+  if (!S_ISREG(existing.st_mode)) {
+    const Descriptor device(open(path.c_str(), O_WRONLY | O_CLOEXEC));
+    if (!device) return fail_errno("cannot write " + path);
+    return write_whole(device.get(), content, path);
+  }
+  std::array<char, PATH_MAX> target{};
+  if (realpath(path.c_str(), target.data()) == nullptr) return fail_errno("cannot write " + path);
+  return write_then_rename(target.data(), content, mode);
+}
+
+}  // namespace ibx

@@ -1,0 +1,36 @@
+#include "base/lines.h"
+
+#include <algorithm>
+
+namespace ibx {
+namespace {
+
+Result<> check_is_text(std::string_view line) {
+  if (line.size() > max_line_length) return fail("the line is longer than {} bytes", max_line_length);
+  if (line.find('\0') != std::string_view::npos) {
+    return fail("this is not plain text; if it was saved as UTF-16 (\"Unicode\"), save it as UTF-8");
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<> for_each_line(std::string_view text, std::string_view file_name,
+                       const std::function<Result<>(const Line&)>& visit) {
+  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+  for (size_t number = 1; !text.empty(); ++number) {
+    const auto* end = std::find_if(text.begin(), text.end(), [](char byte) { return byte == '\n' || byte == '\r'; });
+    const Line line{std::string_view(text.begin(), end), number};
+    text.remove_prefix(line.text.size());
+    // A terminal log of a CRLF stream ends its lines in CR CR LF.
+    if (text.starts_with("\r\r\n")) text.remove_prefix(1);
+    if (!text.empty()) text.remove_prefix(text.starts_with("\r\n") ? 2 : 1);
+    Result<> result = check_is_text(line.text);
+    if (result) result = visit(line);
+    if (!result) return fail("{}:{}: {}", file_name, number, result.error().message);
+  }
+  return {};
+}
+
+}  // namespace ibx

@@ -1,0 +1,20 @@
+#include "port/local_port.h"
+
+#include <algorithm>
+
+namespace ibx {
+
+std::string to_string(const PortName& name) { return fmt::format("{}:{}", name.device, name.number); }
+
+std::optional<uint16_t> LocalPort::pkey_index(uint16_t pkey) const {
+  constexpr uint16_t full_member = 0x8000, default_partition = 0x7fff;
+  const uint16_t partition = pkey & default_partition;
+  const uint16_t wanted = partition != 0 ? partition : default_partition;
+  for (const uint16_t entry : {static_cast<uint16_t>(wanted | full_member), wanted}) {
+    const auto found = std::find(pkeys.begin(), pkeys.end(), entry);
+    if (found != pkeys.end()) return static_cast<uint16_t>(found - pkeys.begin());
+  }
+  return partition == 0 ? std::optional<uint16_t>(0) : std::nullopt;
+}
+
+}  // namespace ibx

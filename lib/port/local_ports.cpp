@@ -1,0 +1,133 @@
+// libibumad reads the same files, but fails a whole device for a port numbered 10 or more, cuts long names,
+// and remembers for ever that ib_umad was not loaded.
+#include "port/local_ports.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/file.h"
+#include "base/text.h"
+
+namespace ibx {
+namespace {
+
+Result<std::string> read_attribute_file(const std::string& path) {
+  return std::string(trim(IBX_TRY(read_file(path, mebibyte))));
+}
+
+// "0x1f", or the number before the colon in "4: ACTIVE".
+template <typename Number>
+Result<Number> read_number_file(const std::string& path) {
+  const std::string text = IBX_TRY(read_attribute_file(path));
+  if (const auto number = parse_number<Number>(std::string_view(text).substr(0, text.find(':')))) return *number;
+  return fail("{} holds '{}', which is not a number", path, text);
+}
+
+// "100 Gb/sec (4X EDR)"; older kernels leave out "SDR".
+LinkRate parse_sysfs_rate(std::string_view text) {
+  const size_t open = text.find('(');
+  if (open == std::string_view::npos || !text.ends_with(')')) return {};
+  const std::string inside(text.substr(open + 1, text.size() - open - 2));
+  return parse_link_rate(inside.ends_with('X') ? inside + "SDR" : inside).value_or(LinkRate());
+}
+
+// mlx5_2 comes before mlx5_10.
+bool in_name_order(const LocalPort& a, const LocalPort& b) {
+  const int order = strverscmp(a.name.device.c_str(), b.name.device.c_str());
+  return order != 0 ? order < 0 : a.name.number < b.name.number;
+}
+
+bool lacks_qp0(const LocalPort& port) { return (port.capability_mask & port_capability::sm_disabled) != 0; }
+
+// A planarized adapter takes SMPs on a separate device, which has a port for each plane, all with one port GUID.
+void fold_smi_devices(std::vector<LocalPort>& ports) {
+  std::vector<PortName> folded;
+  for (LocalPort& main : ports) {
+    if (!main.is_infiniband || !lacks_qp0(main) || main.gid.guid == Guid{}) continue;
+    bool found_up = false;
+    for (const LocalPort& plane : ports) {
+      if (!plane.is_infiniband || lacks_qp0(plane) || plane.gid.guid != main.gid.guid) continue;
+      if (!main.smi || (plane.link_up() && !found_up)) main.smi = plane.name;
+      found_up = found_up || plane.link_up();
+      folded.push_back(plane.name);
+    }
+  }
+  std::erase_if(ports, [&](const LocalPort& port) { return std::count(folded.begin(), folded.end(), port.name) > 0; });
+}
+
+}  // namespace
+
+std::string LocalPorts::port_folder(const PortName& name) const {
+  return fmt::format("{}/infiniband/{}/ports/{}/", class_folder_, name.device, name.number);
+}
+
+Result<LocalPort> LocalPorts::read(const PortName& name) const {
+  const std::string folder = port_folder(name);
+  LocalPort port{.name = name};
+  port.is_infiniband = read_attribute_file(folder + "link_layer").value_or("InfiniBand") != "Ethernet";
+  port.state = PortState{IBX_TRY(read_number_file<uint8_t>(folder + "state"))};
+  // 5 is ACTIVE_DEFER: active, and recovering from an error.
+  port.state = std::min(port.state, PortState::active);
+  port.physical_state = PhysicalState{read_number_file<uint8_t>(folder + "phys_state").value_or(0)};
+  port.rate = parse_sysfs_rate(read_attribute_file(folder + "rate").value_or(""));
+  port.node_guid = parse_guid(read_attribute_file(folder + "../../node_guid").value_or("")).value_or(Guid{});
+  port.gid = parse_gid(read_attribute_file(folder + "gids/0").value_or("")).value_or(Gid());
+  if (!port.is_infiniband) return port;
+  port.lid = Lid{IBX_TRY(read_number_file<uint16_t>(folder + "lid"))};
+  port.lmc = IBX_TRY(read_number_file<uint8_t>(folder + "lid_mask_count"));
+  port.sm_lid = Lid{IBX_TRY(read_number_file<uint16_t>(folder + "sm_lid"))};
+  port.sm_sl = IBX_TRY(read_number_file<uint8_t>(folder + "sm_sl"));
+  port.capability_mask = IBX_TRY(read_number_file<uint32_t>(folder + "cap_mask"));
+  if (!lacks_qp0(port)) port.smi = name;
+  return port;
+}
+
+LocalPorts::Listing LocalPorts::list() const {
+  Listing listing;
+  for (const std::string& device : list_folder(class_folder_ + "/infiniband")) {
+    std::vector<PortNumber> numbers;
+    for (const std::string& entry : list_folder(fmt::format("{}/infiniband/{}/ports", class_folder_, device))) {
+      if (const auto number = parse_number<PortNumber>(entry, 10)) numbers.push_back(*number);
+    }
+    if (numbers.empty()) listing.broken.push_back(fmt::format("{} is broken: it shows no ports", device));
+    for (const PortNumber number : numbers) {
+      Result<LocalPort> port = read({device, number});
+      if (!port) {
+        listing.broken.push_back(fmt::format("{}:{} is broken: {}", device, number, port.error().message));
+        continue;
+      }
+      port->device_port_count = *std::max_element(numbers.begin(), numbers.end());
+      listing.ports.push_back(*std::move(port));
+    }
+  }
+  std::sort(listing.ports.begin(), listing.ports.end(), in_name_order);
+  fold_smi_devices(listing.ports);
+  return listing;
+}
+
+Result<LocalPort> LocalPorts::reread(const LocalPort& port) const {
+  LocalPort fresh = IBX_TRY(read(port.name));
+  fresh.smi = port.smi;
+  fresh.device_port_count = port.device_port_count;
+  while (const auto pkey = read_number_file<uint16_t>(fmt::format("{}pkeys/{}", port_folder(port.name), fresh.pkeys.size()))) {
+    fresh.pkeys.push_back(*pkey);
+  }
+  return fresh;
+}
+
+Result<std::string> LocalPorts::umad_path(const PortName& name) const {
+  constexpr unsigned known_abi = 5;
+  const std::string folder = class_folder_ + "/infiniband_mad/";
+  const auto abi = read_number_file<unsigned>(folder + "abi_version");
+  if (!abi) return fail("{}: the kernel module ib_umad is not loaded; run 'modprobe ib_umad'", to_string(name));
+  if (*abi != known_abi) return fail("{}: ib_umad has ABI version {}, not {}", to_string(name), *abi, known_abi);
+  for (const std::string& entry : list_folder(folder)) {
+    if (entry.starts_with("umad") && read_attribute_file(folder + entry + "/ibdev") == name.device &&
+        read_number_file<PortNumber>(folder + entry + "/port") == name.number) {
+      return "/dev/infiniband/" + entry;
+    }
+  }
+  return fail("{} has no umad device; in a container, pass in /dev/infiniband and its sysfs entries", to_string(name));
+}
+
+}  // namespace ibx

@@ -1,0 +1,124 @@
+#include "port/umad_file.h"
+
+#include <fcntl.h>
+#include <infiniband/umad.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <climits>
+#include <cstring>
+
+namespace ibx {
+namespace {
+
+constexpr size_t umad_header_size = sizeof(ib_user_mad_t);
+
+ib_user_mad_t header_for(const Endpoint& to, uint16_t pkey_index, bool smp) {
+  ib_user_mad_t header{};
+  if (smp) {
+    umad_set_addr(&header, raw(to.lid), 0, 0, 0);
+    return header;
+  }
+  umad_set_addr(&header, raw(to.lid), static_cast<int>(to.qp), to.sl, static_cast<int>(to.qkey));
+  header.addr.pkey_index = pkey_index;
+  if (to.gid) {
+    ib_mad_addr_t global{};
+    global.hop_limit = 0xff;
+    std::memcpy(global.gid, to.gid->bytes().data(), sizeof global.gid);
+    umad_set_grh(&header, &global);
+  }
+  return header;
+}
+
+Endpoint sender_of(const ib_mad_addr_t& address) {
+  Endpoint from{.lid = Lid{be16toh(address.lid)}, .sl = address.sl, .qp = be32toh(address.qpn)};
+  if (address.grh_present != 0) from.gid = Gid::from_bytes(address.gid);
+  return from;
+}
+
+}  // namespace
+
+// Not umad_open_port: that cannot find umad64 and above, hides the cause of a failure, and caches a missing module.
+// Without it libibumad assumes the short header, so this file reads and writes the descriptor itself.
+Result<std::unique_ptr<UmadFile>> UmadFile::open(const std::string& path, const std::string& port) {
+  Descriptor descriptor(::open(path.c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC));
+  if (descriptor && ioctl(descriptor.get(), IB_USER_MAD_ENABLE_PKEY, nullptr) == 0) {
+    return std::make_unique<UmadFile>(std::move(descriptor), port);
+  }
+  switch (errno) {
+    case EACCES:
+      return fail("{}: no permission to open {}; run as root, or give this user access with a udev rule", port, path);
+    case EPERM:
+      return fail("{}: no permission to open {} from this network namespace or cgroup; run on the host", port, path);
+    case ENOENT:
+      return fail("{}: {} does not exist; mount devtmpfs on /dev, or pass the device into the container", port, path);
+    default:
+      return fail_errno(fmt::format("{}: cannot open {}", port, path));
+  }
+}
+
+Result<uint32_t, int> UmadFile::register_agent(MadClass mad_class, uint64_t methods) {
+  const bool sa = mad_class == MadClass::sa;
+  umad_reg_attr wanted{};
+  wanted.mgmt_class = raw(mad_class);
+  wanted.mgmt_class_version = sa ? 2 : 1;
+  wanted.method_mask[0] = methods;
+  wanted.rmpp_version = sa ? 1 : 0;  // the kernel then reassembles tables
+  uint32_t agent = 0;
+  if (const int error = umad_register2(fd(), &wanted, &agent); error != 0) return tl::unexpected(error);
+  return agent;
+}
+
+Result<uint32_t, int> UmadFile::agent_for(MadClass mad_class) {
+  for (const auto& [served, agent] : agents_) {
+    if (served == mad_class) return agent;
+  }
+  return agents_.emplace_back(mad_class, IBX_TRY(register_agent(mad_class, 0))).second;
+}
+
+Result<> UmadFile::accept_reports() {
+  if (accepts_reports_) return {};
+  const auto agent = register_agent(MadClass::sa, uint64_t{1} << raw(Method::report));
+  if (!agent && agent.error() == EINVAL) return fail("{}: another program already takes the SA's reports", port_);
+  if (!agent) return fail("{}: cannot register for the SA's reports: {}", port_, std::strerror(agent.error()));
+  accepts_reports_ = true;
+  return {};
+}
+
+Result<void, int> UmadFile::send(const Endpoint& to, uint16_t pkey_index, const Mad& mad, Duration listen) {
+  const MadClass mad_class = mad.get(Mad::mad_class);
+  ib_user_mad_t header = header_for(to, pkey_index, is_smp(mad_class));
+  header.agent_id = IBX_TRY(agent_for(mad_class));
+  header.timeout_ms = static_cast<uint32_t>(std::min<int64_t>(to_milliseconds(listen), INT_MAX));
+  std::array<uint8_t, umad_header_size + Mad::size> packet{};
+  std::memcpy(packet.data(), &header, umad_header_size);
+  std::memcpy(packet.data() + umad_header_size, mad.bytes.data(), Mad::size);
+  if (TEMP_FAILURE_RETRY(write(fd(), packet.data(), packet.size())) < 0) return tl::unexpected(errno);
+  return {};
+}
+
+Result<std::optional<UmadFile::Message>> UmadFile::receive() {
+  // Gives back what a large table took.
+  if (inbox_.size() != umad_header_size + Mad::size) inbox_ = std::vector<uint8_t>(umad_header_size + Mad::size);
+  while (true) {
+    const ssize_t length = TEMP_FAILURE_RETRY(read(fd(), inbox_.data(), inbox_.size()));
+    if (length < 0 && errno == EAGAIN) return std::nullopt;
+    if (length < 0 && errno != ENOSPC) return fail_errno(fmt::format("{} is gone", port_));
+    ib_user_mad_t header{};
+    std::memcpy(&header, inbox_.data(), umad_header_size);
+    if (length >= 0) {
+      // A status is the kernel's notice of a timeout. The engine keeps its own deadlines, as some notices never come.
+      if (header.status != 0 || static_cast<size_t>(length) < umad_header_size + Mad::header_size) return Message();
+      const Bytes bytes = Bytes(inbox_).first(static_cast<size_t>(length)).subspan(umad_header_size);
+      return Message{sender_of(header.addr), header.addr.pkey_index, bytes};
+    }
+    // A message cannot be skipped: it stays at the head of the queue until it is read whole.
+    if (header.length <= inbox_.size() || header.length > max_reply_size) {
+      return fail("{}: a reply of {} bytes is past the limit of {} MiB", port_, header.length, max_reply_size / mebibyte);
+    }
+    inbox_.resize(header.length);
+  }
+}
+
+}  // namespace ibx

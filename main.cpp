@@ -1,0 +1,111 @@
+// Picks an applet by the name that the program was called by, else by its first argument.
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <exception>
+#include <vector>
+
+#include "applet_list.h"
+#include "applets/common/applet.h"
+#include "applets/common/suggestion.h"
+
+namespace ibx::applets {
+
+#define IBX_DECLARE_APPLET(name) \
+  namespace name {               \
+  extern const Applet applet;    \
+  }
+IBX_FOR_EACH_APPLET(IBX_DECLARE_APPLET)
+
+namespace {
+
+#define IBX_APPLET_ADDRESS(name) &name::applet,
+constexpr std::array applet_table{IBX_FOR_EACH_APPLET(IBX_APPLET_ADDRESS)};
+
+const Applet* find_applet(std::string_view name) {
+  const auto* found = std::find_if(applet_table.begin(), applet_table.end(), [name](const Applet* applet) {
+    return !name.empty() && (applet->name == name || applet->alias == name);
+  });
+  return found == applet_table.end() ? nullptr : *found;
+}
+
+std::vector<std::string> applet_names() {
+  std::vector<std::string> names;
+  for (const Applet* applet : applet_table) {
+    names.emplace_back(applet->name);
+    if (!applet->alias.empty()) names.emplace_back(applet->alias);
+  }
+  std::sort(names.begin(), names.end());
+  return names;
+}
+
+void print_overview(Output& out) {
+  out.write("ibx manages InfiniBand fabrics.\n\nUsage: ibx APPLET [OPTIONS], or call it by an applet's name\n");
+  out.write("       ibx --help | --version | --list\n\nApplets:\n");
+  for (const Applet* applet : applet_table) {
+    out.print("  {:<11} {}{}\n", applet->name, applet->summary,
+              applet->alias.empty() ? "" : fmt::format(" (also {})", applet->alias));
+  }
+  out.write(
+      "\nExamples:\n"
+      "  ibx discover --via sim          Try it on a simulated fabric, with no hardware\n"
+      "  ibx check --via all             Say what is wrong with each fabric that this host is on\n"
+      "  ibx perfquery --via mlx5_0:2    Read the counters of one local port\n"
+      "  ibx APPLET --help               Show an applet's options and examples\n");
+}
+
+// What ibx does when no applet is named.
+int run_top_level(std::string_view word, Context& context) {
+  const auto abbreviates = [word](std::string_view option) { return word.size() > 2 && option.starts_with(word); };
+  if (word.empty() || word == "help" || word == "-h" || abbreviates("--help")) {
+    print_overview(context.out);
+  } else if (word == "-V" || abbreviates("--version")) {
+    context.out.write("ibx " IBX_VERSION "\n");
+  } else if (abbreviates("--list")) {
+    for (const std::string& name : applet_names()) context.out.print("{}\n", name);
+  } else {
+    context.report(word.starts_with('-')
+                       ? fmt::format("name an applet before {}", word)
+                       : fmt::format("there is no applet '{}'{}", word, did_you_mean(word, applet_names())));
+    context.err.write("Try 'ibx --help'.\n");
+    return exit_usage;
+  }
+  const Result<> written = context.out.flush();
+  if (!written) context.report(written.error().message);
+  return written ? exit_success : 1;
+}
+
+int dispatch(std::vector<std::string> words, Context& context) {
+  const std::string called_as = context.argv0.substr(context.argv0.rfind('/') + 1);
+  if (const Applet* applet = find_applet(called_as)) {
+    context.program = called_as;
+    return run_applet(*applet, words, context);
+  }
+  if (words.size() == 2 && words[0] == "help") words = {words[1], "--help"};
+  const std::string first = words.empty() ? "" : words[0];
+  const Applet* applet = find_applet(first);
+  if (applet == nullptr) return run_top_level(first, context);
+  context.program = "ibx " + first;
+  return run_applet(*applet, std::span(words).subspan(1), context);
+}
+
+}  // namespace
+}  // namespace ibx::applets
+
+int main(int argc, char** argv) {
+  ibx::Output out(STDOUT_FILENO);
+  ibx::Output err(STDERR_FILENO);
+  int status = 255;
+  try {
+    const auto loop = ibx::make_asio_loop();
+    ibx::applets::Context context{"ibx", argc > 0 ? argv[0] : "", ibx::applets::applet_table, out, err, *loop};
+    status = ibx::applets::dispatch({argv + std::min(argc, 1), argv + argc}, context);
+  } catch (const std::exception& error) {  // out of memory or descriptors
+    err.write("ibx: ");
+    err.write(error.what());
+    err.write("\n");
+  }
+  (void)err.flush();
+  return status;
+}
