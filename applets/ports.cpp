@@ -9,10 +9,14 @@ namespace {
 void print_table(std::span<const LocalPort> ports, Output& out) {
   size_t name_width = 4;
   for (const LocalPort& port : ports) name_width = std::max(name_width, to_string(port.name).size());
-  const auto row = [&](auto... cells) { out.print("{1:{0}}  {2:7}  {3:8}  {4:8}  {5:>5}  {6:>6}  {7}\n", name_width, cells...); };
+  const auto row = [&](auto... cells) {
+    out.print("{1:{0}}  {2:7}  {3:8}  {4:8}  {5:>5}  {6:>6}  {7}\n", name_width, cells...);
+  };
   row("PORT", "STATE", "PHYSICAL", "RATE", "LID", "SM LID", "GUID");
   for (const LocalPort& port : ports) {
-    const auto lid_text = [&port](Lid lid) { return port.is_infiniband && is_unicast(lid) ? std::to_string(raw(lid)) : "-"; };
+    const auto lid_text = [&port](Lid lid) {
+      return port.is_infiniband && is_unicast(lid) ? std::to_string(raw(lid)) : "-";
+    };
     const std::string rate = !port.is_infiniband ? "Ethernet" : port.link_up() ? to_string(port.rate) : "-";
     row(without_controls(to_string(port.name)), to_string(port.state), to_string(port.physical_state), rate,
         lid_text(port.lid), lid_text(port.sm_lid), to_string(port.gid.guid));

@@ -77,7 +77,9 @@ void CommandLine::example(std::string_view arguments, std::string_view meaning) 
   examples_.push_back({std::string(arguments), std::string(meaning)});
 }
 
-void CommandLine::notes(std::string_view text) { notes_ += fmt::format("{}{}\n", notes_.empty() ? "" : "\n", trim(text)); }
+void CommandLine::notes(std::string_view text) {
+  notes_ += fmt::format("{}{}\n", notes_.empty() ? "" : "\n", trim(text));
+}
 
 void CommandLine::add_standard_options() {
   flag("-h,--help", "Show this help", [this] { outcome_ = Outcome::help; });
@@ -86,8 +88,8 @@ void CommandLine::add_standard_options() {
 
 std::string CommandLine::help(std::string_view program, std::string_view summary) {
   add_standard_options();
-  std::string text = fmt::format("{}\n\n{}\n", summary,
-                                 trim(fmt::format("Usage: {} [OPTIONS] {}", program, operands_.synopsis)));
+  std::string text =
+      fmt::format("{}\n\n{}\n", summary, trim(fmt::format("Usage: {} [OPTIONS] {}", program, operands_.synopsis)));
   if (!operands_.help.empty()) text += fmt::format("\n{}\n", operands_.help);
   text += "\nOptions:\n";
   for (const Option& each : options_) {

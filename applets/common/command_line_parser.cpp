@@ -92,7 +92,8 @@ class Normaliser {
     if (takes != Takes::nothing && !value && !rest_.empty()) {
       if (takes == Takes::value || !rest_.front().starts_with('-')) value = take();
     }
-    if (takes == Takes::value && !value) return usage_error("{} needs a value: {}", named.name, named.option->value_name);
+    if (takes == Takes::value && !value)
+      return usage_error("{} needs a value: {}", named.name, named.option->value_name);
     // Spelled by position, since CLI11 refuses some of the stock names, such as -1.
     normal_.push_back(fmt::format("--o{}={}{}", named.option - options_.data(), verbatim_mark, value.value_or("")));
     return {};

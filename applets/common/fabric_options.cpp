@@ -59,7 +59,7 @@ void FabricOptions::declare(CommandLine& line) {
 }
 
 Result<std::vector<std::string>> FabricOptions::vias() const {
-  IBX_TRY(default_config_);
+  if (!default_config_) return Failed(default_config_.error());
   if (via_.typed() && stock_port_typed_) return usage_error("give either --via or -C and -P, not both");
   std::vector<std::string> named = stock_port_typed_ ? std::vector<std::string>() : via_.values();
   const PortNumber number = config_.port.value_or(0);  // to the stock tools, 0 is any port
@@ -105,7 +105,8 @@ Result<Connection> FabricOptions::open_one(const Context& context, std::string_v
   std::vector<Connection> connections = IBX_TRY(open(context));
   if (connections.size() == 1) return std::move(connections.front());
   std::vector<std::string> names(connections.size());
-  std::transform(connections.begin(), connections.end(), names.begin(), [](const Connection& each) { return each.via; });
+  std::transform(connections.begin(), connections.end(), names.begin(),
+                 [](const Connection& each) { return each.via; });
   return usage_error("exactly one fabric is needed to {}, but {} are separate fabrics; choose one with --via", because,
                      join(names, " and "));
 }

@@ -72,7 +72,8 @@ std::unique_ptr<EventLoop::Watch> AsioLoop::watch_readable(int fd, Action action
 
 std::unique_ptr<EventLoop::Watch> AsioLoop::watch_signals(std::initializer_list<int> signals,
                                                           std::function<void(int)> action) {
-  return std::make_unique<SharedWatch<SignalState>>(std::make_shared<SignalState>(context_, signals, std::move(action)));
+  return std::make_unique<SharedWatch<SignalState>>(
+      std::make_shared<SignalState>(context_, signals, std::move(action)));
 }
 
 void AsioLoop::run_until(const std::function<bool()>& done) {

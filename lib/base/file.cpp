@@ -47,7 +47,8 @@ Result<> write_then_rename(const std::string& path, std::string_view content, mo
   const Descriptor file(mkostemp(temporary.data(), O_CLOEXEC));
   if (!file) return fail_errno("cannot write " + path);
   Result<> result = write_whole(file.get(), content, path);
-  if (result && (fchmod(file.get(), mode) < 0 || fsync(file.get()) < 0 || rename(temporary.c_str(), path.c_str()) < 0)) {
+  if (result &&
+      (fchmod(file.get(), mode) < 0 || fsync(file.get()) < 0 || rename(temporary.c_str(), path.c_str()) < 0)) {
     result = fail_errno("cannot write " + path);
   }
   if (!result) unlink(temporary.c_str());

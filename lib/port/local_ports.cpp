@@ -109,7 +109,8 @@ Result<LocalPort> LocalPorts::reread(const LocalPort& port) const {
   LocalPort fresh = IBX_TRY(read(port.name));
   fresh.smi = port.smi;
   fresh.device_port_count = port.device_port_count;
-  while (const auto pkey = read_number_file<uint16_t>(fmt::format("{}pkeys/{}", port_folder(port.name), fresh.pkeys.size()))) {
+  while (const auto pkey =
+             read_number_file<uint16_t>(fmt::format("{}pkeys/{}", port_folder(port.name), fresh.pkeys.size()))) {
     fresh.pkeys.push_back(*pkey);
   }
   return fresh;

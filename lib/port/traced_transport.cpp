@@ -26,7 +26,7 @@ class TracedTransport final : public Transport, Transport::Receiver {
   Result<> refresh() override { return inner_->refresh(); }
   Result<> accept_reports() override { return inner_->accept_reports(); }
 
-  void set_receiver(Receiver* receiver) override {
+  void set_receiver(Transport::Receiver* receiver) override {
     receiver_ = receiver;
     inner_->set_receiver(receiver != nullptr ? this : nullptr);
   }
@@ -42,7 +42,8 @@ class TracedTransport final : public Transport, Transport::Receiver {
   void on_message(const Endpoint& from, Bytes message) override {
     const Mad mad = Mad::from(message);
     if (what_ == Trace::all || mad.status() != 0) {
-      say_(fmt::format("from {}: {}", describe_header(from, mad), describe_status(mad.get(Mad::mad_class), mad.status())));
+      say_(fmt::format("from {}: {}", describe_header(from, mad),
+                       describe_status(mad.get(Mad::mad_class), mad.status())));
     }
     receiver_->on_message(from, message);
   }
@@ -52,12 +53,13 @@ class TracedTransport final : public Transport, Transport::Receiver {
   std::unique_ptr<Transport> inner_;
   Trace what_;
   std::function<void(std::string_view)> say_;
-  Receiver* receiver_ = nullptr;
+  Transport::Receiver* receiver_ = nullptr;
 };
 
 }  // namespace
 
-std::unique_ptr<Transport> traced(std::unique_ptr<Transport> port, Trace what, std::function<void(std::string_view)> say) {
+std::unique_ptr<Transport> traced(std::unique_ptr<Transport> port, Trace what,
+                                  std::function<void(std::string_view)> say) {
   return std::make_unique<TracedTransport>(std::move(port), what, std::move(say));
 }
 

@@ -14,6 +14,9 @@ namespace {
 
 constexpr size_t umad_header_size = sizeof(ib_user_mad_t);
 
+// libibumad adds a header size of its own to each length, and only umad_open_port sets that to the long one we use.
+int length_for_libibumad(size_t with_header) { return static_cast<int>(with_header - umad_size()); }
+
 ib_user_mad_t header_for(const Endpoint& to, uint16_t pkey_index, bool smp) {
   ib_user_mad_t header{};
   if (smp) {
@@ -40,7 +43,6 @@ Endpoint sender_of(const ib_mad_addr_t& address) {
 }  // namespace
 
 // Not umad_open_port: that cannot find umad64 and above, hides the cause of a failure, and caches a missing module.
-// Without it libibumad assumes the short header, so this file reads and writes the descriptor itself.
 Result<std::unique_ptr<UmadFile>> UmadFile::open(const std::string& path, const std::string& port) {
   Descriptor descriptor(::open(path.c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC));
   if (descriptor && ioctl(descriptor.get(), IB_USER_MAD_ENABLE_PKEY, nullptr) == 0) {
@@ -88,13 +90,15 @@ Result<> UmadFile::accept_reports() {
 
 Result<void, int> UmadFile::send(const Endpoint& to, uint16_t pkey_index, const Mad& mad, Duration listen) {
   const MadClass mad_class = mad.get(Mad::mad_class);
-  ib_user_mad_t header = header_for(to, pkey_index, is_smp(mad_class));
-  header.agent_id = IBX_TRY(agent_for(mad_class));
-  header.timeout_ms = static_cast<uint32_t>(std::min<int64_t>(to_milliseconds(listen), INT_MAX));
-  std::array<uint8_t, umad_header_size + Mad::size> packet{};
+  const auto agent = static_cast<int>(IBX_TRY(agent_for(mad_class)));
+  const ib_user_mad_t header = header_for(to, pkey_index, is_smp(mad_class));
+  alignas(ib_user_mad_t) std::array<uint8_t, umad_header_size + Mad::size> packet{};
   std::memcpy(packet.data(), &header, umad_header_size);
   std::memcpy(packet.data() + umad_header_size, mad.bytes.data(), Mad::size);
-  if (TEMP_FAILURE_RETRY(write(fd(), packet.data(), packet.size())) < 0) return tl::unexpected(errno);
+  const auto timeout_ms = static_cast<int>(std::min<int64_t>(to_milliseconds(listen), INT_MAX));
+  while (umad_send(fd(), agent, packet.data(), length_for_libibumad(packet.size()), timeout_ms, 0) < 0) {
+    if (errno != EINTR) return tl::unexpected(errno);
+  }
   return {};
 }
 
@@ -102,20 +106,23 @@ Result<std::optional<UmadFile::Message>> UmadFile::receive() {
   // Gives back what a large table took.
   if (inbox_.size() != umad_header_size + Mad::size) inbox_ = std::vector<uint8_t>(umad_header_size + Mad::size);
   while (true) {
-    const ssize_t length = TEMP_FAILURE_RETRY(read(fd(), inbox_.data(), inbox_.size()));
-    if (length < 0 && errno == EAGAIN) return std::nullopt;
-    if (length < 0 && errno != ENOSPC) return fail_errno(fmt::format("{} is gone", port_));
+    int length = length_for_libibumad(inbox_.size());
+    const bool got = umad_recv(fd(), inbox_.data(), &length, 0) >= 0;
+    if (!got && (errno == EAGAIN || errno == EINTR)) return std::nullopt;
+    if (!got && errno != ENOSPC) return fail_errno(fmt::format("{} is gone", port_));
     ib_user_mad_t header{};
     std::memcpy(&header, inbox_.data(), umad_header_size);
-    if (length >= 0) {
+    if (got) {
+      const size_t size = static_cast<size_t>(length) + umad_size();
       // A status is the kernel's notice of a timeout. The engine keeps its own deadlines, as some notices never come.
-      if (header.status != 0 || static_cast<size_t>(length) < umad_header_size + Mad::header_size) return Message();
-      const Bytes bytes = Bytes(inbox_).first(static_cast<size_t>(length)).subspan(umad_header_size);
+      if (header.status != 0 || size < umad_header_size + Mad::header_size) return Message();
+      const Bytes bytes = Bytes(inbox_).first(size).subspan(umad_header_size);
       return Message{sender_of(header.addr), header.addr.pkey_index, bytes};
     }
     // A message cannot be skipped: it stays at the head of the queue until it is read whole.
     if (header.length <= inbox_.size() || header.length > max_reply_size) {
-      return fail("{}: a reply of {} bytes is past the limit of {} MiB", port_, header.length, max_reply_size / mebibyte);
+      return fail("{}: a reply of {} bytes is past the limit of {} MiB", port_, header.length,
+                  max_reply_size / mebibyte);
     }
     inbox_.resize(header.length);
   }

@@ -36,12 +36,14 @@ class UmadTransport final : public Transport {
   Result<> accept_reports() override { return general_.file->accept_reports(); }
 
   Result<> send(const Endpoint& to, const Mad& mad, Duration listen) override {
-    const Result<void, int> sent = is_smp(mad.get(Mad::mad_class)) ? send_smp(to, mad, listen) : send_gmp(to, mad, listen);
+    const Result<void, int> sent =
+        is_smp(mad.get(Mad::mad_class)) ? send_smp(to, mad, listen) : send_gmp(to, mad, listen);
     if (sent) return {};
     const std::string name = to_string(port_.name);
     switch (sent.error()) {
       case EPROTONOSUPPORT:
-        return fail("{} cannot send SMPs: it has no QP0 (a virtual function, or an adapter without its SMI device)", name);
+        return fail("{} cannot send SMPs: it has no QP0 (a virtual function, or an adapter without its SMI device)",
+                    name);
       case ENOKEY:
         return fail("{} is not a member of partition {:#06x}", name, to.pkey);
       case EINVAL:

@@ -15,6 +15,11 @@ LinkRate Node::rate(PortNumber port) const {
   return own.info ? active_rate(*own.info, addressing_info(port), own.fdr10) : LinkRate();
 }
 
+bool Node::may_run_fdr10(PortNumber port) const {
+  return may_support_fdr10(info) && ports[port].link_up() &&
+         active_rate(*ports[port].info, addressing_info(port), false).speed == Speed::qdr;
+}
+
 NodeIndex Graph::add(const NodeInfo& info) {
   const NodeIndex index = size();
   Node& added = nodes_.emplace_back();
@@ -76,26 +81,37 @@ bool Graph::has_room_for(PortNumber port_count) const {
   return nodes_.size() < max_nodes && port_total_ + port_count <= max_ports;
 }
 
-void walk_breadth_first(const Graph& graph, const std::function<void(const Arrival&)>& visit) {
+void walk_breadth_first(const Graph& graph, const std::function<void(const Arrival&)>& visit, bool asks_for_fdr10) {
+  // The stock tool has one queue of SMPs. Crossing a link takes three turns in it (the switch's port 0, the port,
+  // the node behind it), and one more to ask about FDR10.
+  struct Crossing {
+    PortRef exit;
+    unsigned turns_left;
+  };
   if (graph.size() == 0) return;
-  std::vector<bool> seen(graph.size());
-  std::deque<Arrival> entered{{std::nullopt, graph.origin(), Route(), true}};
-  seen[graph.origin().node] = true;
-  visit(entered.front());
-  for (; !entered.empty(); entered.pop_front()) {
-    const Arrival& here = entered.front();
-    const Node& node = graph.node(here.at.node);
+  std::vector<std::optional<Route>> routes(graph.size());
+  std::deque<Crossing> queue;
+  const auto arrive = [&](const Arrival& arrival) {
+    visit(arrival);
+    const Node& node = graph.node(arrival.at.node);
+    if (!arrival.first) return;
+    routes[arrival.at.node] = arrival.route;
     for (size_t number = 1; number < node.ports.size(); ++number) {
-      const PortRef exit{here.at.node, static_cast<PortNumber>(number)};
+      const PortRef exit{arrival.at.node, static_cast<PortNumber>(number)};
       // A switch is left by every other port; the local adapter only by the port that was opened.
-      if (node.is_switch() == (exit == here.at)) continue;
-      const auto peer = graph.port(exit).peer;
-      const auto route = here.route.then(exit.port);
-      if (!peer || !route) continue;
-      const Arrival next{exit, *peer, *route, !seen[peer->node]};
-      seen[peer->node] = true;
-      visit(next);
-      if (next.first && graph.node(peer->node).is_switch()) entered.push_back(next);
+      const bool leaves = node.is_switch() ? exit != arrival.at : exit == arrival.at && !arrival.from;
+      if (leaves && graph.port(exit).peer)
+        queue.push_back({exit, asks_for_fdr10 && node.may_run_fdr10(exit.port) ? 4U : 3U});
+    }
+  };
+  arrive({std::nullopt, graph.origin(), Route(), true});
+  for (; !queue.empty(); queue.pop_front()) {
+    const auto [exit, turns_left] = queue.front();
+    const PortRef peer = *graph.port(exit).peer;
+    if (turns_left > 1) {
+      queue.push_back({exit, turns_left - 1});
+    } else if (const auto route = routes[exit.node]->then(exit.port)) {
+      arrive({exit, peer, *route, !routes[peer.node]});
     }
   }
 }

@@ -54,6 +54,8 @@ struct Node {
   [[nodiscard]] Lid lid(PortNumber port) const { return addressing_info(port).get(PortInfo::lid); }
   [[nodiscard]] uint8_t lmc(PortNumber port) const { return addressing_info(port).get(PortInfo::lmc); }
   [[nodiscard]] LinkRate rate(PortNumber port) const;
+  // PortInfo shows QDR, on a device where that can stand for FDR10.
+  [[nodiscard]] bool may_run_fdr10(PortNumber port) const;
 };
 
 struct Link {
@@ -104,6 +106,8 @@ struct Arrival {
 
 // The stock tool's breadth-first walk from the origin, as far as directed routes reach.
 // Each link out of a switch is a step, except the one by which that switch was first entered.
-void walk_breadth_first(const Graph& graph, const std::function<void(const Arrival&)>& visit);
+// Asking a port about FDR10 delays its branch, so a route may be a little longer than the shortest.
+void walk_breadth_first(const Graph& graph, const std::function<void(const Arrival&)>& visit,
+                        bool asks_for_fdr10 = true);
 
 }  // namespace ibx

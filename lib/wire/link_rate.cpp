@@ -46,8 +46,8 @@ Speed slowest_with(uint8_t SpeedFacts::*column, uint8_t code) {
 Speed active_speed(const PortInfo& port, const PortInfo& capabilities, bool fdr10) {
   const uint32_t mask = capabilities.get(PortInfo::capability_mask);
   if ((mask & port_capability::extended_speeds) != 0) {
-    const bool has_second = (mask & port_capability::has_mask2) != 0 &&
-                            (capabilities.get(PortInfo::capability_mask2) & port_capability::mask2_extended_speeds2) != 0;
+    const bool has_second = (mask & port_capability::has_mask2) != 0 && (capabilities.get(PortInfo::capability_mask2) &
+                                                                         port_capability::mask2_extended_speeds2) != 0;
     if (const uint8_t code = port.get(PortInfo::extended_speed2_active); has_second && code != 0) {
       return slowest_with(&SpeedFacts::extended2, code);
     }

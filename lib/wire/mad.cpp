@@ -26,10 +26,10 @@ std::string_view invalid_field_words(uint16_t code) {
 
 std::string_view sa_status_words(unsigned code) {
   constexpr std::array<std::string_view, 8> words{
-      "the SA is out of resources",     "the SA finds the request invalid or not allowed without an SM_Key",
-      "the SA has no such record",      "more than one record matches",
+      "the SA is out of resources",        "the SA finds the request invalid or not allowed without an SM_Key",
+      "the SA has no such record",         "more than one record matches",
       "a GID in the request is not valid", "the request has too few components",
-      "the SA denied the request",      "the SA suggests another priority"};
+      "the SA denied the request",         "the SA suggests another priority"};
   return code <= words.size() ? words[code - 1] : "an SA error that has no name";
 }
 
