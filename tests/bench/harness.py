@@ -93,7 +93,7 @@ def _parse_arguments() -> argparse.Namespace:
     parser.add_argument("cases", nargs="*", metavar="CASE", help="APPLET or APPLET.CASE (default: all)")
     parser.add_argument("--list", action="store_true", help="name the cases")
     parser.add_argument("--runs", type=int, default=3, help="runs after the warm-up (default: 3)")
-    parser.add_argument("--radix", type=int, default=20, help="a small one tries a case quickly; the targets are for 20")
+    parser.add_argument("--radix", type=int, default=20, help="a small one tries a case quickly; targets are for 20")
     options = parser.parse_args()
     for wanted in options.cases:
         if not any(_matches(name, wanted) for name in _cases):
