@@ -1,6 +1,7 @@
 #include "sim/agent.h"
 
 #include "sim/fabric.h"
+#include "sim/performance_agent.h"
 #include "sim/subnet_administrator.h"
 
 namespace ibx::sim {
@@ -15,6 +16,7 @@ Mad response_to(const Mad& request, uint16_t status) {
 }
 
 void install_standard_agents(Fabric& fabric) {
+  fabric.install(MadClass::performance, std::make_unique<PerformanceAgent>(fabric));
   fabric.install(MadClass::sa, std::make_unique<SubnetAdministrator>(fabric));
 }
 

@@ -1,6 +1,7 @@
 #include "sim/demo.h"
 
 #include "sim/builder.h"
+#include "sim/demo_traffic.h"
 
 namespace ibx::sim {
 namespace {
@@ -59,6 +60,7 @@ std::unique_ptr<Fabric> demo_fabric(EventLoop& loop) {
   auto fabric = std::make_unique<Fabric>(loop, demo_graph());
   fabric->hold_in_init({fabric->find("leaf4").value(), 10});  // to spine1
   fabric->silence(fabric->find("gpu14").value());
+  add_demo_traffic(*fabric);
   return fabric;
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "wire/field_text.h"
+
 namespace ibx {
 namespace {
 
@@ -12,7 +14,7 @@ PmaValue shown_value(const PmaField& field, unsigned place, const PmaData& data)
   const uint64_t value = field.read(data, place);
   if (field.role == PmaField::Role::code || field.role == PmaField::Role::reset_mask) {
     const bool fits_a_double = field.first.width <= 32;
-    return {field.name(place), fmt::format("0x{:0{}x}", value, (field.first.width + 7) / 8 * 2),
+    return {field.name(place), print_hex(field_after(field.first, place), data.bytes),
             fits_a_double ? std::optional(value) : std::nullopt};
   }
   const bool is_count = field.role == PmaField::Role::count;
@@ -40,6 +42,14 @@ CounterSet PmaAttribute::counters(PmaCapabilities capabilities) const {
     if (field.counter && capabilities.has(field.needs)) given.add(*field.counter);
   }
   return given;
+}
+
+bool runs_rs_fec(const PortInfoExtended& port) {
+  constexpr uint16_t rs_528 = 2;
+  constexpr uint16_t rs_544 = 4;
+  const uint16_t mode = port.get(PortInfoExtended::fec_active);
+  return (port.get(PortInfoExtended::capability_mask) & PortInfoExtended::has_fec_modes) != 0 &&
+         (mode == rs_528 || mode == rs_544);
 }
 
 PmaData reset_data(const PmaAttribute& attribute, PortNumber port, uint64_t mask) {

@@ -6,6 +6,7 @@
 
 #include "wire/mad.h"
 #include "wire/pma_counter.h"
+#include "wire/port_info.h"
 
 namespace ibx {
 
@@ -115,6 +116,9 @@ extern const PmaAttribute class_port_info, samples_control, samples_result, port
 // Null for an unknown id. Of the two layouts of PortExtendedSpeedsCounters, gives the plain one.
 const PmaAttribute* find(uint16_t id);
 }  // namespace pma
+
+// Whether the port's PortExtendedSpeedsCounters have their second layout, given an agent with `rs_fec_counters`.
+bool runs_rs_fec(const PortInfoExtended& port);
 
 // A reset mask has CounterSelect in its low 16 bits and CounterSelect2 above them, as perfquery takes it.
 PmaData reset_data(const PmaAttribute& attribute, PortNumber port, uint64_t mask);
