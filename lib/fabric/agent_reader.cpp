@@ -16,10 +16,10 @@ SweepFailure::Kind sweep_failure_kind(const MadFailure& failure) {
 
 }  // namespace
 
-AgentReader::AgentReader(Engine& engine, const Node& node, std::span<PortReading> readings, CounterSet wanted,
+AgentReader::AgentReader(Engine& engine, const Endpoint& agent, std::span<PortReading> readings, CounterSet wanted,
                          std::optional<AgentTraits> traits, Done done)
     : engine_(engine),
-      node_(node),
+      agent_(agent),
       readings_(readings),
       missing_(wanted),
       outcome_{traits},
@@ -37,7 +37,7 @@ AgentReader::~AgentReader() { stop_asking(); }
 
 void AgentReader::ask(const PmaAttribute& attribute, PortNumber port, size_t reading, Handler handler) {
   const PortReading& first = readings_.front();
-  Request request = pma_get({node_.lid(first.port.port)}, attribute, port);
+  Request request = pma_get(agent_, attribute, port);
   if (first.guid != Guid{}) request.target = Target::node(raw(first.guid));
   // The capture is small enough for std::function to hold without allocating.
   const RequestId id = engine_.submit(request, [this, reading](const MadResult<Reply>& reply) {
@@ -149,11 +149,11 @@ void AgentReader::fail(const MadFailure& failure, std::optional<PortNumber> port
     given_up_ = true;
     stop_asking();
   }
-  const PortRef first = readings_.front().port;
-  if (!node_.is_switch()) port = first.port;
+
   // Failures at several ports are told as one, of the whole switch.
   if (outcome_.failure && outcome_.failure->port != port) port.reset();
-  outcome_.failure = SweepFailure{sweep_failure_kind(failure), first.node, port, attribute_->name, describe(failure)};
+  outcome_.failure =
+      SweepFailure{sweep_failure_kind(failure), readings_.front().port.node, port, attribute_->name, describe(failure)};
 }
 
 void AgentReader::stop_asking() {

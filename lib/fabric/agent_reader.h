@@ -10,12 +10,12 @@ class AgentReader {
  public:
   struct Outcome {
     std::optional<AgentTraits> traits;
-    std::optional<SweepFailure> failure;
+    std::optional<SweepFailure> failure;  // without a port unless only that one failed
   };
   using Done = std::function<void(const Outcome&)>;
 
   // Fills `readings`, whose `port` and `guid` are set. `done` runs from the event loop, and may destroy the reader.
-  AgentReader(Engine& engine, const Node& node, std::span<PortReading> readings, CounterSet wanted,
+  AgentReader(Engine& engine, const Endpoint& agent, std::span<PortReading> readings, CounterSet wanted,
               std::optional<AgentTraits> traits, Done done);
   AgentReader(const AgentReader&) = delete;
   AgentReader& operator=(const AgentReader&) = delete;
@@ -44,7 +44,7 @@ class AgentReader {
   };
 
   Engine& engine_;
-  const Node& node_;
+  Endpoint agent_;
   std::span<PortReading> readings_;
   CounterSet missing_;  // wanted, and not given by an attribute that has been read
   Outcome outcome_;

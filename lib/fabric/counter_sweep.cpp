@@ -125,8 +125,8 @@ class CounterSweeper::Run {
     if (KnownAgents* known = options_.known_agents) {
       if (const auto found = known->find(reading.guid); found != known->end()) traits = found->second;
     }
-    readers_.try_emplace(first, engine_, graph_.node(reading.port.node), std::span(sweep_.ports).subspan(first, count),
-                         options_.wanted, traits,
+    const Endpoint agent{graph_.node(reading.port.node).lid(reading.port.port)};
+    readers_.try_emplace(first, engine_, agent, std::span(sweep_.ports).subspan(first, count), options_.wanted, traits,
                          [this, first, began = engine_.loop().now()](const AgentReader::Outcome& outcome) {
                            end_agent(first, began, outcome);
                          });
@@ -136,7 +136,10 @@ class CounterSweeper::Run {
     const PortReading& reading = sweep_.ports[first];
     Duration& took = sweep_.node_times[reading.port.node];
     took = std::max(took, engine_.loop().now() - began);
-    if (outcome.failure) sweep_.failures.push_back(*outcome.failure);
+    if (outcome.failure) {
+      sweep_.failures.push_back(*outcome.failure);
+      if (!graph_.node(reading.port.node).is_switch()) sweep_.failures.back().port = reading.port.port;
+    }
     if (outcome.traits && options_.known_agents != nullptr) (*options_.known_agents)[reading.guid] = *outcome.traits;
     readers_.erase(first);
     start_agents();

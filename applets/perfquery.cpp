@@ -1,0 +1,145 @@
+#include "applets/common/address_options.h"
+#include "applets/perfquery/node_query.h"
+#include "applets/perfquery/rounds.h"
+#include "base/text.h"
+
+namespace ibx::applets::perfquery {
+namespace {
+
+struct AttributeOption {
+  std::string_view names;
+  std::string_view help;
+  const PmaAttribute* attribute;
+};
+
+// Of several that are given, the one nearest the top counts, as in the stock tool.
+const std::array<AttributeOption, 21> attribute_options{{
+    {"-X,--xmtsl", "data sent, by service level", &pma::xmit_data_sl},
+    {"-S,--rcvsl", "data received, by service level", &pma::rcv_data_sl},
+    {"-D,--xmtdisc", "why packets were discarded", &pma::xmit_discard_details},
+    {"-E,--rcverr", "why received packets were in error", &pma::rcv_error_details},
+    {"-T,--extended_speeds", "block and FEC errors of FDR and faster links", &pma::extended_speeds},
+    {"--oprcvcounters", "packets and data received with the sampled opcode", &pma::op_rcv_counters},
+    {"--flowctlcounters", "flow control packets", &pma::flow_control_counters},
+    {"--vloppackets", "packets with the sampled opcode, by virtual lane", &pma::vl_op_packets},
+    {"--vlopdata", "data with the sampled opcode, by virtual lane", &pma::vl_op_data},
+    {"--vlxmitflowctlerrors", "missed flow control updates, by virtual lane", &pma::vl_flow_control_errors},
+    {"--vlxmitcounters", "time spent waiting to send, by virtual lane", &pma::vl_xmit_wait},
+    {"--swportvlcong", "a switch's congestion discards, by virtual lane", &pma::switch_vl_congestion},
+    {"--rcvcc", "congestion notices received", &pma::rcv_congestion_control},
+    {"--slrcvfecn", "forward congestion notices, by service level", &pma::sl_rcv_fecn},
+    {"--slrcvbecn", "backward congestion notices, by service level", &pma::sl_rcv_becn},
+    {"--xmitcc", "time spent congested", &pma::xmit_congestion_control},
+    {"--vlxmittimecc", "time spent congested, by virtual lane", &pma::vl_xmit_time_congestion},
+    {"-c,--smplctl", "the sampler's settings", &pma::samples_control},
+    {"--sample-result", "what the sampler counted", &pma::samples_result},
+    {"--classportinfo", "the agent's ClassPortInfo", &pma::class_port_info},
+    {"-x,--extended", "the 64-bit counters", &pma::extended_counters},
+}};
+
+class Perfquery final : public Command {
+ public:
+  void declare(CommandLine& line) override {
+    for (size_t place = 0; place < attribute_options.size(); ++place) {
+      line.flag(attribute_options[place].names, fmt::format("show {}", attribute_options[place].help),
+                [this, place] { chosen_ = std::min(chosen_, place); });
+    }
+    line.flag("-a,--all_ports", "sum all ports of the node, or those listed", query_.selection.summed);
+    line.flag("-l,--loop_ports", "show each port instead of a sum", query_.selection.each);
+    line.flag("-r,--reset_after_read", "clear the counters once they are read", query_.reset);
+    line.flag("-R,--Reset_only", "clear the counters without reading them", [this] {
+      query_.reset = true;
+      query_.read = false;
+    });
+    line.number("--sample", "TICKS", "have the node count traffic for so many ticks; see --sample-result",
+                query_.sample_ticks, 1);
+    line.flag("--fabric", "read every linked port of every fabric given", whole_fabric_);
+    line.seconds("--interval", "show what was counted in each interval; nothing is reset", rounds_.interval);
+    line.number("--count", "N", "stop after so many intervals", rounds_.count, 1);
+    line.flag("--json", "print JSON; with --interval, a document on each line",
+              [this] { query_.json = rounds_.json = true; });
+    address_.declare(line);
+    fabric_.declare(line);
+    line.operands("[ADDRESS [PORTS [RESET_MASK]]]",
+                  "a LID, GUID, GID or name (default: the local port); a port, 1,4,8 or 1-10, or 255 for all; "
+                  "the counters to clear",
+                  operands_, 0, 3);
+    line.example("", "the local port's counters");
+    line.example("-x 32 1", "the 64-bit counters of LID 32, port 1");
+    line.example("-l leaf3 1-10", "ten ports of the switch named leaf3");
+    line.example("-R 32 2 0x0fff", "clear the error counters of port 2");
+    line.example("--fabric --via all --json", "every port of every fabric");
+    line.example("--interval 1 32 1", "one port's rates, each second");
+  }
+
+  Result<int> run(Context& context) override {
+    if (chosen_ < attribute_options.size()) query_.attribute = attribute_options[chosen_].attribute;
+    IBX_TRY(check_combination());
+    if (query_.sample_ticks) query_.attribute = &pma::samples_control;
+    if (query_.attribute == &pma::rcv_error_details) rounds_.wanted = rounds_.wanted | error_detail_counters;
+    return whole_fabric_ ? run_on_fabrics(context) : run_on_node(context);
+  }
+
+ private:
+  [[nodiscard]] Result<> check_combination() const {
+    const bool chose = chosen_ < attribute_options.size();
+    if (rounds_.count && !rounds_.interval) return usage_error("--count needs --interval");
+    if (query_.sample_ticks && (query_.reset || (chose && query_.attribute != &pma::samples_control))) {
+      return usage_error("--sample only starts a sample; read it afterwards with --sample-result");
+    }
+    if (!whole_fabric_ && !rounds_.interval) return {};
+    const std::string_view mode = whole_fabric_ ? "--fabric" : "--interval";
+    if (query_.reset || query_.sample_ticks || operands_.size() > 2) {
+      return usage_error("{} only reads: it cannot be used with -r, -R, a reset mask or --sample", mode);
+    }
+    if (chose && query_.attribute != &pma::extended_counters && query_.attribute != &pma::rcv_error_details) {
+      return usage_error("{} cannot read {}; of the optional groups it takes only -E", mode, query_.attribute->name);
+    }
+    if (whole_fabric_ && (!operands_.empty() || query_.selection.summed)) {
+      return usage_error("--fabric shows each port of every node, so it takes neither an address nor -a");
+    }
+    return {};
+  }
+
+  Result<int> run_on_fabrics(Context& context) {
+    const NodeNameMap names = IBX_TRY(NodeNameMap::load(address_.node_name_map()));
+    const std::vector<Connection> connections = IBX_TRY(fabric_.open(context));
+    return read_fabrics(context, rounds_, connections, names);
+  }
+
+  Result<int> run_on_node(Context& context) {
+    PortSelection& selection = query_.selection;
+    if (operands_.size() > 1) selection.ports = IBX_TRY(parse_port_list(operands_[1]));
+    if (operands_.size() > 2) {
+      query_.reset_mask = parse_u64(trim(operands_[2]));
+      if (!query_.reset_mask) return usage_error("the reset mask '{}' is not a number such as 0x0fff", operands_[2]);
+    }
+    const Connection connection = IBX_TRY(fabric_.open_one(context, "ask one node; --fabric reads several"));
+    Engine& engine = *connection.engine;
+    IBX_TRY(check_can_route_by_lid(engine.port()));
+    const auto address = operands_.empty() ? std::nullopt : std::optional<std::string_view>(operands_.front());
+    const Destination node = IBX_TRY(address_.resolve(engine, fabric_.config(), address));
+    // With no address, the stock tool reads the local port even under -a.
+    if (selection.ports.empty()) selection.ports = {selection.summed && address ? all_ports : node.port.value_or(0)};
+
+    PmaClient client = IBX_TRY(PmaClient::open(engine, node.endpoint, selection.ports.front()));
+    if (rounds_.interval) return watch_node(context, rounds_, connection.via, client, selection);
+    IBX_TRY(run_node_query(context, connection.via, client, query_));
+    return exit_success;
+  }
+
+  FabricOptions fabric_;
+  AddressOptions address_{Reach::lid};
+  std::vector<std::string> operands_;
+  size_t chosen_ = attribute_options.size();
+  NodeQuery query_;
+  Rounds rounds_;
+  bool whole_fabric_ = false;
+};
+
+}  // namespace
+
+extern const Applet applet{"perfquery", "", "Read and reset port counters, of one node or a whole fabric", exit_failed,
+                           make_command<Perfquery>};
+
+}  // namespace ibx::applets::perfquery

@@ -1,0 +1,34 @@
+// Readings and deltas as table cells and JSON members, for one node and for a whole fabric alike.
+#pragma once
+
+#include "base/json_writer.h"
+#include "fabric/counter_delta.h"
+
+namespace ibx::applets::perfquery {
+
+// Rows of traffic, congestion and errors after two columns that the caller fills.
+class CounterTable {
+ public:
+  enum class Shows : uint8_t { totals, rates };
+
+  // The widths are those of the longest texts that will be given; with a `peer_width` of 0 there is no such column.
+  CounterTable(Output& out, Shows shows, size_t node_width, size_t peer_width);
+
+  void row(std::string_view node, PortNumber port, std::string_view peer, const CounterValues& totals);
+  void row(std::string_view node, PortNumber port, std::string_view peer, const PortDelta& delta);
+
+ private:
+  using Figures = std::array<std::string, 5>;
+  void line(std::string_view node, std::string_view port, std::string_view peer, const Figures& figures,
+            std::string_view errors);
+
+  Output& out_;
+  size_t node_width_, peer_width_;
+};
+
+// "counters" and "saturated"
+void write_counters(JsonWriter& json, const CounterValues& counters);
+// "seconds", "deltas", "rates" and "reset"
+void write_delta(JsonWriter& json, const PortDelta& delta);
+
+}  // namespace ibx::applets::perfquery
