@@ -1,0 +1,223 @@
+#include "exporter/port_metrics.h"
+
+#include <unordered_set>
+
+namespace ibx {
+namespace {
+
+// By Counter. Dashboards depend on every letter, "dli" included.
+constexpr std::array<std::string_view, counter_count> metric_stems{"transmit_data_bytes",
+                                                                   "receive_data_bytes",
+                                                                   "transmit_packets",
+                                                                   "receive_packets",
+                                                                   "unicast_transmit_packets",
+                                                                   "unicast_receive_packets",
+                                                                   "multicast_transmit_packets",
+                                                                   "multicast_receive_packets",
+                                                                   "transmit_wait",
+                                                                   "symbol_error",
+                                                                   "link_error_recovery",
+                                                                   "link_downed",
+                                                                   "receive_errors",
+                                                                   "receive_remote_physical_errors",
+                                                                   "receive_switch_relay_errors",
+                                                                   "transmit_discards",
+                                                                   "transmit_constraint_errors",
+                                                                   "receive_constraint_errors",
+                                                                   "local_link_integrity_errors",
+                                                                   "excessive_buffer_overrun_errors",
+                                                                   "vl15_dropped",
+                                                                   "qp1_dropped",
+                                                                   "local_physical_errors",
+                                                                   "malformed_packet_errors",
+                                                                   "buffer_overrun_errors",
+                                                                   "dli_mapping_errors",
+                                                                   "vl_mapping_errors",
+                                                                   "looping_errors"};
+
+uint64_t data_bytes_per_second(LinkRate rate) { return static_cast<uint64_t>(rate.data_bits_per_second() / 8); }
+
+uint64_t signalled_bytes_per_second(LinkRate rate) {
+  // By Speed, for one lane, before line coding and FEC.
+  constexpr std::array<double, 10> gigabits{0, 2.5, 5, 10, 10.3125, 14.0625, 25.78125, 53.125, 106.25, 212.5};
+  return static_cast<uint64_t>(gigabits[raw(rate.speed)] * 1e9 / 8 * rate.lanes);
+}
+
+std::string_view stock_type(const Node& node) {
+  if (node.is_switch()) return "SW";
+  return node.type() == NodeType::router ? "RT" : "CA";
+}
+
+struct CollectorTally {
+  uint64_t errors = 0, timeouts = 0;
+};
+
+// The families of switches, or of everything else.
+struct KindMetrics {
+  KindMetrics(std::string_view kind_name, std::string_view rate_prefix)
+      : kind(kind_name),
+        saturated(named("port_counter_saturated"), "1 for each counter that has stuck at its largest value."),
+        rate(named(fmt::format("{}rate_bytes_per_second", rate_prefix)), "Data that the link can carry each way."),
+        raw_rate(named(fmt::format("{}raw_rate_bytes_per_second", rate_prefix)), "Signalling rate of the link."),
+        info(named("info"), "Name and LID."),
+        uplink(named("uplink_info"), "What is at the other end of the cable."),
+        duration(named("collect_duration_seconds"), "Time from the first request to this node to its last answer."),
+        error(named("collect_error"), "1 if this node could not be asked, or refused."),
+        timeout(named("collect_timeout"), "1 if this node did not answer.") {
+    for (const Counter counter : standard_counters | error_detail_counters) {
+      counters.emplace_back(
+          named(fmt::format("port_{}_total", metric_stems[raw(counter)])),
+          fmt::format("{}{}.", to_string(counter), data_counters.contains(counter) ? " in bytes" : ""));
+    }
+  }
+
+  [[nodiscard]] std::string named(std::string_view rest) const { return fmt::format("infiniband_{}_{}", kind, rest); }
+
+  void move_to(std::vector<MetricFamily>& all) {
+    for (MetricFamily& family : counters) all.push_back(std::move(family));
+    for (MetricFamily* family : {&saturated, &rate, &raw_rate, &info, &uplink, &duration, &error, &timeout}) {
+      all.push_back(std::move(*family));
+    }
+  }
+
+  std::string_view kind;
+  std::vector<MetricFamily> counters;  // by Counter
+  MetricFamily saturated, rate, raw_rate, info, uplink, duration, error, timeout;
+  CollectorTally tally;
+};
+
+class PortMetricsWriter {
+ public:
+  PortMetricsWriter(std::string_view fabric, const Discovery& discovery, const CounterSweep& sweep,
+                    const NodeNameMap& names)
+      : fabric_(metric_label("fabric", fabric)), discovery_(discovery), graph_(discovery.graph), sweep_(sweep) {
+    for (const Node& node : graph_.nodes()) {
+      // Escaped once, and without the label's own name, which varies.
+      name_values_.push_back(metric_label("", names.name_of(node.guid(), node.description.text())));
+    }
+  }
+
+  std::vector<MetricFamily> write() {
+    for (NodeIndex index = 0; index < graph_.size(); ++index) add_node(index);
+    std::vector<MetricFamily> all = collector_metrics();
+    switches_.move_to(all);
+    adapters_.move_to(all);
+    return all;
+  }
+
+ private:
+  // An adapter's ports have a GUID each, and count as devices of their own.
+  void add_node(NodeIndex index) {
+    const Node& node = graph_.node(index);
+    std::vector<PortNumber> linked;
+    for (unsigned port = 1; port <= node.port_count(); ++port) {
+      if (is_linked(node, static_cast<PortNumber>(port))) linked.push_back(static_cast<PortNumber>(port));
+    }
+    if (node.is_switch()) return add_device(switches_, {index, 0}, linked);
+    for (const PortNumber port : linked) add_device(adapters_, {index, port}, {&port, 1});
+  }
+
+  void add_device(KindMetrics& metrics, PortRef end, std::span<const PortNumber> ports) {
+    const Node& node = graph_.node(end.node);
+    const Guid guid = graph_.port(end).guid;
+    // Prometheus cannot take one series twice.
+    if (!guids_seen_.insert(guid).second) return;
+    const std::string device = fmt::format(R"({},guid="{}")", fabric_, to_string(guid));
+    const std::string name = std::string(metrics.kind) + name_values_[end.node];
+    metrics.info.add(fmt::format(R"({},{},lid="{}")", device, name, raw(node.lid(end.port))), 1);
+    add_outcome(metrics, device, end);
+
+    for (const PortNumber number : ports) {
+      const std::string port = device + ",port=\"" + std::to_string(number) + '"';
+      if (const LinkRate rate = node.rate(number); rate.known()) {
+        metrics.rate.add(node.is_switch() ? port : device, data_bytes_per_second(rate));
+        metrics.raw_rate.add(node.is_switch() ? port : device, signalled_bytes_per_second(rate));
+      }
+      if (const std::optional<PortRef> peer = node.ports[number].peer) add_uplink(metrics, port, name, *peer);
+      if (const PortReading* reading = sweep_.find({end.node, number})) add_counters(metrics, port, reading->counters);
+    }
+  }
+
+  void add_outcome(KindMetrics& metrics, std::string_view device, PortRef end) const {
+    const bool is_switch = graph_.node(end.node).is_switch();
+    const auto failure =
+        std::partition_point(sweep_.failures.begin(), sweep_.failures.end(), [&](const SweepFailure& one) {
+          return one.node < end.node || (one.node == end.node && !is_switch && one.port < end.port);
+        });
+    const bool failed =
+        failure != sweep_.failures.end() && failure->node == end.node && (is_switch || failure->port == end.port);
+    const uint64_t timeouts = failed && failure->kind == SweepFailure::Kind::no_answer ? 1 : 0;
+    const uint64_t errors = failed ? 1 - timeouts : 0;
+    const std::string labels = fmt::format(R"({},collector="{}")", device, metrics.kind);
+    metrics.duration.add_real(labels, to_seconds(sweep_.node_times[end.node]));
+    metrics.timeout.add(labels, timeouts);
+    metrics.error.add(labels, errors);
+    metrics.tally.timeouts += timeouts;
+    metrics.tally.errors += errors;
+  }
+
+  void add_uplink(KindMetrics& metrics, std::string_view port, std::string_view name, PortRef peer) const {
+    const Node& far = graph_.node(peer.node);
+    metrics.uplink.add(
+        fmt::format(R"({},{},uplink{},uplink_guid="{}",uplink_type="{}",uplink_port="{}",uplink_lid="{}")", port, name,
+                    name_values_[peer.node], to_string(graph_.port(peer).guid), stock_type(far), peer.port,
+                    raw(far.lid(peer.port))),
+        1);
+  }
+
+  void add_counters(KindMetrics& metrics, std::string_view port, const CounterValues& values) const {
+    for (const Counter counter : values.known()) {
+      MetricFamily& family = metrics.counters[raw(counter)];
+      family.expect(sweep_.ports.size(), port.size());
+      const uint64_t scale = data_counters.contains(counter) ? octets_per_data_unit : 1;
+      if (values[counter] <= ~uint64_t{0} / octets_per_data_unit) {
+        family.add(port, values[counter] * scale);
+      } else {
+        family.add_real(port, static_cast<double>(values[counter]) * static_cast<double>(scale));
+      }
+    }
+    for (const Counter counter : values.saturated()) {
+      metrics.saturated.add(fmt::format(R"({},counter="{}")", port, to_string(counter)), 1);
+    }
+  }
+
+  [[nodiscard]] std::vector<MetricFamily> collector_metrics() const {
+    MetricFamily duration("infiniband_exporter_collector_duration_seconds", "Time that the last run of a step took.");
+    MetricFamily errors("infiniband_exporter_collect_errors", "Failures other than silence in the last run of a step.");
+    MetricFamily timeouts("infiniband_exporter_collect_timeouts", "Silent nodes in the last run of a step.");
+    MetricFamily last("infiniband_exporter_last_execution", "When the last sweep ended, in seconds since 1970.");
+    const auto add = [&](std::string_view collector, Duration took, CollectorTally tally) {
+      const std::string labels = fmt::format(R"({},collector="{}")", fabric_, collector);
+      duration.add_real(labels, to_seconds(took));
+      errors.add(labels, tally.errors);
+      timeouts.add(labels, tally.timeouts);
+      last.add(labels, static_cast<uint64_t>(to_seconds(std::chrono::system_clock::now().time_since_epoch())));
+    };
+    CollectorTally discovered;
+    for (const DiscoveryFailure& failure : discovery_.failures) {
+      ++(failure.kind == DiscoveryFailure::Kind::no_answer ? discovered.timeouts : discovered.errors);
+    }
+    add("ibnetdiscover", discovery_.elapsed, discovered);
+    add(switches_.kind, sweep_.elapsed, switches_.tally);
+    add(adapters_.kind, sweep_.elapsed, adapters_.tally);
+    return {duration, errors, timeouts, last};
+  }
+
+  std::string fabric_;
+  const Discovery& discovery_;
+  const Graph& graph_;
+  const CounterSweep& sweep_;
+  std::vector<std::string> name_values_;  // by NodeIndex
+  std::unordered_set<Guid> guids_seen_;
+  KindMetrics switches_{"switch", "port_"};
+  KindMetrics adapters_{"hca", ""};
+};
+
+}  // namespace
+
+std::vector<MetricFamily> port_metrics(std::string_view fabric, const Discovery& discovery, const CounterSweep& sweep,
+                                       const NodeNameMap& names) {
+  return PortMetricsWriter(fabric, discovery, sweep, names).write();
+}
+
+}  // namespace ibx

@@ -1,0 +1,139 @@
+# Run with: promtool test rules ibx.rules.test.yml
+rule_files:
+  - ibx.rules.yml
+evaluation_interval: 1m
+
+tests:
+  - name: a flapping link alerts and a reboot does not
+    interval: 1m
+    input_series:
+      - series: infiniband_switch_uplink_info{fabric="f",guid="0x1",port="1",switch="leaf",uplink="host",uplink_port="1"}
+        values: 1x90
+      - series: infiniband_hca_uplink_info{fabric="f",guid="0x2",port="1",hca="host",uplink="leaf",uplink_port="1"}
+        values: 1x90
+      - series: infiniband_switch_port_link_downed_total{fabric="f",guid="0x1",port="1"}
+        values: 0+1x30
+      - series: infiniband_hca_port_link_downed_total{fabric="f",guid="0x2",port="1"}
+        values: 0x10 3x20
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: InfinibandLinkFlapping
+        exp_alerts:
+          - exp_labels: {severity: critical, fabric: f, guid: "0x1", port: "1", node: leaf, uplink: host, uplink_port: "1"}
+            exp_annotations:
+              summary: "Link keeps going down: leaf port 1 to host port 1"
+              description: Reseat or replace the cable, or disable the port with ibx portstate.
+
+  - name: rising errors alert, and one burst or an old count does not
+    interval: 1m
+    input_series:
+      - series: infiniband_switch_uplink_info{fabric="f",guid="0x1",port="1",switch="leaf",uplink="host",uplink_port="1"}
+        values: 1x90
+      - series: infiniband_hca_uplink_info{fabric="f",guid="0x2",port="1",hca="host",uplink="leaf",uplink_port="1"}
+        values: 1x90
+      - series: infiniband_hca_port_symbol_error_total{fabric="f",guid="0x2",port="1"}
+        values: 0+20x30
+      - series: infiniband_switch_port_symbol_error_total{fabric="f",guid="0x1",port="1"}
+        values: 0x14 5000x15
+      - series: infiniband_switch_port_receive_errors_total{fabric="f",guid="0x1",port="1"}
+        values: 0+20x30
+      - series: infiniband_hca_port_receive_errors_total{fabric="f",guid="0x2",port="1"}
+        values: 900x30
+    alert_rule_test:
+      - eval_time: 5m
+        alertname: InfinibandSymbolErrors
+        exp_alerts: []
+      - eval_time: 18m
+        alertname: InfinibandSymbolErrors
+        exp_alerts:
+          - exp_labels: {severity: warning, fabric: f, guid: "0x2", port: "1", node: host, uplink: leaf, uplink_port: "1"}
+            exp_annotations:
+              summary: "Symbol errors keep rising: host port 1 to leaf port 1"
+              description: Clean, reseat or replace the cable.
+      - eval_time: 18m
+        alertname: InfinibandReceiveErrors
+        exp_alerts:
+          - exp_labels: {severity: warning, fabric: f, guid: "0x1", port: "1", node: leaf, uplink: host, uplink_port: "1"}
+            exp_annotations:
+              summary: "Damaged packets keep arriving: leaf port 1 to host port 1"
+              description: Clean, reseat or replace the cable.
+
+  - name: steady discards alert and a trickle does not
+    interval: 1m
+    input_series:
+      - series: infiniband_switch_uplink_info{fabric="f",guid="0x1",port="1",switch="leaf",uplink="host",uplink_port="1"}
+        values: 1x90
+      - series: infiniband_hca_uplink_info{fabric="f",guid="0x2",port="1",hca="host",uplink="leaf",uplink_port="1"}
+        values: 1x90
+      - series: infiniband_switch_port_transmit_discards_total{fabric="f",guid="0x1",port="1"}
+        values: 0+600x30
+      - series: infiniband_hca_port_transmit_discards_total{fabric="f",guid="0x2",port="1"}
+        values: 0+5x30
+    alert_rule_test:
+      - eval_time: 25m
+        alertname: InfinibandPacketsDiscarded
+        exp_alerts:
+          - exp_labels: {severity: warning, fabric: f, guid: "0x1", port: "1", node: leaf, uplink: host, uplink_port: "1"}
+            exp_annotations:
+              summary: "Packets keep being discarded: leaf port 1 to host port 1"
+              description: The far end is stalled or the link is badly congested. Look with ibx top.
+
+  - name: a full counter is named
+    interval: 1m
+    input_series:
+      - series: infiniband_switch_uplink_info{fabric="f",guid="0x1",port="1",switch="leaf",uplink="host",uplink_port="1"}
+        values: 1x90
+      - series: infiniband_hca_uplink_info{fabric="f",guid="0x2",port="1",hca="host",uplink="leaf",uplink_port="1"}
+        values: 1x90
+      - series: infiniband_switch_port_counter_saturated{fabric="f",guid="0x1",port="1",counter="SymbolErrorCounter"}
+        values: 1x90
+    alert_rule_test:
+      - eval_time: 70m
+        alertname: InfinibandCounterSaturated
+        exp_alerts:
+          - exp_labels: {severity: info, fabric: f, guid: "0x1", port: "1", node: leaf, uplink: host, uplink_port: "1", counter: SymbolErrorCounter}
+            exp_annotations:
+              summary: "SymbolErrorCounter is full: leaf port 1 to host port 1"
+              description: It counts nothing more until it is cleared with perfquery -R.
+
+  - name: only the sick fabric alerts
+    interval: 1m
+    input_series:
+      - series: infiniband_exporter_fabric_up{fabric="sick"}
+        values: 0x30
+      - series: infiniband_exporter_fabric_up{fabric="well"}
+        values: 1x17 0x1 1x10
+      - series: infiniband_exporter_sweep_age_seconds{fabric="sick"}
+        values: 0+60x30
+      - series: infiniband_exporter_sweep_age_seconds{fabric="well"}
+        values: 10x30
+      - series: infiniband_exporter_sweep_interval_seconds{fabric="sick"}
+        values: 15x30
+      - series: infiniband_exporter_sweep_interval_seconds{fabric="well"}
+        values: 15x30
+      - series: infiniband_exporter_failed_nodes{fabric="sick"}
+        values: 2x30
+      - series: infiniband_exporter_failed_nodes{fabric="well"}
+        values: 0x30
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: InfinibandFabricUnreadable
+        exp_alerts:
+          - exp_labels: {severity: critical, fabric: sick}
+            exp_annotations:
+              summary: "No counters can be read through sick"
+              description: The local port or the subnet manager is down. The exporter's log gives the cause.
+      - eval_time: 20m
+        alertname: InfinibandSweepStale
+        exp_alerts:
+          - exp_labels: {severity: warning, fabric: sick}
+            exp_annotations:
+              summary: "The counters of sick are out of date"
+              description: Sweeps are not finishing. Read the exporter's log.
+      - eval_time: 20m
+        alertname: InfinibandNodesNotAnswering
+        exp_alerts:
+          - exp_labels: {severity: warning, fabric: sick}
+            exp_annotations:
+              summary: "2 nodes on sick do not answer"
+              description: Run ibx check to name them.

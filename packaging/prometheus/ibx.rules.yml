@@ -1,0 +1,108 @@
+# Alert rules for `ibx exporter`. Name this file under rule_files in prometheus.yml.
+# Port alerts take their node names from the uplink_info metrics.
+groups:
+  - name: ibx-ports
+    rules:
+      # One name for switches and adapters alike, so that each alert is written once.
+      - record: infiniband:link:info
+        expr: |
+          max by (instance, fabric, guid, port, node, uplink, uplink_port) (
+            label_replace(infiniband_switch_uplink_info, "node", "$1", "switch", "(.*)")
+            or label_replace(infiniband_hca_uplink_info, "node", "$1", "hca", "(.*)")
+          )
+
+      # A reboot takes a link down two or three times.
+      - alert: InfinibandLinkFlapping
+        expr: |
+          (
+            increase(infiniband_switch_port_link_downed_total[15m]) > 4
+            or increase(infiniband_hca_port_link_downed_total[15m]) > 4
+          )
+          * on (instance, fabric, guid, port) group_left (node, uplink, uplink_port) infiniband:link:info
+        labels:
+          severity: critical
+        annotations:
+          summary: "Link keeps going down: {{ $labels.node }} port {{ $labels.port }} to {{ $labels.uplink }} port {{ $labels.uplink_port }}"
+          description: Reseat or replace the cable, or disable the port with ibx portstate.
+
+      - alert: InfinibandSymbolErrors
+        expr: |
+          (
+            increase(infiniband_switch_port_symbol_error_total[5m]) > 10
+            or increase(infiniband_hca_port_symbol_error_total[5m]) > 10
+          )
+          * on (instance, fabric, guid, port) group_left (node, uplink, uplink_port) infiniband:link:info
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Symbol errors keep rising: {{ $labels.node }} port {{ $labels.port }} to {{ $labels.uplink }} port {{ $labels.uplink_port }}"
+          description: Clean, reseat or replace the cable.
+
+      - alert: InfinibandReceiveErrors
+        expr: |
+          (
+            increase(infiniband_switch_port_receive_errors_total[5m]) > 10
+            or increase(infiniband_hca_port_receive_errors_total[5m]) > 10
+          )
+          * on (instance, fabric, guid, port) group_left (node, uplink, uplink_port) infiniband:link:info
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Damaged packets keep arriving: {{ $labels.node }} port {{ $labels.port }} to {{ $labels.uplink }} port {{ $labels.uplink_port }}"
+          description: Clean, reseat or replace the cable.
+
+      - alert: InfinibandPacketsDiscarded
+        expr: |
+          (
+            rate(infiniband_switch_port_transmit_discards_total[5m]) > 1
+            or rate(infiniband_hca_port_transmit_discards_total[5m]) > 1
+          )
+          * on (instance, fabric, guid, port) group_left (node, uplink, uplink_port) infiniband:link:info
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Packets keep being discarded: {{ $labels.node }} port {{ $labels.port }} to {{ $labels.uplink }} port {{ $labels.uplink_port }}"
+          description: The far end is stalled or the link is badly congested. Look with ibx top.
+
+      - alert: InfinibandCounterSaturated
+        expr: |
+          (infiniband_switch_port_counter_saturated or infiniband_hca_port_counter_saturated)
+          * on (instance, fabric, guid, port) group_left (node, uplink, uplink_port) infiniband:link:info
+        for: 1h
+        labels:
+          severity: info
+        annotations:
+          summary: "{{ $labels.counter }} is full: {{ $labels.node }} port {{ $labels.port }} to {{ $labels.uplink }} port {{ $labels.uplink_port }}"
+          description: It counts nothing more until it is cleared with perfquery -R.
+
+  - name: ibx-fabrics
+    rules:
+      - alert: InfinibandFabricUnreadable
+        expr: infiniband_exporter_fabric_up == 0
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: "No counters can be read through {{ $labels.fabric }}"
+          description: The local port or the subnet manager is down. The exporter's log gives the cause.
+
+      - alert: InfinibandSweepStale
+        expr: infiniband_exporter_sweep_age_seconds > 3 * infiniband_exporter_sweep_interval_seconds + 120
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "The counters of {{ $labels.fabric }} are out of date"
+          description: Sweeps are not finishing. Read the exporter's log.
+
+      - alert: InfinibandNodesNotAnswering
+        expr: infiniband_exporter_failed_nodes > 0
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $value }} nodes on {{ $labels.fabric }} do not answer"
+          description: Run ibx check to name them.
