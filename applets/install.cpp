@@ -1,0 +1,59 @@
+#include <algorithm>
+#include <array>
+
+#include "applets/common/applet.h"
+#include "install/installer.h"
+
+namespace ibx::applets::install {
+namespace {
+
+// The stock programs that ibx replaces, and those of its own names that are unlikely to mean anything else.
+constexpr std::array link_names{"ibnetdiscover", "perfquery", "saquery", "smpquery", "ibacm",
+                                "ib_acme",       "discover",  "acme",    "acmd"};
+
+std::vector<std::string> links_for(std::span<const Applet* const> built_in) {
+  std::vector<std::string> links;
+  for (const std::string_view name : link_names) {
+    const auto answers = [&](const Applet* applet) { return applet->name == name || applet->alias == name; };
+    if (std::any_of(built_in.begin(), built_in.end(), answers)) links.emplace_back(name);
+  }
+  return links;
+}
+
+class Install : public Command {
+ public:
+  void declare(CommandLine& line) override {
+    line.flag("--hard", "Make hard links, not relative symbolic ones", wanted_.hard);
+    line.flag("-f,--force", "Also replace files that are not ibx", wanted_.force);
+    line.flag("-v,--verbose", "Name each file", verbose_);
+    line.operands("DIR", "The folder for ibx and its links; it is made if it is missing", folders_, 1, 1);
+    line.example("/usr/local/bin", "Put ibx ahead of the stock tools on the PATH");
+    line.example("--hard image/usr/bin", "Add ibx to an image that is being built");
+    line.notes(
+        "The links have the names of the stock programs that ibx replaces, and discover, acme and acmd. Another "
+        "version of ibx is replaced. If anything else has one of the names, nothing is changed.");
+  }
+
+  Result<int> run(Context& context) override {
+    wanted_.binary = running_binary();
+    wanted_.folder = folders_.front();
+    wanted_.links = links_for(context.applets);
+    const auto files = IBX_TRY(install_binary(wanted_));
+    for (const InstalledFile& file : files) {
+      if (verbose_) context.out.print("{} {}\n", file.changed ? "made" : "kept", file.path);
+    }
+    return exit_success;
+  }
+
+ private:
+  Installation wanted_;
+  std::vector<std::string> folders_;
+  bool verbose_ = false;
+};
+
+}  // namespace
+
+extern const Applet applet{"install", "", "Copy ibx into a folder, with links for the stock names", 1,
+                           make_command<Install>};
+
+}  // namespace ibx::applets::install
