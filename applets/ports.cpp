@@ -2,11 +2,24 @@
 #include "applets/common/fabric_options.h"
 #include "base/json_writer.h"
 #include "base/text.h"
+#include "via/readiness.h"
 
 namespace ibx::applets::ports {
 namespace {
 
+constexpr std::chrono::seconds default_wait{60};
+// The kernel announces no change of a port's state in sysfs.
+constexpr std::chrono::milliseconds poll_interval{100};
+constexpr int exit_not_ready = 1;
+
+// One look at the chosen ports.
+struct Survey {
+  std::vector<LocalPort> ports;
+  std::vector<Obstacle> obstacles;
+};
+
 void print_table(std::span<const LocalPort> ports, Output& out) {
+  if (ports.empty()) return;
   size_t name_width = 4;
   for (const LocalPort& port : ports) name_width = std::max(name_width, to_string(port.name).size());
   const auto row = [&](auto... cells) {
@@ -23,10 +36,7 @@ void print_table(std::span<const LocalPort> ports, Output& out) {
   }
 }
 
-void print_json(std::span<const LocalPort> ports, Output& out) {
-  JsonWriter json(out);
-  const auto document = json.object();
-  json.member("schema", 1);
+void write_ports(std::span<const LocalPort> ports, JsonWriter& json) {
   const auto list = json.key("ports").array();
   for (const LocalPort& port : ports) {
     const auto entry = json.object();
@@ -42,45 +52,133 @@ void print_json(std::span<const LocalPort> ports, Output& out) {
   }
 }
 
+void write_verdict(std::span<const Obstacle> obstacles, JsonWriter& json) {
+  json.member("ready", obstacles.empty());
+  const auto list = json.key("not_reached").array();
+  for (const Obstacle& obstacle : obstacles) {
+    const auto entry = json.object();
+    json.member("stage", to_string(obstacle.stage));
+    json.member("message", obstacle.message);
+  }
+}
+
 class Ports final : public Command {
  public:
   void declare(CommandLine& line) override {
+    line.optional_value("-w,--wait", "SECONDS", "Wait until a port is Active (default 60; 0 looks once)",
+                        [this](std::string_view text) -> Result<> {
+                          wait_ = default_wait;
+                          if (text.empty()) return {};
+                          wait_ = parse_decimal(text) == 0.0 ? Duration() : IBX_TRY(parse_seconds(text));
+                          return {};
+                        });
+    line.option("--expect", "RATE", "Also require at least this width and speed, such as 4xHDR, or just HDR",
+                [this](std::string_view text) -> Result<> {
+                  floor_ = IBX_TRY(parse_rate_floor(text));
+                  return {};
+                });
     line.flag("--json", "Print JSON", json_);
+    line.flag("-q,--quiet", "Print no list, only what is wrong", quiet_);
     fabric_.declare(line);
     line.example("", "List every local port");
+    line.example("--wait 120", "In a boot script: go on once any port is Active");
+    line.example("-q --via all --expect 4xHDR", "In a job prolog: every port must be at its full rate now");
+    line.notes(
+        "With --wait or --expect, each --via needs one port that is ready, and '--via all' needs every InfiniBand "
+        "port. Otherwise the exit status is 1, and stderr names the stage that was not reached: driver, cable, subnet "
+        "manager or rate.");
   }
 
   Result<int> run(Context& context) override {
-    const std::vector<LocalPort> ports = IBX_TRY(chosen_ports(context));
-    json_ ? print_json(ports, context.out) : print_table(ports, context.out);
-    return exit_success;
+    IBX_TRY(choose(context));
+    const Survey survey = is_gate() ? wait_until_ready(context.loop) : look();
+    if (!is_gate()) {
+      // Without a gate, only a name that leads to no port is an error.
+      for (const std::string& via : host_vias_) IBX_TRY(ports_named(via, listing_));
+    }
+    print(survey, context.out);
+    if (!is_gate() || survey.obstacles.empty()) {
+      for (const std::string& problem : listing_.broken) context.report(problem);
+      return exit_success;
+    }
+    const std::string after = wait_ > Duration() ? fmt::format(" after {:g} s", to_seconds(*wait_)) : "";
+    for (const Obstacle& obstacle : survey.obstacles) {
+      context.report(fmt::format("not ready{}: {}: {}", after, to_string(obstacle.stage), obstacle.message));
+    }
+    return exit_not_ready;
   }
 
  private:
-  [[nodiscard]] Result<std::vector<LocalPort>> chosen_ports(const Context& context) const {
+  [[nodiscard]] bool is_gate() const { return wait_ || floor_; }
+
+  // An embedded fabric's port never changes, so it is read here, once.
+  Result<> choose(const Context& context) {
     std::vector<std::string> vias = IBX_TRY(fabric_.vias());
-    if (vias.empty()) vias.emplace_back("all");
-    const LocalPorts::Listing listing = LocalPorts().list();
-    for (const std::string& problem : listing.broken) context.report(problem);
-    std::vector<LocalPort> ports;
+    if (vias.empty()) vias.emplace_back();
     for (const std::string& via : vias) {
-      if (names_simulation(via)) {
-        const Connection connection = IBX_TRY(connect(context.loop, {via, std::nullopt}));
-        for (const std::string& note : connection.notes) context.report(note);
-        ports.push_back(connection.transport->port());
-      } else {
-        for (const LocalPort& port : IBX_TRY(ports_named(via, listing))) ports.push_back(port);
+      if (!names_simulation(via)) {
+        host_vias_.push_back(via);
+        continue;
       }
+      const Connection connection = IBX_TRY(connect(context.loop, {via, std::nullopt}));
+      for (const std::string& note : connection.notes) context.report(note);
+      simulated_.push_back(connection.transport->port());
     }
-    return ports;
+    return {};
+  }
+
+  Survey look() {
+    const RateFloor floor = floor_.value_or(RateFloor());
+    if (!host_vias_.empty()) listing_ = LocalPorts().list();
+    Survey survey;
+    for (const std::string& via : host_vias_) {
+      for (const LocalPort& port : ports_named(via, listing_).value_or(std::vector<LocalPort>())) {
+        if (std::count(survey.ports.begin(), survey.ports.end(), port) == 0) survey.ports.push_back(port);
+      }
+      for (const Obstacle& obstacle : obstacles_of(via, listing_, floor)) survey.obstacles.push_back(obstacle);
+    }
+    for (const LocalPort& port : simulated_) {
+      survey.ports.push_back(port);
+      if (const auto obstacle = obstacle_of(port, floor)) survey.obstacles.push_back(*obstacle);
+    }
+    return survey;
+  }
+
+  // A wrong rate is waited out too: a link can train again.
+  Survey wait_until_ready(EventLoop& loop) {
+    const TimePoint deadline = loop.now() + wait_.value_or(Duration());
+    while (true) {
+      Survey survey = look();
+      const Duration left = deadline - loop.now();
+      if (survey.obstacles.empty() || left <= Duration()) return survey;
+      loop.run_for(std::min<Duration>(left, poll_interval));
+    }
+  }
+
+  void print(const Survey& survey, Output& out) const {
+    if (json_) {
+      JsonWriter json(out);
+      const auto document = json.object();
+      json.member("schema", 1);
+      write_ports(survey.ports, json);
+      if (is_gate()) write_verdict(survey.obstacles, json);
+    } else if (!quiet_) {
+      print_table(survey.ports, out);
+    }
   }
 
   FabricOptions fabric_;
+  std::optional<Duration> wait_;
+  std::optional<RateFloor> floor_;
   bool json_ = false;
+  bool quiet_ = false;
+  std::vector<std::string> host_vias_;  // an empty one stands for any port
+  std::vector<LocalPort> simulated_;
+  LocalPorts::Listing listing_;
 };
 
 }  // namespace
 
-extern const Applet applet{"ports", "", "List this host's ports", 1, make_command<Ports>};
+extern const Applet applet{"ports", "", "List this host's ports, or wait until they are ready", 1, make_command<Ports>};
 
 }  // namespace ibx::applets::ports
