@@ -1,0 +1,78 @@
+# What `cmake --install` and CPack ship. No file has a name that infiniband-diags or ibacm uses.
+include(GNUInstallDirs)
+
+install(TARGETS ibx)
+install(FILES ../README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
+install(DIRECTORY ../docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
+
+if(acmd IN_LIST applet_names)
+  install(FILES systemd/ibx-acmd.service systemd/ibx-acmd.socket DESTINATION lib/systemd/system)
+endif()
+if(exporter IN_LIST applet_names)
+  install(FILES systemd/ibx-exporter.service DESTINATION lib/systemd/system)
+endif()
+
+# The three initramfs helpers share one folder and its list of modules. None acts until it is asked to.
+function(ibx_install_link target link)
+  cmake_path(GET link PARENT_PATH folder)
+  cmake_path(GET link FILENAME name)
+  cmake_path(RELATIVE_PATH target BASE_DIRECTORY ${folder})
+  file(CREATE_LINK ${target} ${CMAKE_CURRENT_BINARY_DIR}/${name} SYMBOLIC)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${name} DESTINATION ${folder})
+endfunction()
+if(install IN_LIST applet_names)
+  install(PROGRAMS initramfs/hook initramfs/ibx-cpio initramfs/module-setup.sh DESTINATION share/ibx/initramfs)
+  install(FILES initramfs/modules DESTINATION share/ibx/initramfs)
+  ibx_install_link(share/ibx/initramfs lib/dracut/modules.d/90ibx)
+  ibx_install_link(share/ibx/initramfs/ibx-cpio bin/ibx-cpio)
+endif()
+
+# The generator holds the applets, so it runs on the target's processor.
+if(CMAKE_CROSSCOMPILING AND NOT CMAKE_CROSSCOMPILING_EMULATOR)
+  message(STATUS "No manual pages or completion: a cross build makes them only with CMAKE_CROSSCOMPILING_EMULATOR")
+else()
+  add_executable(write_manual manual/main.cpp manual/man_pages.cpp manual/completion.cpp)
+  ibx_group_by_folder(write_manual)
+  target_link_libraries(write_manual PRIVATE ibx_applets)
+  get_target_property(link_options ibx LINK_OPTIONS)
+  target_link_options(write_manual PRIVATE ${link_options})
+  add_custom_command(OUTPUT completions/ibx
+                     COMMAND ${CMAKE_COMMAND} -E rm -rf man1
+                     COMMAND ${CMAKE_COMMAND} -E make_directory man1 completions
+                     COMMAND write_manual
+                     DEPENDS write_manual)
+  add_custom_target(manual ALL DEPENDS completions/ibx)
+  # For those who built only the target ibx.
+  install(CODE "if(NOT EXISTS [[${CMAKE_CURRENT_BINARY_DIR}/completions/ibx]])
+                  execute_process(COMMAND [[${CMAKE_COMMAND}]] --build [[${PROJECT_BINARY_DIR}]] --target manual)
+                endif()")
+  install(DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/man1 TYPE MAN)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/completions/ibx DESTINATION share/bash-completion/completions)
+endif()
+
+# The licences of what is linked in are those of the packages that it was built from.
+install(FILES ../LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
+foreach(package libasio-dev libc6-dev libcli11-dev libexpected-dev libfmt-dev libhttp-parser-dev libibumad-dev
+                libstdc++6 nlohmann-json3-dev)
+  if(EXISTS /usr/share/doc/${package}/copyright)
+    install(FILES /usr/share/doc/${package}/copyright DESTINATION ${CMAKE_INSTALL_DOCDIR}/licences RENAME ${package})
+  else()
+    message(WARNING "Debian's licence file for ${package} is not here; add its licence before passing a package on")
+  endif()
+endforeach()
+# Those files refer to these.
+foreach(licence CC0-1.0 GPL-2 GPL-3 LGPL-2.1)
+  install(FILES /usr/share/common-licenses/${licence} DESTINATION ${CMAKE_INSTALL_DOCDIR}/licences OPTIONAL)
+endforeach()
+
+set(CPACK_GENERATOR TGZ DEB)
+set(CPACK_PACKAGE_CONTACT "The ibx project <ibx@localhost>" CACHE STRING "Who maintains the packages")
+set(CPACK_PACKAGE_DESCRIPTION "Discovers InfiniBand fabrics, reads their counters, queries the subnet
+administrator and caches paths for RDMA connections. It needs no shared
+library, so it also runs in an initramfs.")
+set(CPACK_PACKAGE_FILE_NAME ibx-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION net)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cpio, kmod")
+include(CPack)

@@ -1,0 +1,23 @@
+// Manual pages and shell completion, made at build time from the applets' own option definitions.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+
+#include "applets/common/applet.h"
+
+namespace ibx::manual {
+
+// An applet with its options declared.
+struct Subject {
+  const applets::Applet* applet;
+  std::unique_ptr<applets::Command> command;  // the options refer to it
+  applets::CommandLine line;
+};
+
+std::string applet_page(const Subject& subject);
+std::string main_page(std::span<const Subject> subjects);
+std::string bash_completion(std::span<const Subject> subjects);
+
+}  // namespace ibx::manual
