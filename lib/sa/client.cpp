@@ -6,6 +6,10 @@ namespace {
 // A burst of queries shares one reading of the port, which costs far more than a query does.
 constexpr auto port_reading_lifetime = std::chrono::milliseconds(100);
 
+// A table that does not come in time was lost or is large. Asking once more, with patience, serves both cases;
+// asking often would only add to the SA's load.
+constexpr int slow_table_factor = 4;
+
 // What a failure's message needs to know of its call.
 struct Question {
   std::string_view attribute_name;
@@ -105,16 +109,32 @@ SaCallId SaClient::submit(const Call& call, const SaCallOptions& options, Found 
 
   Mad mad = Mad::request(MadClass::sa, call.method, call.attribute, call.modifier);
   mad.set(sa_mad::sm_key, settings_.sm_key).set(sa_mad::component_mask, call.mask).set_bytes(sa_mad::data, call.record);
+  Request request{*sa, mad, Target::service(), options.resend, options.timeout};
+  const bool second_chance = call.method == Method::get_table && options.resend == Resend::by_method &&
+                             !options.timeout && engine_.options().retries > 0;
+  if (second_chance) request.resend = Resend::never;
+
   const Question question{call.name, call.method, sa->lid, settings_.sm_key != 0};
-  pending_[id] = engine_.submit(
-      {*sa, mad, Target::service(), options.resend, options.timeout},
-      [this, id, question, size = call.record.size(), found = std::move(found)](const MadResult<Reply>& reply) {
-        pending_.erase(id);
-        const auto records = records_in(reply, question.method, size);
-        if (!records) return found(explain(records.error(), question, engine_.port()));
-        found(*records);
-      });
+  send(id, request, second_chance,
+       [this, question, size = call.record.size(), found = std::move(found)](const MadResult<Reply>& reply) {
+         const auto records = records_in(reply, question.method, size);
+         if (!records) return found(explain(records.error(), question, engine_.port()));
+         found(*records);
+       });
   return id;
+}
+
+void SaClient::send(SaCallId id, const Request& request, bool second_chance, Completion completion) {
+  auto again = second_chance ? std::make_shared<Request>(request) : nullptr;
+  pending_[id] = engine_.submit(request, [this, id, again = std::move(again),
+                                          completion = std::move(completion)](const MadResult<Reply>& reply) {
+    if (again && !reply && reply.error().kind == MadFailure::Kind::timeout) {
+      again->timeout = engine_.options().timeout * slow_table_factor;
+      return send(id, *again, false, completion);
+    }
+    pending_.erase(id);
+    completion(reply);
+  });
 }
 
 }  // namespace ibx

@@ -41,6 +41,7 @@ struct SaSettings {
   std::optional<Lid> sm_lid;  // in place of the port's
 };
 
+// With neither set, a table that times out is asked for once more, and awaited four times as long.
 struct SaCallOptions {
   std::optional<Duration> timeout;  // of each attempt; none: the engine's
   Resend resend = Resend::by_method;
@@ -130,6 +131,7 @@ class SaClient {
     };
   }
 
+  void send(SaCallId id, const Request& request, bool second_chance, Completion completion);
   SaResult<Endpoint> locate();
 
   Engine& engine_;
