@@ -126,15 +126,15 @@ SaCallId SaClient::submit(const Call& call, const SaCallOptions& options, Found 
 
 void SaClient::send(SaCallId id, const Request& request, bool second_chance, Completion completion) {
   auto again = second_chance ? std::make_shared<Request>(request) : nullptr;
-  pending_[id] = engine_.submit(request, [this, id, again = std::move(again),
-                                          completion = std::move(completion)](const MadResult<Reply>& reply) {
-    if (again && !reply && reply.error().kind == MadFailure::Kind::timeout) {
-      again->timeout = engine_.options().timeout * slow_table_factor;
-      return send(id, *again, false, completion);
-    }
-    pending_.erase(id);
-    completion(reply);
-  });
+  pending_[id] = engine_.submit(
+      request, [this, id, again = std::move(again), completion = std::move(completion)](const MadResult<Reply>& reply) {
+        if (again && !reply && reply.error().kind == MadFailure::Kind::timeout) {
+          again->timeout = engine_.options().timeout * slow_table_factor;
+          return send(id, *again, false, completion);
+        }
+        pending_.erase(id);
+        completion(reply);
+      });
 }
 
 }  // namespace ibx

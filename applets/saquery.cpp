@@ -1,0 +1,205 @@
+#include <cerrno>
+
+#include "applets/common/fabric_options.h"
+#include "applets/saquery/report.h"
+#include "base/text.h"
+#include "resolve/address_text.h"
+#include "resolve/directory.h"
+#include "sa/client.h"
+
+namespace ibx::applets::saquery {
+namespace {
+
+// The stock tool exits with an errno where it has one.
+constexpr int exit_failure = 255, exit_refused = EIO, exit_timeout = ETIMEDOUT, exit_bad_address = EINVAL,
+              exit_unknown_name = ENONET;
+
+struct Stop {
+  int status;
+  std::string message;
+};
+
+Stop stop_for(const SaFailure& failure) {
+  using Kind = SaFailure::Kind;
+  if (failure.kind == Kind::no_sm || failure.kind == Kind::local) return {exit_failure, failure.message};
+  return {failure.kind == Kind::timeout ? exit_timeout : exit_refused, failure.message};
+}
+
+// Turns addresses into LIDs. It fetches the NodeRecords once, and only if it must.
+class LidFinder {
+ public:
+  LidFinder(SaClient& sa, const NodeNameMap& names) : sa_(sa), names_(names) {}
+
+  Result<Lid, Stop> find(std::string_view text) {
+    if (trim(text).empty()) return tl::unexpected(Stop{exit_bad_address, "a LID or a name must come before the '/'"});
+    // Any LID goes to the SA as it is, multicast ones too.
+    if (const auto number = parse_number<uint16_t>(trim(text)); number.value_or(0) != 0) return Lid{*number};
+    const auto address = parse_address(text);
+    if (!address) return tl::unexpected(Stop{exit_bad_address, address.error().message});
+    if (std::holds_alternative<Route>(*address)) {
+      return tl::unexpected(
+          Stop{exit_bad_address, "the SA knows nothing of directed routes; give a LID, GUID or name"});
+    }
+    if (!directory_) directory_.emplace(IBX_TRY(sa_.fetch_table<NodeRecord>({}).map_error(stop_for)));
+
+    const auto* name = std::get_if<NodeName>(&*address);
+    const auto* gid = std::get_if<Gid>(&*address);
+    const auto found = name != nullptr ? directory_->find(name->text, names_)
+                                       : directory_->find(gid != nullptr ? gid->guid : std::get<Guid>(*address));
+    if (found) return found->lid;
+    return tl::unexpected(Stop{name != nullptr ? exit_unknown_name : exit_bad_address, found.error().message});
+  }
+
+ private:
+  SaClient& sa_;
+  const NodeNameMap& names_;
+  std::optional<Directory> directory_;
+};
+
+// One fabric's share of the work.
+class Interview {
+ public:
+  Interview(const Connection& connection, const SaSettings& settings)
+      : via_(connection.via), sa_(*connection.engine, settings) {}
+
+  void start(const Inquiry& inquiry) {
+    tables_.resize(inquiry.questions.size());
+    for (const Question& question : inquiry.questions) ask(question, tables_[unanswered_++]);
+  }
+
+  [[nodiscard]] bool finished() const { return unanswered_ == 0; }
+  [[nodiscard]] const std::string& via() const { return via_; }
+  [[nodiscard]] SaClient& sa() { return sa_; }
+  [[nodiscard]] const std::vector<Table>& tables() const { return tables_; }
+  [[nodiscard]] const std::optional<SaFailure>& failure() const { return failure_; }
+
+ private:
+  void ask(const Question& question, Table& table) {
+    const RecordType& type = *question.type;
+    const Method method = type.id == ClassPortInfo::id ? Method::get : Method::get_table;
+    sa_.submit({method, type.id, type.name, question.modifier, question.mask, question.record}, {},
+               [this, &table, &type](const SaResult<RecordSlices>& found) {
+                 --unanswered_;
+                 if (found) table = Table(*found, type.size);
+                 if (!found && !failure_) failure_ = found.error();
+               });
+  }
+
+  std::string via_;
+  SaClient sa_;
+  std::vector<Table> tables_;
+  size_t unanswered_ = 0;
+  std::optional<SaFailure> failure_;
+};
+
+using Interviews = std::vector<std::unique_ptr<Interview>>;
+
+void write_failure(JsonWriter& json, const SaFailure& failure) {
+  const auto error = json.key("error").object();
+  json.member("kind", to_string(failure.kind));
+  json.member("status", failure.status);
+  json.member("message", failure.message);
+}
+
+class SaQueryCommand final : public Command {
+ public:
+  void declare(CommandLine& line) override {
+    options_.declare(line);
+    line.option("--smkey", "KEY", "the SA's key, which makes the query trusted; x asks for it",
+                [this](std::string_view text) {
+                  return read_key(text, "SM_Key").map([this](uint64_t key) { sm_key_ = key; });
+                });
+    line.option("--node-name-map", "FILE", "names for nodes, by GUID", node_name_map_);
+    line.flag("-K,--show_keys", "print keys instead of hiding them", [this] { keys_ = Keys::shown; });
+    line.flag("--json", "print JSON", json_);
+    fabric_.declare(line);
+    line.example("", "every node");
+    line.example("PIR leaf1/3", "port 3 of the switch called leaf1");
+    line.example("--src-to-dst gpu01:gpu07", "the paths between two hosts");
+    line.example("--via all --json SMIR", "the subnet managers of every fabric");
+  }
+
+  Result<int> run(Context& context) override {
+    auto inquiry = options_.inquiry();
+    if (!inquiry && inquiry.error().is_usage) return Failed(inquiry.error());
+    if (!inquiry) return stop(context, {exit_bad_address, inquiry.error().message});
+
+    const std::vector<Connection> connections = IBX_TRY(open(context, inquiry->has_address));
+    load_names(context);
+    Interviews interviews;
+    for (const Connection& connection : connections) {
+      interviews.push_back(
+          std::make_unique<Interview>(connection, SaSettings{sm_key_.value_or(fabric_.config().sa_key)}));
+    }
+
+    LidFinder finder(interviews.front()->sa(), names_);
+    for (const auto& [text, field] : inquiry->unresolved) {
+      const auto lid = finder.find(text);
+      if (!lid) return stop(context, lid.error());
+      inquiry->questions[0].where(*field, raw(*lid));
+    }
+    for (const auto& interview : interviews) interview->start(*inquiry);
+    return show(context, *inquiry, interviews);
+  }
+
+ private:
+  static int stop(const Context& context, const Stop& why) {
+    context.report(why.message);
+    return why.status;
+  }
+
+  Result<std::vector<Connection>> open(const Context& context, bool has_address) {
+    if (!has_address) return fabric_.open(context);
+    std::vector<Connection> one;
+    one.push_back(IBX_TRY(fabric_.open_one(context, "ask about an address or a name")));
+    return one;
+  }
+
+  // As in the stock tool, the answer is worth having without the names.
+  void load_names(const Context& context) {
+    auto names = NodeNameMap::load(node_name_map_);
+    if (!names) return context.report(names.error().message + "; going on without the name map");
+    names_ = *std::move(names);
+  }
+
+  // Gives the status of the first fabric that failed.
+  int show(Context& context, const Inquiry& inquiry, const Interviews& interviews) const {
+    context.loop.run_until([&] {
+      return std::all_of(interviews.begin(), interviews.end(), [](const auto& one) { return one->finished(); });
+    });
+    std::optional<FabricsDocument> document;
+    if (json_) document.emplace(context.out);
+    int status = exit_success;
+    for (const auto& interview : interviews) {
+      if (const auto& failure = interview->failure()) {
+        const int own_status = stop(context, stop_for(*failure));
+        if (status == exit_success) status = own_status;
+        if (document) write_failure(document->fabric(interview->via()), *failure);
+        continue;
+      }
+      const Report report(inquiry, interview->tables(), names_, keys_);
+      if (document) {
+        report.write(document->fabric(interview->via()));
+        continue;
+      }
+      if (interviews.size() > 1) context.out.print("# Fabric via {}\n", without_controls(interview->via()));
+      report.print(context.out);
+    }
+    return status;
+  }
+
+  InquiryOptions options_;
+  FabricOptions fabric_;
+  std::optional<uint64_t> sm_key_;
+  std::string node_name_map_;
+  NodeNameMap names_;
+  Keys keys_ = Keys::hidden;
+  bool json_ = false;
+};
+
+}  // namespace
+
+extern const Applet applet{"saquery", "", "ask the subnet administrator for its records", exit_failure,
+                           make_command<SaQueryCommand>};
+
+}  // namespace ibx::applets::saquery

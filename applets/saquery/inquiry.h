@@ -1,0 +1,55 @@
+#pragma once
+
+#include "applets/saquery/filters.h"
+
+namespace ibx::applets::saquery {
+
+// What the one-letter options choose. All but `records` take precedence over the name of a query.
+enum class Listing : uint8_t {
+  records,
+  class_port_info,    // -c
+  sm_ports,           // -s
+  groups,             // -g
+  members,            // -m
+  nodes,              // -N
+  adapter_names,      // -D
+  lids_of_name,       // -L
+  first_lid_of_name,  // -l
+  guids_of_name,      // -G
+  name_of_lid,        // -O
+  name_of_guid,       // -U
+};
+
+// An operand that stands for a LID, and is known only once the SA has been asked.
+struct NamedLid {
+  std::string text;
+  const FieldInfo* field;
+};
+
+// What a command line wants of each fabric.
+struct Inquiry {
+  Listing listing = Listing::records;
+  std::vector<Question> questions;   // the first is for the records to show
+  std::vector<NamedLid> unresolved;  // conditions still missing from the first
+  std::optional<std::string> node_name;
+  std::optional<uint64_t> number;  // the LID of -O or -m, or the GUID of -U
+  bool has_address = false;        // so it means something in one fabric only
+};
+
+// The options that say what to ask for, and the operands.
+class InquiryOptions {
+ public:
+  void declare(CommandLine& line);
+  [[nodiscard]] Result<Inquiry> inquiry() const;
+
+ private:
+  [[nodiscard]] Result<Inquiry> inquiry_for_records() const;
+  [[nodiscard]] Result<Inquiry> inquiry_for_nodes() const;
+
+  Listing listing_ = Listing::records;
+  const RecordType* type_ = nullptr;
+  Filters filters_;
+  std::vector<std::string> operands_;
+};
+
+}  // namespace ibx::applets::saquery

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "applets/saquery/inquiry.h"
+#include "base/json_writer.h"
+#include "sa/reply.h"
+
+namespace ibx::applets::saquery {
+
+// The records of one reply, each brought to its type's size.
+class Table {
+ public:
+  Table() = default;
+  Table(const RecordSlices& slices, size_t record_size);
+
+  [[nodiscard]] std::vector<Bytes> records() const;
+
+ private:
+  std::vector<uint8_t> bytes_;
+  size_t record_size_ = 1;
+};
+
+// Shows what one fabric answered. `tables` has one for each of the inquiry's questions.
+class Report {
+ public:
+  Report(const Inquiry& inquiry, std::span<const Table> tables, const NodeNameMap& names, Keys keys);
+
+  void print(Output& out) const;
+  // The members "query" and "records" of the open object.
+  void write(JsonWriter& json) const;
+
+ private:
+  [[nodiscard]] bool is_wanted(Bytes record) const;
+  [[nodiscard]] std::vector<Bytes> wanted_records() const;
+  [[nodiscard]] std::string name_of_node(Bytes node_record) const;
+  [[nodiscard]] std::optional<std::string> name_of_member(Bytes member_record) const;
+  void print_record(Output& out, Bytes record) const;
+
+  const Inquiry& inquiry_;
+  std::span<const Table> tables_;
+  Presentation how_;
+  std::unordered_map<Guid, Bytes> nodes_by_port_;  // for multicast members
+};
+
+}  // namespace ibx::applets::saquery
