@@ -101,7 +101,7 @@ Result<> replace_file(const std::string& path, std::string_view content, mode_t 
   }
   std::array<char, PATH_MAX> target{};
   if (realpath(path.c_str(), target.data()) == nullptr) return fail_errno("cannot write " + path);
-  return write_then_rename(target.data(), content, mode);
+  return write_then_rename(target.data(), content, existing.st_mode & ACCESSPERMS);
 }
 
 }  // namespace ibx

@@ -41,7 +41,7 @@ std::vector<std::string> list_folder(const std::string& path);
 Result<std::string> read_file(const std::string& path, size_t limit);
 
 // Writes beside `path` and renames, so that readers see the old file or the whole new one.
-// A symbolic link is followed; a device or pipe is written in place.
+// A symbolic link is followed; a device or pipe is written in place. `mode` is for a file that is new.
 Result<> replace_file(const std::string& path, std::string_view content, mode_t mode = 0644);
 
 }  // namespace ibx
