@@ -123,10 +123,8 @@ Result<CommandLine::Outcome> CommandLine::parse(std::span<const std::string> arg
   Result<> first_failure;
   for (const Option& each : options_) {
     const auto on_value = [&each, &first_failure](const CLI::results_t& values) {
-      if (!first_failure) return true;
-      if (const Result<> handled = each.handler(std::string_view(values.back()).substr(1)); !handled) {
-        first_failure = usage_error("{}: {}", each.names.back(), handled.error().message);
-      }
+      const Result<> handled = each.handler(std::string_view(values.back()).substr(1));
+      if (!handled && first_failure) first_failure = usage_error("{}: {}", each.names.back(), handled.error().message);
       return true;
     };
     app.add_option(fmt::format("--o{}", &each - options_.data()), on_value)->take_last()->trigger_on_parse();
