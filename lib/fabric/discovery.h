@@ -55,6 +55,7 @@ struct DiscoveryProgress {
 
 struct DiscoveryOptions {
   bool ask_for_fdr10 = true;
+  size_t node_limit = max_nodes;
   // Called for each new node.
   std::function<void(const DiscoveryProgress&)> on_progress;
 };

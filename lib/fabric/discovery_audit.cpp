@@ -57,7 +57,7 @@ void Discoverer::Walk::check_claim(const Claim& claim) {
     if (answers_as(reply, claim.from) && peer == claim.from) return;
     withdraw(claim);
     report_duplicate(claim);
-    if (peer == claim.from) to_probe_.push_back(claim.at);
+    if (peer == claim.from && probed_again_.insert(claim.at).second) to_probe_.push_back(claim.at);
   });
 }
 

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <map>
+#include <set>
 
 #include "fabric/discovery.h"
 #include "fabric/link_tours.h"
@@ -72,6 +73,7 @@ class Discoverer::Walk {
   std::map<PortRef, Ticket> probes_;        // under way
   std::vector<Claim> claims_;               // not yet audited
   std::vector<std::vector<bool>> trusted_;  // by node and port: its link rests on a claim alone
+  std::set<PortRef> probed_again_;  // once each: after cables have moved, answers can contradict each other for ever
   std::vector<PortRef> out_of_reach_;
   bool stopped_growing_ = false;
 };

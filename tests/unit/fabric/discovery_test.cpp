@@ -1,0 +1,169 @@
+#include "discovery_truth.h"
+#include "support/random_fabric.h"
+
+namespace ibx {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+void expect_found_whole(Graph graph, const sim::SubnetOptions& options = {}) {
+  SimBench bench(std::move(graph), options);
+  expect_whole(discover(bench.engine), bench.fabric.graph());
+  EXPECT_EQ(bench.fabric.tally().sets, 0);
+}
+
+TEST(Discovery, FindsAFatTree) { expect_found_whole(sim::fat_tree(4)); }
+TEST(Discovery, NeedsNoSubnetManager) { expect_found_whole(sim::fat_tree(4), {.managed = false}); }
+TEST(Discovery, FindsARing) { expect_found_whole(switch_torus(1, 9)); }
+TEST(Discovery, FindsATorus) { expect_found_whole(switch_torus(4, 5)); }
+TEST(Discovery, ReachesTheSixtyThirdHop) { expect_found_whole(switch_chain(63)); }
+
+TEST(Discovery, FindsTwoAdaptersBackToBack) {
+  sim::Builder builder;
+  builder.add_host("b", {builder.add_adapter("a"), 1});
+  expect_found_whole(builder.take());
+}
+
+TEST(Discovery, FindsAnAdapterCabledToItself) {
+  sim::Builder builder;
+  const NodeIndex only = builder.add_adapter("a", 2);
+  builder.connect({only, 1}, {only, 2});
+  expect_found_whole(builder.take());
+}
+
+TEST(Discovery, ReportsTheHopLimit) {
+  SimBench bench(switch_chain(70));
+  const Discovery found = discover(bench.engine);
+  EXPECT_EQ(found.graph.size(), 64);
+  EXPECT_THAT(messages_of(found), ElementsAre(AllOf(HasSubstr("behind \"s62\" port 2"), HasSubstr("63 hops"))));
+}
+
+TEST(Discovery, TakesTheShortWayRoundALongRingThoughItIsTheSlowOne) {
+  SimBench bench(switch_torus(1, 100));
+  bench.fabric.faults(bench.node("s1")).delay = 300ms;
+  expect_whole(discover(bench.engine), bench.fabric.graph());
+}
+
+TEST(Discovery, ProbesMostLinksFromOneEndOnly) {
+  SimBench bench(sim::fat_tree(8));
+  const Discovery found = discover(bench.engine);
+  constexpr unsigned hosts = 128, switches = 80, switch_links = 256;
+  constexpr unsigned least = 1 + hosts * 3 + switches * (2 + 9) + switch_links;
+  EXPECT_EQ(found.mads_sent, bench.fabric.tally().smps);
+  EXPECT_LT(found.mads_sent, least + switch_links / 3);
+}
+
+TEST(Discovery, NamesASilentHostByThePortThatLeadsToIt) {
+  SimBench bench;
+  bench.fabric.silence(bench.node("node00001"));
+  const Discovery found = discover(bench.engine);
+  EXPECT_EQ(found.graph.size(), bench.fabric.graph().size() - 1);
+  EXPECT_THAT(messages_of(found), ElementsAre("the node behind \"leaf0-0\" port 2 (route 0,1,2): NodeInfo: no answer"));
+}
+
+TEST(Discovery, ManySilentHostsCostOneWait) {
+  SimBench bench(sim::fat_tree(8));
+  for (NodeIndex host = 1; host <= 100; ++host) bench.fabric.silence(host);
+  const Discovery found = discover(bench.engine);
+  EXPECT_EQ(found.failures.size(), 100);
+  EXPECT_LT(found.elapsed, 2s);
+}
+
+TEST(Discovery, HearsANodeThatTakes900Milliseconds) {
+  SimBench bench;
+  bench.fabric.faults(bench.node("leaf1-0")).delay = 900ms;
+  expect_whole(discover(bench.engine), bench.fabric.graph());
+}
+
+TEST(Discovery, ReportsASwitchThatKeepsItsPortsToItselfOnce) {
+  SimBench bench;
+  bench.fabric.silence(bench.node("core0-0"), {.attribute = PortInfo::id});
+  EXPECT_THAT(messages_of(discover(bench.engine)),
+              ElementsAre(AllOf(HasSubstr("\"core0-0\" behind"), HasSubstr("the same for 4 more ports"))));
+}
+
+TEST(Discovery, SaysSoWhenTheLocalNodeIsSilent) {
+  SimBench bench;
+  bench.fabric.silence(bench.fabric.graph().origin().node);
+  const Discovery found = discover(bench.engine);
+  EXPECT_EQ(found.graph.size(), 0);
+  EXPECT_THAT(messages_of(found), ElementsAre(HasSubstr("the local node")));
+}
+
+TEST(Discovery, StopsWhenTheDeviceVanishes) {
+  SimBench bench;
+  bench.loop.after(55us, [&] { bench.fabric.remove_device(bench.fabric.graph().origin().node); });
+  const Discovery found = discover(bench.engine);
+  ASSERT_EQ(found.failures.size(), 1);
+  EXPECT_EQ(found.failures[0].kind, DiscoveryFailure::Kind::local_port);
+  EXPECT_LT(found.elapsed, 1ms);
+}
+
+TEST(Discovery, DoesNotOverflowSlowSwitches) {
+  SimBench bench(sim::fat_tree(8));
+  bench.fabric.faults().service_time = 200us;
+  expect_whole(discover(bench.engine), bench.fabric.graph());
+  EXPECT_EQ(bench.fabric.tally().overflowed, 0);
+}
+
+TEST(Discovery, SlowsDownForAFirstSwitchThatForwardsInFirmware) {
+  SimBench bench(sim::fat_tree(10));
+  bench.fabric.faults(bench.node("leaf0-0")).forwarding_time = 200us;
+  const Discovery found = discover(bench.engine);
+  expect_whole(found, bench.fabric.graph());
+  EXPECT_LT(bench.fabric.tally().overflowed, found.mads_sent / 5);
+}
+
+TEST(Discovery, KeepsNoMKey) {
+  SimBench bench(sim::fat_tree(2), {}, {.m_key = 0x5ec2e7});
+  bench.fabric.set_m_key(bench.port("leaf0-0", 0), 0x5ec2e7, 2);
+  const Discovery found = discover(bench.engine);
+  expect_whole(found, bench.fabric.graph());
+  for (const Node& node : found.graph.nodes()) EXPECT_EQ(node.addressing_info(1).get(PortInfo::m_key), 0);
+}
+
+TEST(Discovery, ReportsTwoAdaptersWithOneGuid) {
+  sim::Builder builder;
+  const NodeIndex hub = builder.add_switch("hub");
+  builder.add_host("origin", {hub, 1});
+  builder.connect({hub, 2}, {builder.add_adapter("first", 1, Guid{0x77}), 1});
+  builder.connect({hub, 3}, {builder.add_adapter("second", 1, Guid{0x77}), 1});
+  SimBench bench(builder.take());
+  EXPECT_THAT(messages_of(discover(bench.engine)),
+              ElementsAre(AllOf(HasSubstr("duplicate GUID"), HasSubstr("\"first\""), HasSubstr("\"second\""))));
+}
+
+// The twin is entered by a port that is up on the original too, so that nothing but the audit can tell them apart.
+TEST(Discovery, ReportsTwoSwitchesWithOneGuid) {
+  sim::Builder builder;
+  const NodeIndex hub = builder.add_switch("hub");
+  const NodeIndex first = builder.add_switch("first", 8, Guid{0x77});
+  const NodeIndex twin = builder.add_switch("twin", 8, Guid{0x77});
+  builder.add_host("origin", {hub, 1});
+  builder.connect({hub, 2}, {first, 1});
+  builder.connect({hub, 3}, {twin, 2});
+  const Guid hidden = builder.graph().node(builder.add_host("hidden", {first, 2})).guid();
+  SimBench bench(builder.take());
+  const Discovery found = discover(bench.engine);
+  EXPECT_THAT(messages_of(found), ElementsAre(AllOf(HasSubstr("duplicate GUID"), HasSubstr("\"twin\""))));
+  EXPECT_TRUE(found.graph.find(hidden));
+}
+
+TEST(Discovery, WorksOnSeveralFabricsAtOnce) {
+  SimBench bench;
+  sim::Fabric other(bench.loop, switch_torus(1, 3));
+  const auto transport = other.attach(other.graph().origin());
+  Engine engine(bench.loop, *transport);
+  bench.fabric.silence(bench.node("node00001"));
+  other.silence(other.find("h2").value());
+  const std::vector<Discovery> found = discover_all(std::array{&bench.engine, &engine});
+  EXPECT_EQ(found[0].graph.size(), 35);
+  EXPECT_EQ(found[1].graph.size(), 5);
+  EXPECT_LT(bench.loop.elapsed(), 2s);
+}
+
+}  // namespace
+}  // namespace ibx
