@@ -169,12 +169,12 @@ void Discoverer::Walk::on_probe_reply(std::optional<PortRef> from, const Route& 
     return meet_again({*from, {*known, info.get(NodeInfo::local_port)}}, route, info);
   }
   if (graph_.size() < options_.node_limit && graph_.has_room_for(info.get(NodeInfo::port_count))) {
- return add_node(from, route, info);
-}
+    return add_node(from, route, info);
+  }
   if (std::exchange(stopped_growing_, true)) return;
   failure.kind = Kind::too_large;
-  failure.reason =
-      fmt::format("the fabric is past the limit of {} nodes or {} ports; the rest is left out", options_.node_limit, max_ports);
+  failure.reason = fmt::format("the fabric is past the limit of {} nodes or {} ports; the rest is left out",
+                               options_.node_limit, max_ports);
   result_.failures.push_back(std::move(failure));
 }
 

@@ -45,20 +45,26 @@ TEST(Ids, ReadBothSpellingsOfAGuid) {
 }
 
 TEST(Lines, AreTheSameHoweverTheFileWasSaved) {
-  for (const auto* text : {"a\n\nb\n", "a\n\nb", "a\r\n\r\nb\r\n", "a\r\rb", "a\r\r\n\r\r\nb", "\xef\xbb\xbf" "a\n\nb"}) {
+  for (const auto* text : {"a\n\nb\n", "a\n\nb", "a\r\n\r\nb\r\n", "a\r\rb", "a\r\r\n\r\r\nb",
+                           "\xef\xbb\xbf"
+                           "a\n\nb"}) {
     EXPECT_THAT(lines_in(text), ElementsAre("a", "", "b"));
   }
 }
 
 TEST(Lines, RefuseWhatIsNotTextByFileAndLine) {
-  EXPECT_THAT(lines_in("\xff\xfe" "a\0b\0"sv), ElementsAre(HasSubstr("UTF-16")));
-  EXPECT_THAT(lines_in("a\n" + std::string(max_line_length + 1, 'x')), ElementsAre(HasSubstr("f:2: the line is longer")));
+  EXPECT_THAT(lines_in("\xff\xfe"
+                       "a\0b\0"sv),
+              ElementsAre(HasSubstr("UTF-16")));
+  EXPECT_THAT(lines_in("a\n" + std::string(max_line_length + 1, 'x')),
+              ElementsAre(HasSubstr("f:2: the line is longer")));
 }
 
 TEST(Json, KeepsAnyBytesInsideTheString) {
   Output out;
   FabricsDocument(out).fabric("sim").member("node", "\"}\\\n\x01\xff \xc3\xa9");
-  EXPECT_EQ(out.text(), R"({"schema":1,"fabrics":[{"via":"sim","node":"\"}\\\n\u0001\ufffd \u00e9"}]})" "\n");
+  EXPECT_EQ(out.text(), R"({"schema":1,"fabrics":[{"via":"sim","node":"\"}\\\n\u0001\ufffd \u00e9"}]})"
+                        "\n");
 }
 
 TEST(Json, WritesNullForWhatIsNoNumber) {

@@ -150,7 +150,8 @@ TEST(RandomDiscovery, NodesThatLieCannotBreakIt) {
 TEST(RandomDiscovery, AnEndlessSupplyOfGuidsEndsAtTheLimit) {
   SimBench bench(switch_torus(2, 2));
   uint64_t next_guid = 1;
-  tamper_with<NodeInfo>(bench.fabric, [&](const sim::Delivery&, NodeInfo& info) { info.set(NodeInfo::guid, Guid{next_guid++}); });
+  tamper_with<NodeInfo>(bench.fabric,
+                        [&](const sim::Delivery&, NodeInfo& info) { info.set(NodeInfo::guid, Guid{next_guid++}); });
   const Discovery found = discover(bench.engine, {.node_limit = 300});
   EXPECT_EQ(found.graph.size(), 300);
   EXPECT_THAT(messages_of(found), testing::ElementsAre(testing::HasSubstr("past the limit of 300 nodes")));

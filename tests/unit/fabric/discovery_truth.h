@@ -14,7 +14,9 @@ inline std::string name_in_test(const Node& node) { return std::string(node.desc
 
 // Cables as text that does not depend on the order of nodes.
 inline std::set<std::string> cables_of(const Graph& graph) {
-  const auto end = [&](PortRef port) { return fmt::format("{}[{}]", to_string(graph.node(port.node).guid()), port.port); };
+  const auto end = [&](PortRef port) {
+    return fmt::format("{}[{}]", to_string(graph.node(port.node).guid()), port.port);
+  };
   std::set<std::string> cables;
   for (const auto& [a, b] : graph.links()) cables.insert(std::min(end(a), end(b)) + std::max(end(a), end(b)));
   return cables;
@@ -22,7 +24,8 @@ inline std::set<std::string> cables_of(const Graph& graph) {
 
 inline std::vector<std::string> messages_of(const Discovery& found) {
   std::vector<std::string> messages;
-  for (const DiscoveryFailure& failure : found.failures) messages.push_back(describe(failure, found.graph, name_in_test));
+  for (const DiscoveryFailure& failure : found.failures)
+    messages.push_back(describe(failure, found.graph, name_in_test));
   return messages;
 }
 
@@ -48,8 +51,11 @@ inline void expect_gaps_named(const Discovery& found, const Graph& truth) {
     const Node& real = truth.node(truth.find(node.guid()).value());
     for (PortNumber port = 1; port <= node.port_count(); ++port) {
       const PortRef exit{index, port};
-      if (!(node.is_switch() || exit == found.graph.origin()) || node.ports[port].peer || !real.ports[port].peer) continue;
-      const auto names_it = [&](const DiscoveryFailure& failure) { return failure.via == exit || failure.node == index; };
+      if (!(node.is_switch() || exit == found.graph.origin()) || node.ports[port].peer || !real.ports[port].peer)
+        continue;
+      const auto names_it = [&](const DiscoveryFailure& failure) {
+        return failure.via == exit || failure.node == index;
+      };
       EXPECT_TRUE(std::any_of(found.failures.begin(), found.failures.end(), names_it))
           << name_in_test(real) << " port " << +port << " is missing without a word";
     }

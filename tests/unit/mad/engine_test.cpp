@@ -33,8 +33,12 @@ class ScriptedPort final : public Transport {
     return {};
   }
 
-  [[nodiscard]] Mad response(size_t index, uint16_t status = 0) const { return sim::response_to(sent.at(index).mad, status); }
-  void deliver(const Mad& mad, size_t size = Mad::size) const { receiver->on_message({}, Bytes(mad.bytes).first(size)); }
+  [[nodiscard]] Mad response(size_t index, uint16_t status = 0) const {
+    return sim::response_to(sent.at(index).mad, status);
+  }
+  void deliver(const Mad& mad, size_t size = Mad::size) const {
+    receiver->on_message({}, Bytes(mad.bytes).first(size));
+  }
 
   std::vector<Sent> sent;
   Receiver* receiver = nullptr;

@@ -1,0 +1,12 @@
+# Each NAME.cpp is a libFuzzer target, fuzz_NAME, with first inputs in seeds/NAME/.
+file(GLOB targets CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+list(TRANSFORM targets REPLACE "[.]cpp$" "")
+if(IBX_FUZZ)
+  add_custom_target(fuzzers)
+  foreach(name IN LISTS targets)
+    add_executable(fuzz_${name} ${name}.cpp)
+    target_link_libraries(fuzz_${name} PRIVATE test_support)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+    add_dependencies(fuzzers fuzz_${name})
+  endforeach()
+endif()
