@@ -42,6 +42,15 @@ void climb_from(const Graph& graph, std::vector<NodeIndex> reached, std::vector<
   }
 }
 
+// A leaf with no hosts is as far from the hosts as a third tier is, but is cabled as some other leaf is.
+bool is_idle_leaf(const Graph& graph, NodeIndex index, const std::vector<unsigned>& tiers) {
+  const auto spines = neighbouring_switches(graph, index);
+  const auto has_the_same_spines = [&](NodeIndex leaf) {
+    return tiers[leaf] == 1 && std::ranges::is_permutation(neighbouring_switches(graph, leaf), spines);
+  };
+  return spines.size() > 1 && std::ranges::any_of(neighbouring_switches(graph, spines.front()), has_the_same_spines);
+}
+
 }  // namespace
 
 bool is_aggregation_node(const Node& node) {
@@ -66,6 +75,9 @@ std::vector<unsigned> find_tiers(const Graph& graph) {
   climb_from(graph, find_leaves(graph), tiers);
   for (NodeIndex index = 0; index < graph.size(); ++index) {
     if (tiers[index] == 0 && graph.node(index).is_switch()) climb_from(graph, {index}, tiers);  // no host in reach
+  }
+  for (NodeIndex index = 0; index < graph.size(); ++index) {
+    if (tiers[index] == 3 && is_idle_leaf(graph, index, tiers)) tiers[index] = 1;
   }
   return tiers;
 }

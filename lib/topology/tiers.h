@@ -18,6 +18,7 @@ std::vector<NodeIndex> neighbouring_switches(const Graph& graph, NodeIndex index
 
 // By node: 1 for a leaf, one more for each cable between a switch and the nearest leaf, and 0 for other nodes.
 // A few hosts on a switch that joins much fuller ones, such as a subnet manager on a spine, do not make it a leaf.
+// A switch with no hosts is a leaf if it has the same neighbours as one.
 std::vector<unsigned> find_tiers(const Graph& graph);
 
 // A switch's name without the wrapping of a managed switch: "MF0;leaf-1:MQM8700/U1" gives "leaf-1".
