@@ -30,7 +30,8 @@ TEST(Reports, KeepControlCharactersOffTheTerminal) {
 }
 
 TEST(Reports, KeepARouterThatIsInAChassis) {
-  const std::string text = text_from(graph_from(replaced(two_switches, "guid=0x200\nrt", "guid=0x20\nrt")), {.grouped = true});
+  const std::string text =
+      text_from(graph_from(replaced(two_switches, "guid=0x200\nrt", "guid=0x20\nrt")), {.grouped = true});
   EXPECT_LT(text.find("rtguid=0x200"), text.find("Non-Chassis Nodes"));
 }
 
@@ -40,7 +41,8 @@ TEST(Diff, ComparesOnlyWhatIsAskedFor) {
   EXPECT_EQ(diff_of(moved, "ca,lid"), "");
   EXPECT_THAT(diff_of(moved, "CA,port,lid"), HasSubstr("lid 3 12xNDR\n> [2](102)"));
   // The switch's port 2 has no cable, and so no line.
-  EXPECT_THAT(diff_of(moved, "sw,lid"), testing::AllOf(HasSubstr("port 0 lid 30 lmc 0\n< [1]"), Not(HasSubstr("< [2]"))));
+  EXPECT_THAT(diff_of(moved, "sw,lid"),
+              testing::AllOf(HasSubstr("port 0 lid 30 lmc 0\n< [1]"), Not(HasSubstr("< [2]"))));
 }
 
 TEST(Diff, NotesAChangedNumberOfPorts) {

@@ -31,7 +31,8 @@ inline const std::string two_switches =
 
 inline std::string replaced(std::string text, std::string_view from, std::string_view to) {
   if (text.find(from) == std::string::npos) throw std::invalid_argument("the sample lacks " + std::string(from));
-  for (size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size()) text.replace(at, from.size(), to);
+  for (size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size())
+    text.replace(at, from.size(), to);
   return text;
 }
 
@@ -65,7 +66,8 @@ class Cabling {
   [[nodiscard]] Graph graph() const {
     std::string text;
     for (const auto& [name, ports] : ports_) {
-      text += fmt::format("{} {} \"{}\"\n{}", name.starts_with("sw") ? "Switch" : "Hca", ports.count, name, ports.lines);
+      text +=
+          fmt::format("{} {} \"{}\"\n{}", name.starts_with("sw") ? "Switch" : "Hca", ports.count, name, ports.lines);
     }
     return graph_from(text);
   }

@@ -49,9 +49,10 @@ TEST(TopologyReader, TakesFilesAsPeopleKeepThem) {
 }
 
 TEST(TopologyReader, TakesTheShortForm) {
-  const auto parsed = parse_topology("Switch 8 \"a#1\"\n[1] \"h\"[2]\n[2] \"g\" w=1 s=3\n\n"
-                                     "Hca 2 \"h\"\n[2] \"a#1\"[1]\n\nHca 1 \"g\"\n[1] \"a#1\"[2]\n",
-                                     "f")
+  const auto parsed = parse_topology(
+                          "Switch 8 \"a#1\"\n[1] \"h\"[2]\n[2] \"g\" w=1 s=3\n\n"
+                          "Hca 2 \"h\"\n[2] \"a#1\"[1]\n\nHca 1 \"g\"\n[1] \"a#1\"[2]\n",
+                          "f")
                           .value();
   const Graph& graph = parsed.graph;
   EXPECT_THAT(parsed.ids, ElementsAre("a#1", "h", "g"));
@@ -77,7 +78,9 @@ TEST(TopologyReader, RefusesEveryCut) {
 }
 
 TEST(TopologyReader, RefusesContradictionsWithTheirLine) {
-  const auto with = [](std::string_view from, std::string_view to) { return refusal_of(replaced(two_switches, from, to)); };
+  const auto with = [](std::string_view from, std::string_view to) {
+    return refusal_of(replaced(two_switches, from, to));
+  };
   EXPECT_THAT(with("20\"[1]", "20\"[2]"), AllOf(StartsWith("f:8: "), HasSubstr("but line 16 says")));
   EXPECT_THAT(with("10\"[3]", "10\"[200]"), AllOf(StartsWith("f:8: "), HasSubstr("lists no cable")));
   EXPECT_THAT(with("Switch\t3", "Switch\t2"), AllOf(StartsWith("f:16: "), HasSubstr("only 2 ports")));
@@ -93,7 +96,8 @@ TEST(TopologyReader, WarnsOfWhatItPassesOver) {
   EXPECT_THAT(warnings_of(replaced(two_switches, "lid 3 12xNDR", "lid 3 4xNDR")),
               ElementsAre(AllOf(StartsWith("f:15: "), HasSubstr("12xNDR"), HasSubstr("(line 23) at 4xNDR"))));
   EXPECT_THAT(warnings_of(replaced(two_switches, "2xXDR", "2x???")), ElementsAre(HasSubstr("unknown")));
-  EXPECT_THAT(warnings_of(replaced(two_switches, "\n[3]\t", "\n--More--\n[3]\t")), ElementsAre(StartsWith("f:16: skipped")));
+  EXPECT_THAT(warnings_of(replaced(two_switches, "\n[3]\t", "\n--More--\n[3]\t")),
+              ElementsAre(StartsWith("f:16: skipped")));
 }
 
 TEST(TopologyReader, RefusesMoreNodesThanTheLimit) {

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdlib>
+
+#include "topology/cache.h"
+#include "topology/dot_writer.h"
+#include "topology/json_output.h"
+#include "topology/slurm_writer.h"
+#include "topology/stock_walk.h"
+#include "topology/topology_diff.h"
+#include "topology/topology_writer.h"
+
+// Whatever a reader accepts, every writer must be able to print.
+inline void write_in_every_format(const ibx::Graph& graph) {
+  using namespace ibx;
+  for (const Link& link : graph.links()) {
+    if (graph.port(link.b).peer != link.a) std::abort();
+  }
+  Output out;
+  const NodeNameMap names;
+  const Graph* const fabrics[] = {&graph};
+  write_topology_file(out, graph, names, {{.full = true, .grouped = true}});
+  write_ports_report(out, graph, names);
+  write_stock_walk(out, graph, true);
+  write_diff(out, graph, graph, names, {.lids = true, .descriptions = true});
+  write_dot(out, sketch_of(graph, names), "fuzz");
+  write_slurm_topology(out, fabrics, names);
+  static_cast<void>(encode_cache(graph, 0));
+  JsonWriter json(out);
+  const auto object = json.object();
+  write_json_graph(json, graph, names, true);
+}
