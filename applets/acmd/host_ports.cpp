@@ -1,0 +1,78 @@
+#include "applets/acmd/host_ports.h"
+
+#include <set>
+
+#include "via/connection.h"
+
+namespace ibx::applets::acmd {
+namespace {
+
+// The daemon's own queue sets the pace.
+constexpr EngineOptions unpaced{.max_gmps = 0};
+
+class HostPorts {
+ public:
+  HostPorts(EventLoop& loop, std::vector<std::string> vias, const acm::Log& log)
+      : loop_(loop), vias_(std::move(vias)), log_(log) {}
+
+  Result<> open_simulations() {
+    for (const std::string& via : vias_) {
+      if (names_simulation(via)) simulations_[via] = IBX_TRY(connect(loop_, {via}, unpaced));
+    }
+    return {};
+  }
+
+  std::vector<std::string> list() {
+    listing_ = LocalPorts().list();
+    std::vector<std::string> names;
+    for (const std::string& via : vias_) {
+      if (names_simulation(via)) {
+        names.push_back(via);
+        continue;
+      }
+      const auto ports = ports_named(via, listing_);
+      if (!ports && waited_for_.insert(via).second) log_.notice("waiting for a port: {}", ports.error().message);
+      for (const LocalPort& port : ports.value_or(std::vector<LocalPort>())) {
+        const std::string name = to_string(port.name);
+        if (port.is_infiniband) {
+          names.push_back(name);
+        } else if (skipped_.insert(name).second) {
+          log_.notice("skipping {}, an Ethernet port", name);
+        }
+      }
+    }
+    return names;
+  }
+
+  Result<acm::OpenPort> open(const std::string& name) {
+    auto simulation = simulations_.extract(name);
+    Connection connection = IBX_TRY(simulation ? std::move(simulation.mapped()) : connect_to_listed(name));
+    for (const std::string& note : connection.notes) log_.notice("{}", note);
+    return acm::OpenPort{std::move(connection.transport), std::move(connection.engine)};
+  }
+
+ private:
+  Result<Connection> connect_to_listed(const std::string& name) {
+    const std::vector<LocalPort> ports = IBX_TRY(ports_named(name, listing_));
+    return connect(loop_, {name, ports.front()}, unpaced);
+  }
+
+  EventLoop& loop_;
+  std::vector<std::string> vias_;
+  const acm::Log& log_;
+  LocalPorts::Listing listing_;
+  std::map<std::string, Connection> simulations_;  // until they are asked for
+  std::set<std::string> waited_for_, skipped_;     // so that each is logged once
+};
+
+}  // namespace
+
+Result<acm::PortSource> host_ports(EventLoop& loop, std::vector<std::string> vias, const acm::Log& log) {
+  if (vias.empty()) vias.emplace_back("all");
+  const auto ports = std::make_shared<HostPorts>(loop, std::move(vias), log);
+  IBX_TRY(ports->open_simulations());
+  return acm::PortSource{[ports] { return ports->list(); },
+                         [ports](const std::string& name) { return ports->open(name); }};
+}
+
+}  // namespace ibx::applets::acmd
