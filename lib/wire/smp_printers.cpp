@@ -84,7 +84,7 @@ std::string alternatives(uint64_t mask, Words words) {
 }
 
 std::string marked_unless_standard(uint64_t mask, Words words, bool standard) {
-  return alternatives(mask, words) + (standard || !all_bits_have_words(mask, words) ? "" : " (IBA extension)");
+  return alternatives(mask, words) + (standard || mask >> words.size() != 0 ? "" : " (IBA extension)");
 }
 
 std::string mask_and_words(uint64_t mask, Words words) {
