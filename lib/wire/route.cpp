@@ -18,6 +18,7 @@ std::string to_string(const Route& route) {
 }
 
 std::optional<Route> parse_route(std::string_view text) {
+  if (text.ends_with(',')) text.remove_suffix(1);  // as a script's loop leaves it
   const auto entries = split(text, ',');
   std::optional<Route> route;
   for (const std::string_view entry : entries) {
