@@ -1,0 +1,111 @@
+#include "applets/common/address_options.h"
+#include "base/json_writer.h"
+#include "base/text.h"
+#include "config/node_name_map.h"
+#include "fabric/port_control.h"
+
+namespace ibx::applets::portstate {
+namespace {
+
+Result<PortAction> parse_action(std::string_view word) {
+  if (word == "enable") return PortAction::enable;
+  if (word == "disable") return PortAction::disable;
+  if (word == "reset") return PortAction::reset;
+  return usage_error("'{}' is not enable, disable or reset", word);
+}
+
+std::string status_text(const PortStatus& status) {
+  return fmt::format("{}, {}{}", to_string(status.state), to_string(status.physical_state),
+                     status.rate ? ", " + to_string(*status.rate) : "");
+}
+
+void write_status(JsonWriter& json, const std::optional<PortStatus>& status) {
+  if (!status) return json.value(nullptr);
+  const auto object = json.object();
+  json.member("state", to_string(status->state));
+  json.member("physical_state", to_string(status->physical_state));
+  json.member("rate", status->rate ? std::optional(to_string(*status->rate)) : std::nullopt);
+}
+
+class PortStateCommand final : public Command {
+ public:
+  void declare(CommandLine& line) override {
+    line.operands("ADDRESS PORT [enable|disable|reset]",
+                  "ADDRESS is a node's name, LID, GUID, GID or directed route; with no action, nothing is changed",
+                  words_, 2, 3);
+    line.flag("--force", "Take a link down even if this command reaches the node through it", force_);
+    line.flag("--json", "Print JSON", json_);
+    address_.declare(line);
+    fabric_.declare(line);
+    line.example("leaf2 3", "Show the state and rate of port 3 of leaf2");
+    line.example("leaf2 3 disable", "Take its link out of service");
+    line.example("-D 0,1,9 4 reset", "Have a link train again, at a switch given by its route");
+  }
+
+  Result<int> run(Context& context) override {
+    const auto port = parse_number<PortNumber>(words_[1], 10);
+    if (!port) return usage_error("'{}' is not a port number from 0 to 255", words_[1]);
+    std::optional<PortAction> action;
+    if (words_.size() > 2) action = IBX_TRY(parse_action(words_[2]));
+    // Other tools ignore a route's first entry; here that would change a port of the wrong node.
+    if (address_.form() == AddressForm::directed && trim(split(words_[0], ',').front()) != "0") {
+      return usage_error("a directed route begins with 0, as in 0,1,7, and '{}' does not", words_[0]);
+    }
+    const NodeNameMap names = IBX_TRY(NodeNameMap::load(address_.node_name_map()));
+
+    const Connection connection = IBX_TRY(fabric_.open_one(context, "look up an address"));
+    const Destination destination = IBX_TRY(address_.resolve(*connection.engine, fabric_.config(), words_[0]));
+    if (!destination.smp.route || destination.smp.lid != Lid{}) return usage_error("a combined route will not do here");
+    const Route& route = *destination.smp.route;
+    PortControl control = IBX_TRY(PortControl::reach(*connection.engine, route, *port));
+
+    const std::string name = names.name_of(control.node_guid(), control.description());
+    const auto change = action ? control.apply(*action, force_) : control.status().map([](const PortStatus& now) {
+      return PortChange{false, now, now};
+    });
+    if (!change) return fail("{}: {}", name, change.error().message);
+
+    if (json_) {
+      FabricsDocument document(context.out);
+      JsonWriter& json = document.fabric(connection.via);
+      json.member("node", name);
+      json.member("guid", control.node_guid());
+      json.member("port", *port);
+      json.member("route", to_string(route));
+      write_change(json, *change);
+    } else {
+      context.out.print("{} port {} (route {}): {}\n", name, *port, to_string(route), change_text(*change));
+    }
+    return exit_success;
+  }
+
+ private:
+  [[nodiscard]] bool has_action() const { return words_.size() > 2; }
+
+  [[nodiscard]] std::string change_text(const PortChange& change) const {
+    const std::string before = status_text(change.before);
+    if (!change.sent) return has_action() ? fmt::format("{} (already {}d)", before, words_[2]) : before;
+    if (!change.after) return fmt::format("{} -> unknown: {} was sent, and the route is cut", before, words_[2]);
+    return fmt::format("{} -> {}", before, status_text(*change.after));
+  }
+
+  void write_change(JsonWriter& json, const PortChange& change) const {
+    json.member("action", has_action() ? std::optional(words_[2]) : std::nullopt);
+    json.member("changed", change.sent);
+    write_status(json.key("before"), change.before);
+    write_status(json.key("after"), change.after);
+  }
+
+  FabricOptions fabric_;
+  AddressOptions address_{Reach::directed};
+  std::vector<std::string> words_;
+  bool force_ = false;
+  bool json_ = false;
+};
+
+}  // namespace
+
+extern const Applet applet{"portstate", "", "Show a port's state, or enable, disable or reset it", 1,
+                           make_command<PortStateCommand>};
+
+}  // namespace ibx::applets::portstate

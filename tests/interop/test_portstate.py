@@ -1,0 +1,72 @@
+"""ibx portstate, with the stock smpquery and ibportstate as witnesses."""
+
+import json
+import re
+
+import pytest
+
+
+def port_info(lab, local_port, route, port):
+    text = lab.output("smpquery", "-P", local_port, "-D", "pi", route, port)
+    return dict(re.findall(r"^(\w+):\.*(.*)$", text, re.M))
+
+
+@pytest.mark.parametrize("local_port", [1, 2])
+def test_disable_changes_only_the_state_and_only_on_its_fabric(make_lab, local_port):
+    lab = make_lab("--no-sm", "-p", "mlx5_0:1=fattree:4", "-p", "mlx5_0:2=fattree:6")
+    other = 3 - local_port
+    before, elsewhere = port_info(lab, local_port, f"0,{local_port}", 2), port_info(lab, other, f"0,{other}", 2)
+
+    result = lab.ibx("portstate", "--via", f"mlx5_0:{local_port}", "leaf0-0", 2, "disable").checked()
+
+    # ibsim keeps the logical state of a disabled port; hardware goes Down.
+    assert result.stdout == f"leaf0-0 port 2 (route 0,{local_port}): Init, LinkUp, 4xEDR -> Init, Disabled\n"
+    after = port_info(lab, local_port, f"0,{local_port}", 2)
+    assert after == before | {"PhysLinkState": "Disabled"}
+    assert port_info(lab, other, f"0,{other}", 2) == elsewhere
+
+
+@pytest.mark.parametrize("actions", [["disable", "enable"], ["reset"]])
+def test_leaves_a_port_as_ibportstate_does(make_lab, actions):
+    lab = make_lab("--no-sm")
+    for action in actions:
+        lab.output("ibportstate", "-D", "0,1", 3, action)
+        lab.ibx("portstate", "-D", "0,1", 4, action).checked()
+        # Where the LIDs are 0, ibportstate makes some up.
+        assert port_info(lab, 1, "0,1", 4) == port_info(lab, 1, "0,1", 3) | {"Lid": "0", "SMLid": "0"}
+
+
+def test_shows_a_port_by_any_address(lab):
+    lid = port_info(lab, 1, "0,1", 0)["Lid"]
+    for address in "leaf0-0", lid, "0,1":
+        assert lab.ibx("portstate", address, 3).checked().stdout == "leaf0-0 port 3 (route 0,1): Active, LinkUp, 4xEDR\n"
+
+
+def test_cuts_its_own_route_only_by_force(make_lab):
+    lab = make_lab("--no-sm")
+    refused = lab.ibx("portstate", "agg0-0", 1, "disable")
+    assert refused.status == 1 and "-D 0,1 3" in refused.stderr and "--force" in refused.stderr
+    assert port_info(lab, 1, "0,1,3", 1)["PhysLinkState"] == "LinkUp"
+
+    lab.ibx("portstate", "--force", "-t", 200, "agg0-0", 1, "disable").checked()
+    assert port_info(lab, 1, "0,1,4,2,3", 1)["PhysLinkState"] == "Disabled"
+
+
+def test_json(lab):
+    [fabric] = json.loads(lab.ibx("portstate", "--json", "--via", "sim", "0,1", 2, "disable").stdout)["fabrics"]
+    assert fabric == {
+        "via": "sim", "node": "leaf1", "guid": "0x0002c90300000000", "port": 2, "route": "0,1",
+        "action": "disable", "changed": True,
+        "before": {"state": "Active", "physical_state": "LinkUp", "rate": "4xHDR"},
+        "after": {"state": "Down", "physical_state": "Disabled", "rate": None},
+    }
+
+
+@pytest.mark.parametrize("arguments", ["leaf0-0", "leaf0-0 disable", "leaf0-0 2 off", "leaf0-0 256", "-D 1,1 2"])
+def test_usage_errors(lab, arguments):
+    assert lab.ibx("portstate", *arguments.split()).status == 2
+
+
+def test_refuses_two_fabrics(two_fabrics):
+    result = two_fabrics.ibx("portstate", "--via", "all", "leaf0-0", 2, "enable")
+    assert result.status != 0 and "one fabric" in result.stderr
