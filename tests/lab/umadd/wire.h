@@ -15,7 +15,7 @@ class Wire {
   // Takes words such as "timed loss 0.02".
   void configure(const std::string& words);
 
-  bool has_queues() const { return settings_.service > 0; }
+  bool has_queues() const { return settings_.service > 0 || settings_.latency > 0; }
   Micros one_way() const { return (settings_.service + settings_.latency) / 2; }
   bool loses_next();
 
