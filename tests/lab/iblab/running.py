@@ -97,6 +97,15 @@ class Lab:
         """Changes the wire: "ideal", "timed", "slow", "timed loss 0.02", ..."""
         self._channel.ask(wire=setting)
 
+    @contextlib.contextmanager
+    def device_made(self, device: str, condition: str) -> Iterator[None]:
+        """While it lasts, `device` is "forbidden", "virtual", "removed" or "removed-quietly"."""
+        self.wire(f"device {device} {condition}")
+        try:
+            yield
+        finally:
+            self.wire(f"device {device} working")
+
     def console(self, *commands: str, fabric: int = 0) -> str:
         """Has ibsim carry out each command, and returns what it printed."""
         log = self.state / f"ibsim{fabric}.log"

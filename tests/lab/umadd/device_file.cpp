@@ -29,6 +29,13 @@ void DeviceFile::consume_first() {
   if (inbox.empty()) eventfd_read(ready, &drained);
 }
 
+void DeviceFile::lose_device() {
+  const bool quietly = port.condition() == Condition::removed_quietly;
+  agents = {};
+  dead_write_error = quietly ? EINVAL : EIO;
+  if (!quietly) eventfd_write(ready, 1);
+}
+
 void DeviceFile::log_tally(const std::string& log) const {
   if (tally.smp + tally.perf + tally.other == 0) return;
   std::ofstream(log, std::ios::app) << fmt::format(

@@ -44,6 +44,7 @@ struct DeviceFile {
   bool has_agent(uint32_t slot) const { return slot < agents.size() && agents[slot]; }
   void deliver(Header header, Mad mad);
   void consume_first();
+  void lose_device();
   // Appends a line to `log`, unless nothing was sent.
   void log_tally(const std::string& log) const;
 
@@ -53,6 +54,7 @@ struct DeviceFile {
   const int ready;  // the eventfd that the program holds: readable while `inbox` has something
   std::array<std::optional<Agent>, 32> agents;
   std::deque<Message> inbox;
+  int dead_write_error = 0;  // once set, the file is dead, even if its device returns
   Tally tally;
 };
 

@@ -17,6 +17,8 @@ bool has_bad_route(const Port& port, const Header& header, const Mad& mad) {
 // A wrong queue pair or P_Key index is no error to the sender; the packet just never arrives.
 bool is_well_addressed(const Port& port, const Header& header, const Mad& mad) {
   if (be32toh(header.qpn) != queue_pair_of(mad)) return false;
+  constexpr uint64_t sa_guid = 0x0200000000000002;  // the only destination that the lab knows by GID
+  if (header.grh_present != 0 && get_big_endian(&header.gid[8], 8) != sa_guid) return false;
   return is_smp(mad) || (header.pkey_index < port.pkeys().size() && (port.pkeys()[header.pkey_index] & 0x7fff) != 0);
 }
 
@@ -36,8 +38,19 @@ void MadLayer::detach(DeviceFile& file) {
   std::erase_if(requests_, [&](const auto& entry) { return entry.second.file == &file; });
 }
 
+void MadLayer::remove(const Port& port) {
+  for (DeviceFile* file : files_) {
+    if (&file->port == &port) file->lose_device();
+  }
+  std::erase_if(requests_, [&](const auto& entry) { return &entry.second.file->port == &port; });
+}
+
 int MadLayer::add_agent(DeviceFile& file, Agent agent) {
   const uint8_t wanted = agent.mgmt_class;
+  if (file.dead_write_error != 0) return -EPIPE;
+  if (file.port.condition() == Condition::virtual_function && (wanted == routed_smp || wanted == directed_smp)) {
+    return -EPROTONOSUPPORT;
+  }
   if (agent.rmpp && (wanted == routed_smp || wanted == directed_smp || wanted == performance)) return -EINVAL;
   for (size_t method = 0; method < agent.methods.size(); ++method) {
     if (agent.methods[method] && server_of(file.port, wanted, agent.version, method)) return -EINVAL;
@@ -58,7 +71,9 @@ int MadLayer::remove_agent(DeviceFile& file, uint32_t slot) {
 }
 
 int MadLayer::send(DeviceFile& file, const Header& header, Mad mad) {
+  if (file.dead_write_error != 0) return -file.dead_write_error;
   if (!file.has_agent(header.id)) return -EIO;
+  if (file.port.condition() == Condition::virtual_function && header.grh_present == 0) return -EINVAL;
   const bool segmented = file.agents[header.id]->rmpp && (mad[at::rmpp_flags] & 1) != 0;
   if (!segmented && mad.size() > mad_size) return -EINVAL;
   if (!segmented) mad.resize(mad_size);

@@ -13,6 +13,8 @@ class MadLayer {
 
   void attach(DeviceFile& file) { files_.push_back(&file); }
   void detach(DeviceFile& file);
+  // Ends the agents and requests of every file that is open on `port`.
+  void remove(const Port& port);
 
   // Gives the agent's slot in `file`, or a negative errno.
   int add_agent(DeviceFile& file, Agent agent);

@@ -62,8 +62,24 @@ class Driver {
   // Any line, even an empty one, also brings sysfs up to date at once.
   void take_wire_command() {
     std::array<char, 1024> line{};
-    if (read(wire_commands_, line.data(), line.size() - 1) > 0) wire_.configure(line.data());
+    if (read(wire_commands_, line.data(), line.size() - 1) > 0) {
+      std::istringstream words(line.data());
+      std::string verb, device, condition;
+      words >> verb >> device >> condition;
+      verb == "device" ? change_device(device, condition) : wire_.configure(line.data());
+    }
     refresh();
+  }
+
+  void change_device(const std::string& device, const std::string& condition) {
+    constexpr std::array names{"working", "forbidden", "virtual", "removed", "removed-quietly"};
+    const auto* const name = std::find(names.begin(), names.end(), condition);
+    if (name == names.end()) die("device condition '" + condition + "'", EINVAL);
+    for (Port& port : ports_) {
+      if (port.spec().device != device) continue;
+      port.set_condition(static_cast<Condition>(name - names.begin()));
+      if (port.is_removed()) mads_.remove(port);
+    }
   }
 
   void refresh() {

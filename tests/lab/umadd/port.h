@@ -14,6 +14,15 @@ struct PortSpec {
   std::string node;
 };
 
+// What a test has done to a port's device.
+enum class Condition : uint8_t {
+  working,
+  forbidden,         // may not be opened
+  virtual_function,  // has no QP0, and sends only with a global route header
+  removed,
+  removed_quietly,  // as in older kernels: no reader wakes, and writes give EINVAL
+};
+
 // A port of the lab's host, attached to a node in ibsim.
 //
 // ibsim attaches at port 1 only, and knows nothing of an adapter that is on two fabrics. So on the local node port 1
@@ -29,6 +38,10 @@ class Port {
   uint64_t device_guid() const { return device_guid_; }
   uint64_t port_guid() const { return port_guid_; }
   int fd() const { return traffic_.fd(); }
+
+  Condition condition() const { return condition_; }
+  void set_condition(Condition condition) { condition_ = condition; }
+  bool is_removed() const { return condition_ >= Condition::removed; }
 
   // Makes this and `other`, if they are on one device, show the same node.
   void share_device_with(const Port& other);
@@ -65,6 +78,7 @@ class Port {
   void flush();
 
   PortSpec spec_;
+  Condition condition_ = Condition::working;
   IbsimClient traffic_;
   IbsimClient probe_;
   std::string description_;

@@ -32,6 +32,11 @@ Sysfs::Sysfs(std::string class_folder) : folder_(std::move(class_folder)) {
 }
 
 void Sysfs::show(const Port& port, size_t index) {
+  if (port.is_removed()) {
+    withdraw("infiniband/" + port.spec().device + "/");
+    for (const char* kind : {"umad", "issm"}) withdraw(fmt::format("infiniband_mad/{}{}/", kind, index));
+    return;
+  }
   show_device(port);
   show_port(port);
   for (const char* kind : {"umad", "issm"}) {
@@ -71,6 +76,11 @@ void Sysfs::show_port(const Port& port) {
   for (size_t i = 0; i < port.pkeys().size(); ++i) {
     publish(fmt::format("{}pkeys/{}", folder, i), fmt::format("{:#06x}", port.pkeys()[i]));
   }
+}
+
+void Sysfs::withdraw(const std::string& folder) {
+  std::erase_if(published_, [&](const auto& entry) { return entry.first.starts_with(folder); });
+  std::filesystem::remove_all(folder_ + "/" + folder);
 }
 
 // Writes only what changed, so that a value that a test puts there stays.

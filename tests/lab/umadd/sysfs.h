@@ -17,6 +17,7 @@ class Sysfs {
  private:
   void show_device(const Port& port);
   void show_port(const Port& port);
+  void withdraw(const std::string& folder);
   void publish(const std::string& name, const std::string& value);
 
   std::string folder_;

@@ -87,7 +87,8 @@ SystemCalls::Outcome SystemCalls::open_device(uint64_t path_address, uint32_t fl
   const bool issm = name.starts_with("issm");
   if (!issm && !name.starts_with("umad")) return std::nullopt;
   const size_t index = strtoul(name.data() + 4, nullptr, 10);
-  if (index >= ports_.size()) return -ENOENT;
+  if (index >= ports_.size() || ports_[index].is_removed()) return -ENOENT;
+  if (ports_[index].condition() == Condition::forbidden) return -EACCES;
 
   const pid_t process = files_.process_of(caller());
   const auto fd = vacant_device_fd(process);
@@ -133,6 +134,7 @@ long SystemCalls::control(DeviceFile& file, uint32_t command, uint64_t address) 
 
 // A buffer that is too small for an RMPP message gets its first segment and ENOSPC, and the message stays.
 long SystemCalls::read_message(DeviceFile& file, uint64_t address, size_t size) {
+  if (file.dead_write_error == EIO) return -EIO;
   if (file.inbox.empty()) return size < sizeof(Header) ? -EINVAL : -EAGAIN;
   auto& [header, mad] = file.inbox.front();
   if (size < sizeof header + std::min(mad.size(), mad_size)) return -EINVAL;
