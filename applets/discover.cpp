@@ -67,6 +67,8 @@ class DiscoverCommand : public Command {
                                .on_progress = [&progress](const DiscoveryProgress&) { progress.count_node(); }});
     std::vector<Fabric> fabrics;
     for (size_t index = 0; index < found.size(); ++index) {
+      // What was found by then is an arbitrary part, which must not pass for the fabric or replace a cache.
+      if (const auto& lost = connections[index].engine->port_lost()) return Failed(*lost);
       fabrics.push_back({connections[index].via, std::move(found[index])});
     }
     return fabrics;
