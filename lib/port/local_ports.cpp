@@ -61,17 +61,50 @@ std::string LocalPorts::port_folder(const PortName& name) const {
   return fmt::format("{}/infiniband/{}/ports/{}/", class_folder_, name.device, name.number);
 }
 
+std::vector<PortNumber> LocalPorts::port_numbers(const std::string& device) const {
+  std::vector<PortNumber> numbers;
+  for (const std::string& entry : list_folder(fmt::format("{}/infiniband/{}/ports", class_folder_, device))) {
+    if (const auto number = parse_number<PortNumber>(entry, 10)) numbers.push_back(*number);
+  }
+  return numbers;
+}
+
+// The kernel answers this one from its cache.
+Gid LocalPorts::read_gid(const PortName& name) const {
+  return parse_gid(read_attribute_file(port_folder(name) + "gids/0").value_or("")).value_or(Gid());
+}
+
+std::vector<std::string> LocalPorts::devices_to_read(std::string_view wanted) const {
+  std::vector<std::string> devices = list_folder(class_folder_ + "/infiniband");
+  if (std::find(devices.begin(), devices.end(), wanted) == devices.end()) return devices;
+  const auto port_guids = [this](const std::string& device) {
+    std::vector<Guid> guids;
+    for (const PortNumber number : port_numbers(device)) guids.push_back(read_gid({device, number}).guid);
+    std::erase(guids, Guid{});
+    return guids;
+  };
+  const std::vector<Guid> own = port_guids(std::string(wanted));
+  std::erase_if(devices, [&](const std::string& device) {
+    if (device == wanted) return false;
+    const std::vector<Guid> other = port_guids(device);
+    return std::find_first_of(own.begin(), own.end(), other.begin(), other.end()) == own.end();
+  });
+  return devices;
+}
+
 Result<LocalPort> LocalPorts::read(const PortName& name) const {
   const std::string folder = port_folder(name);
   LocalPort port{.name = name};
-  port.is_infiniband = read_attribute_file(folder + "link_layer").value_or("InfiniBand") != "Ethernet";
+  // Adapters such as Amazon's EFA say "Unknown". They have no subnet either.
+  const std::string link_layer = read_attribute_file(folder + "link_layer").value_or("InfiniBand");
+  port.is_infiniband = link_layer == "InfiniBand" || link_layer == "IB";
   port.state = PortState{IBX_TRY(read_number_file<uint8_t>(folder + "state"))};
   // 5 is ACTIVE_DEFER: active, and recovering from an error.
   port.state = std::min(port.state, PortState::active);
   port.physical_state = PhysicalState{read_number_file<uint8_t>(folder + "phys_state").value_or(0)};
   port.rate = parse_sysfs_rate(read_attribute_file(folder + "rate").value_or(""));
   port.node_guid = parse_guid(read_attribute_file(folder + "../../node_guid").value_or("")).value_or(Guid{});
-  port.gid = parse_gid(read_attribute_file(folder + "gids/0").value_or("")).value_or(Gid());
+  port.gid = read_gid(name);
   if (!port.is_infiniband) return port;
   port.lid = Lid{IBX_TRY(read_number_file<uint16_t>(folder + "lid"))};
   port.lmc = IBX_TRY(read_number_file<uint8_t>(folder + "lid_mask_count"));
@@ -82,18 +115,15 @@ Result<LocalPort> LocalPorts::read(const PortName& name) const {
   return port;
 }
 
-LocalPorts::Listing LocalPorts::list() const {
+LocalPorts::Listing LocalPorts::list(std::string_view device) const {
   Listing listing;
-  for (const std::string& device : list_folder(class_folder_ + "/infiniband")) {
-    std::vector<PortNumber> numbers;
-    for (const std::string& entry : list_folder(fmt::format("{}/infiniband/{}/ports", class_folder_, device))) {
-      if (const auto number = parse_number<PortNumber>(entry, 10)) numbers.push_back(*number);
-    }
-    if (numbers.empty()) listing.broken.push_back(fmt::format("{} is broken: it shows no ports", device));
+  for (const std::string& name : devices_to_read(device)) {
+    const std::vector<PortNumber> numbers = port_numbers(name);
+    if (numbers.empty()) listing.broken.push_back(fmt::format("{} is broken: it shows no ports", name));
     for (const PortNumber number : numbers) {
-      Result<LocalPort> port = read({device, number});
+      Result<LocalPort> port = read({name, number});
       if (!port) {
-        listing.broken.push_back(fmt::format("{}:{} is broken: {}", device, number, port.error().message));
+        listing.broken.push_back(fmt::format("{}:{} is broken: {}", name, number, port.error().message));
         continue;
       }
       port->device_port_count = *std::max_element(numbers.begin(), numbers.end());
@@ -109,11 +139,16 @@ Result<LocalPort> LocalPorts::reread(const LocalPort& port) const {
   LocalPort fresh = IBX_TRY(read(port.name));
   fresh.smi = port.smi;
   fresh.device_port_count = port.device_port_count;
-  while (const auto pkey =
-             read_number_file<uint16_t>(fmt::format("{}pkeys/{}", port_folder(port.name), fresh.pkeys.size()))) {
-    fresh.pkeys.push_back(*pkey);
-  }
+  fresh.pkeys = port.pkeys;
   return fresh;
+}
+
+std::vector<uint16_t> LocalPorts::read_pkeys(const PortName& name) const {
+  std::vector<uint16_t> pkeys;
+  while (const auto pkey = read_number_file<uint16_t>(fmt::format("{}pkeys/{}", port_folder(name), pkeys.size()))) {
+    pkeys.push_back(*pkey);
+  }
+  return pkeys;
 }
 
 Result<std::string> LocalPorts::umad_path(const PortName& name) const {

@@ -17,14 +17,20 @@ class LocalPorts {
 
   explicit LocalPorts(std::string class_folder = "/sys/class") : class_folder_(std::move(class_folder)) {}
 
-  [[nodiscard]] Listing list() const;
-  // Reads a listed port again, with its P_Key table.
+  // Most of these files cost a command to the firmware, and a sick adapter takes a minute to fail one. So if `device`
+  // exists, only it and its SMI partner are read.
+  [[nodiscard]] Listing list(std::string_view device = {}) const;
+  // Reads a listed port again, but for its P_Key table.
   [[nodiscard]] Result<LocalPort> reread(const LocalPort& port) const;
+  [[nodiscard]] std::vector<uint16_t> read_pkeys(const PortName& name) const;
   // The path of the port's umad device.
   [[nodiscard]] Result<std::string> umad_path(const PortName& name) const;
 
  private:
   [[nodiscard]] std::string port_folder(const PortName& name) const;
+  [[nodiscard]] std::vector<PortNumber> port_numbers(const std::string& device) const;
+  [[nodiscard]] std::vector<std::string> devices_to_read(std::string_view wanted) const;
+  [[nodiscard]] Gid read_gid(const PortName& name) const;
   [[nodiscard]] Result<LocalPort> read(const PortName& name) const;
 
   std::string class_folder_;

@@ -5,13 +5,14 @@
 namespace ibx {
 namespace {
 
-std::string describe_header(const Endpoint& far_end, const Mad& mad) {
+std::string describe_header(const LocalPort& local, const Endpoint& far_end, const Mad& mad) {
   std::string where = fmt::format("LID {}", raw(far_end.lid));
   if (mad.get(Mad::mad_class) == MadClass::directed_smp) {
     where += ", route 0";
     const size_t hops = std::min<size_t>(mad.get(Mad::hop_count), Route::max_hops);
     for (const uint8_t port : mad.get_bytes(Mad::initial_path).first(hops)) where += fmt::format(",{}", port);
   }
+  where += " through " + to_string(local.name);
   return fmt::format("{}: class {:#04x} method {:#04x} attribute {:#06x} modifier {:#x} transaction {:#x}", where,
                      raw(mad.get(Mad::mad_class)), raw(mad.get(Mad::method)), mad.get(Mad::attribute),
                      mad.get(Mad::modifier), static_cast<uint32_t>(mad.get(Mad::transaction)));
@@ -33,8 +34,8 @@ class TracedTransport final : public Transport, Transport::Receiver {
 
   Result<> send(const Endpoint& to, const Mad& mad, Duration listen) override {
     Result<> sent = inner_->send(to, mad, listen);
-    if (!sent) say_(fmt::format("to {}: {}", describe_header(to, mad), sent.error().message));
-    if (sent && what_ == Trace::all) say_("to " + describe_header(to, mad));
+    if (!sent) say_(fmt::format("to {}: {}", describe_header(port(), to, mad), sent.error().message));
+    if (sent && what_ == Trace::all) say_("to " + describe_header(port(), to, mad));
     return sent;
   }
 
@@ -42,7 +43,7 @@ class TracedTransport final : public Transport, Transport::Receiver {
   void on_message(const Endpoint& from, Bytes message) override {
     const Mad mad = Mad::from(message);
     if (what_ == Trace::all || mad.status() != 0) {
-      say_(fmt::format("from {}: {}", describe_header(from, mad),
+      say_(fmt::format("from {}: {}", describe_header(port(), from, mad),
                        describe_status(mad.get(Mad::mad_class), mad.status())));
     }
     receiver_->on_message(from, message);

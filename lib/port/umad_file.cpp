@@ -55,6 +55,8 @@ Result<std::unique_ptr<UmadFile>> UmadFile::open(const std::string& path, const 
       return fail("{}: no permission to open {} from this network namespace or cgroup; run on the host", port, path);
     case ENOENT:
       return fail("{}: {} does not exist; mount devtmpfs on /dev, or pass the device into the container", port, path);
+    case ENXIO:
+      return fail("{}: no device is behind {}; its driver may be restarting, so try again", port, path);
     default:
       return fail_errno(fmt::format("{}: cannot open {}", port, path));
   }
@@ -88,6 +90,17 @@ Result<> UmadFile::accept_reports() {
   return {};
 }
 
+// A failed write cannot tell: older kernels give EINVAL for this, as all do for a bad address.
+bool UmadFile::removed() {
+  const auto probe = register_agent(MadClass::performance, 0);
+  if (probe) umad_unregister(fd(), static_cast<int>(*probe));
+  return !probe && probe.error() == EPIPE;
+}
+
+Error UmadFile::removal() const {
+  return {fmt::format("{} is gone: its device was removed or reset, or its driver unloaded", port_)};
+}
+
 Result<void, int> UmadFile::send(const Endpoint& to, uint16_t pkey_index, const Mad& mad, Duration listen) {
   const MadClass mad_class = mad.get(Mad::mad_class);
   const auto agent = static_cast<int>(IBX_TRY(agent_for(mad_class)));
@@ -109,7 +122,8 @@ Result<std::optional<UmadFile::Message>> UmadFile::receive() {
     int length = length_for_libibumad(inbox_.size());
     const bool got = umad_recv(fd(), inbox_.data(), &length, 0) >= 0;
     if (!got && (errno == EAGAIN || errno == EINTR)) return std::nullopt;
-    if (!got && errno != ENOSPC) return fail_errno(fmt::format("{} is gone", port_));
+    if (!got && errno == EIO) return Failed(removal());
+    if (!got && errno != ENOSPC) return fail_errno(fmt::format("cannot read from {}", port_));
     ib_user_mad_t header{};
     std::memcpy(&header, inbox_.data(), umad_header_size);
     if (got) {

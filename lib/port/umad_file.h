@@ -28,6 +28,9 @@ class UmadFile {
   // Nothing once the queue is empty.
   Result<std::optional<Message>> receive();
   Result<> accept_reports();
+  // Whether the device has been taken away since it was opened, if so for good.
+  [[nodiscard]] bool removed();
+  [[nodiscard]] Error removal() const;
 
  private:
   Result<uint32_t, int> agent_for(MadClass mad_class);

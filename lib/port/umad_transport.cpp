@@ -12,23 +12,28 @@ namespace {
 constexpr Guid well_known_sa_guid{0x0200000000000002};
 // Then timers and other descriptors get their turn.
 constexpr int reads_per_turn = 64;
+// Each of a port's 128 or so P_Keys costs a command to the firmware. While nothing else about the port changes,
+// reading them may take one part in so many of the time.
+constexpr int pkey_reading_share = 20;
 
 class UmadTransport final : public Transport {
  public:
   UmadTransport(EventLoop& loop, LocalPorts host, LocalPort port)
-      : loop_(loop), host_(std::move(host)), port_(std::move(port)) {}
+      : loop_(loop), host_(std::move(host)), port_(std::move(port)), loss_notice_(loop) {}
 
   Result<> open() {
     IBX_TRY(refresh());
-    IBX_TRY(open_side(general_, port_.name));
-    if (port_.smi && port_.smi != port_.name) IBX_TRY(open_side(separate_smi_, *port_.smi));
-    return {};
+    return open_side(general_, port_.name);
   }
 
   [[nodiscard]] const LocalPort& port() const override { return port_; }
 
   Result<> refresh() override {
-    port_ = IBX_TRY(host_.reread(port_));
+    const LocalPort before = std::exchange(port_, IBX_TRY(host_.reread(port_)));
+    const TimePoint began = loop_.now();
+    if (port_ == before && began < pkeys_fresh_until_) return {};
+    port_.pkeys = host_.read_pkeys(port_.name);
+    pkeys_fresh_until_ = began + (loop_.now() - began) * pkey_reading_share;
     return {};
   }
 
@@ -36,23 +41,19 @@ class UmadTransport final : public Transport {
   Result<> accept_reports() override { return general_.file->accept_reports(); }
 
   Result<> send(const Endpoint& to, const Mad& mad, Duration listen) override {
-    const Result<void, int> sent =
-        is_smp(mad.get(Mad::mad_class)) ? send_smp(to, mad, listen) : send_gmp(to, mad, listen);
+    const bool smp = is_smp(mad.get(Mad::mad_class));
+    if (smp && !port_.smi) return explain(EPROTONOSUPPORT, to, mad);
+    const bool separate = smp && port_.smi != port_.name;
+    // Not before it is needed: counters and the SA can do without it.
+    if (separate && !separate_smi_.file) IBX_TRY(open_side(separate_smi_, *port_.smi));
+    UmadFile& file = *(separate ? separate_smi_ : general_).file;
+    const Result<void, int> sent = smp ? file.send(to, 0, mad, listen) : send_gmp(to, mad, listen);
     if (sent) return {};
-    const std::string name = to_string(port_.name);
-    switch (sent.error()) {
-      case EPROTONOSUPPORT:
-        return fail("{} cannot send SMPs: it has no QP0 (a virtual function, or an adapter without its SMI device)",
-                    name);
-      case ENOKEY:
-        return fail("{} is not a member of partition {:#06x}", name, to.pkey);
-      case EINVAL:
-        if (mad.get(Mad::mad_class) != MadClass::directed_smp) break;
-        return fail("{} refuses the route: one from this port must begin with 0,{}", name, port_.smi->number);
-      default:
-        break;
-    }
-    return fail("cannot send on {}: {}", name, std::strerror(sent.error()));
+    const int error = sent.error();
+    if ((error != EINVAL && error != EIO && error != EPIPE) || !file.removed()) return explain(error, to, mad);
+    // Older kernels wake no reader when a device goes, so this may be the only sign.
+    loss_notice_.start_after({}, [this, &file] { lose(file.removal()); });
+    return Failed(file.removal());
   }
 
  private:
@@ -68,9 +69,19 @@ class UmadTransport final : public Transport {
     return {};
   }
 
-  Result<void, int> send_smp(const Endpoint& to, const Mad& mad, Duration listen) {
-    if (!port_.smi) return tl::unexpected(EPROTONOSUPPORT);
-    return (separate_smi_.file ? separate_smi_ : general_).file->send(to, 0, mad, listen);
+  [[nodiscard]] Failed explain(int error, const Endpoint& to, const Mad& mad) const {
+    const std::string name = to_string(port_.name);
+    if (error == EPROTONOSUPPORT) {
+      return fail("{} cannot send SMPs: it has no QP0 (a virtual function, or an adapter without its SMI device)", name);
+    }
+    if (error == ENOKEY) return fail("{} is not a member of partition {:#06x}", name, to.pkey);
+    if (error == EINVAL && port_.smi && mad.get(Mad::mad_class) == MadClass::directed_smp) {
+      return fail("{} refuses the route: one from this port must begin with 0,{}", name, port_.smi->number);
+    }
+    if (error == EINVAL && mad.get(Mad::mad_class) == MadClass::performance && !to.gid) {
+      return fail("{} will not send to a bare LID, as a virtual function may not; use the physical function", name);
+    }
+    return fail("cannot send on {}: {}", name, std::strerror(error));
   }
 
   Result<void, int> send_gmp(Endpoint to, const Mad& mad, Duration listen) {
@@ -91,11 +102,7 @@ class UmadTransport final : public Transport {
   void drain(Side& side) {
     for (int reads = 0; reads < reads_per_turn; ++reads) {
       auto received = side.file->receive();
-      if (!received) {
-        side.watch.reset();
-        if (receiver_ != nullptr) receiver_->on_port_lost(received.error());
-        return;
-      }
+      if (!received) return lose(received.error());
       if (!*received) return;
       UmadFile::Message& message = **received;
       if (message.pkey_index < port_.pkeys.size()) message.from.pkey = port_.pkeys[message.pkey_index];
@@ -103,12 +110,21 @@ class UmadTransport final : public Transport {
     }
   }
 
+  void lose(const Error& why) {
+    general_.watch.reset();
+    separate_smi_.watch.reset();
+    if (!std::exchange(lost_, true) && receiver_ != nullptr) receiver_->on_port_lost(why);
+  }
+
   EventLoop& loop_;
   LocalPorts host_;
   LocalPort port_;
   Side general_, separate_smi_;
   Receiver* receiver_ = nullptr;
+  TimePoint pkeys_fresh_until_;
+  Timer loss_notice_;
   bool needs_global_header_ = false;
+  bool lost_ = false;
 };
 
 }  // namespace

@@ -7,6 +7,8 @@
 namespace ibx {
 namespace {
 
+constexpr std::string_view ethernet_advice = "choose an InfiniBand port with --via, or change the adapter's link type";
+
 Failed no_device(const LocalPorts::Listing& listing) {
   if (!listing.broken.empty()) return fail("no working InfiniBand device: {}", join(listing.broken, "; "));
   return fail(
@@ -22,6 +24,12 @@ std::string real_names(const LocalPorts::Listing& listing) {
   return join(names, ", ");
 }
 
+// A problem begins with the name of its port or device.
+bool is_about(std::string_view problem, std::string_view via) {
+  const std::string_view subject = problem.substr(0, problem.find(' '));
+  return subject == via || subject.substr(0, subject.rfind(':')) == via || subject == via.substr(0, via.rfind(':'));
+}
+
 // DEVICE, DEVICE:PORT, :PORT or a port GUID.
 bool has_name(const LocalPort& port, std::string_view via) {
   if (via == "all") return true;
@@ -35,17 +43,36 @@ bool has_name(const LocalPort& port, std::string_view via) {
   return fits(port.name) || (!device.empty() && port.smi && fits(*port.smi));
 }
 
+Failed none_usable(const std::vector<LocalPort>& ports) {
+  std::vector<std::string> ethernet, down;
+  for (const LocalPort& port : ports) (port.is_infiniband ? down : ethernet).push_back(to_string(port.name));
+  const auto infiniband =
+      std::find_if(ports.begin(), ports.end(), [](const LocalPort& port) { return port.is_infiniband; });
+  if (ports.size() == 1 || down.size() == 1) {
+    return Failed(check_usable(down.empty() ? ports.front() : *infiniband).error());
+  }
+  if (down.empty()) {
+    return fail("{} are Ethernet ports, which have no subnet to manage; {}", join(ethernet, ", "), ethernet_advice);
+  }
+  return fail("none of {} has a link: {}", join(down, ", "), check_usable(*infiniband).error().message);
+}
+
 // Active ports first, then those that wait for a subnet manager.
-Result<std::vector<LocalPort>> usable_among(const std::vector<LocalPort>& ports) {
+Result<std::vector<LocalPort>> usable_ports(std::string_view via, const LocalPorts& host) {
+  const LocalPorts::Listing listing = host.list(via.substr(0, via.rfind(':')));
+  auto named = ports_named(via, listing);
+  if (!named) named = ports_named(via, host.list());  // whose message has all the real names
+  if (!named) return named;
+
   std::vector<LocalPort> usable;
-  std::copy_if(ports.begin(), ports.end(), std::back_inserter(usable),
+  std::copy_if(named->begin(), named->end(), std::back_inserter(usable),
                [](const LocalPort& port) { return check_usable(port).has_value(); });
   std::stable_partition(usable.begin(), usable.end(), [](const LocalPort& port) { return port.active(); });
   if (!usable.empty()) return usable;
-  const auto infiniband =
-      std::find_if(ports.begin(), ports.end(), [](const LocalPort& port) { return port.is_infiniband; });
-  const Error why = check_usable(infiniband != ports.end() ? *infiniband : ports.front()).error();
-  return ports.size() == 1 ? Failed(why) : fail("no InfiniBand port has a link: {}", why.message);
+  Failed why = none_usable(*named);
+  // The port that was meant may be among these.
+  if ((via.empty() || via == "all") && !listing.broken.empty()) why.value().message += "; " + join(listing.broken, "; ");
+  return why;
 }
 
 }  // namespace
@@ -55,7 +82,7 @@ bool names_simulation(std::string_view via) { return via == "sim" || via.starts_
 Result<> check_usable(const LocalPort& port) {
   const std::string name = to_string(port.name);
   if (!port.is_infiniband) {
-    return fail("{} is an Ethernet port, which has no subnet to manage; choose an InfiniBand port with --via", name);
+    return fail("{} is an Ethernet port, which has no subnet to manage; {}", name, ethernet_advice);
   }
   if (port.link_up()) return {};
   if (port.physical_state == PhysicalState::disabled) {
@@ -72,15 +99,13 @@ Result<std::vector<LocalPort>> ports_named(std::string_view via, const LocalPort
                [via](const LocalPort& port) { return has_name(port, via); });
   if (!named.empty()) return named;
   for (const std::string& problem : listing.broken) {
-    if (problem.starts_with(std::string(via) + " ") || problem.starts_with(std::string(via) + ":"))
-      return fail("{}", problem);
+    if (is_about(problem, via)) return fail("{}", problem);
   }
   return fail("there is no port '{}'; this host has {}", via, real_names(listing));
 }
 
 Result<std::vector<PortChoice>> choose_ports(std::span<const std::string> vias, const LocalPorts& host) {
   static const std::string any_port;
-  std::optional<LocalPorts::Listing> listing;
   std::vector<PortChoice> chosen;
   const auto take = [&chosen](PortChoice choice) {
     const auto same = [&choice](const PortChoice& earlier) { return earlier.via == choice.via; };
@@ -91,11 +116,12 @@ Result<std::vector<PortChoice>> choose_ports(std::span<const std::string> vias, 
       take({via, std::nullopt});
       continue;
     }
-    if (!listing) listing = host.list();
-    const std::vector<LocalPort> named = IBX_TRY(ports_named(via, *listing));
-    std::vector<LocalPort> usable = IBX_TRY(usable_among(named));
-    if (via != "all") usable.resize(1);
-    for (const LocalPort& port : usable) take({to_string(port.name), port});
+    const std::vector<LocalPort> usable = IBX_TRY(usable_ports(via, host));
+    take({to_string(usable.front().name), usable.front()});
+    for (const LocalPort& port : std::span(usable).subspan(1)) {
+      if (via == "all") take({to_string(port.name), port});
+      if (via.empty()) chosen.back().others.push_back(port);
+    }
   }
   return chosen;
 }

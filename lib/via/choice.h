@@ -12,6 +12,8 @@ namespace ibx {
 struct PortChoice {
   std::string via;                // "mlx5_0:1", or the whole "sim:..." text
   std::optional<LocalPort> port;  // none for an embedded fabric
+  // Where no port was named: the next best, in case `port` cannot be opened.
+  std::vector<LocalPort> others;
 };
 
 bool names_simulation(std::string_view via);

@@ -20,6 +20,21 @@ Result<> open_simulation([[maybe_unused]] EventLoop& loop, Connection& connectio
 #endif
 }
 
+// A container often sees every port in sysfs, and has the device file of only one.
+Result<> open_port(EventLoop& loop, const LocalPort& first, std::span<const LocalPort> others, Connection& connection) {
+  auto opened = open_umad_port(loop, LocalPorts(), first);
+  const Error first_error = opened ? Error() : opened.error();
+  for (const LocalPort& other : others) {
+    if (opened) break;
+    connection.notes.push_back("passing over " + opened.error().message);
+    connection.via = to_string(other.name);
+    opened = open_umad_port(loop, LocalPorts(), other);
+  }
+  if (!opened) return Failed(first_error);
+  connection.transport = *std::move(opened);
+  return {};
+}
+
 }  // namespace
 
 Connection& Connection::operator=(Connection&& other) noexcept {
@@ -34,7 +49,7 @@ Result<Connection> connect(EventLoop& loop, const PortChoice& choice, const Engi
   Connection connection;
   connection.via = choice.via;
   if (choice.port) {
-    connection.transport = IBX_TRY(open_umad_port(loop, LocalPorts(), *choice.port));
+    IBX_TRY(open_port(loop, *choice.port, choice.others, connection));
   } else {
     IBX_TRY(open_simulation(loop, connection));
   }

@@ -11,30 +11,58 @@
 namespace ibx {
 namespace {
 
-// The port GUID of each fabric's subnet manager, where it has one and that answers.
-std::vector<std::optional<Guid>> ask_for_managers(std::span<Engine* const> engines) {
-  std::vector<std::optional<Guid>> managers(engines.size());
-  std::deque<SaClient> clients;
-  size_t waiting = 0;
-  for (size_t i = 0; i < engines.size(); ++i) {
-    const LocalPort& port = engines[i]->port();
-    if (!port.active() || !is_unicast(port.sm_lid)) continue;
-    std::optional<Guid>& manager = managers[i];
-    ++waiting;
-    if (port.smi) {  // an SMP is answered even when the SM's program is dead
-      engines[i]->submit(smp_get(SmpAddress::by_lid(port.sm_lid), NodeInfo::id), [&](const MadResult<Reply>& reply) {
-        --waiting;
-        if (reply) manager = smp_data<NodeInfo>(*reply).get(NodeInfo::port_guid);
-      });
-    } else {
-      const auto query = SaQuery<NodeRecord>().where(NodeRecord::lid, port.sm_lid);
-      clients.emplace_back(*engines[i]).get(query, [&](const SaResult<NodeRecord>& record) {
-        --waiting;
-        if (record) manager = record->get(NodeRecord::port_guid);
-      });
-    }
+// Finds the port GUID of a fabric's subnet manager. The SA needs neither QP0 nor an M_Key, so it is asked first;
+// an SMP is answered even when the manager's program is dead.
+class ManagerSearch {
+ public:
+  explicit ManagerSearch(Engine& engine) : engine_(engine), sa_(engine), head_start_(engine.loop()) {
+    const Lid lid = engine.port().sm_lid;
+    if (!engine.port().active() || !is_unicast(lid)) return;
+    chances_ = 2;
+    sa_.get(SaQuery<NodeRecord>().where(NodeRecord::lid, lid), [this](const SaResult<NodeRecord>& record) {
+      --chances_;
+      if (record) found(record->get(NodeRecord::port_guid));
+    });
+    head_start_.start_after(std::chrono::milliseconds(50), [this, lid] { ask_by_smp(lid); });
   }
-  engines.front()->loop().run_until([&waiting] { return waiting == 0; });
+  ManagerSearch(const ManagerSearch&) = delete;
+  ManagerSearch& operator=(const ManagerSearch&) = delete;
+  ~ManagerSearch() {
+    if (smp_) engine_.cancel(*smp_);
+  }
+
+  [[nodiscard]] bool over() const { return manager_ || chances_ == 0; }
+  [[nodiscard]] std::optional<Guid> manager() const { return manager_; }
+
+ private:
+  void ask_by_smp(Lid lid) {
+    smp_ = engine_.submit(smp_get(SmpAddress::by_lid(lid), NodeInfo::id), [this](const MadResult<Reply>& reply) {
+      --chances_;
+      if (reply) found(smp_data<NodeInfo>(*reply).get(NodeInfo::port_guid));
+    });
+  }
+
+  void found(Guid manager) {
+    manager_ = manager;
+    head_start_.cancel();
+  }
+
+  Engine& engine_;
+  SaClient sa_;
+  Timer head_start_;
+  std::optional<RequestId> smp_;
+  unsigned chances_ = 0;
+  std::optional<Guid> manager_;
+};
+
+// None for a fabric without a manager, or where that does not answer.
+std::vector<std::optional<Guid>> ask_for_managers(std::span<Engine* const> engines) {
+  std::deque<ManagerSearch> searches;
+  for (Engine* engine : engines) searches.emplace_back(*engine);
+  engines.front()->loop().run_until(
+      [&searches] { return std::all_of(searches.begin(), searches.end(), std::mem_fn(&ManagerSearch::over)); });
+  std::vector<std::optional<Guid>> managers(searches.size());
+  std::transform(searches.begin(), searches.end(), managers.begin(), std::mem_fn(&ManagerSearch::manager));
   return managers;
 }
 
