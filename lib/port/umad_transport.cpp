@@ -72,7 +72,8 @@ class UmadTransport final : public Transport {
   [[nodiscard]] Failed explain(int error, const Endpoint& to, const Mad& mad) const {
     const std::string name = to_string(port_.name);
     if (error == EPROTONOSUPPORT) {
-      return fail("{} cannot send SMPs: it has no QP0 (a virtual function, or an adapter without its SMI device)", name);
+      return fail("{} cannot send SMPs: it has no QP0 (a virtual function, or an adapter without its SMI device)",
+                  name);
     }
     if (error == ENOKEY) return fail("{} is not a member of partition {:#06x}", name, to.pkey);
     if (error == EINVAL && port_.smi && mad.get(Mad::mad_class) == MadClass::directed_smp) {

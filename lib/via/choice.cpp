@@ -71,7 +71,8 @@ Result<std::vector<LocalPort>> usable_ports(std::string_view via, const LocalPor
   if (!usable.empty()) return usable;
   Failed why = none_usable(*named);
   // The port that was meant may be among these.
-  if ((via.empty() || via == "all") && !listing.broken.empty()) why.value().message += "; " + join(listing.broken, "; ");
+  if ((via.empty() || via == "all") && !listing.broken.empty())
+    why.value().message += "; " + join(listing.broken, "; ");
   return why;
 }
 

@@ -101,7 +101,8 @@ TEST_F(Choice, AHostWithNothingUsableIsToldWhy) {
   EXPECT_THAT(chosen(), testing::StartsWith("mlx5_2:1 is down"));
   sysfs.add_port("mlx5_3", 1, down);
   sysfs.add_port("mlx5_4", 1, {{"state", ""}});
-  EXPECT_THAT(chosen({"all"}), AllOf(HasSubstr("none of mlx5_2:1, mlx5_3:1 has a link"), HasSubstr("mlx5_4:1 is broken")));
+  EXPECT_THAT(chosen({"all"}),
+              AllOf(HasSubstr("none of mlx5_2:1, mlx5_3:1 has a link"), HasSubstr("mlx5_4:1 is broken")));
 }
 
 }  // namespace
