@@ -1,9 +1,14 @@
 #include "base/json_writer.h"
 
+#include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
 namespace ibx {
+
+std::string json_string(std::string_view text, bool ascii_only) {
+  return nlohmann::json(text).dump(-1, ' ', ascii_only, nlohmann::json::error_handler_t::replace);
+}
 
 JsonWriter& JsonWriter::key(std::string_view name) {
   value(name);
@@ -14,7 +19,11 @@ JsonWriter& JsonWriter::key(std::string_view name) {
 
 void JsonWriter::value(std::string_view text) {
   constexpr bool ascii_only = true;  // so that no control character of any kind reaches a terminal
-  literal(nlohmann::json(text).dump(-1, ' ', ascii_only, nlohmann::json::error_handler_t::replace));
+  const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
+  if (!std::all_of(text.begin(), text.end(), is_plain)) return literal(json_string(text, ascii_only));
+  literal("\"");
+  out_.write(text);
+  out_.write("\"");
 }
 
 void JsonWriter::value(double number) { literal(std::isfinite(number) ? fmt::format("{}", number) : "null"); }

@@ -10,6 +10,9 @@
 
 namespace ibx {
 
+// In quotes and escaped. Bytes that are not UTF-8 become U+FFFD.
+std::string json_string(std::string_view text, bool ascii_only);
+
 // Streams compact JSON; a newline follows each complete document.
 //
 //   const auto port = json.object();

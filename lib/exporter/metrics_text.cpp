@@ -18,9 +18,8 @@ constexpr size_t max_number_size = 20;
 
 std::string metric_label(std::string_view name, std::string_view value) {
   // Without control characters, a JSON string is a label value too: valid UTF-8, with \" and \\ escaped.
-  Output quoted;
-  JsonWriter(quoted).value(without_controls(value));
-  return fmt::format("{}={}", name, trim(quoted.text()));
+  constexpr bool ascii_only = false;  // Prometheus has no \u escapes
+  return fmt::format("{}={}", name, json_string(without_controls(value), ascii_only));
 }
 
 MetricFamily::MetricFamily(std::string name, std::string_view help)
