@@ -27,7 +27,6 @@ class FabricView {
 
   [[nodiscard]] std::vector<Problem> problems() const {
     const NodeNamer namer = [this](const Node& node) { return name_of(node); };
-    if (const auto& why = watch_.sweep().not_run) return {{"counters", "not_run", {}, {}, {}, why->message}};
     std::vector<Problem> all;
     for (const DiscoveryFailure& failure : watch_.discovery().failures) {
       all.push_back({"discovery", to_string(failure.kind), failure.node, failure.port, failure.via,
@@ -37,6 +36,7 @@ class FabricView {
       all.push_back({"counters", to_string(failure.kind), failure.node, failure.port, std::nullopt,
                      describe(failure, graph_, namer)});
     }
+    if (const auto& why = watch_.sweep().not_run) all.push_back({"counters", "not_run", {}, {}, {}, why->message});
     return all;
   }
 
@@ -153,10 +153,10 @@ class FabricRound final : public Round {
   FabricRound(Context& context, const Rounds& rounds, const std::vector<Connection>& connections,
               const NodeNameMap& names)
       : context_(context), rounds_(rounds), names_(names) {
+    const WatchOptions options{.wanted = rounds.wanted, .ask_for_fdr10 = false, .keep_silent_nodes = true};
     for (const Connection& connection : connections) {
-      fabrics_.emplace_back(
-          std::piecewise_construct, std::tuple(connection.via),
-          std::forward_as_tuple(*connection.engine, WatchOptions{.wanted = rounds.wanted, .ask_for_fdr10 = false}));
+      fabrics_.emplace_back(std::piecewise_construct, std::tuple(connection.via),
+                            std::forward_as_tuple(*connection.engine, options));
     }
   }
 

@@ -12,7 +12,12 @@ size_t count_failed_nodes(const FabricWatch& watch) {
   std::set<NodeIndex> known;
   size_t unknown = 0;
   for (const DiscoveryFailure& failure : watch.discovery().failures) {
-    failure.node ? void(known.insert(*failure.node)) : void(++unknown);
+    const auto remembered = failure.via ? watch.discovery().graph.port(*failure.via).peer : std::nullopt;
+    if (failure.node || remembered) {
+      known.insert(failure.node ? *failure.node : remembered->node);
+    } else {
+      ++unknown;
+    }
   }
   for (const SweepFailure& failure : watch.sweep().failures) known.insert(failure.node);
   return known.size() + unknown;
@@ -57,9 +62,7 @@ void Collector::take_sweep() {
   // Dropped first, so that two copies are held only while a scrape still needs the old one.
   port_metrics_.reset();
   counts_ = {};
-  if (sweep.not_run) return end_sweep({sweep.not_run->message});
-
-  counts_ = {sweep.linked_ports, sweep.ports.size(), count_failed_nodes(*watch_)};
+  if (!sweep.not_run) counts_ = {sweep.linked_ports, sweep.ports.size(), count_failed_nodes(*watch_)};
   if (!sweep.ports.empty()) {
     port_metrics_ = std::make_shared<std::vector<MetricFamily>>(port_metrics(via_, discovery, sweep, options_.names));
   }
@@ -69,6 +72,7 @@ void Collector::take_sweep() {
   std::vector<std::string> problems;
   for (const auto& failure : discovery.failures) problems.push_back(describe(failure, discovery.graph, namer));
   for (const auto& failure : sweep.failures) problems.push_back(describe(failure, discovery.graph, namer));
+  if (sweep.not_run) problems.push_back(sweep.not_run->message);
   end_sweep(problems);
 }
 

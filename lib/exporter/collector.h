@@ -11,7 +11,7 @@ namespace ibx {
 
 struct CollectorOptions {
   Duration interval = std::chrono::seconds(15);  // from the start of one sweep to the start of the next
-  WatchOptions watch;
+  WatchOptions watch{.keep_silent_nodes = true};
   NodeNameMap names;
   // Opens a port again after its device has gone.
   std::function<Result<Connection>(const std::string& via, const EngineOptions&)> reconnect;

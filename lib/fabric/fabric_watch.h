@@ -1,6 +1,7 @@
 #pragma once
 
 #include "fabric/counter_delta.h"
+#include "fabric/lid_audit.h"
 
 namespace ibx {
 
@@ -9,6 +10,8 @@ struct WatchOptions {
   // A sign of change brings the next discovery forward to a tenth of this; the gap then doubles until it is back.
   Duration rediscover_every = std::chrono::minutes(5);
   bool ask_for_fdr10 = true;
+  // Keeps in the graph the nodes that have fallen silent, and those behind them. Discovery's failures still name them.
+  bool keep_silent_nodes = false;
 };
 
 // Sweeps one fabric again and again, and keeps its graph fresh enough for that. Destroying it stops it.
@@ -26,9 +29,11 @@ class FabricWatch {
   [[nodiscard]] bool complete() const { return sweep_.complete() && discovery_.failures.empty(); }
 
  private:
+  void start_discovery();
   void start_sweep();
-  void end_sweep(CounterSweep sweep);
-  [[nodiscard]] bool shows_change(const CounterSweep& sweep) const;
+  void check_sweep(CounterSweep sweep);
+  void end_update();
+  [[nodiscard]] bool shows_change() const;
 
   Engine& engine_;
   WatchOptions options_;
@@ -44,6 +49,9 @@ class FabricWatch {
   std::function<void()> done_;
   std::optional<Discoverer> discoverer_;
   std::optional<CounterSweeper> sweeper_;
+  bool just_discovered_ = false;
+  CounterSweep unchecked_;  // from the end of a sweep until its LIDs are trusted
+  std::optional<LidAudit> audit_;
 };
 
 }  // namespace ibx
