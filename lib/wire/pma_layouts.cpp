@@ -27,6 +27,9 @@ constexpr PmaField number(const FieldInfo& field, uint8_t row_length = 1) {
 
 constexpr PmaField code(const FieldInfo& field, uint8_t row_length = 1) { return {field, Role::code, 0, row_length}; }
 
+// Under libibmad's spelling of its name.
+constexpr FieldInfo spelt(std::string_view name, const FieldInfo& field) { return {name, field.offset, field.width}; }
+
 constexpr PmaField port_select = number(PmaData::port_select);
 constexpr PmaField counter_select{PmaData::counter_select, Role::reset_mask};
 
@@ -155,24 +158,24 @@ constexpr std::array class_port_info_fields{
     number(ClassPortInfo::class_version),
     code(ClassPortInfo::capability_mask),
     code(ClassPortInfo::capability_mask2),
-    number(ClassPortInfo::response_time),
+    number(spelt("RespTimeVal", ClassPortInfo::response_time)),
     PmaField{ClassPortInfo::redirect_gid, Role::gid},
     code(ClassPortInfo::redirect_traffic_class),
     number(ClassPortInfo::redirect_sl),
     code(ClassPortInfo::redirect_flow_label),
     number(ClassPortInfo::redirect_lid),
-    code(ClassPortInfo::redirect_pkey),
+    code(spelt("RedirectPKey", ClassPortInfo::redirect_pkey)),
     code(ClassPortInfo::redirect_qp),
-    code(ClassPortInfo::redirect_qkey),
+    code(spelt("RedirectQKey", ClassPortInfo::redirect_qkey)),
     PmaField{ClassPortInfo::trap_gid, Role::gid},
     code(ClassPortInfo::trap_traffic_class),
     number(ClassPortInfo::trap_sl),
     code(ClassPortInfo::trap_flow_label),
     number(ClassPortInfo::trap_lid),
-    code(ClassPortInfo::trap_pkey),
+    code(spelt("TrapPKey", ClassPortInfo::trap_pkey)),
     number(ClassPortInfo::trap_hop_limit),
     code(ClassPortInfo::trap_qp),
-    code(ClassPortInfo::trap_qkey),
+    code(spelt("TrapQKey", ClassPortInfo::trap_qkey)),
 };
 
 }  // namespace
