@@ -24,6 +24,30 @@ tests:
               summary: "Link keeps going down: leaf port 1 to host port 1"
               description: Reseat or replace the cable, or disable the port with ibx portstate.
 
+  - name: a flapping link alerts while it is down, and so does a port that faces an unknown node
+    interval: 1m
+    input_series:
+      - series: infiniband_switch_info{fabric="f",guid="0x1",switch="leaf"}
+        values: 1x30
+      - series: infiniband_switch_uplink_info{fabric="f",guid="0x1",port="1",switch="leaf",uplink="host",uplink_port="1"}
+        values: 1x17 stale
+      - series: infiniband_switch_port_link_downed_total{fabric="f",guid="0x1",port="1"}
+        values: 0+1x17 stale
+      - series: infiniband_switch_port_link_downed_total{fabric="f",guid="0x1",port="2"}
+        values: 0+1x30
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: InfinibandLinkFlapping
+        exp_alerts:
+          - exp_labels: {severity: critical, fabric: f, guid: "0x1", port: "1", node: leaf, uplink: host, uplink_port: "1"}
+            exp_annotations:
+              summary: "Link keeps going down: leaf port 1 to host port 1"
+              description: Reseat or replace the cable, or disable the port with ibx portstate.
+          - exp_labels: {severity: critical, fabric: f, guid: "0x1", port: "2", node: leaf, uplink: an unknown node, uplink_port: "?"}
+            exp_annotations:
+              summary: "Link keeps going down: leaf port 2 to an unknown node port ?"
+              description: Reseat or replace the cable, or disable the port with ibx portstate.
+
   - name: rising errors alert, and one burst or an old count does not
     interval: 1m
     input_series:

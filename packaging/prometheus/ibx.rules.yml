@@ -4,21 +4,27 @@ groups:
   - name: ibx-ports
     rules:
       # One name for switches and adapters alike, so that each alert is written once.
+      # A switch port whose far end has never answered has no uplink_info, and must still alert.
       - record: infiniband:link:info
         expr: |
           max by (instance, fabric, guid, port, node, uplink, uplink_port) (
             label_replace(infiniband_switch_uplink_info, "node", "$1", "switch", "(.*)")
             or label_replace(infiniband_hca_uplink_info, "node", "$1", "hca", "(.*)")
+            or on (instance, fabric, guid, port) label_replace(label_replace(label_replace(
+              (infiniband_switch_port_link_downed_total > bool -1)
+                * on (instance, fabric, guid) group_left (switch) infiniband_switch_info,
+              "node", "$1", "switch", "(.*)"), "uplink", "an unknown node", "", ""), "uplink_port", "?", "", "")
           )
 
-      # A reboot takes a link down two or three times.
+      # A reboot takes a link down two or three times. A flapping link may be down just now, so its names may be old.
       - alert: InfinibandLinkFlapping
         expr: |
           (
             increase(infiniband_switch_port_link_downed_total[15m]) > 4
             or increase(infiniband_hca_port_link_downed_total[15m]) > 4
           )
-          * on (instance, fabric, guid, port) group_left (node, uplink, uplink_port) infiniband:link:info
+          * on (instance, fabric, guid, port) group_left (node, uplink, uplink_port)
+            topk by (instance, fabric, guid, port) (1, count_over_time(infiniband:link:info[15m])) ^ 0
         labels:
           severity: critical
         annotations:
