@@ -12,7 +12,9 @@ struct CounterSweepTest : testing::Test, CounterBench {
     if (graph.size() == 0) graph = discover(engine).graph;
     result = sweep_counters(engine, graph, options);
   }
-  const PortReading* find(std::string_view name, PortNumber number) { return result.find(port_in(graph, name, number)); }
+  const PortReading* find(std::string_view name, PortNumber number) {
+    return result.find(port_in(graph, name, number));
+  }
   CounterValues counters(std::string_view name, PortNumber number) {
     const PortReading* reading = find(name, number);
     return reading == nullptr ? throw std::out_of_range(std::string(name)) : reading->counters;

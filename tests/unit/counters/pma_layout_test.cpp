@@ -82,7 +82,8 @@ TEST(PmaAttributes, PortCountersAreAsLibibmadPrintsThemButForItsQp1Dropped) {
   });
   PmaData data;
   write_bits(data.bytes, qp1_dropped, 16, 7);
-  EXPECT_THAT(pma_text(pma::port_counters, data.bytes), testing::ContainsRegex("QP1Dropped:\\.+7\nVL15Dropped:\\.+0\n"));
+  EXPECT_THAT(pma_text(pma::port_counters, data.bytes),
+              testing::ContainsRegex("QP1Dropped:\\.+7\nVL15Dropped:\\.+0\n"));
 }
 
 TEST(PmaAttributes, HaveLibibmadsIds) {
