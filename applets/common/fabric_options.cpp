@@ -85,6 +85,7 @@ Result<std::vector<Connection>> FabricOptions::open(const Context& context) {
     if (!connection && !takes_all) return Failed(connection.error());
     if (!connection) {
       context.report("passing over " + connection.error().message);
+      passed_over_a_port_ = true;
       continue;
     }
     for (const std::string& note : connection->notes) context.report(note);

@@ -32,6 +32,9 @@ class FabricOptions {
   // The same, refusing more than one fabric. `because` completes "one fabric is needed to ...".
   Result<Connection> open_one(const Context& context, std::string_view because);
 
+  // Whether --via all left out a port that could not be opened.
+  [[nodiscard]] bool passed_over_a_port() const { return passed_over_a_port_; }
+
   // ibdiag.conf, as changed by the command line.
   [[nodiscard]] const IbdiagConfig& config() const { return config_; }
   // To be changed before open(), as discover's -o does. Timeout and M_Key come from config().
@@ -52,6 +55,7 @@ class FabricOptions {
   int verbosity_ = 0;
   bool show_errors_ = false;
   bool trace_ = false;
+  bool passed_over_a_port_ = false;
 };
 
 // A key as typed. Text that is not a number asks for the key on the terminal, without echo, as the stock tools do.

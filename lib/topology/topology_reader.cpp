@@ -22,9 +22,6 @@ std::optional<Guid> guid_in_id(std::string_view id) {
   return value ? std::optional(Guid{*value}) : std::nullopt;
 }
 
-// Locally administered, so that no real device has it, with room for the ports' GUIDs above it.
-Guid invented_guid(NodeIndex index) { return Guid{0x0200000000000000 + ((uint64_t{index} + 1) << 8)}; }
-
 PortInfo idle_port(PortNumber number) {
   PortInfo info;
   info.set(PortInfo::local_port, number).set(PortInfo::vl_capacity, eight_data_lanes);

@@ -1,0 +1,132 @@
+#include "applets/check/report.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace ibx::applets::check {
+namespace {
+
+using namespace ibx::check;
+
+constexpr size_t most_gaps_shown = 10;
+constexpr std::array severities{Severity::error, Severity::warning, Severity::notice};
+
+class Painter {
+ public:
+  static constexpr std::string_view red = "1;31", green = "1;32", yellow = "1;33", cyan = "1;36", bold = "1";
+
+  explicit Painter(bool in_colour) : in_colour_(in_colour) {}
+
+  std::string operator()(std::string_view colour, std::string_view text) const {
+    return in_colour_ ? fmt::format("\x1b[{}m{}\x1b[0m", colour, without_controls(text)) : without_controls(text);
+  }
+  std::string operator()(Severity severity, std::string_view text) const {
+    return (*this)(std::array{red, yellow, cyan}.at(raw(severity)), text);
+  }
+
+ private:
+  bool in_colour_;
+};
+
+void write_finding(Output& out, const Finding& finding, const Painter& paint) {
+  const Severity severity = severity_of(finding.kind);
+  out.print("\n{}: {}: {}\n", paint(severity, to_string(severity)), paint(Painter::bold, finding.subject),
+            without_controls(finding.problem));
+  for (const std::string& detail : finding.details) out.print("  {}\n", without_controls(detail));
+  out.print("  try: {}\n", without_controls(finding.advice));
+}
+
+void write_gaps(Output& out, std::span<const Gap> gaps, const Painter& paint) {
+  if (!gaps.empty()) out.write("\n");
+  for (const Gap& gap : gaps.first(std::min(gaps.size(), most_gaps_shown))) {
+    out.print("{} {}\n", paint(Painter::yellow, "could not check"), without_controls(gap.message));
+  }
+  if (gaps.size() > most_gaps_shown) out.print("and {} more, which --json lists\n", gaps.size() - most_gaps_shown);
+}
+
+std::string summary_of(const Verdict& verdict, const Painter& paint) {
+  if (verdict.findings.empty()) {
+    if (verdict.unchecked.empty()) return paint(Painter::green, "healthy");
+    return paint(Painter::yellow, verdict.nodes == 0 ? "not checked" : "no findings, but not all could be checked");
+  }
+  std::vector<std::string> counts;
+  for (const Severity severity : severities) {
+    const auto count = static_cast<size_t>(
+        std::ranges::count(verdict.findings, severity, [](const Finding& one) { return severity_of(one.kind); }));
+    if (count != 0) counts.push_back(paint(severity, count_of(count, to_string(severity))));
+  }
+  return join(counts, ", ") + (verdict.unchecked.empty() ? "" : "; not all could be checked");
+}
+
+void write_end(JsonWriter& json, const End& end) {
+  const auto object = json.object();
+  json.member("guid", end.guid);
+  json.member("name", end.name);
+  json.member("port", end.port);
+  json.member("lid", end.lid);
+}
+
+void write_evidence(JsonWriter& json, const CounterEvidence& evidence) {
+  const auto object = json.object();
+  write_end(json.key("at"), evidence.at);
+  json.member("name", to_string(evidence.counter));
+  json.member("value", evidence.value);
+  json.member("threshold", evidence.threshold);
+  json.member("gained", evidence.gained);
+}
+
+template <typename Items, typename Write>
+void write_list(JsonWriter& json, std::string_view name, const Items& items, Write write) {
+  const auto list = json.key(name).array();
+  for (const auto& item : items) write(json, item);
+}
+
+void write_finding_object(JsonWriter& json, const Finding& finding) {
+  const auto rate_text = [](std::optional<LinkRate> rate) {
+    return rate ? std::optional(to_string(*rate)) : std::nullopt;
+  };
+  const auto object = json.object();
+  json.member("kind", to_string(finding.kind));
+  json.member("severity", to_string(severity_of(finding.kind)));
+  json.member("message", finding.message());
+  write_list(json, "details", finding.details, [](JsonWriter& to, const std::string& detail) { to.value(detail); });
+  json.member("advice", finding.advice);
+  write_list(json, "ends", finding.ends, write_end);
+  write_list(json, "also", finding.also, [](JsonWriter& to, Kind kind) { to.value(to_string(kind)); });
+  json.member("rate", rate_text(finding.rate));
+  json.member("expected_rate", rate_text(finding.expected_rate));
+  write_list(json, "counters", finding.counters, write_evidence);
+}
+
+void write_gap_object(JsonWriter& json, const Gap& gap) {
+  const auto object = json.object();
+  json.member("what", gap.what);
+  json.member("message", "could not check " + gap.message);
+}
+
+}  // namespace
+
+void write_text(Output& out, std::string_view via, const Verdict& verdict, bool in_colour) {
+  const Painter paint(in_colour);
+  out.print("{}: {}, {}, counters of {}{}\n", paint(Painter::bold, via), count_of(verdict.nodes, "node"),
+            count_of(verdict.links, "link"), count_of(verdict.ports_read, "port"),
+            verdict.master_sm ? ", master SM on " + without_controls(to_string(*verdict.master_sm)) : "");
+  for (const Finding& finding : verdict.findings) write_finding(out, finding, paint);
+  write_gaps(out, verdict.unchecked, paint);
+  const bool is_brief = verdict.findings.empty() && verdict.unchecked.empty();
+  out.print("{}{}: {}\n", is_brief ? "" : "\n", paint(Painter::bold, via), summary_of(verdict, paint));
+}
+
+void write_json(JsonWriter& json, const Verdict& verdict) {
+  json.member("status", !verdict.findings.empty() ? "findings" : verdict.unchecked.empty() ? "healthy" : "incomplete");
+  json.member("node_count", verdict.nodes);
+  json.member("link_count", verdict.links);
+  json.member("ports_read", verdict.ports_read);
+  json.key("master_sm");
+  verdict.master_sm ? write_end(json, *verdict.master_sm) : json.value(nullptr);
+  write_list(json, "findings", verdict.findings, write_finding_object);
+  write_list(json, "unchecked", verdict.unchecked, write_gap_object);
+}
+
+}  // namespace ibx::applets::check

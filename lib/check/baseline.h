@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/file.h"
+#include "topology/graph.h"
+
+namespace ibx::check {
+
+// How a fabric should be cabled.
+struct Baseline {
+  static constexpr size_t max_plan_size = 64 * mebibyte;
+  static constexpr size_t max_plan_cables = max_ports / 2;
+
+  struct Member {
+    std::string name;          // in a plan it may stand for several nodes, as a host's does for its adapters
+    std::optional<Guid> guid;  // of the node or, in a plan, of a port
+  };
+  struct Cable {
+    PortRef a, b;  // places in `members`
+    LinkRate rate;
+  };
+
+  bool is_plan = false;
+  std::vector<Member> members;
+  std::vector<Cable> cables;
+  std::vector<std::string> warnings;
+
+  static Baseline of(const Graph& graph);
+  // A topology, a cache or a cabling plan, told apart by content.
+  static Result<Baseline> parse(std::string_view bytes, std::string_view file_name);
+  static Result<Baseline> load(const std::string& path);
+};
+
+// Rows of node,port,node,port as a spreadsheet saves them.
+Result<Baseline> parse_cabling_plan(std::string_view text, std::string_view file_name);
+
+// Names that differ only in case or spacing give one key.
+std::string name_key(std::string_view name);
+
+}  // namespace ibx::check

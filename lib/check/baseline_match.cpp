@@ -1,0 +1,119 @@
+#include "check/baseline_match.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "topology/record_writer.h"
+#include "topology/tiers.h"
+
+namespace ibx::check {
+namespace {
+
+// What people call a node: "MF0;leaf1:MQM8700/U1" is also leaf1, and "gpu01.site mlx5_0" is also gpu01.
+std::vector<std::string> keys_for(const Node& node, const NodeNameMap& names) {
+  std::vector<std::string> keys;
+  for (const std::string& name : {name_of(node, names), printable_ascii(node.description.text()),
+                                  short_name_of(node, names), short_name_of(node, NodeNameMap())}) {
+    const std::string key = name_key(name);
+    keys.push_back(key);
+    if (!node.is_switch())
+      keys.insert(keys.end(), {key.substr(0, key.find(' ')), key.substr(0, key.find_first_of(" ."))});
+  }
+  return keys;
+}
+
+}  // namespace
+
+BaselineMatch::BaselineMatch(const Baseline& baseline, const Graph& graph, const NodeNameMap& names)
+    : baseline_(baseline), graph_(graph), nodes_(baseline.members.size()), is_member_(graph.size()) {
+  std::unordered_map<Guid, NodeIndex> by_port_guid;
+  for (NodeIndex index = 0; index < graph.size(); ++index) {
+    for (std::string& key : keys_for(graph.node(index), names)) {
+      std::vector<NodeIndex>& nodes = by_name_[std::move(key)];
+      if (nodes.empty() || nodes.back() != index) nodes.push_back(index);
+    }
+    for (const Port& port : graph.node(index).ports) {
+      if (baseline.is_plan && port.guid != Guid{}) by_port_guid.try_emplace(port.guid, index);
+    }
+  }
+  for (NodeIndex member = 0; member < nodes_.size(); ++member) {
+    const auto& [name, guid] = baseline.members[member];
+    if (!guid) {
+      assign(member, nodes_named(name));
+    } else if (const auto node = graph.find(*guid)) {
+      assign(member, {*node});
+    } else if (const auto owner = by_port_guid.find(*guid); owner != by_port_guid.end()) {
+      assign(member, {owner->second});
+    }
+  }
+}
+
+void BaselineMatch::assign(NodeIndex member, std::vector<NodeIndex> nodes) {
+  for (const NodeIndex node : nodes) is_member_[node] = true;
+  nodes_[member] = std::move(nodes);
+}
+
+std::vector<NodeIndex> BaselineMatch::nodes_named(std::string_view name) const {
+  const auto found = by_name_.find(name_key(name));
+  return found != by_name_.end() ? found->second : std::vector<NodeIndex>();
+}
+
+bool BaselineMatch::adopt_by_place(PortRef known, PortRef absent) {
+  if (has(absent.node) || nodes_[known.node].size() != 1) return false;
+  for (const PortRef port : ports_of(known)) {
+    const auto peer = graph_.port(port).peer;
+    if (peer && peer->port == absent.port && is_stranger(peer->node)) assign(absent.node, {peer->node});
+  }
+  return has(absent.node);
+}
+
+std::vector<NodeIndex> BaselineMatch::adopt_strangers(std::span<const Baseline::Cable> cables) {
+  std::vector<NodeIndex> adopted;
+  for (const Baseline::Cable& cable : cables) {
+    for (const NodeIndex member : {cable.a.node, cable.b.node}) {
+      if (has(member)) continue;
+      auto namesakes = nodes_named(baseline_.members[member].name);
+      if (namesakes.size() != 1 || !is_stranger(namesakes.front())) continue;
+      assign(member, std::move(namesakes));
+      adopted.push_back(member);
+    }
+  }
+  // Each adoption can place the nodes beyond it.
+  for (size_t before = SIZE_MAX; std::exchange(before, adopted.size()) != adopted.size();) {
+    for (const Baseline::Cable& cable : cables) {
+      if (adopt_by_place(cable.a, cable.b)) adopted.push_back(cable.b.node);
+      if (adopt_by_place(cable.b, cable.a)) adopted.push_back(cable.a.node);
+    }
+  }
+  return adopted;
+}
+
+bool BaselineMatch::is_of_this_fabric() const {
+  size_t present = 0;
+  for (const std::vector<NodeIndex>& nodes : nodes_) {
+    if (nodes.empty()) continue;
+    if (graph_.node(nodes.front()).is_switch()) return true;
+    ++present;
+  }
+  return 2 * present > nodes_.size();
+}
+
+std::vector<PortRef> BaselineMatch::ports_of(PortRef planned) const {
+  std::vector<PortRef> ports;
+  for (const NodeIndex node : nodes_[planned.node]) {
+    if (planned.port <= graph_.node(node).port_count()) ports.push_back({node, planned.port});
+  }
+  return ports;
+}
+
+std::optional<PortRef> BaselineMatch::find(const Baseline::Cable& cable) const {
+  const auto [near, far] = nodes_[cable.a.node].size() <= nodes_[cable.b.node].size() ? std::pair(cable.a, cable.b)
+                                                                                      : std::pair(cable.b, cable.a);
+  for (const PortRef port : ports_of(near)) {
+    const auto peer = graph_.port(port).peer;
+    if (peer && peer->port == far.port && std::ranges::binary_search(nodes_[far.node], peer->node)) return port;
+  }
+  return std::nullopt;
+}
+
+}  // namespace ibx::check

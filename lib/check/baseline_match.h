@@ -1,0 +1,41 @@
+#pragma once
+
+#include "check/baseline.h"
+#include "config/node_name_map.h"
+
+namespace ibx::check {
+
+// Which nodes of a fabric the members of a baseline are.
+class BaselineMatch {
+ public:
+  // By GUID where the baseline has one, else by name.
+  BaselineMatch(const Baseline& baseline, const Graph& graph, const NodeNameMap& names);
+
+  // Gives an absent member the stranger that has its name or stands in its place. Returns those members.
+  std::vector<NodeIndex> adopt_strangers(std::span<const Baseline::Cable> cables);
+
+  // Sorted. Several where a plan names a host and not its adapters.
+  [[nodiscard]] std::span<const NodeIndex> nodes_of(NodeIndex member) const { return nodes_[member]; }
+  [[nodiscard]] bool has(NodeIndex member) const { return !nodes_[member].empty(); }
+  [[nodiscard]] bool is_stranger(NodeIndex node) const { return !is_member_[node]; }
+  // Some hosts are on several fabrics, so a few of them prove nothing.
+  [[nodiscard]] bool is_of_this_fabric() const;
+
+  // The ports that a planned end may be.
+  [[nodiscard]] std::vector<PortRef> ports_of(PortRef planned) const;
+  // One end of the link that is cabled just as planned.
+  [[nodiscard]] std::optional<PortRef> find(const Baseline::Cable& cable) const;
+
+ private:
+  void assign(NodeIndex member, std::vector<NodeIndex> nodes);
+  [[nodiscard]] std::vector<NodeIndex> nodes_named(std::string_view name) const;
+  bool adopt_by_place(PortRef known, PortRef absent);
+
+  const Baseline& baseline_;
+  const Graph& graph_;
+  std::unordered_map<std::string, std::vector<NodeIndex>> by_name_;
+  std::vector<std::vector<NodeIndex>> nodes_;  // by member
+  std::vector<bool> is_member_;                // by node
+};
+
+}  // namespace ibx::check

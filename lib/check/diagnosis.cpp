@@ -1,0 +1,139 @@
+#include "check/diagnosis.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "check/inspection.h"
+#include "topology/tiers.h"
+
+namespace ibx::check {
+namespace {
+
+// Fewer links than this can be at fault each for its own reason.
+constexpr size_t fewest_links_of_one_cause = 3;
+
+// Findings that say the same of different links.
+using Alike = std::vector<Finding*>;
+
+Finding combined(const Alike& alike, std::string subject, std::string_view advice) {
+  Finding all = *alike.front();
+  all.subject = std::move(subject);
+  all.advice = advice;
+  all.reach = alike.size();
+  all.ends.clear();
+  all.ports.clear();
+  std::vector<std::string> links;
+  for (Finding* one : alike) {
+    all.ends.insert(all.ends.end(), one->ends.begin(), one->ends.end());
+    links.push_back(std::exchange(one->subject, {}));
+  }
+  all.details.push_back(some_of(std::move(links)));
+  return all;
+}
+
+size_t count_cables(const Node& node) {
+  return static_cast<size_t>(std::ranges::count_if(node.ports, [](const Port& port) { return port.peer.has_value(); }));
+}
+
+// When every link of the fabric or of a switch has the same trouble, the cables are not its cause.
+void combine_alike(Inspection& inspection) {
+  std::vector<Finding>& findings = inspection.verdict.findings;
+  std::map<std::pair<Kind, std::string>, Alike> in_fabric;
+  std::map<std::tuple<NodeIndex, Kind, std::string>, Alike> at_node;
+  for (Finding& finding : findings) {
+    if (finding.kind != Kind::inactive_link && !finding.rate) continue;
+    const std::string sameness = finding.rate ? to_string(*finding.rate) : finding.problem;
+    in_fabric[{finding.kind, sameness}].push_back(&finding);
+    for (const PortRef port : finding.ports) at_node[{port.node, finding.kind, sameness}].push_back(&finding);
+  }
+  const auto are_all = [](const Alike& alike, size_t links) {
+    return alike.size() >= std::max(links, fewest_links_of_one_cause) &&
+           std::ranges::none_of(alike, [](const Finding* one) { return one->subject.empty(); });
+  };
+  const auto sharp_links = static_cast<size_t>(std::ranges::count_if(inspection.graph.nodes(), is_aggregation_node));
+  std::vector<Finding> wider;
+  for (const auto& [key, alike] : in_fabric) {
+    if (!are_all(alike, inspection.verdict.links - std::min(sharp_links, inspection.verdict.links))) continue;
+    wider.push_back(
+        combined(alike, fmt::format("all {} links", alike.size()),
+                 "see that the expectation suits this hardware, then the subnet manager's settings and log"));
+  }
+  for (const auto& [key, alike] : at_node) {
+    const NodeIndex index = std::get<0>(key);
+    if (!are_all(alike, count_cables(inspection.graph.node(index)))) continue;
+    wider.push_back(combined(alike,
+                             fmt::format("all {} links of {}", alike.size(), to_string(inspection.node_at(index))),
+                             "look at that switch's port settings, firmware and log before its cables"));
+  }
+  std::erase_if(findings, [](const Finding& finding) { return finding.subject.empty(); });
+  std::ranges::move(wider, std::back_inserter(findings));
+}
+
+void put_worst_first(std::vector<Finding>& findings) {
+  std::ranges::stable_sort(findings, [](const Finding& a, const Finding& b) {
+    if (a.kind != b.kind) return a.kind < b.kind;
+    return a.reach != b.reach ? a.reach > b.reach : naturally_before(a.subject, b.subject);
+  });
+}
+
+void absorb(Finding& worse, const Finding& milder) {
+  worse.details.push_back("also " + (milder.subject == worse.subject ? milder.problem : milder.message()));
+  worse.details.insert(worse.details.end(), milder.details.begin(), milder.details.end());
+  worse.counters.insert(worse.counters.end(), milder.counters.begin(), milder.counters.end());
+  if (std::ranges::find(worse.also, milder.kind) == worse.also.end()) worse.also.push_back(milder.kind);
+  if (!worse.rate) std::tie(worse.rate, worse.expected_rate) = std::tie(milder.rate, milder.expected_rate);
+}
+
+// A bad cable shows in several ways, and is one thing to mend.
+void keep_one_for_each_cable(std::vector<Finding>& findings) {
+  std::vector<Finding> kept;
+  std::map<PortRef, size_t> owners;
+  for (Finding& finding : findings) {
+    const auto owned = [&](PortRef port) { return owners.contains(port); };
+    if (!finding.ports.empty() && std::ranges::all_of(finding.ports, owned)) {
+      absorb(kept[owners[finding.ports.front()]], finding);
+      continue;
+    }
+    for (const PortRef port : finding.ports) owners.try_emplace(port, kept.size());
+    kept.push_back(std::move(finding));
+  }
+  findings = std::move(kept);
+}
+
+}  // namespace
+
+Verdict diagnose(const Survey& survey, std::span<const Survey> surveys, const Criteria& criteria,
+                 std::string_view via) {
+  Inspection inspection{survey, criteria, via};
+  Verdict& verdict = inspection.verdict;
+  const auto& failures = survey.now.discovery.failures;
+  const auto lost = std::ranges::find(failures, DiscoveryFailure::Kind::local_port, &DiscoveryFailure::kind);
+  // What a discovery that was cut short lacks says nothing about the fabric.
+  if (inspection.graph.size() == 0 || lost != failures.end()) {
+    const std::string reason = lost != failures.end() ? lost->reason : failures.empty() ? "" : failures.front().reason;
+    verdict.unchecked.push_back(
+        {"fabric", fmt::format("anything: the local port failed ({}); see 'ibx ports', and give -y if the fabric has "
+                               "an M_Key",
+                               reason)});
+    return std::move(verdict);
+  }
+  inspection.tiers = find_tiers(inspection.graph);
+  verdict.nodes = inspection.graph.size();
+  verdict.links = inspection.graph.links().size();
+  verdict.ports_read = survey.now.sweep.ports.size();
+
+  compare_with_baseline(inspection, surveys);
+  check_link_changes(inspection);
+  check_answers(inspection);
+  check_subnet(inspection);
+  check_link_rates(inspection);
+  check_counters(inspection);
+
+  put_worst_first(verdict.findings);
+  combine_alike(inspection);
+  put_worst_first(verdict.findings);
+  keep_one_for_each_cable(verdict.findings);
+  return std::move(verdict);
+}
+
+}  // namespace ibx::check

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "topology/graph.h"
+#include "wire/pma_counter.h"
+
+namespace ibx::check {
+
+// From worst to mildest.
+enum class Kind : uint8_t {
+  no_master_sm,
+  several_master_sms,
+  duplicate_guid,
+  duplicate_lid,
+  silent_node,
+  bad_answer,
+  missing_node,
+  missing_lid,
+  flapping_link,
+  inactive_link,
+  missing_link,
+  rising_errors,
+  narrow_link,
+  slow_link,
+  error_counters,
+  moved_link,
+  silent_sm,
+  replaced_node,
+  new_node,
+  new_link,
+};
+
+enum class Severity : uint8_t { error, warning, notice };
+
+// Stable names for JSON.
+std::string_view to_string(Kind kind);
+std::string_view to_string(Severity severity);
+Severity severity_of(Kind kind);
+
+// A node, or one of its ports, as far as it is known. One that did not answer may have nothing at all.
+struct End {
+  std::optional<std::string> name;
+  std::optional<Guid> guid;  // the node's
+  std::optional<PortNumber> port;
+  std::optional<Lid> lid;
+
+  [[nodiscard]] End node() const { return {name, guid, std::nullopt, lid}; }
+};
+
+// "leaf1" port 3
+std::string to_string(const End& end);
+// "leaf1" port 3 <-> "gpu01" port 1
+std::string link_text(const End& a, const End& b);
+// The first few of `items`, and how many more there are.
+std::string some_of(std::vector<std::string> items);
+
+struct CounterEvidence {
+  End at;
+  Counter counter;
+  uint64_t value;
+  std::optional<uint64_t> threshold;
+  std::optional<uint64_t> gained;  // during the interval
+};
+
+struct Finding {
+  Kind kind;
+  std::string subject;  // the link or node
+  std::string problem;
+  std::string advice;
+  std::vector<End> ends;  // two for each link, or one for each port or node
+  std::vector<std::string> details;
+  std::vector<Kind> also;  // of milder findings on the same cable, which are among the details
+  std::optional<LinkRate> rate, expected_rate;
+  std::vector<CounterEvidence> counters;
+  std::vector<PortRef> ports;  // whose other troubles have the same cause
+  size_t reach = 1;            // how much it affects, which orders findings of one kind
+
+  [[nodiscard]] std::string message() const { return subject + ": " + problem; }
+};
+
+// Something that could not be checked.
+struct Gap {
+  std::string_view what;  // "fabric", "counters" or "baseline"
+  std::string message;
+};
+
+struct Verdict {
+  size_t nodes = 0, links = 0, ports_read = 0;
+  std::optional<End> master_sm;
+  std::vector<Finding> findings;  // worst first
+  std::vector<Gap> unchecked;
+};
+
+}  // namespace ibx::check

@@ -1,0 +1,200 @@
+// Links that are narrower or slower than they should be.
+#include <algorithm>
+
+#include "base/text.h"
+#include "check/inspection.h"
+#include "topology/record_writer.h"
+#include "topology/tiers.h"
+
+namespace ibx::check {
+namespace {
+
+// So many links whose hardware can do no better were bought that way.
+constexpr size_t fewest_links_by_design = 3;
+
+struct Expectation {
+  LinkRate rate;
+  std::string source;  // goes before the rate: "the baseline has"
+};
+
+bool falls_short(LinkRate rate, LinkRate expected) {
+  return expected.known() && (rate.lanes < expected.lanes || rate.speed < expected.speed);
+}
+
+enum class Allowed : uint8_t { supported, enabled };
+
+bool allows(const Port& port, LinkRate rate, Allowed how) {
+  if (!port.info) return true;
+  PortInfo needed;
+  store_rate(rate, needed, needed);
+  const auto has = [&](const auto& active, const auto& supported, const auto& enabled) {
+    return (needed.get(active) & ~port.info->get(how == Allowed::supported ? supported : enabled)) == 0;
+  };
+  if (!has(PortInfo::width_active, PortInfo::width_supported, PortInfo::width_enabled)) return false;
+  if (rate.speed < Speed::fdr) return has(PortInfo::speed_active, PortInfo::speed_supported, PortInfo::speed_enabled);
+  if (rate.speed < Speed::xdr) {
+    return has(PortInfo::extended_speed_active, PortInfo::extended_speed_supported, PortInfo::extended_speed_enabled);
+  }
+  return has(PortInfo::extended_speed2_active, PortInfo::extended_speed2_supported, PortInfo::extended_speed2_enabled);
+}
+
+// The end that rules a rate out, if one does.
+std::optional<PortRef> end_without(const Graph& graph, const Link& link, LinkRate rate, Allowed how) {
+  if (!allows(graph.port(link.a), rate, how)) return link.a;
+  return allows(graph.port(link.b), rate, how) ? std::nullopt : std::optional(link.b);
+}
+
+class RateCensus {
+ public:
+  void add(LinkRate rate) {
+    ++counts_[{rate.speed, rate.lanes}];
+    ++total_;
+  }
+  [[nodiscard]] size_t total() const { return total_; }
+  [[nodiscard]] size_t count(LinkRate rate) const {
+    const auto found = counts_.find({rate.speed, rate.lanes});
+    return found != counts_.end() ? found->second : 0;
+  }
+  // Of equally common ones, the faster.
+  [[nodiscard]] LinkRate commonest() const { return best(true); }
+  [[nodiscard]] LinkRate fastest() const { return best(false); }
+
+ private:
+  [[nodiscard]] LinkRate best(bool by_count) const {
+    const auto merit = [&](LinkRate rate) {
+      return std::pair(by_count ? count(rate) : 0, rate.data_bits_per_second());
+    };
+    LinkRate winner;
+    for (const auto& [key, links] : counts_) {
+      if (const LinkRate rate{key.second, key.first}; merit(rate) > merit(winner)) winner = rate;
+    }
+    return winner;
+  }
+
+  std::map<std::pair<Speed, uint8_t>, size_t> counts_;
+  size_t total_ = 0;
+};
+
+// Links are alike if they join the same models of device and, between switches, the same tiers.
+class Likeness {
+ public:
+  Likeness(const Inspection& inspection, std::span<const Link> links)
+      : graph_(inspection.graph), tiers_(inspection.tiers) {
+    for (const Link& link : links) {
+      const LinkRate rate = rate_of(graph_, link);
+      whole_fabric_.add(rate);
+      by_sort_[sort_of(link)].add(rate);
+      if (joins_switches(link)) parallel_[{link.a.node, link.b.node}].add(rate);
+    }
+    for (const Link& link : links) {
+      const Sort sort = sort_of(link);
+      if (is_at_its_limit(link, by_sort_[sort].commonest())) limited_[sort].add(rate_of(graph_, link));
+    }
+  }
+
+  [[nodiscard]] std::optional<Expectation> expectation(const Link& link) const {
+    const LinkRate rate = rate_of(graph_, link);
+    const auto is_below = [&](LinkRate other) { return rate.data_bits_per_second() < other.data_bits_per_second(); };
+    const Sort sort = sort_of(link);
+    const RateCensus& alike = by_sort_.at(sort);
+    if (const LinkRate usual = alike.commonest(); is_below(usual)) {
+      if (is_at_its_limit(link, usual) && limited_.at(sort).count(rate) >= fewest_links_by_design) return std::nullopt;
+      const size_t count = alike.count(usual);
+      return Expectation{usual, fmt::format("{} like it {} at", count_of(count, "link"), count == 1 ? "runs" : "run")};
+    }
+    if (joins_switches(link)) {
+      const LinkRate beside = parallel_.at({link.a.node, link.b.node}).fastest();
+      if (is_below(beside)) return Expectation{beside, "another link between these switches runs at"};
+    }
+    // Speed goes with the model, but a link that has no like can still be held to the usual width.
+    const LinkRate wide{whole_fabric_.commonest().lanes, rate.speed};
+    if (alike.total() > 1 || !is_below(wide) || is_at_its_limit(link, wide)) return std::nullopt;
+    return Expectation{wide, "the usual width would give"};
+  }
+
+ private:
+  using Model = std::tuple<NodeType, bool, unsigned, uint32_t, uint16_t>;
+  using Sort = std::pair<Model, Model>;
+
+  [[nodiscard]] bool joins_switches(const Link& link) const {
+    return graph_.node(link.a.node).is_switch() && graph_.node(link.b.node).is_switch();
+  }
+
+  [[nodiscard]] bool is_at_its_limit(const Link& link, LinkRate better) const {
+    return end_without(graph_, link, better, Allowed::supported).has_value();
+  }
+
+  [[nodiscard]] Sort sort_of(const Link& link) const {
+    const auto model = [&](NodeIndex index) {
+      const Node& node = graph_.node(index);
+      return Model{node.type(), is_aggregation_node(node), joins_switches(link) ? tiers_[index] : 0,
+                   node.info.get(NodeInfo::vendor_id), node.info.get(NodeInfo::device_id)};
+    };
+    const Model a = model(link.a.node);
+    const Model b = model(link.b.node);
+    return std::minmax(a, b);
+  }
+
+  const Graph& graph_;
+  const std::vector<unsigned>& tiers_;
+  RateCensus whole_fabric_;
+  std::map<Sort, RateCensus> by_sort_, limited_;
+  std::map<std::pair<NodeIndex, NodeIndex>, RateCensus> parallel_;
+};
+
+std::optional<Expectation> unmet_expectation(const Inspection& inspection, const Likeness& likeness, const Link& link) {
+  const Graph& graph = inspection.graph;
+  const LinkRate rate = rate_of(graph, link);
+  const auto& asked = inspection.criteria.expected_rate;
+  const bool is_cable = !is_aggregation_node(graph.node(link.a.node)) && !is_aggregation_node(graph.node(link.b.node));
+  if (asked && is_cable && falls_short(rate, *asked)) return Expectation{*asked, "--expect asks for"};
+  if (const auto had = inspection.baseline_rates.find(link.a); had != inspection.baseline_rates.end()) {
+    if (falls_short(rate, had->second)) return Expectation{had->second, "the baseline has"};
+    // A plan that gives a rate gives it on purpose; a saved topology may have caught the fault already.
+    if (inspection.criteria.baseline && inspection.criteria.baseline->is_plan) return std::nullopt;
+  }
+  return asked ? std::nullopt : likeness.expectation(link);
+}
+
+std::string rate_advice(const Inspection& inspection, const Link& link, LinkRate expected, bool is_narrow) {
+  if (const auto end = end_without(inspection.graph, link, expected, Allowed::supported)) {
+    return fmt::format("{} does not offer {}: see that the device, its firmware and the cable are meant for it",
+                       to_string(inspection.end_at(*end)), to_string(expected));
+  }
+  if (const auto end = end_without(inspection.graph, link, expected, Allowed::enabled)) {
+    return fmt::format("{} supports {} but does not have it enabled; {} shows its settings",
+                       to_string(inspection.end_at(*end)), to_string(expected), inspection.port_command(*end, "query"));
+  }
+  return fmt::format("{}, then {}; replace the cable if this stays",
+                     is_narrow ? "reseat the cable at both ends" : "see that the cable is rated for that speed",
+                     inspection.port_command(inspection.leading_end(link.a), "reset"));
+}
+
+}  // namespace
+
+void check_link_rates(Inspection& inspection) {
+  const Graph& graph = inspection.graph;
+  std::vector<Link> links = graph.links();
+  // A switch's speeds can be read only with its port 0; one that withheld it has been reported.
+  const auto is_readable = [&](PortRef end) {
+    return !graph.node(end.node).is_switch() || graph.port({end.node, 0}).info;
+  };
+  std::erase_if(links, [&](const Link& link) {
+    return !rate_of(graph, link).known() || !is_readable(link.a) || !is_readable(link.b);
+  });
+  const Likeness likeness(inspection, links);
+  for (const Link& link : links) {
+    const auto expected = unmet_expectation(inspection, likeness, link);
+    if (!expected) continue;
+    const LinkRate rate = rate_of(graph, link);
+    const bool is_narrow = rate.lanes < expected->rate.lanes;
+    Finding& finding = inspection.report_link(
+        is_narrow ? Kind::narrow_link : Kind::slow_link, link.a,
+        fmt::format("at {}, where {} {}", to_string(rate), expected->source, to_string(expected->rate)),
+        rate_advice(inspection, link, expected->rate, is_narrow));
+    finding.rate = rate;
+    finding.expected_rate = expected->rate;
+  }
+}
+
+}  // namespace ibx::check
