@@ -10,6 +10,7 @@ if(acmd IN_LIST applet_names)
 endif()
 if(exporter IN_LIST applet_names)
   install(FILES systemd/ibx-exporter.service DESTINATION lib/systemd/system)
+  install(FILES prometheus/ibx.rules.yml DESTINATION share/ibx)
 endif()
 
 # The three initramfs helpers share one folder and its list of modules. None acts until it is asked to.
@@ -36,14 +37,14 @@ else()
   target_link_libraries(write_manual PRIVATE ibx_applets)
   get_target_property(link_options ibx LINK_OPTIONS)
   target_link_options(write_manual PRIVATE ${link_options})
-  add_custom_command(OUTPUT completions/ibx
+  add_custom_command(OUTPUT man1/ibx.1 BYPRODUCTS completions/ibx
                      COMMAND ${CMAKE_COMMAND} -E rm -rf man1
                      COMMAND ${CMAKE_COMMAND} -E make_directory man1 completions
                      COMMAND write_manual
                      DEPENDS write_manual)
-  add_custom_target(manual ALL DEPENDS completions/ibx)
+  add_custom_target(manual ALL DEPENDS man1/ibx.1)
   # For those who built only the target ibx.
-  install(CODE "if(NOT EXISTS [[${CMAKE_CURRENT_BINARY_DIR}/completions/ibx]])
+  install(CODE "if(NOT EXISTS [[${CMAKE_CURRENT_BINARY_DIR}/man1/ibx.1]])
                   execute_process(COMMAND [[${CMAKE_COMMAND}]] --build [[${PROJECT_BINARY_DIR}]] --target manual)
                 endif()")
   install(DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/man1 TYPE MAN)
@@ -74,5 +75,5 @@ set(CPACK_PACKAGE_FILE_NAME ibx-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSO
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION net)
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cpio, kmod")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cpio, kmod, procps")
 include(CPack)

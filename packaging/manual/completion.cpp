@@ -46,6 +46,7 @@ std::string bash_completion(std::span<const Subject> subjects) {
   std::string cases;
   for (const Subject& subject : subjects) {
     names.emplace_back(subject.applet->name);
+    if (!subject.applet->alias.empty()) names.emplace_back(subject.applet->alias);
     cases += case_for(subject);
   }
   return fmt::format(completion_script, fmt::arg("cases", cases), fmt::arg("applets", join(names, " ")));
