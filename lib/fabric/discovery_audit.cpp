@@ -16,12 +16,18 @@ bool Discoverer::Walk::answers_as(const MadResult<Reply>& reply, PortRef expecte
 }
 
 void Discoverer::Walk::audit_claims() {
+  std::set<PortRef> contested;
+  for (const Claim& claim : claims_) {
+    if (graph_.port(claim.at).peer != claim.from) contested.insert(claim.at);
+  }
   std::vector<Claim> likely;
   for (const Claim& claim : std::exchange(claims_, {})) {
     const Port& port = graph_.port(claim.at);
     if (port.info && !port.link_up()) {
       check_claim_on_down_port(claim);
-    } else if (port.peer == claim.from && graph_.node(claim.from.node).is_switch()) {
+    } else if (claim.from.node == claim.at.node) {
+      check_loop(claim);
+    } else if (!contested.contains(claim.at) && graph_.node(claim.from.node).is_switch()) {
       likely.push_back(claim);
     } else {
       check_claim(claim);
@@ -55,9 +61,24 @@ void Discoverer::Walk::check_claim(const Claim& claim) {
       return;
     }
     if (answers_as(reply, claim.from) && peer == claim.from) return;
-    withdraw(claim);
-    report_duplicate(claim);
-    if (peer == claim.from && probed_again_.insert(claim.at).second) to_probe_.push_back(claim.at);
+    refute(claim);
+  });
+}
+
+void Discoverer::Walk::refute(const Claim& claim) {
+  const bool was_linked = graph_.port(claim.at).peer == claim.from;
+  withdraw(claim);
+  report_duplicate(claim);
+  if (was_linked && claim.at != claim.from && probed_again_.insert(claim.at).second) to_probe_.push_back(claim.at);
+}
+
+// A cable to a twin can answer every probe as a cable from the switch to itself would, but the twin has its own name.
+void Discoverer::Walk::check_loop(const Claim& claim) {
+  const Route route = route_through(claim.from).value_or(Route());
+  ask({}, route, NodeDescription::id, 0, [this, claim](const MadResult<Reply>& reply) {
+    const std::string_view own_name = graph_.node(claim.at.node).description.text();
+    if (!reply || own_name.empty() || smp_data<NodeDescription>(*reply).text() == own_name) return check_claim(claim);
+    refute(claim);
   });
 }
 

@@ -50,6 +50,8 @@ class Discoverer::Walk {
   void audit_claims();
   void check_claim(const Claim& claim);
   void check_claim_on_down_port(const Claim& claim);
+  void check_loop(const Claim& claim);
+  void refute(const Claim& claim);
   void report_duplicate(const Claim& claim);
   void withdraw(const Claim& claim);
   [[nodiscard]] bool answers_as(const MadResult<Reply>& reply, PortRef expected) const;

@@ -13,7 +13,8 @@ struct Claim {
 };
 
 // Checks many claims with one SMP. The route leaves each known switch by its claimed port and comes straight back,
-// so it ends at the last claim's `from` only if every one of these links is real.
+// so it ends at the last claim's `from` only if every one of these links is real, or leads to some other switch's port
+// of the very same number. That switch then contests the claim, unless nothing else leads to it.
 struct Tour {
   Route route;
   std::vector<Claim> claims;
