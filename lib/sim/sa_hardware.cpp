@@ -64,7 +64,9 @@ void offer_port_infos(SaSearch& search, const Owner& owner, PortInfoRecord recor
 }
 
 void offer_switch_info(SaSearch& search, const Owner& owner, SwitchInfoRecord record) {
-  if (owner.node().is_switch()) search.offer(record.set_part(SwitchInfoRecord::info, owner.node().switch_info));
+  if (!owner.node().is_switch()) return;
+  const auto info = SwitchInfo(owner.node().switch_info).set(SwitchInfo::linear_top, search.subnet().highest_lid());
+  search.offer(record.set_part(SwitchInfoRecord::info, info));
 }
 
 void offer_sm_info(SaSearch& search, const Owner& owner, SmInfoRecord record) {
@@ -115,7 +117,7 @@ void offer_guids(SaSearch& search, const Owner& owner, GuidInfoRecord record) {
 
 void offer_forwarding(SaSearch& search, const Owner& owner, LinearForwardingRecord record) {
   if (!owner.node().is_switch()) return;
-  const unsigned entries = raw(owner.node().switch_info.get(SwitchInfo::linear_top)) + 1U;
+  const unsigned entries = raw(search.subnet().highest_lid()) + 1U;
   for (unsigned block = 0; block < blocks_for(entries, LinearForwardingBlock::entries); ++block) {
     offer_block(search, owner, record.set(LinearForwardingRecord::block, block), block);
   }
