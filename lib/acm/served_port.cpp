@@ -9,7 +9,7 @@ namespace ibx::acm {
 namespace {
 
 constexpr uint8_t opensm_subnet_timeout = 18;
-constexpr uint32_t sa_supports_qos = 1;  // in its CapabilityMask2
+constexpr uint32_t sa_supports_qos = 0x2;  // in its CapabilityMask2
 constexpr size_t max_route_file_size = 1024 * mebibyte;
 
 bool gives_same_paths(const LocalPort& a, const LocalPort& b) {
