@@ -1,0 +1,85 @@
+"""ibx acmd against ibacm, under the load of a job start."""
+
+import contextlib
+from collections.abc import Iterator
+
+from harness import Bench, Measure, case
+from iblab import IBX, Lab, Process, wait_until
+
+OURS = [IBX, "acmd"]
+STOCK = ["with-verbs", "ibacm"]
+CLIENTS = 64
+MEGABYTE = 1e6
+FIRST_LID = 5  # those below are used to see that the daemon is ready
+
+
+def last_lid(bench: Bench) -> int:
+    return bench.hosts + 5 * bench.radix**2 // 4
+
+
+def requests_to_cover_fabric(bench: Bench) -> int:
+    return (last_lid(bench) - FIRST_LID + 1) // CLIENTS
+
+
+@contextlib.contextmanager
+def daemon(lab: Lab, command: list[object], options: str = "") -> Iterator[Process]:
+    (lab.scratch / "options").write_text(f"log_file stderr\nserver_mode unix\nlock_file /run/ibacm.pid\n{options}\n")
+    (lab.scratch / "addresses").write_text("node00000 mlx5_0 1 default\n")
+    with lab.start(*command, "-P", "-O", "options", "-A", "addresses") as process:
+        wait_until(lambda: lab.run("acm-load", 1, 1, 2, 2).status == 0, "the daemon's first answer")
+        yield process
+
+
+def load(bench: Bench, lab: Lab, clients: int, count: int) -> float:
+    """Seconds from the first request to the last reply; every reply is checked."""
+    rate = lab.output("acm-load", clients, count, FIRST_LID, last_lid(bench)).split()[2]
+    return clients * count / float(rate)
+
+
+def job_start(bench: Bench, lab: Lab, command: list[object], options: str = "") -> Measure:
+    def measure() -> float:
+        with daemon(lab, command, options):
+            return load(bench, lab, CLIENTS, requests_to_cover_fabric(bench))
+
+    return measure
+
+
+@case
+def cold(bench: Bench) -> None:
+    lab = bench.lab()
+    ours = job_start(bench, lab, OURS)
+    with lab.counting() as mads:
+        ours()
+    with lab.counting() as stock_mads:
+        job_start(bench, lab, STOCK, "sa_depth 32")()
+    median, stock, deep = bench.medians(ours, job_start(bench, lab, STOCK), job_start(bench, lab, STOCK, "sa_depth 32"))
+    floor = bench.floor(lab, ours)
+    bench.report.faster("acmd, cold job start", median, "ibacm", stock, 10, floor)
+    bench.report.faster("acmd, cold job start", median, "ibacm, sa_depth 32", deep, 3, floor)
+    bench.report.at_most("acmd, cold job start, SA requests", mads.other, 400, "", "ibacm", stock_mads.other)
+
+
+@case
+def warm(bench: Bench) -> None:
+    lab = bench.lab()
+
+    def from_cache(command: list[object], options: str = "") -> Measure:
+        def measure() -> float:
+            with daemon(lab, command, options):
+                load(bench, lab, CLIENTS, requests_to_cover_fabric(bench) + 1)
+                return load(bench, lab, CLIENTS, 3000)
+
+        return measure
+
+    ours, stock = bench.medians(from_cache(OURS), from_cache(STOCK, "sa_depth 32"))
+    bench.report.faster(f"acmd, {CLIENTS * 3000:,} cached answers", ours, "ibacm", stock, 1)
+
+
+@case
+def many_clients(bench: Bench) -> None:
+    lab = bench.lab()
+    with daemon(lab, OURS) as process:
+        answered = lab.run("acm-load", 10_000, 5, FIRST_LID, last_lid(bench)).status == 0
+        memory = lab.memory_of(process, "VmHWM")
+    bench.report.holds("acmd answers 10,000 clients at once", answered)
+    bench.report.at_most("acmd, 10,000 clients, memory", memory / MEGABYTE, 64, "MB")
