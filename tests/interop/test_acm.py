@@ -37,13 +37,20 @@ def route_queries(lab):
     return lab.ibx("acme", "-P", "--json").json()["services"][0]["counters"][0]["route_queries"]
 
 
+# The fabric has no LID 900.
+ROUTES = """Channel Adapter 0x0002c90300000001, base LID 1, "node00000 mlx5_0", port 1
+# LID  : SL : MTU : RATE
+0x0384 : 5  : 4   : 7
+0x0385 : UNREACHABLE
+Switch 0x0000000000000900, base LID 900, "elsewhere", port 0
+"""
 # Both daemons give the same answers to these.
 COMMON_QUESTIONS = [
     "-e", "-e 1", "-e 2", "-f l -d [1-5,9]", "-f l -s 1 -d 3 -v", "-f l -d 999 -v", "-f l -d 999 -C 2",
     "-f l -d 3 -c -C 3", f"-f g -d {SWITCH_GID}", f"-f g -s fe80::2:c903:0:1 -d {SWITCH_GID} -v", "-f n -s me -d far",
     "-f n -s nobody -d far", "-s 10.0.0.1 -d 10.0.0.5",
     "-f i -d nonsense", "-f g -d nonsense", "-f i -s 10.0.0.1 -d ::1", "-P 9", "-P s -f n -s nobody",
-    "-S /run/nothing -P"]
+    "-S /run/nothing -P", "-f l -d 900", "-f g -d fe80::900"]
 OTHER_QUESTIONS = ["-P", "-P col", "-P all", "-P 1", "-P s -f n -s me", "-P s -s 10.0.0.1", "-f n -d far",
                    "-f n -d far -C 2", "-f l -d 3 -P -e", "-f n -s me -d me", "-f i -s 10.0.0.1 -d 10.0.0.1"]
 
@@ -51,18 +58,21 @@ OTHER_QUESTIONS = ["-P", "-P col", "-P all", "-P 1", "-P s -f n -s me", "-P s -s
 def test_all_four_pairs_of_daemon_and_client_agree(two_fabrics, require):
     require("ibacm", "ib_acme")
     lab, answers = two_fabrics, {}
+    (lab.scratch / "routes").write_text(ROUTES)
     for which in DAEMONS:
-        with daemon(lab, which):
+        with daemon(lab, which, f"route_preload opensm_full_v1\nroute_data_file {lab.scratch}/routes"):
             for question in COMMON_QUESTIONS + OTHER_QUESTIONS:
                 stock, ours = (lab.run(*client, *question.split()) for client in (["ib_acme"], [IBX, "acme"]))
                 counts_itself = "-d" in question and "-P" in question
                 shown = [re.sub(r",\d+", ",N", one.stdout) if counts_itself else one.stdout for one in (stock, ours)]
                 assert (shown[1], ours.status) == (shown[0], stock.status), (which, question)
-                answers[which, question] = stock.stdout
+                # ibsim's ports keep a subnet timeout of 31, where the stock daemon's verbs shim says 18.
+                answers[which, question] = stock.stdout.replace("lifetime: 31", "lifetime: 18")
     for question in COMMON_QUESTIONS:
         assert answers["ours", question] == answers["stock", question], question
     assert re.findall(r",(\d),0xffff,1,", answers["ours", "-e"]) == ["1", "2"]
     assert answers["ours", "-f l -d [1-5,9]"].count("Path information") == 6
+    assert "sl: 5" in answers["ours", "-f g -d fe80::900"]
 
 
 def test_both_clients_reach_both_daemons_over_tcp(two_fabrics, require):
@@ -117,6 +127,14 @@ def test_via_narrows_the_ports_and_the_lock_keeps_the_stock_daemon_out(two_fabri
         endpoints = lab.ibx("acme", "-e", "--json").json()["services"][0]["endpoints"]
         assert [(one["port"], one["port_count"], one["addresses"]) for one in endpoints] == [(2, 2, ["me-2"])]
         assert lab.run(*DAEMONS["stock"], "-P", "-O", "options", "-A", "addresses").status == 255
+
+
+def test_the_stock_options_file_is_read_without_a_warning(lab, require, tmp_path):
+    require("ib_acme")
+    lab.output("ib_acme", "-O", "stock", "-D", tmp_path)
+    options = re.sub(r"(?m)^log_file.*", "", (tmp_path / "stock").read_text())
+    with daemon(lab, options=options) as acmd:
+        assert "sa_depth" in options and "ignored" not in acmd.stderr
 
 
 def test_a_job_start_takes_one_table_whose_paths_are_those_of_single_queries(make_lab, require):
