@@ -1,7 +1,6 @@
 #include "applets/perfquery/rounds.h"
 
 #include <csignal>
-#include <ctime>
 
 namespace ibx::applets::perfquery {
 
@@ -32,15 +31,6 @@ Result<int> run_rounds(Context& context, const Rounds& rounds, Round& round) {
     IBX_TRY(context.out.flush());
   }
   return status;
-}
-
-double wall_clock_seconds() { return to_seconds(std::chrono::system_clock::now().time_since_epoch()); }
-
-std::string time_of_day() {
-  const std::time_t now = std::time(nullptr);
-  std::tm local{};
-  localtime_r(&now, &local);
-  return fmt::format("{:02}:{:02}:{:02}", local.tm_hour, local.tm_min, local.tm_sec);
 }
 
 }  // namespace ibx::applets::perfquery

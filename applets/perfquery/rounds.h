@@ -2,6 +2,7 @@
 #pragma once
 
 #include "applets/common/applet.h"
+#include "base/wall_clock.h"
 #include "config/node_name_map.h"
 #include "mad/pma_client.h"
 #include "via/connection.h"
@@ -36,9 +37,5 @@ Result<int> read_fabrics(Context& context, const Rounds& rounds, const std::vect
                          const NodeNameMap& names);
 Result<int> watch_node(Context& context, const Rounds& rounds, std::string_view via, PmaClient& client,
                        const PortSelection& selection);
-
-// Seconds since 1970, and the same as a local time of day.
-double wall_clock_seconds();
-std::string time_of_day();
 
 }  // namespace ibx::applets::perfquery
