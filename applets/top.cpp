@@ -1,0 +1,137 @@
+#include <csignal>
+#include <list>
+#include <set>
+
+#include "applets/common/fabric_options.h"
+#include "applets/top/terminal.h"
+#include "base/wall_clock.h"
+#include "top/monitor.h"
+#include "top/summary.h"
+
+namespace ibx::applets::top {
+namespace {
+
+using namespace ibx::top;
+
+constexpr int exit_failed = 1;
+constexpr Duration first_picture_after = std::chrono::milliseconds(500);
+
+class Top final : public Command {
+ public:
+  void declare(CommandLine& line) override {
+    line.seconds("-i,--interval", "Time between sweeps (default: 2)", interval_);
+    line.option("-s,--sort", "ORDER", "By load (default), traffic, wait, drops, errors or name",
+                [this](std::string_view name) -> Result<> {
+                  const std::optional<Order> order = parse_order(name);
+                  if (!order) return usage_error("'{}' is not load, traffic, wait, drops, errors or name", name);
+                  selection_.order = *order;
+                  return {};
+                });
+    line.option("-f,--filter", "WORDS", "Only links whose ends have all these words in their names", selection_.filter);
+    line.number("-n,--count", "N", "Print N reports as plain lines, and exit", count_, 1);
+    line.number("--lines", "N", "Rows in a plain report; 0 is all (default: 20)", max_rows_);
+    line.flag("-b,--batch", "Print plain lines on a terminal too", batch_);
+    line.option("--node-name-map", "FILE", "Names for nodes, by GUID", name_map_);
+    fabric_.declare(line);
+    line.notes("A row is one direction of a link. In the live view, ? explains the keys and columns, and q quits.");
+    line.example("--via sim", "Try it on the demonstration fabric");
+    line.example("--via all --sort errors", "Watch for bad cables on every fabric of this host");
+    line.example("--filter leaf2 --interval 10 --count 6", "A minute of one switch's links, as plain lines");
+  }
+
+  Result<int> run(Context& context) override {
+    names_ = IBX_TRY(NodeNameMap::load(name_map_));
+    connections_ = IBX_TRY(fabric_.open(context));
+    options_.interval = interval_.value_or(options_.interval);
+    options_.ask_for_fdr10 = fabric_.config().ask_for_fdr10;
+    const auto signals = context.loop.watch_signals({SIGINT, SIGTERM}, [this](int) { stopped_ = true; });
+    batch_ || count_ || !Terminal::is_usable(context.out) ? print_reports(context) : show_live(context);
+
+    if (!is_hopeless()) return exit_success;
+    for (const std::string& why : unreadable_) context.report(why);
+    return exit_failed;
+  }
+
+ private:
+  // Runs until stopped. `take` gets each sample that is worth showing, and says whether its fabric is to go on.
+  void monitor_all(EventLoop& loop, const std::function<bool(size_t fabric, Sample)>& take) {
+    std::list<Monitor> monitors;
+    std::vector<Monitor*> by_fabric;
+    size_t running = connections_.size();
+    for (const Connection& connection : connections_) {
+      const auto listener = [&, fabric = by_fabric.size()](Sample sample, bool is_first) {
+        if (is_first) return note_first(sample);
+        if (take(fabric, std::move(sample))) return;
+        by_fabric[fabric]->stop();
+        --running;
+      };
+      by_fabric.push_back(
+          &monitors.emplace_back(*connection.engine, Sampler(connection.via, names_), options_, listener));
+    }
+    loop.run_until([&] { return stopped_ || running == 0 || is_hopeless(); });
+  }
+
+  void note_first(const Sample& sample) {
+    if (sample.read_ports != 0) return;
+    unreadable_.push_back(
+        fmt::format("{}: {}", sample.via, sample.problems.empty() ? "no port was read" : sample.problems.front()));
+  }
+
+  [[nodiscard]] bool is_hopeless() const { return unreadable_.size() == connections_.size(); }
+
+  void show_live(Context& context) {
+    std::vector<std::string> vias;
+    for (const Connection& connection : connections_) vias.push_back(connection.via);
+    Screen screen(vias, selection_);
+    std::optional<Terminal> terminal;
+    const auto draw = [&] { terminal->draw(screen.draw(Terminal::size())); };
+    const auto press = [&](Key key) {
+      screen.press(key);
+      stopped_ = stopped_ || screen.wants_to_quit();
+    };
+    terminal.emplace(context.loop, context.out, Terminal::Events{press, draw, [this] { stopped_ = true; }});
+    draw();
+    options_.first_interval = std::min(options_.interval, first_picture_after);
+    monitor_all(context.loop, [&](size_t fabric, Sample sample) {
+      screen.show(fabric, std::move(sample), time_of_day());
+      draw();
+      return true;
+    });
+  }
+
+  void print_reports(Context& context) {
+    std::vector<uint64_t> printed(connections_.size());
+    std::vector<std::set<std::string>> told(connections_.size());  // so that a lasting problem is told once
+    options_.first_interval = options_.interval;
+    monitor_all(context.loop, [&](size_t fabric, const Sample& sample) {
+      for (const std::string& problem : sample.problems) {
+        if (!told[fabric].contains(problem)) context.report(sample.via + ": " + problem);
+      }
+      told[fabric] = {sample.problems.begin(), sample.problems.end()};
+      context.out.write(plain_report(sample, selection_, max_rows_ == 0 ? SIZE_MAX : max_rows_, time_of_day()));
+      stopped_ = stopped_ || !context.out.flush();
+      return ++printed[fabric] != count_;
+    });
+  }
+
+  FabricOptions fabric_;
+  std::optional<Duration> interval_;
+  Selection selection_;
+  std::optional<uint64_t> count_;
+  size_t max_rows_ = 20;
+  bool batch_ = false;
+  std::string name_map_;
+
+  NodeNameMap names_;
+  std::vector<Connection> connections_;
+  MonitorOptions options_;
+  std::vector<std::string> unreadable_;  // for each fabric whose first sweep read nothing, why
+  bool stopped_ = false;
+};
+
+}  // namespace
+
+extern const Applet applet{"top", "", "Watch the busiest, most congested and most faulty links", exit_failed,
+                           make_command<Top>};
+
+}  // namespace ibx::applets::top

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <termios.h>
+
+#include "base/event_loop.h"
+#include "base/output.h"
+#include "top/screen.h"
+
+namespace ibx::applets::top {
+
+// The terminal on stdout, taken over for as long as this lives, and given back meanwhile for Ctrl-Z.
+class Terminal {
+ public:
+  struct Events {
+    std::function<void(ibx::top::Key)> key;
+    std::function<void()> needs_drawing;  // after keys, a resize or a suspension
+    std::function<void()> gone;           // it was closed, or sent SIGQUIT
+  };
+
+  // Whether `out` is a terminal that can place its cursor.
+  static bool is_usable(const Output& out);
+
+  Terminal(EventLoop& loop, Output& out, Events events);
+  Terminal(const Terminal&) = delete;
+  Terminal& operator=(const Terminal&) = delete;
+  ~Terminal() { give_back(); }
+
+  [[nodiscard]] static ibx::top::ScreenSize size();
+  void draw(std::span<const ibx::top::Line> lines);
+
+ private:
+  void pass_keys_at_once() const;
+  void take_over();
+  void give_back();
+  void read_keys();
+  void on_signal(int signal);
+
+  Output& out_;
+  Events events_;
+  bool with_colour_;
+  termios original_{};
+  std::unique_ptr<EventLoop::Watch> signals_, keyboard_;
+};
+
+}  // namespace ibx::applets::top

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "top/line.h"
+#include "top/selection.h"
+
+namespace ibx::top {
+
+// Lays flows out in columns. In a narrow space it shortens names and leaves out the lesser columns, but never the
+// one that is sorted by. The layout depends on the samples' names and not on the rows shown, so it holds still.
+class FlowTable {
+ public:
+  static constexpr size_t unlimited = 10'000;
+
+  FlowTable(std::span<const Sample> samples, Order order, size_t width = unlimited);
+
+  [[nodiscard]] Line heading() const;
+  [[nodiscard]] Line line(const Row& row) const;
+
+ private:
+  enum class Field : uint8_t { fabric, from, to, link, traffic, bar, load, wait, drops, error_rate, errors, note };
+  struct Column {
+    Field field;
+    std::string_view title;
+    size_t width;  // the least, until the table is fitted
+    size_t best_width;
+    std::optional<Order> order;
+  };
+
+  void fit(size_t width);
+  [[nodiscard]] size_t total_width() const;
+  [[nodiscard]] static Line cell(const Column& column, const Row& row);
+  static void append(Line& line, const Column& column, const Line& cell, Style padding);
+
+  Order order_;
+  std::vector<Column> columns_;
+};
+
+// "1.25 GB/s", or "-" where unknown.
+std::string figure(std::optional<double> value, std::string_view unit = {});
+// "98%", or "-".
+std::string percentage(std::optional<double> share);
+// What is odd about a flow, if anything: "9.66 k symbol errors".
+std::string note_on(const Flow& flow);
+
+}  // namespace ibx::top

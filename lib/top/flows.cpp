@@ -1,0 +1,123 @@
+#include "top/flows.h"
+
+#include <algorithm>
+
+namespace ibx::top {
+namespace {
+
+const PortDelta* delta_at(std::span<const PortDelta> deltas, std::optional<PortRef> port) {
+  if (!port) return nullptr;
+  const auto found =
+      std::partition_point(deltas.begin(), deltas.end(), [&](const PortDelta& delta) { return delta.port < *port; });
+  return found != deltas.end() && found->port == *port ? &*found : nullptr;
+}
+
+std::optional<double> rate_of(const PortDelta* delta, Counter counter) {
+  return delta != nullptr ? delta->per_second(counter) : std::nullopt;
+}
+
+// Both ends count the same bytes, so the receiver stands in for a sender that is silent, stuck or was reset.
+std::optional<double> traffic_between(const PortDelta* sender, const PortDelta* receiver) {
+  const std::optional<double> sent = rate_of(sender, Counter::xmit_data);
+  if (sent && !sender->inexact().contains(Counter::xmit_data)) return sent;
+  return std::max(sent, rate_of(receiver, Counter::rcv_data));
+}
+
+Flow::WorstCounter worst_counter(const CounterValues& totals, const PortDelta* delta) {
+  const auto rank = [&](Counter counter) {
+    return std::tuple(totals.saturated().contains(counter), delta != nullptr ? delta->gained[counter] : 0,
+                      totals[counter]);
+  };
+  Counter worst = *link_error_counters.begin();
+  for (const Counter counter : link_error_counters) {
+    if (rank(counter) > rank(worst)) worst = counter;
+  }
+  return {worst, totals[worst], totals.saturated().contains(worst)};
+}
+
+// Every direction of every link, with only what the graph knows.
+std::vector<Flow> list_flows(const Graph& graph) {
+  std::vector<Flow> flows;
+  for (NodeIndex index = 0; index < graph.size(); ++index) {
+    const Node& node = graph.node(index);
+    for (unsigned number = 1; number <= node.port_count(); ++number) {
+      const PortRef here{index, static_cast<PortNumber>(number)};
+      if (!is_linked(node, here.port)) continue;
+      const Port& port = graph.port(here);
+      const PortRef known = port.info ? here : port.peer.value_or(here);
+      const std::optional<PortInfo>& info = graph.port(known).info;
+      const LinkRate rate = graph.node(known.node).rate(known.port);
+      const PortState state = info ? info->get(PortInfo::state) : PortState::active;
+      flows.push_back({here, port.peer, rate, state});
+      if (!port.peer) flows.push_back({std::nullopt, here, rate, state});
+    }
+  }
+  return flows;
+}
+
+std::vector<std::string> problems_of(const Discovery& discovery, const CounterSweep& sweep, const NodeNamer& namer) {
+  if (sweep.not_run) return {sweep.not_run->message};
+  std::vector<std::string> problems;
+  for (const auto& failure : discovery.failures) problems.push_back(describe(failure, discovery.graph, namer));
+  for (const auto& failure : sweep.failures) problems.push_back(describe(failure, discovery.graph, namer));
+  return problems;
+}
+
+}  // namespace
+
+std::optional<double> Flow::load() const {
+  if (!bytes_per_second || !rate.known()) return std::nullopt;
+  // A reading is timed when it arrives, so a full link can seem a little more than full.
+  return std::min(1.0, *bytes_per_second * 8 / rate.data_bits_per_second());
+}
+
+std::string_view Sample::name_at(std::optional<PortRef> end) const {
+  return end ? std::string_view(names[end->node]) : "?";
+}
+
+std::string Sample::label(std::optional<PortRef> end) const {
+  return end ? fmt::format("{}[{}]", names[end->node], end->port) : "?";
+}
+
+Sample Sampler::take(const Discovery& discovery, const CounterSweep& sweep, std::span<const PortDelta> deltas) {
+  const Graph& graph = discovery.graph;
+  const NodeNamer namer = [this](const Node& node) { return names_.name_of(node.guid(), node.description.text()); };
+  Sample sample{.via = via_,
+                .flows = list_flows(graph),
+                .problems = problems_of(discovery, sweep, namer),
+                .linked_ports = sweep.linked_ports,
+                .read_ports = sweep.ports.size()};
+  for (const Node& node : graph.nodes()) sample.names.push_back(namer(node));
+
+  for (Flow& flow : sample.flows) {
+    const PortDelta* sender = delta_at(deltas, flow.from);
+    const PortDelta* receiver = delta_at(deltas, flow.to);
+    flow.bytes_per_second = traffic_between(sender, receiver);
+    flow.waits_per_second = rate_of(sender, Counter::xmit_wait);
+    flow.drops_per_second = rate_of(sender, Counter::xmit_discards);
+    if (const PortReading* reading = flow.to ? sweep.find(*flow.to) : nullptr) add_receiver(flow, *reading, receiver);
+    if (flow.from && !graph.node(flow.from->node).is_switch()) {
+      sample.host_bytes_per_second += flow.bytes_per_second.value_or(0);
+    }
+  }
+  const auto place = [&](const Flow& flow) {
+    return std::tuple(!flow.from, sample.name_at(flow.from), flow.from, flow.to);
+  };
+  std::sort(sample.flows.begin(), sample.flows.end(),
+            [&](const Flow& a, const Flow& b) { return place(a) < place(b); });
+  return sample;
+}
+
+void Sampler::add_receiver(Flow& flow, const PortReading& reading, const PortDelta* delta) {
+  const std::pair port(reading.guid, reading.port.port);
+  for (const Counter counter : link_error_counters) {
+    const std::optional<double> rate = rate_of(delta, counter);
+    if (!rate) continue;
+    flow.errors_per_second = flow.errors_per_second.value_or(0) + *rate;
+    if (*rate != 0) new_errors_[port] += delta->gained[counter];
+  }
+  if (const auto found = new_errors_.find(port); found != new_errors_.end()) flow.new_errors = found->second;
+  flow.worst = worst_counter(reading.counters, delta);
+}
+
+}  // namespace ibx::top

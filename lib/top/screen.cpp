@@ -1,0 +1,247 @@
+#include "top/screen.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "top/flow_table.h"
+#include "top/summary.h"
+
+namespace ibx::top {
+namespace {
+
+constexpr size_t max_filter_size = 200;
+constexpr size_t leader_count = 3, least_rows_for_leaders = 14;
+
+constexpr auto help_entries = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"l t w d e n", "sort by load, traffic, wait, drops, errors or name"},
+    {"r", "reverse the order"},
+    {"/", "filter: every word must be part of an end, as in leaf2[3]"},
+    {"Esc", "leave this page, or clear the filter"},
+    {"Up Down j k", "scroll; also PgUp, PgDn, Home and End"},
+    {"Space", "pause the view; errors are still counted"},
+    {"p", "list the problems: what could not be read, and why"},
+    {"q", "quit"},
+    {"", ""},
+    {"FROM TO", "a row is one direction of a link; ? did not answer"},
+    {"LOAD", "TRAFFIC as a share of what the LINK can carry"},
+    {"WAIT/s", "ticks in which FROM had data but could not send: congestion"},
+    {"DROP/s", "packets that FROM discarded"},
+    {"ERR/s", "link errors that TO counted: a bad cable or transceiver"},
+    {"ERRORS", "the same, added up since this view began"},
+    {"NOTE", "TO's main error counter, as the port holds it"},
+});
+
+std::vector<Line> help_lines() {
+  std::vector<Line> lines;
+  for (const auto& [subject, meaning] : help_entries)
+    lines.push_back(Line(subject, Style::bold).pad_to(13).add(meaning));
+  return lines;
+}
+
+Line order_choices(const Selection& selection) {
+  Line line(selection.reversed ? "reversed:" : "sort:", Style::faint);
+  for (const std::string_view name : order_names) {
+    const bool chosen = name == to_string(selection.order);
+    line.add(" ").add(name.substr(0, 1), chosen ? Style::chosen_heading : Style::bold);
+    line.add(name.substr(1), chosen ? Style::chosen_heading : Style::faint);
+  }
+  return line;
+}
+
+// The right part stays whole for as long as it can.
+Line spread(Line left, const Line& right, size_t width) {
+  const size_t room = width - std::min(width, right.width());
+  return left.clip_to(room - std::min<size_t>(room, 1)).pad_to(room).add(right);
+}
+
+void remove_last_character(std::string& text) {
+  while (!text.empty() && (static_cast<unsigned char>(text.back()) & 0xc0) == 0x80) text.pop_back();
+  if (!text.empty()) text.pop_back();
+}
+
+}  // namespace
+
+Screen::Screen(std::span<const std::string> vias, Selection selection)
+    : held_(vias.size()), selection_(std::move(selection)) {
+  for (const std::string& via : vias) samples_.push_back({via});
+}
+
+void Screen::show(size_t fabric, Sample sample, std::string time) {
+  held_[fabric] = std::move(sample);
+  held_time_ = std::move(time);
+  release_held();
+}
+
+void Screen::release_held() {
+  if (paused_) return;
+  for (size_t fabric = 0; fabric < held_.size(); ++fabric) {
+    if (std::optional<Sample> sample = std::exchange(held_[fabric], std::nullopt))
+      samples_[fabric] = *std::move(sample);
+  }
+  time_ = held_time_;
+  rows_.reset();
+}
+
+void Screen::press(Key key) {
+  if (key.kind >= Key::Kind::up) return scroll(key.kind);
+  if (editing_) return edit_filter(key);
+  if (key.kind == Key::Kind::text) return obey(key.byte);
+  if (key.kind != Key::Kind::escape) return;
+  if (page_ == Page::links) selection_.filter.clear();
+  select_anew();
+}
+
+void Screen::edit_filter(Key key) {
+  std::string& filter = selection_.filter;
+  if (key.kind == Key::Kind::text && filter.size() < max_filter_size) filter += key.byte;
+  if (key.kind == Key::Kind::backspace) remove_last_character(filter);
+  if (key.kind == Key::Kind::escape || key.kind == Key::Kind::erase_line) filter.clear();
+  editing_ = key.kind != Key::Kind::enter && key.kind != Key::Kind::escape;
+  select_anew();
+}
+
+void Screen::obey(char letter) {
+  for (const std::string_view name : order_names) {
+    if (name.front() != letter) continue;
+    selection_.order = parse_order(name).value_or(Order::load);
+    selection_.reversed = false;
+    return select_anew();
+  }
+  switch (letter) {
+    case 'r':
+      selection_.reversed = !selection_.reversed;
+      return select_anew();
+    case '/':
+      editing_ = true;
+      return turn_to(Page::links);
+    case 'j':
+      return scroll(Key::Kind::down);
+    case 'k':
+      return scroll(Key::Kind::up);
+    case ' ':
+      paused_ = !paused_;
+      return release_held();
+    case 'p':
+      return turn_to(page_ == Page::problems ? Page::links : Page::problems);
+    case 'h':
+    case '?':
+      return turn_to(page_ == Page::help ? Page::links : Page::help);
+    default:
+      quit_ = quit_ || letter == 'q' || letter == 'Q';
+  }
+}
+
+// Drawing brings a position past the end back.
+void Screen::scroll(Key::Kind how) {
+  const size_t step = how == Key::Kind::up || how == Key::Kind::down ? 1 : room_;
+  if (how == Key::Kind::up || how == Key::Kind::page_up) first_ -= std::min(first_, step);
+  if (how == Key::Kind::down || how == Key::Kind::page_down) first_ += step;
+  if (how == Key::Kind::home) first_ = 0;
+  if (how == Key::Kind::end) first_ = max_ports;
+}
+
+void Screen::turn_to(Page page) {
+  page_ = page;
+  first_ = 0;
+}
+
+void Screen::select_anew() {
+  rows_.reset();
+  turn_to(Page::links);
+}
+
+std::vector<Line> Screen::draw(ScreenSize size) {
+  std::vector<Line> lines{title(size.columns)};
+  if (page_ == Page::links) add_links(lines, size);
+  if (page_ == Page::problems) add_text(lines, problem_lines(size.columns), size);
+  if (page_ == Page::help) add_text(lines, help_lines(), size);
+  lines.resize(size.rows);
+  if (size.rows > 1) lines.back() = footer(size.columns);
+  for (Line& line : lines) line.clip_to(size.columns);
+  return lines;
+}
+
+Line Screen::title(size_t width) const {
+  size_t problems = 0;
+  for (const Sample& sample : samples_) problems += sample.problems.size();
+  Line left(samples_.size() == 1 ? samples_.front().via : count_of(samples_.size(), "fabric"), Style::bold);
+  if (!time_.empty()) left.add(": " + totals_of(samples_));
+  Line right;
+  if (problems != 0) right.add(count_of(problems, "problem") + " (p)  ", Style::warning);
+  if (paused_) right.add("PAUSED", Style::heading).add(" ");
+  return spread(left, right.add(time_), width);
+}
+
+Line Screen::footer(size_t width) const {
+  const Line place(total_ == 0 ? "" : fmt::format("{}-{}/{}", first_ + 1, std::min(first_ + room_, total_), total_));
+  Line left;
+  const auto hint = [&left](std::string_view key, std::string_view meaning) {
+    left.add(key, Style::bold).add(meaning, Style::faint).add("  ");
+  };
+  if (editing_) {
+    left.add("Filter: ", Style::bold).add(selection_.filter).add(" ", Style::heading).add("  ");
+    hint("Enter", " keep");
+    hint("Esc", " clear");
+    return spread(left, place, width);
+  }
+  if (page_ == Page::links && !selection_.filter.empty()) left.add("/" + selection_.filter, Style::heading).add("  ");
+  hint("q", " quit");
+  hint("?", " help");
+  if (page_ != Page::links) {
+    hint("Esc", " back");
+    return spread(left, place, width);
+  }
+  hint("/", " filter");
+  const Line orders = order_choices(selection_);
+  if (left.width() + orders.width() + place.width() < width) left.add(orders);
+  return spread(left, place, width);
+}
+
+std::vector<Line> Screen::problem_lines(size_t width) const {
+  constexpr size_t indent = 2;
+  std::vector<Line> lines;
+  for (const Sample& sample : samples_) {
+    for (const std::string& problem : sample.problems) {
+      const std::string text = samples_.size() == 1 ? problem : sample.via + ": " + problem;
+      for (const std::string_view piece : wrap(text, width - std::min(width, indent))) {
+        lines.push_back(Line(piece.data() == text.data() ? "- " : "  ", Style::warning).add(piece));
+      }
+    }
+  }
+  if (lines.empty()) lines.emplace_back(time_.empty() ? "Nothing has been read yet." : "Every linked port was read.");
+  return lines;
+}
+
+void Screen::add_links(std::vector<Line>& lines, ScreenSize size) {
+  if (time_.empty()) return add_text(lines, std::array{Line("Discovering and reading the fabric...")}, size);
+  // Without a single reading a table would be all dashes, and the reason is what matters.
+  if (std::all_of(samples_.begin(), samples_.end(), [](const Sample& sample) { return sample.read_ports == 0; })) {
+    return add_text(lines, problem_lines(size.columns), size);
+  }
+  if (!rows_) rows_ = select_rows(samples_, selection_);
+  if (size.rows >= least_rows_for_leaders) {
+    std::vector<Line> leaders = leaders_among(*rows_);
+    leaders.resize(leader_count);  // so that the heading stays put while nothing matches
+    lines.insert(lines.end(), leaders.begin(), leaders.end());
+  }
+  const FlowTable table(samples_, selection_.order, size.columns);
+  lines.push_back(table.heading().pad_to(size.columns, Style::heading));
+  place_window(rows_->size(), size.rows - std::min(size.rows, lines.size() + 1));
+  for (size_t i = first_; i < std::min(first_ + room_, total_); ++i) lines.push_back(table.line((*rows_)[i]));
+  if (rows_->empty()) lines.emplace_back("No link matches the filter. Esc clears it.");
+}
+
+void Screen::add_text(std::vector<Line>& lines, std::span<const Line> text, ScreenSize size) {
+  lines.emplace_back();
+  place_window(text.size(), size.rows - std::min(size.rows, lines.size() + 1));
+  for (size_t i = first_; i < std::min(first_ + room_, total_); ++i) lines.push_back(text[i]);
+  if (total_ <= room_) total_ = 0;  // nothing to scroll, so no position to show
+}
+
+void Screen::place_window(size_t total, size_t room) {
+  total_ = total;
+  room_ = std::max<size_t>(room, 1);
+  first_ = std::min(first_, total_ - std::min(total_, room_));
+}
+
+}  // namespace ibx::top

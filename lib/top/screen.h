@@ -1,0 +1,54 @@
+#pragma once
+
+#include "top/keys.h"
+#include "top/line.h"
+#include "top/selection.h"
+
+namespace ibx::top {
+
+struct ScreenSize {
+  size_t columns = 80, rows = 24;
+};
+
+// The live view: samples and keys go in, and lines come out. It knows no terminal.
+class Screen {
+ public:
+  Screen(std::span<const std::string> vias, Selection selection);
+
+  // `time` is when it was taken, for the title. While the view is paused the sample is held back.
+  void show(size_t fabric, Sample sample, std::string time);
+  void press(Key key);
+  [[nodiscard]] bool wants_to_quit() const { return quit_; }
+
+  // Exactly `size.rows` lines, none wider than `size.columns`.
+  std::vector<Line> draw(ScreenSize size);
+
+ private:
+  enum class Page : uint8_t { links, problems, help };
+
+  void edit_filter(Key key);
+  void obey(char letter);
+  void scroll(Key::Kind how);
+  void turn_to(Page page);
+  void release_held();
+  void select_anew();
+
+  [[nodiscard]] Line title(size_t width) const;
+  [[nodiscard]] Line footer(size_t width) const;
+  [[nodiscard]] std::vector<Line> problem_lines(size_t width) const;
+  void add_links(std::vector<Line>& lines, ScreenSize size);
+  void add_text(std::vector<Line>& lines, std::span<const Line> text, ScreenSize size);
+  void place_window(size_t total, size_t room);
+
+  std::vector<Sample> samples_;              // by fabric
+  std::vector<std::optional<Sample>> held_;  // the same
+  std::string time_, held_time_;             // empty before the first sample
+  Selection selection_;
+  std::optional<std::vector<Row>> rows_;  // none where they must be selected again
+
+  Page page_ = Page::links;
+  size_t first_ = 0, room_ = 1, total_ = 0;  // the part of the page that is in view
+  bool editing_ = false, paused_ = false, quit_ = false;
+};
+
+}  // namespace ibx::top
