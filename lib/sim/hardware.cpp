@@ -1,8 +1,5 @@
 #include "sim/hardware.h"
 
-#include <map>
-#include <tuple>
-
 #include "sim/builder.h"
 
 namespace ibx::sim {
@@ -66,14 +63,6 @@ void power_on_end_port(PortInfo& info, bool is_switch) {
       .set(PortInfo::response_time, 16);
 }
 
-void add_speeds(PortInfo& to, const PortInfo& from) {
-  for (const auto* field :
-       {&PortInfo::speed_supported, &PortInfo::speed_enabled, &PortInfo::extended_speed_supported,
-        &PortInfo::extended_speed_enabled, &PortInfo::extended_speed2_supported, &PortInfo::extended_speed2_enabled}) {
-    to.set(*field, to.get(*field) | from.get(*field));
-  }
-}
-
 }  // namespace
 
 void power_on(Graph& graph, NodeIndex index) {
@@ -89,21 +78,6 @@ void power_on(Graph& graph, NodeIndex index) {
     power_on_port(*port.info, number == 0 || port.peer);
     if (!is_switch || number == 0) power_on_end_port(*port.info, is_switch);
   }
-}
-
-void support_best_of_each_model(Graph& graph) {
-  std::map<std::tuple<NodeType, uint32_t, uint16_t>, PortInfo> best;
-  const auto for_each_port = [&](const auto& visit) {
-    for (NodeIndex index = 0; index < graph.size(); ++index) {
-      Node& node = graph.node(index);
-      PortInfo& model = best[{node.type(), node.info.get(NodeInfo::vendor_id), node.info.get(NodeInfo::device_id)}];
-      for (Port& port : node.ports) {
-        if (port.info && port.peer) visit(model, *port.info);
-      }
-    }
-  };
-  for_each_port([](PortInfo& model, const PortInfo& port) { add_speeds(model, port); });
-  for_each_port([](const PortInfo& model, PortInfo& port) { add_speeds(port, model); });
 }
 
 }  // namespace ibx::sim

@@ -9,7 +9,4 @@ namespace ibx::sim {
 // LIDs are left as they are.
 void power_on(Graph& graph, NodeIndex index);
 
-// A file tells only what each link ran at. This lets each port support whatever a port of the same model ran at.
-void support_best_of_each_model(Graph& graph);
-
 }  // namespace ibx::sim

@@ -5,7 +5,6 @@
 #include "sim/attachment.h"
 #include "sim/demo.h"
 #include "sim/fat_tree.h"
-#include "sim/hardware.h"
 #include "topology/topology_reader.h"
 
 namespace ibx::sim {
@@ -28,7 +27,6 @@ Result<Loaded> load_source(EventLoop& loop, std::string_view source) {
     return Loaded{std::make_unique<Fabric>(loop, fat_tree(*radix))};
   }
   ParsedTopology file = IBX_TRY(read_topology_file(std::string(source)));
-  support_best_of_each_model(file.graph);
   return Loaded{std::make_unique<Fabric>(loop, std::move(file.graph)), std::move(file.ids), std::move(file.warnings)};
 }
 
