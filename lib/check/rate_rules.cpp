@@ -120,8 +120,12 @@ class Likeness {
     return graph_.node(link.a.node).is_switch() && graph_.node(link.b.node).is_switch();
   }
 
+  // As with a split port or a cheaper adapter. A speed that neither end offers is the cable's doing.
   [[nodiscard]] bool is_at_its_limit(const Link& link, LinkRate better) const {
-    return end_without(graph_, link, better, Allowed::supported).has_value();
+    const LinkRate rate = rate_of(graph_, link);
+    if (end_without(graph_, link, {better.lanes, rate.speed}, Allowed::supported)) return true;
+    return allows(graph_.port(link.a), better, Allowed::supported) !=
+           allows(graph_.port(link.b), better, Allowed::supported);
   }
 
   [[nodiscard]] Sort sort_of(const Link& link) const {
@@ -157,6 +161,11 @@ std::optional<Expectation> unmet_expectation(const Inspection& inspection, const
 }
 
 std::string rate_advice(const Inspection& inspection, const Link& link, LinkRate expected, bool is_narrow) {
+  const auto lacks_it = [&](PortRef end) { return !allows(inspection.graph.port(end), expected, Allowed::supported); };
+  if (lacks_it(link.a) && lacks_it(link.b)) {
+    return fmt::format("neither end offers {}: see that the cable and the devices are meant for it",
+                       to_string(expected));
+  }
   if (const auto end = end_without(inspection.graph, link, expected, Allowed::supported)) {
     return fmt::format("{} does not offer {}: see that the device, its firmware and the cable are meant for it",
                        to_string(inspection.end_at(*end)), to_string(expected));

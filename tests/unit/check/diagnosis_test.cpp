@@ -181,14 +181,18 @@ TEST(Rates, HostsMayBeSlowerThanTrunksAndOldAdaptersSlowerThanNew) {
   EXPECT_THAT(bench.check(), ElementsAre(AllOf(StartsWith("narrow_link"), HasSubstr("old"))));
 }
 
-TEST(Rates, SeveralAdaptersThatCanDoNoBetterAreNoFinding) {
-  for (const size_t count : {1, 3}) {
-    sim::Builder builder = small_fabric();
-    for (size_t i = 0; i < count; ++i)
-      builder.add_host("cheap", {static_cast<NodeIndex>(2 + 5 * i), 5}, {4, Speed::fdr});
-    CheckBench bench(builder.take());
-    EXPECT_EQ(bench.check().size(), count == 1 ? 1 : 0);
+TEST(Rates, SeveralAdaptersThatCanDoNoBetterAreNoFindingButSeveralSlowCablesAre) {
+  CheckBench bench;
+  const auto limit = [&](PortRef port) { bench.fabric.edit_info(port).set(PortInfo::extended_speed_supported, 1); };
+  std::vector<size_t> counts;
+  for (const char* host : {"h01", "h11", "h21"}) {
+    bench.degrade(bench.port(host, 1), "4xFDR");
+    limit(bench.port(host, 1));
+    counts.push_back(bench.check().size());
   }
+  EXPECT_THAT(counts, ElementsAre(1, 2, 0));
+  for (const char* leaf : {"leaf0", "leaf1", "leaf2"}) limit(bench.port(leaf, 2));
+  EXPECT_EQ(bench.check().size(), 3);
 }
 
 TEST(Rates, ASwitchWhoseLinksAreAllSlowIsOneFinding) {
