@@ -47,7 +47,8 @@ class ChangeFinder {
       inspection_.expected_behind.try_emplace(port, inspection_.end_in(earlier_, *past.peer));
     if (!present.info || !past.info || present.link_up() == past.link_up()) return;
     LinkChange change{port, inspection_.far_end(port), present.peer, present.link_up()};
-    const auto far_now = change.far.guid ? now_.find(*change.far.guid) : std::nullopt;
+    std::optional<NodeIndex> far_now;
+    if (change.far.guid) far_now = now_.find(*change.far.guid);
     if (past.peer && far_now && past.peer->port <= now_.node(*far_now).port_count()) {
       change.far_port = PortRef{*far_now, past.peer->port};
     }
