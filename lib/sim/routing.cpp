@@ -21,8 +21,8 @@ const Routing::Tree& Routing::tree(PortRef from) const {
     reached.push_back(peer->node);
   };
   from.port == 0 ? reached.push_back(from.node) : leave_by(from);
-  for (size_t next = 0; next < reached.size(); ++next) {
-    const NodeIndex node = reached[next];
+  for (size_t next = 0; next < reached.size();) {  // it grows meanwhile
+    const NodeIndex node = reached[next++];
     const size_t ports = graph_.node(node).ports.size();
     for (size_t port = 1; port < ports; ++port) leave_by({node, static_cast<PortNumber>(port)});
   }

@@ -39,7 +39,8 @@ def test_leaves_a_port_as_ibportstate_does(make_lab, actions):
 def test_shows_a_port_by_any_address(lab):
     lid = port_info(lab, 1, "0,1", 0)["Lid"]
     for address in "leaf0-0", lid, "0,1":
-        assert lab.ibx("portstate", address, 3).checked().stdout == "leaf0-0 port 3 (route 0,1): Active, LinkUp, 4xEDR\n"
+        shown = lab.ibx("portstate", address, 3).checked().stdout
+        assert shown == "leaf0-0 port 3 (route 0,1): Active, LinkUp, 4xEDR\n"
 
 
 def test_cuts_its_own_route_only_by_force(make_lab):
