@@ -109,7 +109,7 @@ void Server::accept_clients() {
 
     const auto index = static_cast<size_t>(socket.get());
     if (clients_.size() <= index) clients_.resize(index + 1);
-    clients_[index] = std::make_unique<Client>(std::move(socket), ++accepted_);
+    clients_[index] = std::make_unique<Client>(Client{std::move(socket), ++accepted_});
     ++client_count_;
   }
 }

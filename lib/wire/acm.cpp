@@ -4,11 +4,6 @@
 #include <cstring>
 
 namespace ibx::acm {
-namespace {
-
-constexpr uint8_t reply_bit = 0x80;
-constexpr size_t data_at = 3, length_at = 6, transaction_at = 8;
-constexpr size_t entry_type_at = 4, entry_data_at = 8;
 
 struct EndpointBody : Block<EndpointBody, 80> {
   static constexpr Field<Guid> node_guid{"NodeGuid", 0, 64};
@@ -18,6 +13,12 @@ struct EndpointBody : Block<EndpointBody, 80> {
   static constexpr Field<size_t> address_count{"AddressCount", 112, 16};
   static constexpr Field<> provider{"Provider", 128, 512};
 };
+
+namespace {
+
+constexpr uint8_t reply_bit = 0x80;
+constexpr size_t data_at = 3, length_at = 6, transaction_at = 8;
+constexpr size_t entry_type_at = 4, entry_data_at = 8;
 
 Opcode opcode_of(Bytes message) { return static_cast<Opcode>(message[1] & ~reply_bit); }
 

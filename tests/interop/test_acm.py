@@ -75,11 +75,12 @@ def test_all_four_pairs_of_daemon_and_client_agree(two_fabrics, require):
     assert "sl: 5" in answers["ours", "-f g -d fe80::900"]
 
 
-def test_both_clients_reach_both_daemons_over_tcp(two_fabrics, require):
+@pytest.mark.parametrize("mode", ["loop", "open"])
+def test_both_clients_reach_both_daemons_over_tcp(two_fabrics, require, mode):
     require("ibacm", "ib_acme", "unshare", "ip")
     lab = two_fabrics
     for which, command in DAEMONS.items():
-        (lab.scratch / "tcp").write_text("log_file stderr\nserver_mode loop\nlock_file /run/ibacm.pid\n")
+        (lab.scratch / "tcp").write_text(f"log_file stderr\nserver_mode {mode}\nlock_file /run/ibacm.pid\n")
         (lab.scratch / "one").write_text("me mlx5_0 1 default\n")
         script = f"""ip link set lo up
                      "$@" -P -O tcp -A one & trap 'kill $!; wait' EXIT

@@ -1,4 +1,4 @@
-"""acmd as a process, and each end against a peer that misbehaves. The fabric is the embedded one, so no lab is needed."""
+"""acmd as a process, and each end against a peer that misbehaves. These use the embedded fabric, not the lab."""
 
 import contextlib
 import json

@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 
-from harness import Bench, Measure, case
+from harness import Bench, Command, Measure, case
 from iblab import IBX, Lab, Process, wait_until
 
 OURS = [IBX, "acmd"]
@@ -22,7 +22,7 @@ def requests_to_cover_fabric(bench: Bench) -> int:
 
 
 @contextlib.contextmanager
-def daemon(lab: Lab, command: list[object], options: str = "") -> Iterator[Process]:
+def daemon(lab: Lab, command: Command, options: str = "") -> Iterator[Process]:
     (lab.scratch / "options").write_text(f"log_file stderr\nserver_mode unix\nlock_file /run/ibacm.pid\n{options}\n")
     (lab.scratch / "addresses").write_text("node00000 mlx5_0 1 default\n")
     with lab.start(*command, "-P", "-O", "options", "-A", "addresses") as process:
@@ -36,7 +36,7 @@ def load(bench: Bench, lab: Lab, clients: int, count: int) -> float:
     return clients * count / float(rate)
 
 
-def job_start(bench: Bench, lab: Lab, command: list[object], options: str = "") -> Measure:
+def job_start(bench: Bench, lab: Lab, command: Command, options: str = "") -> Measure:
     def measure() -> float:
         with daemon(lab, command, options):
             return load(bench, lab, CLIENTS, requests_to_cover_fabric(bench))
@@ -63,7 +63,7 @@ def cold(bench: Bench) -> None:
 def warm(bench: Bench) -> None:
     lab = bench.lab()
 
-    def from_cache(command: list[object], options: str = "") -> Measure:
+    def from_cache(command: Command, options: str = "") -> Measure:
         def measure() -> float:
             with daemon(lab, command, options):
                 load(bench, lab, CLIENTS, requests_to_cover_fabric(bench) + 1)
