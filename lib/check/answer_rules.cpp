@@ -134,8 +134,8 @@ constexpr std::string_view duplicate_guid_advice =
 
 void report_duplicate_node(Inspection& inspection, NodeIndex index, const Failures& failures) {
   const Node& node = inspection.graph.node(index);
-  const auto cabled = std::ranges::find_if(node.ports, [](const Port& port) { return port.peer.has_value(); });
-  const PortRef seen_by = cabled != node.ports.end() ? cabled->peer.value_or(PortRef()) : inspection.graph.origin();
+  const PortRef entry{index, node.info.get(NodeInfo::local_port)};
+  const PortRef seen_by = inspection.graph.port(entry).peer.value_or(entry);
   std::vector<End> ends{inspection.end_at(seen_by), inspection.far_end(seen_by)};
   std::vector<std::string> places;
   std::vector<PortRef> ports;

@@ -47,12 +47,8 @@ class ChangeFinder {
       inspection_.expected_behind.try_emplace(port, inspection_.end_in(earlier_, *past.peer));
     if (!present.info || !past.info || present.link_up() == past.link_up()) return;
     LinkChange change{port, inspection_.far_end(port), present.peer, present.link_up()};
-    std::optional<NodeIndex> far_now;
-    if (change.far.guid) far_now = now_.find(*change.far.guid);
-    if (past.peer && far_now && past.peer->port <= now_.node(*far_now).port_count()) {
-      change.far_port = PortRef{*far_now, past.peer->port};
-    }
-    if (change.far.guid && (!far_now || !earlier_.find(*change.far.guid))) {
+    if (past.peer) change.far_port = present_place_of(*past.peer);
+    if (change.far.guid && (!now_.find(*change.far.guid) || !earlier_.find(*change.far.guid))) {
       by_far_node_[*change.far.guid].push_back(change);
     } else if (!change.far_port || port < *change.far_port || !now_.node(change.far_port->node).is_switch()) {
       report_changes(inspection_, {&change, 1});
@@ -65,6 +61,12 @@ class ChangeFinder {
   }
 
  private:
+  [[nodiscard]] std::optional<PortRef> present_place_of(PortRef was) const {
+    const auto node = now_.find(earlier_.node(was.node).guid());
+    if (!node || was.port > now_.node(*node).port_count()) return std::nullopt;
+    return PortRef{*node, was.port};
+  }
+
   Inspection& inspection_;
   const Graph& now_;
   const Graph& earlier_;

@@ -35,7 +35,7 @@ size_t count_cables(const Node& node) {
   return static_cast<size_t>(std::ranges::count_if(node.ports, [](const Port& port) { return port.peer.has_value(); }));
 }
 
-// When every link of the fabric or of a switch has the same trouble, the cables are not its cause.
+// When most links of the fabric, or all of a switch, have the same trouble, the cables are not its cause.
 void combine_alike(Inspection& inspection) {
   std::vector<Finding>& findings = inspection.verdict.findings;
   std::map<std::pair<Kind, std::string>, Alike> in_fabric;
@@ -46,21 +46,24 @@ void combine_alike(Inspection& inspection) {
     in_fabric[{finding.kind, sameness}].push_back(&finding);
     for (const PortRef port : finding.ports) at_node[{port.node, finding.kind, sameness}].push_back(&finding);
   }
-  const auto are_all = [](const Alike& alike, size_t links) {
-    return alike.size() >= std::max(links, fewest_links_of_one_cause) &&
+  const auto are_at_least = [](const Alike& alike, size_t count) {
+    return alike.size() >= std::max(count, fewest_links_of_one_cause) &&
            std::ranges::none_of(alike, [](const Finding* one) { return one->subject.empty(); });
   };
-  const auto sharp_links = static_cast<size_t>(std::ranges::count_if(inspection.graph.nodes(), is_aggregation_node));
+  const size_t links = inspection.verdict.links;
   std::vector<Finding> wider;
   for (const auto& [key, alike] : in_fabric) {
-    if (!are_all(alike, inspection.verdict.links - std::min(sharp_links, inspection.verdict.links))) continue;
+    if (!are_at_least(alike, links / 2 + 1)) continue;
+    const std::string share = alike.size() == links ? "all" : fmt::format("{} of the", alike.size());
     wider.push_back(
-        combined(alike, fmt::format("all {} links", alike.size()),
-                 "see that the expectation suits this hardware, then the subnet manager's settings and log"));
+        combined(alike, fmt::format("{} {} links", share, links),
+                 key.first == Kind::inactive_link
+                     ? "read the subnet manager's log"
+                     : "see that the hardware is meant for that rate, and that the subnet manager does not limit it"));
   }
   for (const auto& [key, alike] : at_node) {
     const NodeIndex index = std::get<0>(key);
-    if (!are_all(alike, count_cables(inspection.graph.node(index)))) continue;
+    if (!are_at_least(alike, count_cables(inspection.graph.node(index)))) continue;
     wider.push_back(combined(alike,
                              fmt::format("all {} links of {}", alike.size(), to_string(inspection.node_at(index))),
                              "look at that switch's port settings, firmware and log before its cables"));

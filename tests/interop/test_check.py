@@ -186,11 +186,22 @@ def test_subnet_managers_and_their_work(make_lab):
 
 
 def test_a_link_that_the_master_leaves_alone(make_lab):
-    lab = make_lab("--sm-option", "sweep_on_trap FALSE", "-p", "mlx5_0:1=fattree:4",
-                   "-p", "mlx5_1:1=fattree:4@node00005")
+    lab = make_lab("--sm-option", "sweep_on_trap FALSE")
     lab.console('Unlink "node00009"', 'ReLink "node00009"')
     assert "Initialize" in lab.output("iblinkinfo")
-    assert findings(lab, "--via", "all") == [("inactive_link", {("leaf2-0", 2), host(9)})]
+    assert findings(lab) == [("inactive_link", {("leaf2-0", 2), host(9)})]
+
+
+@pytest.mark.parametrize("key, state, expected", [
+    ("1", "STANDBY", []), ("0x55", "MASTER", [("several_master_sms", {host(0), host(1)})])])
+def test_a_second_opensm(key, state, expected, make_lab):
+    """With another SM_Key it does not give way."""
+    lab = make_lab("-p", "mlx5_0:1=fattree:2", "-p", "mlx5_1:1=fattree:2@node00001")
+    folders = {"OSM_CACHE_DIR": str(lab.scratch), "OSM_TMP_DIR": str(lab.scratch)}
+    guid = lab.output("ibstat", "-p", "mlx5_1").strip()
+    with lab.start("opensm", "-g", guid, "-k", key, "-f", lab.scratch / "log", env=folders):
+        wait_until(lambda: state in lab.run("sminfo", "-C", "mlx5_1", "-D", "0").stdout, "the second OpenSM")
+        assert [each for each in findings(lab) if each[0].endswith(("_sm", "_sms"))] == expected
 
 
 def test_several_fabrics_and_the_baseline_of_one(make_lab, tmp_path):

@@ -167,6 +167,8 @@ TEST(Rates, AFabricThatRunsEvenlyBelowItsBestIsOneFindingOnlyIfMoreIsExpected) {
   EXPECT_THAT(bench.check(),
               ElementsAre(StartsWith("slow_link all 18 links: at 4xFDR, where --expect asks for 4xEDR")));
   EXPECT_EQ(bench.verdict.findings.at(0).ends.size(), 36);
+  bench.degrade(bench.port("leaf1", 1), "1xFDR");
+  EXPECT_THAT(bench.check(), ElementsAre(StartsWith("narrow_link"), StartsWith("slow_link 17 of the 18 links")));
 }
 
 TEST(Rates, HostsMayBeSlowerThanTrunksAndOldAdaptersSlowerThanNew) {
