@@ -1,9 +1,17 @@
 #include "wire/field.h"
 
+#include <endian.h>
+
+#include <cstring>
+
 namespace ibx {
 
 uint64_t read_bits(Bytes bytes, unsigned offset, unsigned width) {
   uint64_t value = 0;
+  if (offset % 8 + width <= 64 && width != 0 && offset / 8 + sizeof value <= bytes.size()) {
+    std::memcpy(&value, &bytes[offset / 8], sizeof value);
+    return be64toh(value) << offset % 8 >> (64 - width);
+  }
   for (const unsigned end = offset + width; offset < end;) {
     const unsigned taken = std::min(8 - offset % 8, end - offset);
     const unsigned below = 8 - offset % 8 - taken;
