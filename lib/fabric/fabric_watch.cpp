@@ -4,29 +4,12 @@
 #include "mad/pma.h"
 
 namespace ibx {
-namespace {
-
-// Where more have fallen, these few tell a reset of the whole fabric from a renumbering.
-constexpr size_t max_lids_audited = 64;
-
-// One port of each node whose counters fell: someone reset them, or its LID now leads to another node.
-std::vector<PortRef> fallen_ports(std::span<const PortDelta> deltas) {
-  std::vector<PortRef> ports;
-  for (const PortDelta& delta : deltas) {
-    if (ports.size() == max_lids_audited) break;
-    if (!delta.reset.empty() && (ports.empty() || ports.back().node != delta.port.node)) ports.push_back(delta.port);
-  }
-  return ports;
-}
-
-}  // namespace
 
 FabricWatch::FabricWatch(Engine& engine, const WatchOptions& options)
     : engine_(engine), options_(options), discovery_gap_(options.rediscover_every) {}
 
 void FabricWatch::update(std::function<void()> done) {
   done_ = std::move(done);
-  just_discovered_ = false;
   // Where this port is unusable the sweep says why, and a discovery would be wasted.
   if (!engine_.transport().refresh() || !check_can_route_by_lid(engine_.port())) return start_sweep();
 
@@ -41,7 +24,6 @@ void FabricWatch::start_discovery() {
     if (options_.keep_silent_nodes && !found.failures.empty()) restore_silent_nodes(found.graph, discovery_.graph);
     discovery_ = std::move(found);
     discovered_at_ = engine_.loop().now();
-    just_discovered_ = true;
     discovery_gap_ = std::min(2 * discovery_gap_, options_.rediscover_every);
     agents_.clear();
     start_sweep();
@@ -54,17 +36,26 @@ void FabricWatch::start_sweep() {
                    [this](CounterSweep sweep) { check_sweep(std::move(sweep)); });
 }
 
-// A sweep that read one node's counters under another's name is never shown.
+// The first sweep follows its discovery closely, and has nothing to be compared with.
 void FabricWatch::check_sweep(CounterSweep sweep) {
   sweeper_.reset();
   unchecked_ = std::move(sweep);
   deltas_ = deltas_between(sweep_, unchecked_);
-  const std::vector<PortRef> fallen = fallen_ports(deltas_);
-  if (just_discovered_ || fallen.empty()) return end_update();
-  audit_.emplace(engine_, discovery_.graph, fallen, [this](bool moved) {
-    audit_.reset();
-    moved ? start_discovery() : end_update();
-  });
+  if (!std::exchange(has_swept_, true)) return end_update();
+  std::vector<PortRef> doubtful = doubtful_lids(discovery_.graph, unchecked_, deltas_);
+  if (doubtful.empty()) return take_audit({});
+  audit_.emplace(engine_, discovery_.graph, std::move(doubtful), [this](const auto& moved) { take_audit(moved); });
+}
+
+// What a new discovery does not put right costs only those ports, and no discovery in each update.
+void FabricWatch::take_audit(const std::vector<PortRef>& moved) {
+  audit_.reset();
+  const bool had_moved = std::exchange(lids_moved_, !moved.empty());
+  if (moved.empty()) return end_update();
+  if (!had_moved) return start_discovery();
+  disown_readings(unchecked_, discovery_.graph, moved);
+  deltas_ = deltas_between(sweep_, unchecked_);
+  end_update();
 }
 
 void FabricWatch::end_update() {

@@ -32,6 +32,7 @@ class FabricWatch {
   void start_discovery();
   void start_sweep();
   void check_sweep(CounterSweep sweep);
+  void take_audit(const std::vector<PortRef>& moved);
   void end_update();
   [[nodiscard]] bool shows_change() const;
 
@@ -49,7 +50,8 @@ class FabricWatch {
   std::function<void()> done_;
   std::optional<Discoverer> discoverer_;
   std::optional<CounterSweeper> sweeper_;
-  bool just_discovered_ = false;
+  bool has_swept_ = false;
+  bool lids_moved_ = false;  // by the last audit
   CounterSweep unchecked_;  // from the end of a sweep until its LIDs are trusted
   std::optional<LidAudit> audit_;
 };

@@ -93,6 +93,33 @@ TEST_F(FabricWatchTest, NeverShowsCountersUnderTheNameOfALidsFormerHolder) {
   EXPECT_TRUE(delta("node00007", 1).reset.empty());
 }
 
+TEST_F(FabricWatchTest, NoticesAMovedLidWhoseNewHolderHasCountedMore) {
+  set("node00007", 1, Counter::rcv_data, uint64_t{1} << 50);
+  update_after({});
+  const Lid taken = lid("node00003");
+  fabric.set_lid(port("node00003", 1), Lid{900});
+  fabric.set_lid(port("node00007", 1), taken);
+  update_after(seconds(1));
+  ASSERT_TRUE(watch.complete());
+  EXPECT_EQ(reading("node00003", 1)->counters[Counter::rcv_data], 0U);
+}
+
+TEST_F(FabricWatchTest, ALidThatKeepsLeadingElsewhereCostsOneDiscoveryAndOnlyItsOwnPorts) {
+  update_after({});
+  set("leaf1-0", 2, Counter::symbol_errors, 1);
+  fabric.faults().tamper = [&](const sim::Delivery& request, sim::Message& reply) {
+    constexpr size_t last_byte_of_port_guid = 64 + 27;
+    const MadClass mad_class = request.mad.get(Mad::mad_class);
+    if (is_smp(mad_class) && mad_class != MadClass::directed_smp) ++reply[last_byte_of_port_guid];
+    return true;
+  };
+  EXPECT_GT(update_after(seconds(1)), 1U);
+  EXPECT_EQ(update_after(seconds(1)), 1U);
+  EXPECT_EQ(watch.sweep().ports.size(), bench_ports - 4);
+  EXPECT_EQ(watch.deltas().size(), bench_ports - 4);
+  EXPECT_EQ(watch.sweep().failures.at(0).kind, SweepFailure::Kind::duplicate_lid);
+}
+
 TEST_F(FabricWatchTest, ASilentSwitchDoesNotHideItsHosts) {
   update_after({});
   fabric.silence(node("leaf1-0"));
