@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include <csignal>
 #include <list>
 
@@ -9,6 +11,7 @@ namespace ibx::applets::exporter {
 namespace {
 
 constexpr int exit_failed = 1;
+constexpr int smallest_returned_block = 128 << 10;
 
 class Exporter final : public Command {
  public:
@@ -85,6 +88,8 @@ class Exporter final : public Command {
   }
 
   Result<int> serve(Context& context) {
+    // Left to itself, malloc learns to keep large blocks, and a page that a slow scrape held would stay resident.
+    mallopt(M_MMAP_THRESHOLD, smallest_returned_block);
     bool stopped = false;
     const auto signals = context.loop.watch_signals({SIGINT, SIGTERM}, [&](int) { stopped = true; });
     const std::unique_ptr<MetricsServer> server =

@@ -52,7 +52,7 @@ class FabricWatch {
   std::optional<CounterSweeper> sweeper_;
   bool has_swept_ = false;
   bool lids_moved_ = false;  // by the last audit
-  CounterSweep unchecked_;  // from the end of a sweep until its LIDs are trusted
+  CounterSweep unchecked_;   // from the end of a sweep until its LIDs are trusted
   std::optional<LidAudit> audit_;
 };
 

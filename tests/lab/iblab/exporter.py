@@ -1,6 +1,8 @@
 """`ibx exporter` inside a lab, scraped from outside over loopback."""
 
 import re
+import statistics
+import time
 import urllib.request
 from collections.abc import Callable
 
@@ -38,6 +40,7 @@ class Exporter:
     """Listens on a free port of loopback. As a context manager it is stopped on the way out."""
 
     def __init__(self, lab: Lab, *options: object) -> None:
+        self._lab = lab
         self.process = lab.start(IBX, "exporter", "--listen", "127.0.0.1:0", *options)
         self.process.wait_for_output("/metrics")
         self.port = int(re.findall(r"127\.0\.0\.1:(\d+)", self.process.stderr)[0])
@@ -52,6 +55,14 @@ class Exporter:
     def scrape_after(self, sweeps: float) -> Page:
         """A scrape by when each fabric has had so many sweeps."""
         return self.scrape_when(lambda page: all(done >= sweeps for _, done in page.samples("exporter_sweeps_total")))
+
+    def resident_bytes(self) -> float:
+        """The median over two seconds, since it depends on how far a sweep has come."""
+        samples = []
+        for _ in range(21):
+            time.sleep(0.1)
+            samples.append(self._lab.memory_of(self.process))
+        return statistics.median(samples)
 
     def __enter__(self) -> "Exporter":
         return self

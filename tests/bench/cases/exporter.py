@@ -1,0 +1,78 @@
+"""ibx exporter against ibqueryerrors, which other exporters run for each scrape."""
+
+import re
+import socket
+import statistics
+import time
+
+from harness import Bench, case
+from iblab import wait_until
+from iblab.exporter import Exporter, Page
+
+STOCK_SWEEP = "ibqueryerrors --counters"
+MEGABYTE = 1e6
+
+
+def own_metrics(exporter: Exporter) -> Page:
+    """The start of the page, which has the exporter's own series. All of it would take a core from the sweep."""
+    with socket.create_connection(("127.0.0.1", exporter.port)) as connection:
+        connection.sendall(b"GET /metrics HTTP/1.1\r\n\r\n")
+        text = ""
+        while not re.search(r"\ninfiniband_exporter_sweeps_total.*\n", text):
+            text += connection.recv(8192).decode()
+        return Page(text)
+
+
+def after_sweeps(exporter: Exporter, count: int) -> Page:
+    def look() -> Page | None:
+        time.sleep(0.1)
+        page = own_metrics(exporter)
+        return page if page.value("exporter_sweeps_total") >= count else None
+
+    page = wait_until(look, f"{count} sweeps", timeout=60 + 10 * count)
+    assert page and page.value("exporter_read_ports") == page.value("exporter_linked_ports") > 0
+    return page
+
+
+def repeated_sweep_seconds(bench: Bench, wire: str) -> float:
+    """From the start of a sweep until its metrics are ready."""
+    with Exporter(bench.lab(wire=wire), "--interval", 0.001) as exporter:
+        return statistics.median(after_sweeps(exporter, 3 + run).value("exporter_sweep_duration_seconds")
+                                 for run in range(bench.runs))
+
+
+def scrape_seconds(exporter: Exporter) -> float:
+    buffer = bytearray(1 << 20)
+    began = time.perf_counter()
+    with socket.create_connection(("127.0.0.1", exporter.port)) as connection:
+        connection.sendall(b"GET /metrics HTTP/1.1\r\n\r\n")
+        while connection.recv_into(buffer):
+            pass
+    return time.perf_counter() - began
+
+
+@case
+def repeated_sweep(bench: Bench) -> None:
+    stock, = bench.medians(bench.timer(bench.lab(), STOCK_SWEEP.split()))
+    bench.report.faster("exporter, a repeated sweep", repeated_sweep_seconds(bench, "timed"), STOCK_SWEEP, stock, 7,
+                        repeated_sweep_seconds(bench, "ideal"))
+
+
+@case
+def scrape(bench: Bench) -> None:
+    with Exporter(bench.lab(), "--interval", 3600) as exporter:
+        after_sweeps(exporter, 1)
+        seconds, = bench.medians(lambda: scrape_seconds(exporter), runs=11)
+        size = len(exporter.scrape().text) / MEGABYTE
+    bench.report.at_most(f"exporter, a scrape of {size:.0f} MB", seconds, 0.1, "s")
+
+
+@case
+def memory(bench: Bench) -> None:
+    with Exporter(bench.lab(wire="ideal"), "--interval", 0.001, "--rediscover", 20) as exporter:
+        after_sweeps(exporter, 40)
+        early = exporter.resident_bytes()
+        after_sweeps(exporter, 240)
+        late = exporter.resident_bytes()
+    bench.report.at_most(f"exporter, memory after 200 more sweeps, over the {early / MEGABYTE:.0f} MB before",
+                         late / early, 1.05)
