@@ -199,7 +199,7 @@ class SaQueryCommand final : public Command {
 
 }  // namespace
 
-extern const Applet applet{"saquery", "", "ask the subnet administrator for its records", exit_failure,
+extern const Applet applet{"saquery", "", "Ask the subnet administrator for its records", exit_failure,
                            make_command<SaQueryCommand>};
 
 }  // namespace ibx::applets::saquery
