@@ -114,7 +114,7 @@ class Perfquery final : public Command {
       query_.reset_mask = parse_u64(trim(operands_[2]));
       if (!query_.reset_mask) return usage_error("the reset mask '{}' is not a number such as 0x0fff", operands_[2]);
     }
-    const Connection connection = IBX_TRY(fabric_.open_one(context, "ask one node; --fabric reads several"));
+    const Connection connection = IBX_TRY(fabric_.open_one(context, "ask one node (--fabric reads several)"));
     Engine& engine = *connection.engine;
     IBX_TRY(check_can_route_by_lid(engine.port()));
     const auto address = operands_.empty() ? std::nullopt : std::optional<std::string_view>(operands_.front());
