@@ -74,10 +74,13 @@ class CheckCommand final : public Command {
       for (const std::string& warning : baseline.warnings) context.report(warning);
     }
     auto names = NodeNameMap::load(name_map_);
-    if (names) criteria_.names = *std::move(names);
+    if (names) {
+      criteria_.names = *std::move(names);
+      return {};
+    }
     // A plan may be written in the map's names. Otherwise they are only a convenience.
-    if (!names && criteria_.baseline && criteria_.baseline->is_plan) return Failed(names.error());
-    if (!names) context.report("going on without the node name map: " + names.error().message);
+    if (criteria_.baseline && criteria_.baseline->is_plan) return Failed(names.error());
+    context.report("going on without the node name map: " + names.error().message);
     return {};
   }
 

@@ -79,7 +79,7 @@ void report_unreached(Inspection& inspection, const Failures& failures) {
   Finding& finding =
       inspection.report_link(kind_for(failures), port, "the link is up, but the far end " + what, advice);
   if (failures.size() > 1) {
-    finding.subject = is_named ? to_string(far.node()) : "an unknown switch, or several";
+    finding.subject = is_named ? to_string(far.node()) : "an unknown node (probably a switch, perhaps several)";
     finding.problem = fmt::format("it {}, though {} links to it are up", what, failures.size());
     std::vector<std::string> ports{to_string(finding.ends.front())};
     for (const DiscoveryFailure* failure : std::span(failures).subspan(1)) {

@@ -52,7 +52,7 @@ TEST(Silence, ASilentSwitchIsOneFindingHoweverManyPortsLeadToIt) {
   for (const char* name : {"spine1", "leaf2"}) {
     CheckBench bench;
     bench.fabric.silence(bench.node(name));
-    EXPECT_THAT(bench.check(), ElementsAre(StartsWith("silent_node an unknown switch"))) << name;
+    EXPECT_THAT(bench.check(), ElementsAre(StartsWith("silent_node an unknown node (probably a switch"))) << name;
   }
 }
 
