@@ -199,7 +199,8 @@ class CacheDecoder {
   }
 
   Result<> connect(PortRef at, Key peer) {
-    const auto holders = std::ranges::equal_range(keys_, peer, {}, &KeyedNode::first);
+    const std::span holders(std::ranges::lower_bound(keys_, peer, {}, &KeyedNode::first),
+                            std::ranges::upper_bound(keys_, peer, {}, &KeyedNode::first));
     // Where two nodes share a port GUID, the cable is known from their records and not from their peers'.
     if (holders.size() > 1) return {};
     if (holders.size() == 1) {

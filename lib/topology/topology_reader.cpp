@@ -65,7 +65,7 @@ class TopologyAssembler {
   Result<> read(const Line& line) {
     line_ = line.number;
     const auto content = IBX_TRY(syntax::parse(line.text));
-    return std::visit([this](const auto& parsed) { return take(parsed); }, content);
+    return std::visit([this](const auto& parsed) { return this->take(parsed); }, content);
   }
 
   Result<ParsedTopology> finish() {
