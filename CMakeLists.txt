@@ -87,6 +87,10 @@ ibx_group_by_folder(ibx_applets)
 target_include_directories(ibx_applets PUBLIC ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(ibx_applets PUBLIC ibx_lib)
 
+# These run for every field that is read or printed, and -Os halves their speed.
+set_source_files_properties(lib/base/output.cpp lib/wire/field.cpp lib/wire/field_text.cpp applets/saquery/dump.cpp
+                            applets/saquery/record_text.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+
 add_executable(ibx main.cpp)
 target_link_libraries(ibx PRIVATE ibx_applets)
 target_link_options(ibx PRIVATE -Wl,--gc-sections $<$<NOT:$<BOOL:${IBX_SANITIZE}>>:-static>)

@@ -32,7 +32,12 @@ std::string field_text(const FieldInfo& field, Bytes block) {
 }
 
 void dump_line(Output& out, std::string_view name, std::string_view value) {
-  out.print("{:.<33}{}\n", std::string(name) + ':', value);
+  // Not fmt's padding, which takes ten times as long: a table of PortInfos has a million lines.
+  constexpr std::string_view leader = ":................................";
+  out.write(name);
+  out.write(leader.substr(0, leader.size() - std::min(name.size(), leader.size() - 1)));
+  out.write(value);
+  out.write("\n");
 }
 
 void dump_fields(Output& out, FieldList fields, Bytes block, Keys keys, std::string_view indent) {
