@@ -31,7 +31,8 @@ class LidFinder {
   LidFinder(SaClient& sa, const NodeNameMap& names) : sa_(sa), names_(names) {}
 
   Result<Lid, Stop> find(std::string_view text) {
-    if (trim(text).empty()) return tl::unexpected(Stop{exit_bad_address, "a LID or a name must come before the '/'"});
+    if (trim(text).empty())
+      return tl::unexpected(Stop{exit_bad_address, "the address is empty; give a LID, GUID or name"});
     // Any LID goes to the SA as it is, multicast ones too.
     if (const auto number = parse_number<uint16_t>(trim(text)); number.value_or(0) != 0) return Lid{*number};
     const auto address = parse_address(text);
@@ -105,18 +106,18 @@ class SaQueryCommand final : public Command {
  public:
   void declare(CommandLine& line) override {
     options_.declare(line);
-    line.option("--smkey", "KEY", "the SA's key, which makes the query trusted; x asks for it",
+    line.option("--smkey", "KEY", "The SA's key, which makes the query trusted; x asks for it",
                 [this](std::string_view text) {
                   return read_key(text, "SM_Key").map([this](uint64_t key) { sm_key_ = key; });
                 });
-    line.option("--node-name-map", "FILE", "names for nodes, by GUID", node_name_map_);
-    line.flag("-K,--show_keys", "print keys instead of hiding them", [this] { keys_ = Keys::shown; });
-    line.flag("--json", "print JSON", json_);
+    line.option("--node-name-map", "FILE", "Names for nodes, by GUID", node_name_map_);
+    line.flag("-K,--show_keys", "Print keys instead of hiding them", [this] { keys_ = Keys::shown; });
+    line.flag("--json", "Print JSON", json_);
     fabric_.declare(line);
-    line.example("", "every node");
-    line.example("PIR leaf1/3", "port 3 of the switch called leaf1");
-    line.example("--src-to-dst gpu01:gpu07", "the paths between two hosts");
-    line.example("--via all --json SMIR", "the subnet managers of every fabric");
+    line.example("", "Every node");
+    line.example("PIR leaf1/3", "Port 3 of the switch called leaf1");
+    line.example("--src-to-dst gpu01:gpu07", "The paths between two hosts");
+    line.example("--via all --json SMIR", "The subnet managers of every fabric");
   }
 
   Result<int> run(Context& context) override {

@@ -25,25 +25,25 @@ using M = McMemberRecord;
 constexpr auto neither = std::nullopt;
 
 constexpr auto filter_options = std::to_array<Filter>({
-    {"--slid", "paths from this LID", Reading::zero_is_any, P::slid, neither},
-    {"--dlid", "paths to this LID", Reading::zero_is_any, P::dlid, neither},
-    {"--sgid", "paths from this GID", Reading::gid, P::sgid, neither},
-    {"--dgid", "paths to this GID", Reading::gid, P::dgid, neither},
-    {"--service_id", "paths for this service", Reading::zero_is_any, P::service_id, neither},
+    {"--slid", "Paths from this LID", Reading::zero_is_any, P::slid, neither},
+    {"--dlid", "Paths to this LID", Reading::zero_is_any, P::dlid, neither},
+    {"--sgid", "Paths from this GID", Reading::gid, P::sgid, neither},
+    {"--dgid", "Paths to this GID", Reading::gid, P::dgid, neither},
+    {"--service_id", "Paths for this service", Reading::zero_is_any, P::service_id, neither},
     {"-r,--reversible", "1: only paths that also work backwards", Reading::number, P::reversible, neither},
-    {"-n,--numb_path", "at most so many paths for each pair of ports", Reading::number, P::path_count, neither},
-    {"-Q,--qos_class", "paths of this QoS class", Reading::number, P::qos_class, neither},
-    {"--pkey", "paths or MCMR in this partition; x asks for it", Reading::key, P::pkey, M::pkey},
-    {"--sl", "paths or MCMR with this service level", Reading::number, P::sl, M::sl},
-    {"-M,--mtu", "paths or MCMR by MTU: a selector in the top two bits, and a code", Reading::zero_is_any,
+    {"-n,--numb_path", "At most so many paths for each pair of ports", Reading::number, P::path_count, neither},
+    {"-Q,--qos_class", "Paths of this QoS class", Reading::number, P::qos_class, neither},
+    {"--pkey", "Paths or MCMR in this partition; x asks for it", Reading::key, P::pkey, M::pkey},
+    {"--sl", "Paths or MCMR with this service level", Reading::number, P::sl, M::sl},
+    {"-M,--mtu", "Paths or MCMR by MTU: a selector in the top two bits, and a code", Reading::zero_is_any,
      spanning(P::mtu_selector, P::mtu), spanning(M::mtu_selector, M::mtu)},
-    {"-R,--rate", "paths or MCMR by rate, written as for --mtu", Reading::zero_is_any,
+    {"-R,--rate", "Paths or MCMR by rate, written as for --mtu", Reading::zero_is_any,
      spanning(P::rate_selector, P::rate), spanning(M::rate_selector, M::rate)},
-    {"--pkt_lifetime", "paths or MCMR by packet lifetime, written as for --mtu", Reading::zero_is_any,
+    {"--pkt_lifetime", "Paths or MCMR by packet lifetime, written as for --mtu", Reading::zero_is_any,
      spanning(P::lifetime_selector, P::lifetime), spanning(M::lifetime_selector, M::lifetime)},
-    {"-T,--tclass", "paths or MCMR of this traffic class", Reading::zero_is_any, P::traffic_class, M::traffic_class},
-    {"-F,--flow_label", "paths or MCMR with this flow label", Reading::zero_is_any, P::flow_label, M::flow_label},
-    {"-H,--hop_limit", "paths or MCMR with this hop limit", Reading::number, P::hop_limit, M::hop_limit},
+    {"-T,--tclass", "Paths or MCMR of this traffic class", Reading::zero_is_any, P::traffic_class, M::traffic_class},
+    {"-F,--flow_label", "Paths or MCMR with this flow label", Reading::zero_is_any, P::flow_label, M::flow_label},
+    {"-H,--hop_limit", "Paths or MCMR with this hop limit", Reading::number, P::hop_limit, M::hop_limit},
     {"--mlid", "MCMR of the group with this LID", Reading::zero_is_any, neither, M::mlid},
     {"--mgid", "MCMR of the group with this GID", Reading::gid, neither, M::mgid},
     {"--gid", "MCMR of the port with this GID", Reading::gid, neither, M::port_gid},
@@ -102,13 +102,13 @@ void Filters::declare(CommandLine& line, const std::function<void()>& on_pair) {
     path.where(P::path_count, most_paths);
     on_pair();
   };
-  line.option("--src-to-dst", "SRC:DST", "the paths between two LIDs, GUIDs or names",
+  line.option("--src-to-dst", "SRC:DST", "The paths between two LIDs, GUIDs or names",
               [this, ask_for_all_paths](std::string_view text) -> Result<> {
                 std::tie(source, destination) = IBX_TRY(ends_of(text, ':'));
                 ask_for_all_paths();
                 return {};
               });
-  line.option("--sgid-to-dgid", "SGID-DGID", "the paths between two GIDs",
+  line.option("--sgid-to-dgid", "SGID-DGID", "The paths between two GIDs",
               [this, ask_for_all_paths](std::string_view text) -> Result<> {
                 const auto ends = IBX_TRY(ends_of(text, '-'));
                 for (const auto& [field, end] : {std::pair(P::sgid, ends.first), {P::dgid, ends.second}}) {

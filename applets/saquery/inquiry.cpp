@@ -16,16 +16,16 @@ struct ListingFlag {
 
 constexpr auto listing_flags = std::to_array<ListingFlag>({
     {"-N,--N", "NodeRecords: all, or those of the nodes called NAME", Listing::nodes},
-    {"-D,--list", "the LID and name of every adapter", Listing::adapter_names},
-    {"-L,--L", "the LIDs of the nodes called NAME", Listing::lids_of_name},
-    {"-l,--l", "the first of those LIDs", Listing::first_lid_of_name},
-    {"-G,--G", "the port GUIDs of the nodes called NAME", Listing::guids_of_name},
-    {"-O,--O", "the name of the node with a LID", Listing::name_of_lid},
-    {"-U,--U", "the name of the node with a port GUID", Listing::name_of_guid},
-    {"-s,--s", "the ports that run an SM, and those that may not", Listing::sm_ports},
-    {"-g,--g", "multicast groups", Listing::groups},
-    {"-m,--m", "multicast members: all, or those of the group with a LID", Listing::members},
-    {"-c,--c", "the SA's ClassPortInfo", Listing::class_port_info},
+    {"-D,--list", "The LID and name of every adapter", Listing::adapter_names},
+    {"-L,--L", "The LIDs of the nodes called NAME", Listing::lids_of_name},
+    {"-l,--l", "The first of those LIDs", Listing::first_lid_of_name},
+    {"-G,--G", "The port GUIDs of the nodes called NAME", Listing::guids_of_name},
+    {"-O,--O", "The name of the node with a LID", Listing::name_of_lid},
+    {"-U,--U", "The name of the node with a port GUID", Listing::name_of_guid},
+    {"-s,--s", "The ports that run an SM, and those that may not", Listing::sm_ports},
+    {"-g,--g", "Multicast groups", Listing::groups},
+    {"-m,--m", "Multicast members: all, or those of the group with a LID", Listing::members},
+    {"-c,--c", "The SA's ClassPortInfo", Listing::class_port_info},
 });
 
 bool is_about_nodes(Listing listing) { return listing >= Listing::nodes; }
@@ -93,7 +93,7 @@ void InquiryOptions::declare(CommandLine& line) {
   line.flag("-S,--S", "ServiceRecords", choose(ServiceRecord::id));
   line.flag("-I,--I", "InformInfoRecords, which are subscriptions to events", choose(InformInfoRecord::id));
   filters_.declare(line, choose(PathRecord::id));
-  line.operands("[QUERY] [ADDRESS | NAME]", "what to ask for, and about whom", operands_, 0, max_operands);
+  line.operands("[QUERY] [ADDRESS | NAME]", "What to ask for, and about whom", operands_, 0, max_operands);
   line.notes(list_of_queries());
 }
 

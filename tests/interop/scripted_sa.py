@@ -42,8 +42,8 @@ class Script:
     def take_queries(self) -> list[Query]:
         mads = [bytes.fromhex(line) for line in self.log.read_text().split()]
         self.log.write_text("")
-        return [Query(mad[3], *(int.from_bytes(mad[a:b]) for a, b in [(16, 18), (20, 24), (36, 44), (48, 56)]),
-                      mad[SA_HEADER:].hex()) for mad in mads]
+        return [Query(mad[3], int.from_bytes(mad[16:18]), int.from_bytes(mad[20:24]), int.from_bytes(mad[36:44]),
+                      int.from_bytes(mad[48:56]), mad[SA_HEADER:].hex()) for mad in mads]
 
     def reply_to(self, request: bytes) -> bytes:
         with self.log.open("a") as log:

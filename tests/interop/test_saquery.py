@@ -63,7 +63,8 @@ WITH_RECORDS = [
     "PR --slid {host} -T 7 -F 9 -H 3 --service_id 0x1234", "MCMR --mlid 0xc000", "MCMR --pkey 0xffff -q 0xb1b",
     "MCMR --mgid ff12:401b:ffff::ffff:ffff",
 ]
-WITH_NONE = ["-S", "-I", "-L nobody", "-O 999", "NR 999", "IIR {gid}", "MCMR --mlid 0xc123", "MCMR --sl 5", "SWIR {host}"]
+WITH_NONE = ["-S", "-I", "-L nobody", "-O 999", "NR 999", "IIR {gid}", "MCMR --mlid 0xc123", "MCMR --sl 5",
+             "SWIR {host}"]
 FAILING = ["PKTR", "--src-to-dst nobody:{host}", "nobody", "NR 0", "NR 70000", "IIR junk"]
 
 

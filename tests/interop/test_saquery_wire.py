@@ -1,4 +1,4 @@
-"""ibx saquery beside the stock saquery, both asking a scripted SA: the same queries out, the same text for any reply."""
+"""ibx saquery beside the stock saquery, both asking a scripted SA: the same queries, the same text for any reply."""
 
 import random
 import sys
@@ -89,15 +89,16 @@ def test_members_are_given_the_names_of_their_nodes(scripted):
 
 
 FILTERS = ["--slid 0x1234", "--dlid 0x4321", "--mlid 0xc123", "--sgid fe80::1:2", "--dgid fe80::3:4", "--gid fe80::5:6",
-           "--mgid ff12::7", "-r 1", "-r 0", "-n 77", "--pkey 0x8123", "-Q 0xabc", "-Q 0", "--sl 11", "--sl 0", "-M 0x45",
-           "-R 0x87", "--pkt_lifetime 0xd2", "-q 0x12345678", "-T 0xa5", "-F 0xde", "-H 200", "-H 0", "--scope 5",
-           "-J 9", "-X 0", "--service_id 0x1122334455667788"]
+           "--mgid ff12::7", "-r 1", "-r 0", "-n 77", "--pkey 0x8123", "-Q 0xabc", "-Q 0", "--sl 11", "--sl 0",
+           "-M 0x45", "-R 0x87", "--pkt_lifetime 0xd2", "-q 0x12345678", "-T 0xa5", "-F 0xde", "-H 200", "-H 0",
+           "--scope 5", "-J 9", "-X 0", "--service_id 0x1122334455667788"]
 ANY = "--slid 0 --dlid 0 --mlid 0 --sgid :: --mgid :: --pkey 0 -M 0 -R 0 -q 0 -T 0 -F 0 --scope 0 -J 0 --service_id 0"
 LINES = [
     *(f"{query} {one}" for query in ("PR", "MCMR") for one in [*FILTERS, " ".join(FILTERS), ANY]),
-    "--src-to-dst 7:0x300", "--src-to-dst 7:8 -n 2", "--sgid-to-dgid fe80::1-fe80::2", "NR 0x123", "PIR 7/8/9", "PIR 7//1",
-    "SL2VL 7/8/9", "PKTR 7/8/0x109", "VLAR 7/8/2", "IIR fe80::9", "LR 7/8 9/10", "LFTR 7/0x108", "MFTR 7/3/0x105",
-    "GIR 7/8", "SWIR 7", "SMIR 7", "-s", "-g", "-m", "-S", "-I", "-x", "--smkey 0x1122334455667788 SR",
+    "--src-to-dst 7:0x300", "--src-to-dst 7:8 -n 2", "--sgid-to-dgid fe80::1-fe80::2", "NR 0x123", "PIR 7/8/9",
+    "PIR 7//1", "SL2VL 7/8/9", "PKTR 7/8/0x109", "VLAR 7/8/2", "IIR fe80::9", "LR 7/8 9/10", "LFTR 7/0x108",
+    "MFTR 7/3/0x105", "GIR 7/8", "SWIR 7", "SMIR 7", "-s", "-g", "-m", "-S", "-I", "-x",
+    "--smkey 0x1122334455667788 SR",
 ]
 
 
