@@ -24,7 +24,7 @@ Failed route_will_not_do() { return fail("only SMPs follow a directed route; giv
 
 std::string stock_text(const SmpAddress& address) {
   const bool has_lid = address.lid != Lid{};
-  const std::string lid = has_lid ? fmt::format("Lid {}", raw(address.lid)) : "";
+  std::string lid = has_lid ? fmt::format("Lid {}", raw(address.lid)) : "";
   if (!address.route || (has_lid && address.route->hops() == 0)) return lid;
   return fmt::format("{}{}DR path slid {}; dlid {}; {}", lid, has_lid ? " " : "",
                      raw(has_lid ? address.own_lid : permissive_lid), raw(permissive_lid), to_string(*address.route));
