@@ -10,8 +10,8 @@
 namespace ibx {
 
 inline constexpr uint32_t well_known_qkey = 0x80010000;
-// The largest reply that is taken: a table of about four million path records.
-inline constexpr size_t max_reply_size = size_t{256} << 20;
+// The largest reply that is taken: a table of about sixteen million path records.
+inline constexpr size_t max_reply_size = size_t{1} << 30;
 
 // The far end of a MAD. SMPs use QP 0 and only the LID, whatever the rest says.
 struct Endpoint {

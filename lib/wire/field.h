@@ -85,7 +85,7 @@ struct Block {
   friend bool operator==(const Block&, const Block&) = default;
 
  private:
-  static void field_lies_outside_its_block();  // not constexpr, so calling it stops the compiler
+  static void field_lies_outside_its_block() {}  // not constexpr, so calling it stops the compiler
 };
 
 // The text in a fixed-size field, which need not end in NUL.
