@@ -7,6 +7,7 @@ foreach(property COMPILE_OPTIONS LINK_OPTIONS)
   set_directory_properties(PROPERTIES ${property} "${options}")
 endforeach()
 add_compile_options(-O2)
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE OFF)
 
 file(GLOB umadd_sources CONFIGURE_DEPENDS umadd/*.cpp)
 add_executable(umadd ${umadd_sources})
