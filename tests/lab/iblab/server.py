@@ -7,6 +7,7 @@ for that request's own conversation; for a command, its three standard streams f
 import contextlib
 import json
 import os
+import signal
 import socket
 import subprocess
 import threading
@@ -57,6 +58,8 @@ def answer(request: dict[str, Any], descriptors: list[int]) -> None:
 
 
 def main() -> None:
+    # A shell starts a background job with SIGINT ignored, which commands would inherit. They do not inherit a handler.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     requests = socket.socket(fileno=0)
     while True:
         packet, descriptors, _, _ = socket.recv_fds(requests, LARGEST_REQUEST, 4)
