@@ -1,13 +1,12 @@
 include(GoogleTest)
 find_package(GTest REQUIRED)
-find_library(IBX_RAPIDCHECK rapidcheck REQUIRED)
 # An independent judge of field offsets and text. The product never links it.
 find_library(IBX_IBMAD ibmad REQUIRED)
 
 file(GLOB support_sources CONFIGURE_DEPENDS unit/support/*.cpp)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC unit)
-target_link_libraries(test_support PUBLIC ibx_applets GTest::gmock_main ${IBX_RAPIDCHECK} ${IBX_IBMAD})
+target_link_libraries(test_support PUBLIC ibx_applets GTest::gmock_main ${IBX_IBMAD})
 
 # Each folder of unit/ is one program, FOLDER_test.
 add_custom_target(unit_tests)

@@ -226,8 +226,8 @@ std::vector<Discovery> discover_all(std::span<Engine* const> engines, const Disc
   std::vector<Discovery> results(engines.size());
   std::deque<Discoverer> running;
   size_t waiting = engines.size();
-  for (size_t i = 0; i < engines.size(); ++i) {
-    running.emplace_back(*engines[i], options, [&waiting, &result = results[i]](Discovery found) {
+  for (Engine* engine : engines) {
+    running.emplace_back(*engine, options, [&waiting, &result = results[running.size()]](Discovery found) {
       result = std::move(found);
       --waiting;
     });
