@@ -25,7 +25,8 @@ void Lane::settle(Queues::iterator entry) {
     queues_.erase(entry);
   } else if (!queue.waiting.empty() && queue.places_taken < places_at(entry->first.first)) {
     queue.awaits_turn = true;
-    turns_.push_back(entry);
+    // Probes have few places. Behind hundreds of nodes they would be left for last, with the window nearly empty.
+    turns_.insert(entry->first.first == Target::Kind::unknown ? turns_.begin() : turns_.end(), entry);
   }
 }
 

@@ -112,6 +112,19 @@ TEST_F(EngineTest, KeepsToTheLimitsForEachNodeAndOverall) {
   EXPECT_EQ(port.sent.size(), 33);
 }
 
+TEST_F(EngineTest, ProbesGoBeforeWaitingNodesButOnlySixAtOnce) {
+  for (uint16_t lid = 1; lid <= 100; ++lid) submit(get(lid));
+  for (uint16_t lid = 201; lid <= 210; ++lid) {
+    Request probe = get(lid);
+    probe.target = {};
+    submit(probe);
+  }
+  for (size_t index = 0; index < 7; ++index) port.deliver(port.response(index));
+  std::vector<unsigned> lids;
+  for (size_t index = 32; index < port.sent.size(); ++index) lids.push_back(raw(port.sent[index].to.lid));
+  EXPECT_THAT(lids, ElementsAre(201, 202, 203, 204, 205, 206, 33));
+}
+
 TEST_F(EngineTest, SilentNodesGiveUpTheirSlots) {
   for (uint16_t lid = 1; lid <= 33; ++lid) submit(get(lid));
   loop.run_for(11ms);
