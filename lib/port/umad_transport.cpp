@@ -22,7 +22,7 @@ class UmadTransport final : public Transport {
       : loop_(loop), host_(std::move(host)), port_(std::move(port)), loss_notice_(loop) {}
 
   Result<> open() {
-    IBX_TRY(refresh());
+    read_pkeys();
     return open_side(general_, port_.name);
   }
 
@@ -30,10 +30,7 @@ class UmadTransport final : public Transport {
 
   Result<> refresh() override {
     const LocalPort before = std::exchange(port_, IBX_TRY(host_.reread(port_)));
-    const TimePoint began = loop_.now();
-    if (port_ == before && began < pkeys_fresh_until_) return {};
-    port_.pkeys = host_.read_pkeys(port_.name);
-    pkeys_fresh_until_ = began + (loop_.now() - began) * pkey_reading_share;
+    if (port_ != before || loop_.now() >= pkeys_fresh_until_) read_pkeys();
     return {};
   }
 
@@ -61,6 +58,12 @@ class UmadTransport final : public Transport {
     std::unique_ptr<UmadFile> file;
     std::unique_ptr<EventLoop::Watch> watch;
   };
+
+  void read_pkeys() {
+    const TimePoint began = loop_.now();
+    port_.pkeys = host_.read_pkeys(port_.name);
+    pkeys_fresh_until_ = began + (loop_.now() - began) * pkey_reading_share;
+  }
 
   Result<> open_side(Side& side, const PortName& name) {
     const std::string path = IBX_TRY(host_.umad_path(name));
