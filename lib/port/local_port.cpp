@@ -9,6 +9,7 @@ std::string to_string(const PortName& name) { return fmt::format("{}:{}", name.d
 std::optional<uint16_t> LocalPort::pkey_index(uint16_t pkey) const {
   constexpr uint16_t full_member = 0x8000, default_partition = 0x7fff;
   const uint16_t partition = pkey & default_partition;
+  if (partition == 0 && chosen_pkey_index) return chosen_pkey_index;
   const uint16_t wanted = partition != 0 ? partition : default_partition;
   for (const uint16_t entry : {static_cast<uint16_t>(wanted | full_member), wanted}) {
     const auto found = std::find(pkeys.begin(), pkeys.end(), entry);

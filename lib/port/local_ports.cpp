@@ -48,6 +48,7 @@ void fold_smi_devices(std::vector<LocalPort>& ports) {
     for (const LocalPort& plane : ports) {
       if (!plane.is_infiniband || lacks_qp0(plane) || plane.gid.guid != main.gid.guid) continue;
       if (!main.smi || (plane.link_up() && !found_up)) main.smi = plane.name;
+      main.has_planes = true;
       found_up = found_up || plane.link_up();
       folded.push_back(plane.name);
     }
@@ -138,6 +139,9 @@ LocalPorts::Listing LocalPorts::list(std::string_view device) const {
 Result<LocalPort> LocalPorts::reread(const LocalPort& port) const {
   LocalPort fresh = IBX_TRY(read(port.name));
   fresh.smi = port.smi;
+  fresh.has_planes = port.has_planes;
+  fresh.is_management_bridge = port.is_management_bridge;
+  fresh.chosen_pkey_index = port.chosen_pkey_index;
   fresh.device_port_count = port.device_port_count;
   fresh.pkeys = port.pkeys;
   return fresh;
