@@ -20,6 +20,39 @@ bool Node::may_run_fdr10(PortNumber port) const {
          active_rate(*ports[port].info, addressing_info(port), false).speed == Speed::qdr;
 }
 
+bool Node::is_linked(PortNumber port) const {
+  constexpr PortNumber reserved = 255;
+  return port != 0 && port != reserved && (ports[port].peer || ports[port].link_up());
+}
+
+PortNumber Node::end_port(PortNumber port) const {
+  if (is_switch()) return 0;
+  for (PortNumber lower = 1; lower < port && ports[port].guid != Guid{}; ++lower) {
+    if (ports[lower].guid == ports[port].guid && is_linked(lower)) return lower;
+  }
+  return port;
+}
+
+std::vector<PortNumber> Node::planes(PortNumber port) const {
+  if (is_switch() || ports[port].guid == Guid{}) return {port};
+  std::vector<PortNumber> all;
+  for (size_t each = 1; each < ports.size(); ++each) {
+    const auto number = static_cast<PortNumber>(each);
+    if (number == port || (ports[number].guid == ports[port].guid && is_linked(number))) all.push_back(number);
+  }
+  return all;
+}
+
+LinkRate Node::summed_rate(PortNumber port) const {
+  LinkRate sum = rate(port);
+  for (const PortNumber plane : planes(port)) {
+    if (plane == port) continue;
+    if (!rate(plane).known() || rate(plane).speed != sum.speed) return {};
+    sum.lanes += rate(plane).lanes;
+  }
+  return sum;
+}
+
 NodeIndex Graph::add(const NodeInfo& info) {
   const NodeIndex index = size();
   Node& added = nodes_.emplace_back();
@@ -75,6 +108,41 @@ std::vector<Link> Graph::links() const {
     }
   }
   return all;
+}
+
+std::vector<PortRef> Graph::end_ports() const {
+  std::vector<PortRef> all;
+  for (NodeIndex index = 0; index < size(); ++index) {
+    const Node& each = nodes_[index];
+    if (each.is_switch()) all.push_back({index, 0});
+    for (size_t number = 1; !each.is_switch() && number < each.ports.size(); ++number) {
+      const PortRef ref{index, static_cast<PortNumber>(number)};
+      if ((port(ref).info || port(ref).peer) && end_port(ref) == ref) all.push_back(ref);
+    }
+  }
+  return all;
+}
+
+std::optional<Route> Graph::route_to(PortRef end) const {
+  if (node(end.node).is_switch()) return node(end.node).route;
+  if (end_port(end) == end_port(origin_)) return Route();
+  const auto peer = port(end).peer;
+  if (!peer || !(node(peer->node).is_switch() || *peer == origin_)) return std::nullopt;
+  return node(peer->node).route.then(peer->port);
+}
+
+LidIndex::LidIndex(const Graph& graph) {
+  for (const PortRef end : graph.end_ports()) {
+    const Node& node = graph.node(end.node);
+    if (!is_unicast(node.lid(end.port))) continue;
+    const size_t first = raw(node.lid(end.port));
+    const size_t past = first + (size_t{1} << node.lmc(end.port));
+    if (entries_.size() < past) entries_.resize(past);
+    for (Entry& entry : std::span(entries_).subspan(first, past - first)) {
+      entry.is_shared = entry.port.has_value();
+      if (!entry.port) entry.port = end;
+    }
+  }
 }
 
 bool Graph::has_room_for(PortNumber port_count) const {

@@ -56,6 +56,16 @@ struct Node {
   [[nodiscard]] LinkRate rate(PortNumber port) const;
   // PortInfo shows QDR, on a device where that can stand for FDR10.
   [[nodiscard]] bool may_run_fdr10(PortNumber port) const;
+
+  // It has a cable, even one to a node that did not answer.
+  [[nodiscard]] bool is_linked(PortNumber port) const;
+  // The port that has this one's address: port 0 on a switch. Ports of another node that share a GUID are the planes
+  // of one end port, which goes by the lowest of their numbers.
+  [[nodiscard]] PortNumber end_port(PortNumber port) const;
+  // The linked planes of this port's end port; just the port itself where there are no planes.
+  [[nodiscard]] std::vector<PortNumber> planes(PortNumber port) const;
+  // Of all planes together: four of 1xXDR are 4xXDR. Unknown unless they are all known, and of one speed.
+  [[nodiscard]] LinkRate summed_rate(PortNumber port) const;
 };
 
 struct Link {
@@ -82,6 +92,11 @@ class Graph {
   [[nodiscard]] std::optional<NodeIndex> find(Guid node_guid) const;
   // Each cable once, in order of its first end.
   [[nodiscard]] std::vector<Link> links() const;
+  [[nodiscard]] PortRef end_port(PortRef ref) const { return {ref.node, node(ref.node).end_port(ref.port)}; }
+  // In order: port 0 of each switch, and each end port of another node that was read or has a cable.
+  [[nodiscard]] std::vector<PortRef> end_ports() const;
+  // The route by which an SMP is answered for this end port: an adapter speaks for the port that the SMP came in by.
+  [[nodiscard]] std::optional<Route> route_to(PortRef end) const;
   // Whether a node with so many ports stays within max_nodes and max_ports.
   [[nodiscard]] bool has_room_for(PortNumber port_count) const;
 
@@ -94,6 +109,25 @@ class Graph {
   std::unordered_map<Guid, NodeIndex> by_guid_;
   size_t port_total_ = 0;
   PortRef origin_;
+};
+
+// A graph's end ports by their LIDs, those of an LMC included.
+class LidIndex {
+ public:
+  explicit LidIndex(const Graph& graph);
+
+  // The first, where several have it.
+  [[nodiscard]] std::optional<PortRef> find(Lid lid) const {
+    return raw(lid) < entries_.size() ? entries_[raw(lid)].port : std::nullopt;
+  }
+  [[nodiscard]] bool is_shared(Lid lid) const { return raw(lid) < entries_.size() && entries_[raw(lid)].is_shared; }
+
+ private:
+  struct Entry {
+    std::optional<PortRef> port;
+    bool is_shared = false;
+  };
+  std::vector<Entry> entries_;
 };
 
 // One step of a walk: a node seen through a cable, or the origin.
