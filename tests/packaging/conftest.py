@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from iblab import BUILD
+from iblab.qemu import BOOT_FILES
 from machine import Kernel
 
 
@@ -35,5 +36,5 @@ def unpacked(deb: Path, tmp_path_factory: pytest.TempPathFactory) -> Path:
 
 @pytest.fixture(scope="session")
 def kernel(require: Callable[..., None]) -> Kernel:
-    require(BUILD / "boot/vmlinuz", "qemu-system-x86_64", "cpio")
-    return Kernel(BUILD / "boot")
+    require(BOOT_FILES / "vmlinuz", "qemu-system-x86_64", "cpio")
+    return Kernel()

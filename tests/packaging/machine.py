@@ -6,7 +6,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-BOOT_TIMEOUT = 300
+from iblab.qemu import BOOT_FILES, BOOT_TIMEOUT, kernel_version, qemu_command
 
 
 @dataclass(frozen=True)
@@ -29,24 +29,17 @@ def script_of(steps: dict[str, str]) -> str:
     return "\n".join([*lines, "exec >/dev/null 2>&1", "echo o >/proc/sysrq-trigger", "sleep 60", ""])
 
 
-def archive_of(tree: Path) -> bytes:
-    return subprocess.check_output("find . | cpio --quiet -o -H newc -R 0:0", shell=True, cwd=tree)
-
-
 class Kernel:
     """What fetch-boot-files has unpacked."""
 
-    def __init__(self, root: Path) -> None:
-        self.root = root
-        self.version = next((root / "lib/modules").iterdir()).name
+    def __init__(self) -> None:
+        self.root = BOOT_FILES
+        self.version = kernel_version()
 
     def boot(self, image: Path, arguments: str = "") -> dict[str, Step]:
         """Gives what `script_of` reported."""
         console, report = image.with_suffix(".console"), image.with_suffix(".report")
-        subprocess.run(["qemu-system-x86_64", "-accel", "tcg", "-m", "768", "-nodefaults", "-nic", "none",
-                        "-display", "none", "-no-reboot", "-serial", f"file:{console}", "-serial", f"file:{report}",
-                        "-kernel", str(self.root / "vmlinuz"), "-initrd", str(image),
-                        "-append", f"console=ttyS0 quiet panic=-1 cryptomgr.notests {arguments}"],
+        subprocess.run([*qemu_command(image, console, arguments), "-serial", f"file:{report}"],
                        check=True, timeout=BOOT_TIMEOUT)
         steps = re.findall(r"@begin (\S+)\n(.*?)@end (\d+)\n", report.read_text(errors="replace"), re.S)
         if not steps:

@@ -6,7 +6,8 @@ import subprocess
 
 import pytest
 
-from machine import archive_of, output_of, script_of
+from iblab.qemu import archive_of
+from machine import output_of, script_of
 
 INIT = """#!/bin/busybox sh
 /bin/busybox --install -s /bin

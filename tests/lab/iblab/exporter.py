@@ -6,8 +6,8 @@ import time
 import urllib.request
 from collections.abc import Callable
 
+from .host import Host
 from .paths import IBX
-from .running import Lab
 from .waiting import wait_until
 
 _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -39,7 +39,7 @@ class Page:
 class Exporter:
     """Listens on a free port of loopback. As a context manager it is stopped on the way out."""
 
-    def __init__(self, lab: Lab, *options: object) -> None:
+    def __init__(self, lab: Host, *options: object) -> None:
         self._lab = lab
         self.process = lab.start(IBX, "exporter", "--listen", "127.0.0.1:0", *options)
         self.process.wait_for_output("/metrics")
