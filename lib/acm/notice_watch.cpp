@@ -41,7 +41,7 @@ void NoticeWatch::start() {
 void NoticeWatch::check() {
   if (asking_) return;
   if (!takes_reports_) {
-    const Result<> taken = engine_.transport().accept_reports();
+    const Result<> taken = engine_.transport().serve(MadClass::sa, Method::report);
     takes_reports_ = taken.has_value();
     if (!taken && !std::exchange(warned_, true)) {
       log_.notice("{}: no SA notices, so paths only expire: {}", to_string(engine_.port().name), taken.error().message);

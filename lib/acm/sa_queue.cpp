@@ -1,5 +1,7 @@
 #include "acm/sa_queue.h"
 
+#include "wire/class_facts.h"
+
 namespace ibx::acm {
 namespace {
 
@@ -45,7 +47,9 @@ void SaQueue::enqueue(Ticket ticket, Question question) {
 
 void SaQueue::pump() {
   if (loop().now() < paused_until_) return;
-  while (!waiting_.empty() && !one_is_alone_ && in_flight_ < std::min(window_, options_.sa_depth)) {
+  // More than the kernel takes would wait in the engine, where they can be neither reordered nor paused.
+  const unsigned limit = std::min({window_, options_.sa_depth, facts_of(MadClass::sa).kernel_window});
+  while (!waiting_.empty() && !one_is_alone_ && in_flight_ < limit) {
     Question& question = questions_.at(waiting_.begin()->second);
     waiting_.erase(waiting_.begin());
     ++in_flight_;
@@ -135,7 +139,7 @@ void SaQueue::cancel(Ticket ticket) {
   if (!question.in_flight) return;
   client_.cancel(*question.in_flight);
   leave_flight(question);
-  // Not at once: the caller may be about to cancel those that would take the slot.
+  // Not at once: the caller may be about to cancel those that would be sent in its stead.
   resume_.start_at(std::max(loop().now(), paused_until_), [this] { pump(); });
 }
 

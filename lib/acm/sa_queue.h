@@ -16,7 +16,8 @@ Status status_for(const SaFailure& failure);
 
 // All of one port's questions to the SA, paced for a fabric in which every host asks at the same moment.
 //
-// At most sa_depth are in flight. An overloaded OpenSM drops requests without a word, so after silence or BUSY the
+// At most sa_depth are in flight, and no more than the kernel's window takes.
+// An overloaded OpenSM drops requests without a word, so after silence or BUSY the
 // queue pauses, for longer each time, then starts again from one in flight. A question fails when its retries are
 // used up, or when the SA has answered nothing at all for Options::patience() while it waited.
 // Completions run from the event loop.

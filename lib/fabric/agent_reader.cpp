@@ -1,6 +1,7 @@
 #include "fabric/agent_reader.h"
 
 #include "mad/pma.h"
+#include "wire/class_facts.h"
 
 namespace ibx {
 namespace {
@@ -82,7 +83,7 @@ void AgentReader::on_port(size_t reading, const MadResult<Reply>& reply) {
 }
 
 void AgentReader::advance() {
-  const size_t window = std::max(engine_.options().gmps_per_node, 1U);
+  const size_t window = facts_of(MadClass::performance).per_node;
   do {
     for (; !given_up_ && next_reading_ < readings_.size() && pending_.size() < window; ++next_reading_) {
       ask(*attribute_, readings_[next_reading_].port.port, next_reading_, &AgentReader::on_port);

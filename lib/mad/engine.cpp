@@ -1,32 +1,34 @@
 #include "mad/engine.h"
 
 #include <algorithm>
+#include <map>
 #include <unordered_map>
 
-#include "mad/lane.h"
+#include "mad/send_queue.h"
+#include "wire/class_facts.h"
 
 namespace ibx {
 namespace {
 
 constexpr unsigned max_retries = 100, max_costly_retries = 2, max_busy_retries = 6, max_redirects = 3;
 constexpr Duration first_busy_pause = std::chrono::milliseconds(10);
+// An early attempt is awaited for at least this part of the timeout: by default 20 ms.
+constexpr int brief_waits_per_timeout = 50;
 
 // A transaction id is the low 24 bits of the request's id, then the number of the attempt. Every attempt has its own,
-// since the kernel refuses one that is still in flight, and the earlier ones are still listened for.
+// since the kernel refuses one that is still in flight, and an earlier one may still be answered.
 constexpr uint32_t key_of(RequestId id) { return raw(id) & 0xffffff; }
 
 Resend resend_for(const Request& request) {
   if (request.resend != Resend::by_method) return request.resend;
   const Method method = request.mad.get(Mad::method);
-  if (method == Method::get) return Resend::early;
-  return method == Method::get_table ? Resend::after_timeout : Resend::never;
+  if (method == Method::get && facts_of(request.mad.get(Mad::mad_class)).resend_early) return Resend::early;
+  return method == Method::get || method == Method::get_table ? Resend::after_timeout : Resend::never;
 }
 
 // Where a redirect points; what it leaves at zero stays as it was. None if it names no LID.
 std::optional<Endpoint> redirected(Endpoint to, const Mad& reply) {
-  constexpr size_t sa_data_offset = 56, other_data_offset = 64;
-  const bool sa = reply.get(Mad::mad_class) == MadClass::sa;
-  const auto info = ClassPortInfo::from(Bytes(reply.bytes).subspan(sa ? sa_data_offset : other_data_offset));
+  const auto info = ClassPortInfo::from(Bytes(reply.bytes).subspan(facts_of(reply.get(Mad::mad_class)).data_offset));
   const Gid gid = Gid::from_bytes(info.get_bytes(ClassPortInfo::redirect_gid).data());
   to.lid = info.get(ClassPortInfo::redirect_lid);
   to.sl = info.get(ClassPortInfo::redirect_sl);
@@ -56,17 +58,21 @@ class Engine::Core final : Transport::Receiver {
     added.request.resend = resend_for(request);
     Mad& mad = added.request.mad;
     if (is_smp(mad.get(Mad::mad_class)) && mad.get(Mad::m_key) == 0) mad.set(Mad::m_key, options.m_key);
-    lane_of(added).enqueue(request.target, id);
+    queue_of(added).enqueue(request.target, id);
     pump();
     return id;
   }
 
-  // What has been sent keeps its place until it ends, since the node still has to work on it.
+  // What has been sent counts at its target until its answer is due, since the node still has to work on it.
   void cancel(RequestId id) {
     Exchange* exchange = find(key_of(id));
     if (exchange == nullptr || exchange->id != id) return;
     exchange->completion = nullptr;
-    if (exchange->sends == 0) remove(*exchange);
+    if (exchange->sends == 0) return remove(*exchange);
+    // Not at once: the caller may be about to cancel those that would be sent in its stead.
+    if (queue_of(*exchange).withdraw(exchange->request.target, id)) {
+      exchange->timer.start_after({}, [this, exchange] { finish(*exchange, Reply()); });
+    }
   }
 
   EventLoop& loop;
@@ -78,6 +84,8 @@ class Engine::Core final : Transport::Receiver {
   std::vector<uint8_t> kept_reply;
 
  private:
+  using Wait = KernelWindow::Wait;
+
   // A request from submit() to its completion. BUSY and redirects begin a new round of attempts.
   struct Exchange {
     Exchange(RequestId own_id, const Request& asked, Completion done, EventLoop& event_loop)
@@ -87,9 +95,10 @@ class Engine::Core final : Transport::Receiver {
     Request request;
     Completion completion;
     Timer timer;
-    TimePoint round_began;
+    TimePoint round_began, last_sent;
+    Duration first_kernel_timeout{};  // of this round
     unsigned sends = 0, sends_before_round = 0, busy_retries = 0, redirects = 0;
-    bool has_slot = false, has_place = false;
+    bool in_flight = false, at_target = false;
 
     [[nodiscard]] unsigned attempts() const { return sends - sends_before_round; }
   };
@@ -99,13 +108,20 @@ class Engine::Core final : Transport::Receiver {
     return found == exchanges_.end() ? nullptr : &found->second;
   }
 
-  Lane& lane_of(const Exchange& exchange) { return is_smp(exchange.request.mad.get(Mad::mad_class)) ? smps_ : gmps_; }
+  SendQueue& queue_of(MadClass mad_class) {
+    const auto found = queues_.find(without_routing(mad_class));
+    if (found != queues_.end()) return found->second;
+    const unsigned most_in_flight = is_smp(mad_class) ? options.max_smps : options.max_gmps;
+    return queues_.try_emplace(without_routing(mad_class), facts_of(mad_class), most_in_flight).first->second;
+  }
+  SendQueue& queue_of(const Exchange& exchange) { return queue_of(exchange.request.mad.get(Mad::mad_class)); }
+
   [[nodiscard]] Duration timeout_of(const Exchange& exchange) const {
     return exchange.request.timeout.value_or(options.timeout);
   }
 
   [[nodiscard]] unsigned retries_of(const Exchange& exchange) const {
-    if (!exchange.completion || exchange.request.resend == Resend::never) return 0;
+    if (exchange.request.resend == Resend::never) return 0;
     return std::min(options.retries, exchange.request.resend == Resend::early ? max_retries : max_costly_retries);
   }
 
@@ -115,28 +131,61 @@ class Engine::Core final : Transport::Receiver {
     const unsigned retries = retries_of(exchange);
     if (exchange.attempts() > retries || exchange.request.resend != Resend::early) return timeout;
     const Duration gap = timeout * (2 * exchange.attempts() - 1) / (2 * retries * retries);
-    return std::min(timeout, std::max(gap, lane_of(exchange).shortest_resend_gap(exchange.request.target)));
+    return std::min(timeout, std::max(gap, queue_of(exchange).shortest_resend_gap(exchange.request.target)));
+  }
+
+  // How long the next attempt must be awaited.
+  [[nodiscard]] Wait wait_needed(const Exchange& exchange) const {
+    const bool another_follows_soon =
+        exchange.request.resend == Resend::early && exchange.attempts() < retries_of(exchange);
+    return another_follows_soon ? Wait::brief : Wait::whole_timeout;
+  }
+
+  // A lost attempt fills the kernel's window for all of this time, so early ones get little where that is scarce.
+  // A slow node is then heard by the last attempt, and from there on its own round trip sets the time.
+  Duration next_kernel_timeout(const Exchange& exchange) {
+    const Duration timeout = timeout_of(exchange);
+    SendQueue& queue = queue_of(exchange);
+    if (wait_needed(exchange) == Wait::whole_timeout || queue.kernel().can_spare_long_wait(exchange.attempts() == 0)) {
+      return timeout;
+    }
+    return std::clamp(2 * queue.shortest_resend_gap(exchange.request.target), timeout / brief_waits_per_timeout,
+                      timeout);
   }
 
   void pump() {
-    for (Lane* lane : {&smps_, &gmps_}) {
-      while (const auto id = lane->next()) send(*find(key_of(*id)));
+    TimePoint room_at = TimePoint::max();
+    for (auto& [mad_class, queue] : queues_) {
+      // What waits for a lost port has only to fail.
+      queue.kernel().forget_expired(lost ? TimePoint::max() : loop.now());
+      while (const auto id = queue.next()) send(*find(key_of(*id)));
+      if (queue.waits_for_kernel()) room_at = std::min(room_at, queue.kernel().next_expiry());
     }
+    if (room_at != TimePoint::max()) kernel_timer_.start_at(room_at, [this] { pump(); });
   }
 
   void send(Exchange& exchange) {
-    exchange.has_slot = true;
-    if (exchange.sends == 0) exchange.has_place = true;
-    if (exchange.attempts() == 0) exchange.round_began = loop.now();
-    exchange.request.mad.set(Mad::transaction, key_of(exchange.id) << 8 | (exchange.sends++ & 0xff));
+    SendQueue& queue = queue_of(exchange);
+    const Duration kernel_timeout = next_kernel_timeout(exchange);
+    exchange.in_flight = true;
+    exchange.last_sent = loop.now();
+    if (exchange.sends == 0) exchange.at_target = true;
+    if (exchange.attempts() == 0) {
+      exchange.round_began = exchange.last_sent;
+      exchange.first_kernel_timeout = kernel_timeout;
+    }
+    const uint32_t transaction = key_of(exchange.id) << 8 | (exchange.sends++ & 0xff);
+    exchange.request.mad.set(Mad::transaction, transaction);
     const Result<> sent =
-        lost ? Failed(*lost) : transport.send(exchange.request.to, exchange.request.mad, timeout_of(exchange));
+        lost ? Failed(*lost) : transport.send(exchange.request.to, exchange.request.mad, kernel_timeout);
     if (!sent) return fail_soon(exchange, sent.error());
+    queue.kernel().note_sent(transaction, exchange.last_sent + kernel_timeout,
+                             kernel_timeout < timeout_of(exchange) ? Wait::brief : Wait::whole_timeout);
     ++tally.sent;
     if (exchange.sends > 1) ++tally.resent;
     const Duration step = time_to_next_step(exchange);
-    const Duration patience = std::min(step, lane_of(exchange).patience());
-    exchange.timer.start_after(patience, [this, &exchange, rest = step - patience] { on_overdue(exchange, rest); });
+    const Duration overdue = std::min(step, queue.overdue_after());
+    exchange.timer.start_after(overdue, [this, &exchange, rest = step - overdue] { on_overdue(exchange, rest); });
   }
 
   void fail_soon(Exchange& exchange, const Error& why) {
@@ -144,18 +193,19 @@ class Engine::Core final : Transport::Receiver {
   }
 
   void on_overdue(Exchange& exchange, Duration time_left) {
-    release_slot(exchange);
-    // All unknown targets share their places, so a silent one must not keep its own.
-    if (exchange.request.target.kind == Target::Kind::unknown) release_place(exchange);
+    leave_flight(exchange);
+    // All unknown targets share one limit, so a silent one must not go on counting.
+    if (exchange.request.target.kind == Target::Kind::unknown) leave_target(exchange);
     exchange.timer.start_after(time_left, [this, &exchange] { on_unanswered(exchange); });
     pump();
   }
 
   void on_unanswered(Exchange& exchange) {
-    if (exchange.attempts() <= retries_of(exchange)) return resend(exchange);
+    // One that was cancelled was not awaited in full, so it says nothing about its node.
+    if (!exchange.completion || exchange.attempts() <= retries_of(exchange)) return resend(exchange);
     ++tally.timed_out;
     for (const RequestId id :
-         lane_of(exchange).give_up_if_silent(exchange.request.target, loop.now() - timeout_of(exchange))) {
+         queue_of(exchange).give_up_if_silent(exchange.request.target, loop.now() - timeout_of(exchange))) {
       Exchange& abandoned = *find(key_of(id));
       abandoned.timer.start_after({}, [this, &abandoned] { fail(abandoned, MadFailure::Kind::timeout); });
     }
@@ -163,7 +213,8 @@ class Engine::Core final : Transport::Receiver {
   }
 
   void resend(Exchange& exchange) {
-    lane_of(exchange).enqueue_resend(exchange.id);
+    if (!exchange.completion) return finish(exchange, Reply());
+    queue_of(exchange).enqueue_resend(exchange.id, wait_needed(exchange));
     pump();
   }
 
@@ -174,15 +225,25 @@ class Engine::Core final : Transport::Receiver {
       return;
     }
     const auto transaction = static_cast<uint32_t>(reply.mad.get(Mad::transaction));
+    const MadClass mad_class = reply.mad.get(Mad::mad_class);
+    const bool made_room = queue_of(mad_class).kernel().note_answer(transaction);
     Exchange* exchange = find(transaction >> 8);
-    if (exchange == nullptr || exchange->sends == 0) return;
-    if (reply.mad.get(Mad::mad_class) != exchange->request.mad.get(Mad::mad_class)) return;
-    const unsigned attempt = (transaction - exchange->sends_before_round) & 0xff;
-    if (attempt < exchange->attempts()) {
-      const auto round_trip = attempt == 0 ? std::optional(loop.now() - exchange->round_began) : std::nullopt;
-      lane_of(*exchange).note_answer(exchange->request.target, exchange->id, loop.now(), round_trip);
-      on_reply(*exchange, reply);
+    if (exchange != nullptr && mad_class == exchange->request.mad.get(Mad::mad_class)) {
+      const unsigned attempt = (transaction - exchange->sends_before_round) & 0xff;
+      if (attempt < exchange->attempts()) {
+        queue_of(mad_class).note_answer(exchange->request.target, exchange->id, loop.now(),
+                                        round_trip_of(*exchange, attempt));
+        return on_reply(*exchange, reply);
+      }
     }
+    if (made_room) pump();
+  }
+
+  // None if the first attempt was lost, as opposed to given up on too soon for so slow a node.
+  [[nodiscard]] std::optional<Duration> round_trip_of(const Exchange& exchange, unsigned answered_attempt) const {
+    if (answered_attempt == 0) return loop.now() - exchange.round_began;
+    const Duration at_least = loop.now() - exchange.last_sent;
+    return at_least > exchange.first_kernel_timeout ? std::optional(at_least) : std::nullopt;
   }
 
   void on_reply(Exchange& exchange, const Reply& reply) {
@@ -202,7 +263,7 @@ class Engine::Core final : Transport::Receiver {
     if (reply.mad.get(Mad::attribute) != exchange.request.mad.get(Mad::attribute)) {
       return fail(exchange, MadFailure::Kind::bad_reply, 0, "it is about another attribute");
     }
-    if (reply.whole.size() < Mad::size && reply.mad.get(Mad::mad_class) != MadClass::sa) {
+    if (reply.whole.size() < Mad::size && !facts_of(reply.mad.get(Mad::mad_class)).rmpp) {
       return fail(exchange, MadFailure::Kind::bad_reply, 0, "it is too short");
     }
     finish(exchange, reply);
@@ -211,8 +272,8 @@ class Engine::Core final : Transport::Receiver {
   void begin_round(Exchange& exchange, Duration pause) {
     if (!exchange.completion) return finish(exchange, Reply());
     exchange.sends_before_round = exchange.sends;
-    lane_of(exchange).withdraw(exchange.request.target, exchange.id);
-    release_slot(exchange);
+    queue_of(exchange).withdraw(exchange.request.target, exchange.id);
+    leave_flight(exchange);
     exchange.timer.start_after(pause, [this, &exchange] { resend(exchange); });
     pump();
   }
@@ -222,6 +283,7 @@ class Engine::Core final : Transport::Receiver {
     for (auto& [key, exchange] : exchanges_) {
       if (exchange.sends > 0) fail_soon(exchange, why);
     }
+    pump();
   }
 
   void fail(Exchange& exchange, MadFailure::Kind kind, uint16_t status = 0, std::string detail = {}) {
@@ -229,7 +291,7 @@ class Engine::Core final : Transport::Receiver {
            tl::unexpected(MadFailure{kind, exchange.request.mad.get(Mad::mad_class), status, std::move(detail)}));
   }
 
-  // The completion runs before the freed slot is filled, so that it can cancel what its answer makes needless.
+  // The completion runs before the next request is sent, so that it can cancel what its answer makes needless.
   void finish(Exchange& exchange, const MadResult<Reply>& result) {
     const Completion completion = std::move(exchange.completion);
     remove(exchange);
@@ -238,21 +300,21 @@ class Engine::Core final : Transport::Receiver {
   }
 
   void remove(Exchange& exchange) {
-    lane_of(exchange).withdraw(exchange.request.target, exchange.id);
-    release_slot(exchange);
-    release_place(exchange);
+    queue_of(exchange).withdraw(exchange.request.target, exchange.id);
+    leave_flight(exchange);
+    leave_target(exchange);
     exchanges_.erase(key_of(exchange.id));
   }
 
-  void release_slot(Exchange& exchange) {
-    if (std::exchange(exchange.has_slot, false)) lane_of(exchange).release_slot();
+  void leave_flight(Exchange& exchange) {
+    if (std::exchange(exchange.in_flight, false)) queue_of(exchange).leave_flight();
   }
-  void release_place(Exchange& exchange) {
-    if (std::exchange(exchange.has_place, false)) lane_of(exchange).release_place(exchange.request.target);
+  void leave_target(Exchange& exchange) {
+    if (std::exchange(exchange.at_target, false)) queue_of(exchange).leave_target(exchange.request.target);
   }
 
-  Lane smps_{options.max_smps, options.smps_per_node};
-  Lane gmps_{options.max_gmps, options.gmps_per_node};
+  std::map<MadClass, SendQueue> queues_;
+  Timer kernel_timer_{loop};
   std::unordered_map<uint32_t, Exchange> exchanges_;
   uint64_t last_id_ = 0;
 };

@@ -7,13 +7,11 @@
 namespace ibx {
 
 struct EngineOptions {
-  Duration timeout = std::chrono::milliseconds(1000);  // how long each attempt is listened for
+  Duration timeout = std::chrono::milliseconds(1000);  // how long an answer may take
   unsigned retries = 5;    // early resends all fall in the first half of `timeout`; costly ones stop at 2
   unsigned max_smps = 32;  // in flight at once; 0 is no limit
-  unsigned max_gmps = 64;  // the same for all other classes
-  unsigned smps_per_node = 2;
-  unsigned gmps_per_node = 8;
-  uint64_t m_key = 0;  // put into every SMP that has none
+  unsigned max_gmps = 64;  // the same for each other class
+  uint64_t m_key = 0;      // put into every SMP that has none
 };
 
 struct EngineTally {
@@ -38,7 +36,7 @@ class Engine {
 
   // A queued request takes about 500 bytes, so a sweep should keep only a few thousand submitted.
   RequestId submit(const Request& request, Completion completion);
-  // Its completion will not run. Harmless for a request that has ended.
+  // It is not sent again, and its completion will not run. Harmless for a request that has ended.
   void cancel(RequestId id);
 
   // For one-shot commands: submits, and runs the loop until the end. `whole` stays valid until the next call().

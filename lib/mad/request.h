@@ -9,10 +9,10 @@
 
 namespace ibx {
 
-// Who will do the work of a request. Requests for one target share a queue and a small limit.
+// Who will do the work of a request. Requests of one class for one target share a queue and a small limit.
 struct Target {
   enum class Kind : uint8_t {
-    node,     // when it turns out to be silent, its whole queue fails after one wait
+    node,     // when it turns out to be silent, its whole queue for that class fails after one wait
     unknown,  // whatever is behind a port; many of these may reach one node, so they share one limit
     service,  // the SA: its requests succeed or fail one by one, and its callers set the pace
   };
@@ -26,8 +26,8 @@ struct Target {
 };
 
 enum class Resend : uint8_t {
-  by_method,      // early for a Get, after the timeout for a GetTable, never otherwise
-  early,          // soon and again, while still listening for every attempt
+  by_method,      // after the timeout for the SA's Gets and tables, early for other Gets, never otherwise
+  early,          // soon and again; the last attempt is awaited for the whole timeout
   after_timeout,  // for what is costly to answer
   never,          // for what must not be done twice
 };
@@ -37,7 +37,7 @@ struct Request {
   Mad mad;  // the engine sets its transaction id
   Target target;
   Resend resend = Resend::by_method;
-  std::optional<Duration> timeout;  // of each attempt; none: the engine's
+  std::optional<Duration> timeout;  // how long an answer may take; none: the engine's
 };
 
 // A reply whose status is zero.

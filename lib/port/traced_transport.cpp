@@ -25,7 +25,7 @@ class TracedTransport final : public Transport, Transport::Receiver {
 
   [[nodiscard]] const LocalPort& port() const override { return inner_->port(); }
   Result<> refresh() override { return inner_->refresh(); }
-  Result<> accept_reports() override { return inner_->accept_reports(); }
+  Result<> serve(MadClass mad_class, Method method) override { return inner_->serve(mad_class, method); }
 
   void set_receiver(Transport::Receiver* receiver) override {
     receiver_ = receiver;

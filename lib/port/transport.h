@@ -48,10 +48,11 @@ class Transport {
   // Null stops delivery.
   virtual void set_receiver(Receiver* receiver) = 0;
   // A reply is delivered if it comes within `listen`; zero expects none. Only the low 32 bits of a request's
-  // transaction id come back.
+  // transaction id come back. Until the reply or the end of `listen`, the request counts in the kernel's window.
   virtual Result<> send(const Endpoint& to, const Mad& mad, Duration listen) = 0;
-  // Has the SA's Reports delivered too. Fails if another program on this port takes them.
-  virtual Result<> accept_reports() = 0;
+  // Has others' requests of this class and method delivered too, such as the SA's Reports. Fails if another program on
+  // this port serves them.
+  virtual Result<> serve(MadClass mad_class, Method method) = 0;
 };
 
 }  // namespace ibx

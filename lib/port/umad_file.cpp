@@ -9,6 +9,8 @@
 #include <climits>
 #include <cstring>
 
+#include "wire/class_facts.h"
+
 namespace ibx {
 namespace {
 
@@ -62,13 +64,15 @@ Result<std::unique_ptr<UmadFile>> UmadFile::open(const std::string& path, const 
   }
 }
 
-Result<uint32_t, int> UmadFile::register_agent(MadClass mad_class, uint64_t methods) {
-  const bool sa = mad_class == MadClass::sa;
+// Any agent gets the replies to its own requests. With `served` it also gets others' requests of that method.
+Result<uint32_t, int> UmadFile::register_agent(MadClass mad_class, std::optional<Method> served) {
+  const ClassFacts facts = facts_of(mad_class);
   umad_reg_attr wanted{};
   wanted.mgmt_class = raw(mad_class);
-  wanted.mgmt_class_version = sa ? 2 : 1;
-  wanted.method_mask[0] = methods;
-  wanted.rmpp_version = sa ? 1 : 0;  // the kernel then reassembles tables
+  wanted.mgmt_class_version = facts.version;
+  wanted.oui = facts.oui;
+  wanted.rmpp_version = facts.rmpp ? 1 : 0;
+  if (served) wanted.method_mask[raw(*served) / 64] = uint64_t{1} << raw(*served) % 64;
   uint32_t agent = 0;
   if (const int error = umad_register2(fd(), &wanted, &agent); error != 0) return tl::unexpected(error);
   return agent;
@@ -78,21 +82,23 @@ Result<uint32_t, int> UmadFile::agent_for(MadClass mad_class) {
   for (const auto& [served, agent] : agents_) {
     if (served == mad_class) return agent;
   }
-  return agents_.emplace_back(mad_class, IBX_TRY(register_agent(mad_class, 0))).second;
+  return agents_.emplace_back(mad_class, IBX_TRY(register_agent(mad_class))).second;
 }
 
-Result<> UmadFile::accept_reports() {
-  if (accepts_reports_) return {};
-  const auto agent = register_agent(MadClass::sa, uint64_t{1} << raw(Method::report));
-  if (!agent && agent.error() == EINVAL) return fail("{}: another program already takes the SA's reports", port_);
-  if (!agent) return fail("{}: cannot register for the SA's reports: {}", port_, std::strerror(agent.error()));
-  accepts_reports_ = true;
+Result<> UmadFile::serve(MadClass mad_class, Method method) {
+  if (served_.contains({mad_class, method})) return {};
+  const std::string what = describe_requests(mad_class, method);
+  if (is_response(method)) return fail("{}: cannot register for {}: that method is a response", port_, what);
+  const auto agent = register_agent(mad_class, method);
+  if (!agent && agent.error() == EINVAL) return fail("{}: another program already takes {}", port_, what);
+  if (!agent) return fail("{}: cannot register for {}: {}", port_, what, std::strerror(agent.error()));
+  served_.emplace(mad_class, method);
   return {};
 }
 
 // A failed write cannot tell: older kernels give EINVAL for this, as all do for a bad address.
 bool UmadFile::removed() {
-  const auto probe = register_agent(MadClass::performance, 0);
+  const auto probe = register_agent(MadClass::performance);
   if (probe) umad_unregister(fd(), static_cast<int>(*probe));
   return !probe && probe.error() == EPIPE;
 }

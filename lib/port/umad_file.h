@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <vector>
 
 #include "base/file.h"
@@ -27,19 +28,19 @@ class UmadFile {
   Result<void, int> send(const Endpoint& to, uint16_t pkey_index, const Mad& mad, Duration listen);
   // Nothing once the queue is empty.
   Result<std::optional<Message>> receive();
-  Result<> accept_reports();
+  Result<> serve(MadClass mad_class, Method method);
   // Whether the device has been taken away since it was opened, if so for good.
   [[nodiscard]] bool removed();
   [[nodiscard]] Error removal() const;
 
  private:
   Result<uint32_t, int> agent_for(MadClass mad_class);
-  Result<uint32_t, int> register_agent(MadClass mad_class, uint64_t methods);
+  Result<uint32_t, int> register_agent(MadClass mad_class, std::optional<Method> served = {});
 
   Descriptor descriptor_;
   std::string port_;
   std::vector<std::pair<MadClass, uint32_t>> agents_;
-  bool accepts_reports_ = false;
+  std::set<std::pair<MadClass, Method>> served_;
   std::vector<uint8_t> inbox_;
 };
 

@@ -35,7 +35,7 @@ class UmadTransport final : public Transport {
   }
 
   void set_receiver(Receiver* receiver) override { receiver_ = receiver; }
-  Result<> accept_reports() override { return general_.file->accept_reports(); }
+  Result<> serve(MadClass mad_class, Method method) override { return general_.file->serve(mad_class, method); }
 
   Result<> send(const Endpoint& to, const Mad& mad, Duration listen) override {
     const bool smp = is_smp(mad.get(Mad::mad_class));

@@ -6,7 +6,7 @@ namespace {
 // A burst of queries shares one reading of the port, which costs far more than a query does.
 constexpr auto port_reading_lifetime = std::chrono::milliseconds(100);
 
-// A table that does not come in time was lost or is large. Asking once more, with patience, serves both cases;
+// A table that does not come in time was lost or is large. Asking once more, and waiting longer, serves both cases;
 // asking often would only add to the SA's load.
 constexpr int slow_table_factor = 4;
 

@@ -1,6 +1,7 @@
 #include "sim/attachment.h"
 
 #include "sim/management_agent.h"
+#include "wire/class_facts.h"
 
 namespace ibx::sim {
 
@@ -17,7 +18,14 @@ Attachment::Attachment(std::unique_ptr<Fabric> fabric, PortRef port, std::string
   owned_ = std::move(fabric);
 }
 
-Attachment::~Attachment() { std::erase(fabric_.attachments_, this); }
+Attachment::~Attachment() {
+  drop_held_back();
+  std::erase(fabric_.attachments_, this);
+}
+
+void Attachment::drop_held_back() {
+  for (auto& [key, queue] : fabric_.kernel_queues_) queue.forget(this);
+}
 
 void Attachment::read_port() {
   const Node& node = fabric_.graph().node(where_.node);
@@ -57,20 +65,31 @@ Result<> Attachment::send(const Endpoint& to, const Mad& mad, Duration listen) {
   if (!is_response(mad.get(Mad::method))) {
     sent.set(Mad::transaction, uint64_t{0x51} << 32 | (mad.get(Mad::transaction) & 0xffffffff));
   }
-  auto answer = fabric_.exchange(where_, to, sent);
-  if (!answer || listen == Duration{} || answer->time - fabric_.loop().now() > listen) return {};
-  deliver_at(answer->time, to, std::move(answer->message));
-  fabric_.tally().peak_in_flight = std::max<uint64_t>(fabric_.tally().peak_in_flight, incoming_.size());
+  KernelQueue* queue = listen == Duration{} ? nullptr : fabric_.kernel_queue(where_, mad.get(Mad::mad_class));
+  if (queue == nullptr) {
+    transmit(to, sent, listen);
+  } else if (!queue->submit(this, [this, to, sent, listen] { return transmit(to, sent, listen); })) {
+    ++fabric_.tally().held_back;
+  }
   return {};
 }
 
-Result<> Attachment::accept_reports() {
+TimePoint Attachment::transmit(const Endpoint& to, const Mad& mad, Duration listen) {
+  const TimePoint timeout_at = fabric_.loop().now() + listen;
+  auto answer = fabric_.exchange(where_, to, mad);
+  if (!answer || listen == Duration{} || answer->time > timeout_at) return timeout_at;
+  deliver_at(answer->time, to, std::move(answer->message));
+  fabric_.tally().peak_in_flight = std::max<uint64_t>(fabric_.tally().peak_in_flight, incoming_.size());
+  return answer->time;
+}
+
+Result<> Attachment::serve(MadClass mad_class, Method method) {
   for (const Attachment* other : fabric_.attachments_) {
-    if (other != this && other->where_ == where_ && other->accepts_reports_) {
-      return fail("another program takes the SA's reports on {}", to_string(local_.name));
+    if (other != this && other->where_ == where_ && other->serves(mad_class, method)) {
+      return fail("another program takes {} on {}", describe_requests(mad_class, method), to_string(local_.name));
     }
   }
-  accepts_reports_ = true;
+  served_.emplace(mad_class, method);
   return {};
 }
 
@@ -93,6 +112,7 @@ void Attachment::deliver_due() {
 void Attachment::lose() {
   if (std::exchange(lost_, true)) return;
   incoming_.clear();
+  drop_held_back();
   timer_.start_after({}, [this] {
     if (receiver_ != nullptr) receiver_->on_port_lost(gone().value());
   });

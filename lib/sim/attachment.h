@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "sim/fabric.h"
 
 namespace ibx::sim {
@@ -18,10 +20,10 @@ class Attachment final : public Transport {
   Result<> refresh() override;
   void set_receiver(Receiver* receiver) override { receiver_ = receiver; }
   Result<> send(const Endpoint& to, const Mad& mad, Duration listen) override;
-  Result<> accept_reports() override;
+  Result<> serve(MadClass mad_class, Method method) override;
 
   [[nodiscard]] PortRef where() const { return where_; }
-  [[nodiscard]] bool accepts_reports() const { return accepts_reports_; }
+  [[nodiscard]] bool serves(MadClass mad_class, Method method) const { return served_.contains({mad_class, method}); }
   void deliver_at(TimePoint when, const Endpoint& from, Message message);
   void lose();
 
@@ -32,6 +34,9 @@ class Attachment final : public Transport {
   };
 
   void read_port();
+  // Gives the time of the answer, or else of the timeout.
+  TimePoint transmit(const Endpoint& to, const Mad& mad, Duration listen);
+  void drop_held_back();
   void deliver_due();
   [[nodiscard]] Failed gone() const;
 
@@ -40,7 +45,7 @@ class Attachment final : public Transport {
   PortRef where_;
   LocalPort local_;
   Receiver* receiver_ = nullptr;
-  bool accepts_reports_ = false;
+  std::set<std::pair<MadClass, Method>> served_;
   bool lost_ = false;
   std::multimap<TimePoint, Incoming> incoming_;
   Timer timer_;

@@ -2,6 +2,7 @@
 
 #include "sim/attachment.h"
 #include "sim/management_agent.h"
+#include "wire/class_facts.h"
 
 namespace ibx::sim {
 namespace {
@@ -10,7 +11,7 @@ bool is_ignored(const Mad& mad, const std::optional<Silence>& silence) {
   if (!silence) return false;
   const MadClass sent = mad.get(Mad::mad_class), ignored = silence->mad_class.value_or(sent);
   const uint16_t attribute = mad.get(Mad::attribute);
-  return (sent == ignored || (is_smp(sent) && is_smp(ignored))) && silence->attribute.value_or(attribute) == attribute;
+  return without_routing(sent) == without_routing(ignored) && silence->attribute.value_or(attribute) == attribute;
 }
 
 // Uses up one, if any is left.
@@ -31,7 +32,7 @@ Message redirection(const Mad& request, const Endpoint& to) {
       .set(ClassPortInfo::redirect_pkey, to.pkey == 0 ? 0xffff : to.pkey);
   if (to.gid) info.set_bytes(ClassPortInfo::redirect_gid, to.gid->bytes());
   Message message = message_of(response_to(request, mad_status::redirect));
-  const int data_offset = request.get(Mad::mad_class) == MadClass::sa ? 56 : 64;
+  const int data_offset = facts_of(request.get(Mad::mad_class)).data_offset;
   std::copy(info.bytes.begin(), info.bytes.end(), message.begin() + data_offset);
   return message;
 }
@@ -65,7 +66,7 @@ void Fabric::send_unsolicited(PortRef from, Lid to, const Mad& mad) {
   const auto entry = enter_by_lid(end_port(from), to);
   if (!entry || happens(faults_.loss)) return;
   for (Attachment* attachment : attachments_) {
-    if (attachment->where() == end_port(*entry) && attachment->accepts_reports()) {
+    if (attachment->where() == end_port(*entry) && attachment->serves(mad.get(Mad::mad_class), mad.get(Mad::method))) {
       attachment->deliver_at(loop().now() + faults_.latency / 2, {.lid = lid(from)}, message_of(mad));
     }
   }
@@ -137,6 +138,12 @@ std::optional<Message> Fabric::serve(const Delivery& delivery, PortRef entry, co
   const auto installed = agents_.find(mad_class);
   if (installed == agents_.end() || (mad_class == MadClass::sa && master_sm() != delivery.at)) return std::nullopt;
   return installed->second->answer(delivery);
+}
+
+KernelQueue* Fabric::kernel_queue(PortRef port, MadClass mad_class) {
+  if (!is_smp(mad_class) && mad_class != MadClass::sa) return nullptr;
+  const unsigned& limit = is_smp(mad_class) ? faults_.smp_window : faults_.sa_window;
+  return &kernel_queues_.try_emplace({port, without_routing(mad_class)}, loop(), limit).first->second;
 }
 
 // The request takes effect at once; only its reply takes time.

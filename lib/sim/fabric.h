@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "sim/faults.h"
+#include "sim/kernel_queue.h"
 #include "sim/subnet.h"
 
 namespace ibx::sim {
@@ -29,7 +30,7 @@ class Fabric final : public Subnet {
     }
     return nullptr;
   }
-  // For agents: sends a request, such as a Report, to the program at `to` that accepts them.
+  // For agents: sends a request, such as a Report, to the program at `to` that serves them.
   void send_unsolicited(PortRef from, Lid to, const Mad& mad);
 
   [[nodiscard]] Faults& faults() { return faults_; }
@@ -45,6 +46,8 @@ class Fabric final : public Subnet {
     TimePoint time;
   };
 
+  // Null for a class that has no window.
+  KernelQueue* kernel_queue(PortRef port, MadClass mad_class);
   std::optional<Answer> exchange(PortRef sender, const Endpoint& to, const Mad& mad);
   // `passed` gets the switches that forward a directed SMP.
   std::optional<PortRef> trace(PortRef sender, const Endpoint& to, const Mad& mad,
@@ -62,6 +65,7 @@ class Fabric final : public Subnet {
   Faults faults_;
   Tally tally_;
   std::unordered_map<NodeIndex, TimePoint> busy_until_;
+  std::map<std::pair<PortRef, MadClass>, KernelQueue> kernel_queues_;
   std::vector<Attachment*> attachments_;
   std::map<MadClass, std::unique_ptr<Agent>> agents_;
 };

@@ -36,6 +36,10 @@ struct Faults {
   unsigned smp_backlog = 8;
   unsigned gmp_backlog = 32;
 
+  // The kernel lets so many requests of one port await an answer, and holds back the rest. 0 is no limit.
+  unsigned smp_window = 128;
+  unsigned sa_window = 16;
+
   std::unordered_map<NodeIndex, NodeFaults> nodes;
 
   // Sees every reply, and may change it or its length. False drops it.
@@ -50,6 +54,7 @@ struct Tally {
   uint64_t sets = 0;            // of any class
   uint64_t lost = 0;            // by `loss` or `drop_next`
   uint64_t overflowed = 0;      // dropped for a full backlog
+  uint64_t held_back = 0;       // had to wait for room in the kernel's window
   uint64_t peak_in_flight = 0;  // the most replies on their way to one open port
 };
 

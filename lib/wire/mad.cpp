@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/text.h"
+#include "wire/class_facts.h"
 
 namespace ibx {
 namespace {
@@ -36,10 +37,12 @@ std::string_view sa_status_words(unsigned code) {
 }  // namespace
 
 Mad Mad::request(MadClass of_class, Method with_method, uint16_t attribute_id, uint32_t attribute_modifier) {
+  const ClassFacts facts = facts_of(of_class);
   return Mad()
       .set(base_version, 1)
       .set(mad_class, of_class)
-      .set(class_version, of_class == MadClass::sa ? 2 : 1)
+      .set(class_version, facts.version)
+      .set(oui, facts.oui)
       .set(method, with_method)
       .set(attribute, attribute_id)
       .set(modifier, attribute_modifier);

@@ -7,7 +7,15 @@
 
 namespace ibx {
 
-enum class MadClass : uint8_t { smp = 0x01, sa = 0x03, performance = 0x04, directed_smp = 0x81 };
+// Each has a row in class_facts.cpp.
+enum class MadClass : uint8_t {
+  smp = 0x01,
+  sa = 0x03,
+  performance = 0x04,
+  nvidia = 0x0a,
+  ping = 0x32,
+  directed_smp = 0x81
+};
 
 enum class Method : uint8_t {
   get = 0x01,
@@ -21,6 +29,8 @@ enum class Method : uint8_t {
 };
 
 constexpr bool is_smp(MadClass mad_class) { return mad_class == MadClass::smp || mad_class == MadClass::directed_smp; }
+// The two classes of SMP differ only in how they are routed: one agent answers both.
+constexpr MadClass without_routing(MadClass mad_class) { return is_smp(mad_class) ? MadClass::smp : mad_class; }
 constexpr bool is_response(Method method) { return (raw(method) & 0x80) != 0; }
 
 // The low byte of a MAD's status; the high byte belongs to the class.
@@ -44,6 +54,7 @@ struct Mad : Block<Mad, 256> {
   static constexpr Field<> m_key{"M_Key", 192, 64};
   static constexpr Field<> smp_data{"Data", 512, 512};
   static constexpr Field<> performance_data{"Data", 512, 1536};
+  static constexpr Field<uint32_t> oui{"OUI", 296, 24};  // classes 0x30 to 0x4f only
 
   // Directed SMPs only.
   static constexpr Field<bool> returning{"D", 32, 1};
@@ -53,7 +64,7 @@ struct Mad : Block<Mad, 256> {
   static constexpr Field<Lid> directed_destination{"DrDLID", 272, 16};
   static constexpr Field<> initial_path{"InitialPath", 1032, 504};  // from entry 1; entry 0 is unused
 
-  // A request with the versions that its class needs.
+  // A request with the versions and the OUI that its class needs.
   static Mad request(MadClass of_class, Method with_method, uint16_t attribute_id, uint32_t attribute_modifier = 0);
 
   // Without a directed SMP's direction bit.

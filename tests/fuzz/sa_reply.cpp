@@ -38,7 +38,7 @@ class FixedSa final : public Transport {
   [[nodiscard]] const LocalPort& port() const override { return port_; }
   Result<> refresh() override { return {}; }
   void set_receiver(Receiver* receiver) override { receiver_ = receiver; }
-  Result<> accept_reports() override { return {}; }
+  Result<> serve(MadClass /*mad_class*/, Method /*method*/) override { return {}; }
 
   Result<> send(const Endpoint& to, const Mad& mad, Duration /*listen*/) override {
     Mad head = mad;

@@ -45,7 +45,7 @@ class PatchedPort final : public Transport {
   }
   void set_receiver(Receiver* receiver) override { inner_->set_receiver(receiver); }
   Result<> send(const Endpoint& to, const Mad& mad, Duration listen) override { return inner_->send(to, mad, listen); }
-  Result<> accept_reports() override { return inner_->accept_reports(); }
+  Result<> serve(MadClass mad_class, Method method) override { return inner_->serve(mad_class, method); }
 
  private:
   void apply() {

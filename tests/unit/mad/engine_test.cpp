@@ -19,6 +19,7 @@ class ScriptedPort final : public Transport {
     Endpoint to;
     Mad mad;
     int64_t millisecond;
+    Duration listen;
   };
 
   explicit ScriptedPort(VirtualLoop& loop) : loop_(loop) {}
@@ -26,10 +27,10 @@ class ScriptedPort final : public Transport {
   [[nodiscard]] const LocalPort& port() const override { return port_; }
   Result<> refresh() override { return {}; }
   void set_receiver(Receiver* chosen) override { receiver = chosen; }
-  Result<> accept_reports() override { return {}; }
-  Result<> send(const Endpoint& to, const Mad& mad, Duration /*listen*/) override {
+  Result<> serve(MadClass /*mad_class*/, Method /*method*/) override { return {}; }
+  Result<> send(const Endpoint& to, const Mad& mad, Duration listen) override {
     if (refuses) return fail("the queue is full");
-    sent.push_back({to, mad, to_milliseconds(loop_.elapsed())});
+    sent.push_back({to, mad, to_milliseconds(loop_.elapsed()), listen});
     return {};
   }
 
@@ -73,12 +74,15 @@ struct EngineTest : testing::Test {
   std::vector<Why> failures;
 };
 
-TEST_F(EngineTest, ResendsAGetEarlyAndListensLong) {
+TEST_F(EngineTest, ResendsAGetEarlyAndListensLongOnlyFirstAndLast) {
   const MadResult<Reply> result = engine.call(get(1));
   ASSERT_FALSE(result);
   EXPECT_EQ(result.error().kind, Why::timeout);
   EXPECT_THAT(send_times(), ElementsAre(0, 20, 80, 180, 320, 500));
   EXPECT_EQ(loop.elapsed(), 1500ms);
+  std::vector<Duration> listens;
+  for (const auto& each : port.sent) listens.push_back(each.listen);
+  EXPECT_THAT(listens, ElementsAre(1s, 20ms, 20ms, 20ms, 20ms, 1s));
   std::set<uint64_t> ids;
   for (const auto& each : port.sent) ids.insert(each.mad.get(Mad::transaction));
   EXPECT_EQ(ids.size(), port.sent.size());
@@ -103,6 +107,30 @@ TEST_F(EngineTest, RepeatsAGetTableOnlyAfterTheWholeTimeout) {
   EXPECT_THAT(send_times(), ElementsAre(0, 1000, 2000));
 }
 
+TEST_F(EngineTest, RepeatsAnSaGetOnlyAfterTheWholeTimeout) {
+  EXPECT_FALSE(engine.call(gmp(MadClass::sa, Method::get)));
+  EXPECT_THAT(send_times(), ElementsAre(0, 1000, 2000));
+}
+
+TEST_F(EngineTest, SilenceInOneClassFailsNothingOfAnother) {
+  for (int count = 0; count < 3; ++count) submit(gmp(MadClass::nvidia, Method::get));
+  EXPECT_EQ(port.sent.size(), 1);
+  loop.run_for(1499ms);
+  size_t next = port.sent.size();
+  for (int count = 0; count < 20; ++count) submit(gmp(MadClass::performance, Method::get));
+  loop.run_for(2ms);
+  EXPECT_EQ(failures, std::vector(3, Why::timeout));
+  for (; next < port.sent.size(); ++next) port.deliver(port.response(next));
+  EXPECT_EQ(answered, 20);
+}
+
+TEST(MadRequest, CarriesTheVersionAndOuiOfItsClass) {
+  const Mad ping = Mad::request(MadClass::ping, Method::get, 0);
+  EXPECT_THAT(std::vector(ping.bytes.begin() + 36, ping.bytes.begin() + 41), ElementsAre(0, 0x00, 0x14, 0x05, 0));
+  EXPECT_EQ(ping.get(Mad::class_version), 1);
+  EXPECT_EQ(Mad::request(MadClass::sa, Method::get, 0).get(Mad::class_version), 2);
+}
+
 TEST_F(EngineTest, KeepsToTheLimitsForEachNodeAndOverall) {
   for (int count = 0; count < 10; ++count) submit(get(1));
   EXPECT_EQ(port.sent.size(), 2);
@@ -125,7 +153,7 @@ TEST_F(EngineTest, ProbesGoBeforeWaitingNodesButOnlySixAtOnce) {
   EXPECT_THAT(lids, ElementsAre(201, 202, 203, 204, 205, 206, 33));
 }
 
-TEST_F(EngineTest, SilentNodesGiveUpTheirSlots) {
+TEST_F(EngineTest, OverdueRequestsNoLongerCountAsInFlight) {
   for (uint16_t lid = 1; lid <= 33; ++lid) submit(get(lid));
   loop.run_for(11ms);
   EXPECT_EQ(port.sent.back().to.lid, Lid{33});
@@ -176,7 +204,36 @@ TEST_F(EngineTest, ACancelledRequestIsNeitherSentAgainNorCompleted) {
   port.deliver(port.response(0));
   loop.run_for(5s);
   EXPECT_EQ(answered + failures.size(), 0);
-  EXPECT_LE(port.sent.size(), 2);
+  EXPECT_EQ(port.sent.size(), 2);
+}
+
+TEST_F(EngineTest, ARequestCancelledAfterBusyIsNotSentAgain) {
+  const RequestId id = submit(gmp(MadClass::performance, Method::set));
+  port.deliver(port.response(0, mad_status::busy));
+  engine.cancel(id);
+  loop.run_for(5s);
+  EXPECT_EQ(port.sent.size(), 1);
+}
+
+TEST_F(EngineTest, ARequestCancelledWhileItsResendWaitsIsNotSentAgain) {
+  std::vector<RequestId> ids;
+  for (uint16_t lid = 1; lid <= 300; ++lid) ids.push_back(submit(get(lid)));
+  loop.run_for(1200ms);
+  const size_t sent_before = port.sent.size();
+  for (const RequestId id : ids) engine.cancel(id);
+  loop.run_for(10s);
+  EXPECT_EQ(port.sent.size(), sent_before);
+  submit(get(300));
+  EXPECT_EQ(port.sent.size(), sent_before + 1);
+}
+
+TEST_F(EngineTest, CancellingDoesNotMakeANodeSilent) {
+  const std::array ids{submit(get(1)), submit(get(1))};
+  for (int count = 0; count < 4; ++count) submit(get(1));
+  for (const RequestId id : ids) engine.cancel(id);
+  loop.run_for(25ms);
+  for (size_t index = 2; index < port.sent.size(); ++index) port.deliver(port.response(index));
+  EXPECT_EQ(answered, 4);
 }
 
 TEST_F(EngineTest, ReportsAFailedSendFromTheLoop) {

@@ -100,7 +100,7 @@ TEST_F(SimulatedSa, KeepsSecretsFromTheUntrusted) {
 
 TEST_F(SimulatedSa, ReportsToSubscribersWhileTheySubscribe) {
   std::vector<Gid> gone;
-  ASSERT_TRUE(bench.transport->accept_reports());
+  ASSERT_TRUE(bench.transport->serve(MadClass::sa, Method::report));
   bench.engine.on_unsolicited([&gone](const Endpoint& /*from*/, const Mad& report) {
     gone.push_back(Notice::from(report.get_bytes(sa_mad::data)).get(Notice::gid));
   });

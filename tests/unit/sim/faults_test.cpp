@@ -130,9 +130,9 @@ TEST(SimAgents, HearOfLinksAndReachOnlyThoseWhoAcceptReports) {
     return wire.heard.size();
   };
   EXPECT_EQ(report(), 0);
-  ASSERT_TRUE(wire.transport->accept_reports());
+  ASSERT_TRUE(wire.transport->serve(MadClass::sa, Method::report));
   EXPECT_EQ(report(), 1);
-  EXPECT_FALSE(wire.fabric.attach(wire.fabric.graph().origin())->accept_reports());
+  EXPECT_FALSE(wire.fabric.attach(wire.fabric.graph().origin())->serve(MadClass::sa, Method::report));
 }
 
 }  // namespace

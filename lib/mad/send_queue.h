@@ -1,0 +1,72 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+#include <set>
+
+#include "mad/engine.h"
+#include "mad/kernel_window.h"
+#include "mad/window.h"
+#include "wire/class_facts.h"
+
+namespace ibx {
+
+// Decides whose turn it is, among the requests of one management class. Three limits apply:
+//
+//   at the target   a request counts from its first attempt to its end, so a silent node holds up only its own queue
+//   in flight       an attempt counts until it is answered or overdue
+//   in the kernel   an attempt counts until it is answered or its kernel timeout ends
+class SendQueue {
+ public:
+  SendQueue(const ClassFacts& facts, unsigned most_in_flight)
+      : window_(most_in_flight), kernel_(facts.kernel_window - facts.left_for_sm), limit_per_node_(facts.per_node) {}
+
+  void enqueue(Target target, RequestId id);
+  // Goes before all that has not been sent yet. It already counts at its target.
+  void enqueue_resend(RequestId id, KernelWindow::Wait wait);
+  // Whether it was waiting for its turn.
+  bool withdraw(Target target, RequestId id);
+  // The request to send now. It counts as in flight and at its target; the caller tells kernel() of the attempt.
+  std::optional<RequestId> next();
+  // Whether some request waits that only the kernel's window holds up.
+  [[nodiscard]] bool waits_for_kernel() const;
+  [[nodiscard]] KernelWindow& kernel() { return kernel_; }
+  void leave_flight() { --in_flight_; }
+  void leave_target(Target target);
+
+  // `round_trip` is left out when the answer shows that an earlier attempt was lost.
+  void note_answer(Target target, RequestId id, TimePoint now, std::optional<Duration> round_trip);
+  // Empties the queue of a node that has said nothing since `since`.
+  std::set<RequestId> give_up_if_silent(Target target, TimePoint since);
+
+  // When an answer is late enough that its request no longer counts as in flight.
+  [[nodiscard]] Duration overdue_after() const;
+  // A resend sooner than this would only add to the target's work.
+  [[nodiscard]] Duration shortest_resend_gap(Target target) const;
+
+ private:
+  using Key = std::pair<Target::Kind, uint64_t>;
+  struct TargetQueue {
+    std::set<RequestId> waiting;  // ids grow, so this is first come, first served
+    unsigned outstanding = 0;
+    bool awaits_turn = false;
+    Duration round_trip{};
+    TimePoint last_answer;
+  };
+  using Targets = std::map<Key, TargetQueue>;
+
+  [[nodiscard]] unsigned limit_at(Target::Kind kind) const;
+  void settle(Targets::iterator entry);
+
+  Window window_;
+  KernelWindow kernel_;
+  unsigned limit_per_node_;
+  unsigned in_flight_ = 0;
+  Duration usual_round_trip_ = std::chrono::milliseconds(1);
+  Targets targets_;
+  std::deque<Targets::iterator> turns_;
+  std::set<RequestId> brief_resends_, long_resends_;
+};
+
+}  // namespace ibx
