@@ -7,16 +7,16 @@ namespace {
 
 class NodeRound final : public Round {
  public:
-  NodeRound(Context& context, const Rounds& rounds, std::string_view via, const PmaClient& client, PortPlan plan)
-      : context_(context),
-        json_(rounds.json),
-        via_(via),
-        lid_(client.agent().lid),
-        watch_(client, std::move(plan), rounds.wanted) {}
+  NodeRound(Context& context, const Rounds& rounds, std::string_view via, const PmaClient& client, PortPlan plan,
+            const LidFollower::Search& search)
+      : context_(context), json_(rounds.json), via_(via), watch_(client, std::move(plan), rounds.wanted) {
+    if (search) follower_.emplace(client.engine(), client.agent().lid, search);
+  }
 
   void read(std::function<void()> done) override { watch_.update(std::move(done)); }
 
   int judge() override {
+    if (follower_) follow();
     if (!watch_.failure()) return exit_success;
     context_.report(message_for(*watch_.failure()));
     return watch_.entries().empty() ? exit_failed : exit_incomplete;
@@ -25,14 +25,24 @@ class NodeRound final : public Round {
   void print() override { json_ ? write_document() : print_rows(); }
 
  private:
+  void follow() {
+    const auto moved = follower_->check();
+    if (!moved) return watch_.disown(moved.error().message);
+    if (!*moved) return;
+    context_.report(fmt::format("the port has moved from LID {} to LID {}", raw(watch_.lid()), raw((*moved)->lid)));
+    watch_.disown({});
+    watch_.move_to(**moved);
+    wait_for<bool>(context_.loop, [this](auto done) { watch_.update([done] { done(true); }); });
+  }
+
   [[nodiscard]] std::string message_for(const SweepFailure& failure) const {
-    return fmt::format("cannot read {} of LID {}{}: {}", failure.attribute, raw(lid_),
+    return fmt::format("cannot read {} of LID {}{}: {}", failure.attribute, raw(watch_.lid()),
                        failure.port ? fmt::format(" port {}", *failure.port) : "", failure.reason);
   }
 
   // One heading serves all rounds, as in vmstat.
   void print_rows() {
-    const std::string label = fmt::format("{} LID {}", time_of_day(), raw(lid_));
+    const std::string label = fmt::format("{} LID {}", time_of_day(), raw(watch_.lid()));
     for (const NodeWatch::Entry& entry : watch_.entries()) {
       if (!entry.delta) continue;
       if (!table_) table_.emplace(context_.out, CounterTable::Shows::rates, label.size(), 0);
@@ -49,7 +59,7 @@ class NodeRound final : public Round {
       const auto ports = json.key("ports").array();
       for (const NodeWatch::Entry& entry : watch_.entries()) {
         const auto object = json.object();
-        json.member("lid", lid_);
+        json.member("lid", watch_.lid());
         json.member("port", entry.port);
         write_counters(json, entry.counters);
         if (entry.delta) write_delta(json, *entry.delta);
@@ -68,18 +78,18 @@ class NodeRound final : public Round {
   Context& context_;
   bool json_;
   std::string_view via_;
-  Lid lid_;
   NodeWatch watch_;
+  std::optional<LidFollower> follower_;
   std::optional<CounterTable> table_;
 };
 
 }  // namespace
 
 Result<int> watch_node(Context& context, const Rounds& rounds, std::string_view via, PmaClient& client,
-                       const PortSelection& selection) {
+                       const PortSelection& selection, const LidFollower::Search& search) {
   IBX_TRY(client.check(selection));
   PortPlan plan = IBX_TRY(client.plan(selection));
-  NodeRound round(context, rounds, via, client, std::move(plan));
+  NodeRound round(context, rounds, via, client, std::move(plan), search);
   return run_rounds(context, rounds, round);
 }
 

@@ -5,6 +5,7 @@
 #include "base/wall_clock.h"
 #include "config/node_name_map.h"
 #include "mad/pma_client.h"
+#include "resolve/lid_follower.h"
 #include "via/connection.h"
 
 namespace ibx::applets::perfquery {
@@ -35,7 +36,8 @@ Result<int> run_rounds(Context& context, const Rounds& rounds, Round& round);
 
 Result<int> read_fabrics(Context& context, const Rounds& rounds, const std::vector<Connection>& connections,
                          const NodeNameMap& names);
+// `search` finds the node again if its LID changes; it is empty where a LID was typed.
 Result<int> watch_node(Context& context, const Rounds& rounds, std::string_view via, PmaClient& client,
-                       const PortSelection& selection);
+                       const PortSelection& selection, const LidFollower::Search& search = {});
 
 }  // namespace ibx::applets::perfquery

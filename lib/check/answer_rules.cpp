@@ -158,7 +158,7 @@ void report_duplicate_node(Inspection& inspection, NodeIndex index, const Failur
 // Discovery tells nodes apart by node GUID, so it does not notice these.
 void check_port_guids(Inspection& inspection) {
   std::unordered_map<Guid, PortRef> holders;
-  for (const PortRef port : end_ports(inspection.graph)) {
+  for (const PortRef port : inspection.graph.end_ports()) {
     const Guid guid = inspection.graph.port(port).guid;
     const auto [first, is_new] = holders.try_emplace(guid, port);
     if (is_new || guid == Guid{}) continue;

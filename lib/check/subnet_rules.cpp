@@ -57,7 +57,7 @@ void report_no_master(Inspection& inspection) {
     finding.details.push_back(condition_of(inspection, manager));
   }
   size_t without_lid = 0;
-  for (const PortRef port : end_ports(graph)) {
+  for (const PortRef port : graph.end_ports()) {
     without_lid += lacks_lid(graph, port) ? 1 : 0;
     if (!managers.empty() || lacks_lid(graph, port) || graph.node(port.node).lid(port.port) != inspection.survey.sm_lid)
       continue;
@@ -123,8 +123,14 @@ void report_shared_lid(Inspection& inspection, Lid lid, std::span<const PortRef>
 void check_shared_lids(Inspection& inspection) {
   const Graph& graph = inspection.graph;
   const auto first_lid = [&](PortRef port) { return size_t{raw(graph.node(port.node).lid(port.port))}; };
-  std::vector<PortRef> ports = end_ports(graph);
-  std::erase_if(ports, [&](PortRef port) { return lacks_lid(graph, port); });
+  std::vector<PortRef> ports = graph.end_ports();
+  const auto& failures = inspection.survey.now.sweep.failures;
+  std::erase_if(ports, [&](PortRef port) {
+    const auto failure = std::ranges::lower_bound(failures, port, {}, &SweepFailure::at);
+    const bool is_stale =
+        failure != failures.end() && failure->at() == port && failure->kind == SweepFailure::Kind::lid_changed;
+    return is_stale || !is_unicast(graph.node(port.node).lid(port.port));
+  });
   std::ranges::stable_sort(ports, {}, first_lid);
   for (size_t first = 0, end = 0; first < ports.size(); first = end) {
     size_t next_free = 0;
@@ -140,7 +146,7 @@ void check_shared_lids(Inspection& inspection) {
 
 void check_missing_lids(Inspection& inspection) {
   const std::string advice = "read the subnet manager's log: it may lack the node's M_Key, or have run out of LIDs";
-  for (const PortRef port : end_ports(inspection.graph)) {
+  for (const PortRef port : inspection.graph.end_ports()) {
     if (!lacks_lid(inspection.graph, port)) continue;
     const End end = inspection.end_at(port);
     const auto peer = inspection.graph.port(port).peer;

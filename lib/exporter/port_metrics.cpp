@@ -111,7 +111,7 @@ class PortMetricsWriter {
     const Node& node = graph_.node(index);
     std::vector<PortNumber> linked;
     for (unsigned port = 1; port <= node.port_count(); ++port) {
-      if (is_linked(node, static_cast<PortNumber>(port))) linked.push_back(static_cast<PortNumber>(port));
+      if (node.is_linked(static_cast<PortNumber>(port))) linked.push_back(static_cast<PortNumber>(port));
     }
     if (node.is_switch()) return add_device(switches_, {index, 0}, linked);
     for (const PortNumber port : linked) add_device(adapters_, {index, port}, {&port, 1});

@@ -1,5 +1,7 @@
 #include "fabric/counter_sweep.h"
 
+#include <algorithm>
+
 #include "fabric/agent_reader.h"
 #include "mad/pma.h"
 
@@ -8,32 +10,6 @@ namespace {
 
 // Enough that hundreds of silent nodes wait side by side, and few enough to keep the engine's queues small.
 constexpr size_t max_agents_at_once = 512;
-
-// Calls `visit` for each port that holds a LID: port 0 of a switch, and each linked port of anything else.
-template <typename Visit>
-void for_each_lid_holder(const Graph& graph, const Visit& visit) {
-  for (const Node& node : graph.nodes()) {
-    if (node.is_switch()) visit(node, PortNumber{0});
-    for (unsigned port = 1; !node.is_switch() && port <= node.port_count(); ++port) {
-      if (is_linked(node, static_cast<PortNumber>(port))) visit(node, static_cast<PortNumber>(port));
-    }
-  }
-}
-
-// By LID: whether more than one port answers to it.
-std::vector<bool> find_shared_lids(const Graph& graph) {
-  const size_t lid_count = raw(permissive_lid) + 1;
-  std::vector<bool> held(lid_count);
-  std::vector<bool> shared(lid_count);
-  for_each_lid_holder(graph, [&](const Node& node, PortNumber port) {
-    const size_t base = raw(node.lid(port));
-    for (size_t lid = base; base != 0 && lid < std::min(lid_count, base + (size_t{1} << node.lmc(port))); ++lid) {
-      shared[lid] = held[lid];
-      held[lid] = true;
-    }
-  });
-  return shared;
-}
 
 }  // namespace
 
@@ -54,7 +30,6 @@ class CounterSweeper::Run {
       sweep_.not_run = ready.error();
       return finish();
     }
-    shared_lids_ = find_shared_lids(graph_);
     start_agents();
   }
 
@@ -71,7 +46,8 @@ class CounterSweeper::Run {
       for (NodeIndex index = 0; index < graph_.size(); ++index) {
         for (unsigned port = 1; port <= graph_.node(index).port_count(); ++port) {
           const PortRef ref{index, static_cast<PortNumber>(port)};
-          if (is_linked(graph_.node(index), ref.port)) visit(ref);
+          const Node& node = graph_.node(index);
+          if (node.is_linked(ref.port) && (node.is_switch() || node.end_port(ref.port) == ref.port)) visit(ref);
         }
       }
     };
@@ -113,7 +89,7 @@ class CounterSweeper::Run {
     if (!node.is_switch() && state != PortState::active) {
       return because(SweepFailure::Kind::not_active, fmt::format("its link is {}, not Active", to_string(state)));
     }
-    if (shared_lids_[raw(node.lid(at.port))]) {
+    if (lids_.is_shared(node.lid(at.port))) {
       return because(SweepFailure::Kind::duplicate_lid, "another port has the same LID");
     }
     return std::nullopt;
@@ -147,9 +123,7 @@ class CounterSweeper::Run {
 
   void finish() {
     std::erase_if(sweep_.ports, [](const PortReading& reading) { return reading.counters.known().empty(); });
-    std::sort(sweep_.failures.begin(), sweep_.failures.end(), [](const SweepFailure& a, const SweepFailure& b) {
-      return std::pair(a.node, a.port) < std::pair(b.node, b.port);
-    });
+    std::ranges::sort(sweep_.failures, {}, &SweepFailure::at);
     sweep_.mads_sent = engine_.tally().sent - sent_before_;
     sweep_.elapsed = engine_.loop().now() - sweep_.started;
     const auto done = std::move(done_);
@@ -163,7 +137,7 @@ class CounterSweeper::Run {
   Timer start_;
   CounterSweep sweep_;
   uint64_t sent_before_ = 0;
-  std::vector<bool> shared_lids_;
+  LidIndex lids_{graph_};
   size_t next_port_ = 0;
   std::unordered_map<size_t, AgentReader> readers_;  // by the place of their first port
 };
@@ -174,10 +148,6 @@ CounterSweeper::CounterSweeper(Engine& engine, const Graph& graph, const SweepOp
 
 CounterSweeper::~CounterSweeper() = default;
 
-bool is_linked(const Node& node, PortNumber port) {
-  return port != 0 && port != all_ports && (node.ports[port].peer || node.ports[port].link_up());
-}
-
 const PortReading* CounterSweep::find(PortRef port) const {
   const auto found = std::lower_bound(ports.begin(), ports.end(), port,
                                       [](const PortReading& reading, PortRef ref) { return reading.port < ref; });
@@ -185,8 +155,8 @@ const PortReading* CounterSweep::find(PortRef port) const {
 }
 
 std::string_view to_string(SweepFailure::Kind kind) {
-  constexpr std::array<std::string_view, 6> names{"no_answer",  "refused",       "no_lid",
-                                                  "not_active", "duplicate_lid", "local_port"};
+  constexpr std::array<std::string_view, 7> names{"no_answer",     "refused",    "no_lid",     "not_active",
+                                                  "duplicate_lid", "local_port", "lid_changed"};
   return names[raw(kind)];
 }
 
@@ -199,23 +169,8 @@ std::string describe(const SweepFailure& failure, const Graph& graph, const Node
 }
 
 CounterSweep sweep_counters(Engine& engine, const Graph& graph, const SweepOptions& options) {
-  const SweepRequest request{&engine, &graph, options};
-  return std::move(sweep_all_counters({&request, 1}).front());
-}
-
-std::vector<CounterSweep> sweep_all_counters(std::span<const SweepRequest> requests) {
-  std::vector<CounterSweep> sweeps(requests.size());
-  std::vector<std::unique_ptr<CounterSweeper>> sweepers;
-  size_t running = requests.size();
-  for (size_t i = 0; i < requests.size(); ++i) {
-    sweepers.push_back(std::make_unique<CounterSweeper>(*requests[i].engine, *requests[i].graph, requests[i].options,
-                                                        [&, i](CounterSweep sweep) {
-                                                          sweeps[i] = std::move(sweep);
-                                                          --running;
-                                                        }));
-  }
-  if (!requests.empty()) requests.front().engine->loop().run_until([&] { return running == 0; });
-  return sweeps;
+  std::optional<CounterSweeper> sweeper;
+  return wait_for<CounterSweep>(engine.loop(), [&](auto done) { sweeper.emplace(engine, graph, options, done); });
 }
 
 }  // namespace ibx

@@ -25,6 +25,7 @@ struct SweepFailure {
     not_active,     // not asked: its link carries only SMPs
     duplicate_lid,  // not asked: the answer could be another port's
     local_port,     // sending failed, or the port is gone
+    lid_changed,    // and again after a second discovery
   };
 
   Kind kind = Kind::no_answer;
@@ -32,6 +33,8 @@ struct SweepFailure {
   std::optional<PortNumber> port;  // none where a whole switch failed
   std::string_view attribute;      // "PortCounters"; empty where nothing was asked
   std::string reason;              // "no answer"
+
+  [[nodiscard]] PortRef at() const { return {node, port.value_or(0)}; }
 };
 
 // A stable name for JSON: "no_answer".
@@ -68,11 +71,8 @@ struct SweepOptions {
   KnownAgents* known_agents = nullptr;  // filled and used; must outlive the sweep
 };
 
-// Whether a sweep reads this port: it has a cable, even one to a node that did not answer.
-bool is_linked(const Node& node, PortNumber port);
-
 // A sweep under way; destroying it stops it. `done` runs once, from the event loop, and may destroy it.
-// The graph must outlive it. It takes 64-bit counters where a node has them.
+// The graph must outlive it. It takes 64-bit counters where a node has them, and reads an end port with planes once.
 class CounterSweeper {
  public:
   CounterSweeper(Engine& engine, const Graph& graph, const SweepOptions& options,
@@ -88,13 +88,5 @@ class CounterSweeper {
 
 // For one-shot commands: sweeps and waits.
 CounterSweep sweep_counters(Engine& engine, const Graph& graph, const SweepOptions& options = {});
-
-struct SweepRequest {
-  Engine* engine;
-  const Graph* graph;
-  SweepOptions options;
-};
-// The same for several fabrics at once. The engines share one loop.
-std::vector<CounterSweep> sweep_all_counters(std::span<const SweepRequest> requests);
 
 }  // namespace ibx

@@ -2,6 +2,7 @@
 
 #include "fabric/counter_delta.h"
 #include "fabric/lid_audit.h"
+#include "fabric/manager_reader.h"
 
 namespace ibx {
 
@@ -12,6 +13,8 @@ struct WatchOptions {
   bool ask_for_fdr10 = true;
   // Keeps in the graph the nodes that have fallen silent, and those behind them. Discovery's failures still name them.
   bool keep_silent_nodes = false;
+  // Also asks for the subnet managers after each discovery, which is then made even where no counter can be read.
+  bool read_managers = false;
 };
 
 // Sweeps one fabric again and again, and keeps its graph fresh enough for that. Destroying it stops it.
@@ -26,13 +29,14 @@ class FabricWatch {
   [[nodiscard]] const Discovery& discovery() const { return discovery_; }
   [[nodiscard]] const CounterSweep& sweep() const { return sweep_; }
   [[nodiscard]] const std::vector<PortDelta>& deltas() const { return deltas_; }  // since the update before
+  [[nodiscard]] const Managers& managers() const { return managers_; }
   [[nodiscard]] bool complete() const { return sweep_.complete() && discovery_.failures.empty(); }
 
  private:
   void start_discovery();
   void start_sweep();
   void check_sweep(CounterSweep sweep);
-  void take_audit(const std::vector<PortRef>& moved);
+  void take_audit(std::vector<SweepFailure> moved);
   void end_update();
   [[nodiscard]] bool shows_change() const;
 
@@ -50,7 +54,8 @@ class FabricWatch {
   std::function<void()> done_;
   std::optional<Discoverer> discoverer_;
   std::optional<CounterSweeper> sweeper_;
-  bool has_swept_ = false;
+  Managers managers_;
+  std::optional<ManagerReader> manager_reader_;
   bool lids_moved_ = false;  // by the last audit
   CounterSweep unchecked_;   // from the end of a sweep until its LIDs are trusted
   std::optional<LidAudit> audit_;

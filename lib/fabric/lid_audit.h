@@ -1,39 +1,43 @@
 // A counter's reply does not say whose it is, so a graph whose LIDs are out of date gives readings the wrong name.
-// Here a LID is named by its holder: port 0 of a switch, or an adapter's port.
 #pragma once
 
 #include "fabric/counter_delta.h"
+#include "mad/batch.h"
 
 namespace ibx {
 
-// The holders with a reading that does not follow from their last: there is none, a counter fell, an error count
-// rose, or more data passed than the link can carry. On a healthy fabric there are none.
-std::vector<PortRef> doubtful_lids(const Graph& graph, const CounterSweep& sweep, std::span<const PortDelta> deltas);
-
-// Puts a failure in the place of these holders' readings. They must be in order.
-void disown_readings(CounterSweep& sweep, const Graph& graph, std::span<const PortRef> holders);
-
-// Asks who has each LID now. Destroying it stops it.
+// Asks whether end ports still have the LIDs by which a sweep asked for them. Destroying it stops it.
+//
+// It asks about a port that has newly failed, and about one whose reading does not follow from its last: there is no
+// last, a counter fell, an error count rose, or more data passed than the link can carry. So on a healthy fabric it
+// asks nothing after the first sweep.
 class LidAudit {
  public:
-  // Gets, in order, the holders at whose LID another port answered. Silence is no move.
-  using Done = std::function<void(const std::vector<PortRef>& moved)>;
+  // Gets a failure for each end port that has moved, in order. Silence is no move.
+  using Done = std::function<void(std::vector<SweepFailure> moved)>;
 
-  // `holders` must not be empty. `done` runs once, from the event loop, and may destroy the audit.
-  LidAudit(Engine& engine, const Graph& graph, std::vector<PortRef> holders, Done done);
-  LidAudit(const LidAudit&) = delete;
-  LidAudit& operator=(const LidAudit&) = delete;
-  ~LidAudit();
+  // `deltas` lead from `earlier` to `sweep`. `done` runs once, from the event loop, and may destroy the audit.
+  LidAudit(Engine& engine, const Graph& graph, const CounterSweep& earlier, const CounterSweep& sweep,
+           std::span<const PortDelta> deltas, Done done);
 
  private:
-  void ask_more();
-  void on_reply(PortRef holder, const MadResult<Reply>& reply);
+  struct Doubt {
+    PortRef end;
+    bool was_answered;
+  };
 
-  Engine& engine_;
+  void doubt_readings(const CounterSweep& sweep, std::span<const PortDelta> deltas);
+  void doubt_failures(const CounterSweep& earlier, const CounterSweep& sweep);
+  void ask(Doubt doubt);
+  void note_move(PortRef end, SweepFailure::Kind kind, std::string reason);
+
   const Graph& graph_;
-  std::vector<PortRef> to_ask_, moved_;
-  std::map<PortRef, RequestId> asked_;
-  Done done_;
+  std::vector<Doubt> doubts_;
+  std::vector<SweepFailure> moved_;
+  Batch batch_;
 };
+
+// Puts these failures, which are in order, in the place of all that the sweep has of their end ports.
+void disown_readings(CounterSweep& sweep, const Graph& graph, std::vector<SweepFailure> moved);
 
 }  // namespace ibx

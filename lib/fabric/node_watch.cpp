@@ -33,6 +33,9 @@ NodeWatch::NodeWatch(const PmaClient& client, PortPlan plan, CounterSet wanted)
       earlier_(plan_.ports.size()) {}
 
 void NodeWatch::update(std::function<void()> done) {
+  for (size_t i = 0; i < readings_.size(); ++i) {
+    if (!readings_[i].counters.known().empty()) earlier_[i] = readings_[i];
+  }
   readings_.clear();
   for (const PortNumber port : plan_.ports) readings_.push_back({{0, port}});
   reader_.emplace(engine_, agent_, readings_, wanted_, traits_,
@@ -44,13 +47,20 @@ void NodeWatch::update(std::function<void()> done) {
                   });
 }
 
+void NodeWatch::disown(std::string reason) {
+  readings_.clear();
+  entries_.clear();
+  traits_.reset();
+  failure_ =
+      SweepFailure{.kind = SweepFailure::Kind::lid_changed, .attribute = "the counters", .reason = std::move(reason)};
+}
+
 void NodeWatch::take_readings() {
   entries_.clear();
   for (size_t i = 0; i < readings_.size(); ++i) {
     if (readings_[i].counters.known().empty()) continue;
     Entry& entry = entries_.emplace_back(Entry{readings_[i].counters, std::nullopt, plan_.ports[i]});
     if (!earlier_[i].counters.known().empty()) entry.delta = delta_between(earlier_[i], readings_[i]);
-    earlier_[i] = readings_[i];
   }
   if (!plan_.add_up) return;
   entries_ = failure_ ? std::vector<Entry>{} : std::vector{sum_of(entries_)};

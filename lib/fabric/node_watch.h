@@ -20,6 +20,11 @@ class NodeWatch {
   // `done` runs from the event loop. One update at a time.
   void update(std::function<void()> done);
 
+  // Forgets the last update, whose answers were another node's.
+  void disown(std::string reason);
+  void move_to(const Endpoint& agent) { agent_ = agent; }
+
+  [[nodiscard]] Lid lid() const { return agent_.lid; }
   // Of the ports that the last update read. A sum is left out unless it has every port.
   [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
   [[nodiscard]] const std::optional<SweepFailure>& failure() const { return failure_; }

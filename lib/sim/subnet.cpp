@@ -68,7 +68,9 @@ std::optional<PortRef> Subnet::port_at(Lid lid) const {
 }
 
 void Subnet::set_lid(PortRef port, Lid lid) {
-  edit_info(end_port(port)).set(PortInfo::lid, lid);
+  for (const PortNumber plane : graph_.node(port.node).planes(end_port(port).port)) {
+    edit_info({port.node, plane}).set(PortInfo::lid, lid);
+  }
   index_lids();
 }
 
@@ -106,6 +108,11 @@ void Subnet::assign_lid(PortRef end) {
 }
 
 void Subnet::configure(PortRef end) {
+  for (const PortNumber plane : graph_.node(end.node).planes(end.port)) {
+    const PortInfo& other = info({end.node, plane});
+    if (lid(end) != Lid{}) break;
+    edit_info(end).set(PortInfo::lid, other.get(PortInfo::lid)).set(PortInfo::lmc, other.get(PortInfo::lmc));
+  }
   if (lid(end) == Lid{}) assign_lid(end);
   edit_info(end)
       .set(PortInfo::gid_prefix, prefix())

@@ -42,7 +42,7 @@ std::vector<Flow> list_flows(const Graph& graph) {
     const Node& node = graph.node(index);
     for (unsigned number = 1; number <= node.port_count(); ++number) {
       const PortRef here{index, static_cast<PortNumber>(number)};
-      if (!is_linked(node, here.port)) continue;
+      if (!node.is_linked(here.port)) continue;
       const Port& port = graph.port(here);
       const PortRef known = port.info ? here : port.peer.value_or(here);
       const std::optional<PortInfo>& info = graph.port(known).info;
@@ -92,7 +92,12 @@ Sample Sampler::take(const Discovery& discovery, const CounterSweep& sweep, std:
   for (Flow& flow : sample.flows) {
     const PortDelta* sender = delta_at(deltas, flow.from);
     const PortDelta* receiver = delta_at(deltas, flow.to);
-    flow.bytes_per_second = traffic_between(sender, receiver);
+    // An end port counts the traffic of all its planes, so only the switch knows this link's share.
+    const auto is_plane = [&](std::optional<PortRef> end) {
+      return end && graph.node(end->node).planes(end->port).size() > 1;
+    };
+    flow.bytes_per_second =
+        traffic_between(is_plane(flow.from) ? nullptr : sender, is_plane(flow.to) ? nullptr : receiver);
     flow.waits_per_second = rate_of(sender, Counter::xmit_wait);
     flow.drops_per_second = rate_of(sender, Counter::xmit_discards);
     if (const PortReading* reading = flow.to ? sweep.find(*flow.to) : nullptr) add_receiver(flow, *reading, receiver);

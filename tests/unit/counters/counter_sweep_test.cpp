@@ -160,8 +160,11 @@ TEST_F(CounterSweepTest, SweepsFabricsSideBySide) {
   second.silence(node("node00006"));
 
   const TimePoint began = loop.now();
-  const std::array<SweepRequest, 2> requests{{{&engine, &graph}, {&second_engine, &second_graph}}};
-  for (const CounterSweep& each : sweep_all_counters(requests)) EXPECT_EQ(each.ports.size(), bench_ports - 1);
+  std::vector<size_t> read;
+  const auto note = [&read](const CounterSweep& each) { read.push_back(each.ports.size()); };
+  const CounterSweeper one(engine, graph, {}, note), other(second_engine, second_graph, {}, note);
+  loop.run_until([&read] { return read.size() == 2; });
+  EXPECT_EQ(read, std::vector<size_t>(2, bench_ports - 1));
   EXPECT_LT(loop.now() - began, 2 * engine.options().timeout);
 }
 

@@ -93,6 +93,23 @@ TEST_F(FabricWatchTest, NeverShowsCountersUnderTheNameOfALidsFormerHolder) {
   EXPECT_TRUE(delta("node00007", 1).reset.empty());
 }
 
+TEST_F(FabricWatchTest, NoticesLidsThatMoveBetweenTheDiscoveryAndTheFirstSweep) {
+  set("node00003", 1, Counter::rcv_packets, 300);
+  set("node00007", 1, Counter::rcv_packets, 700);
+  const Lid first = lid("node00003"), second = lid("node00007");
+  fabric.faults().tamper = [&](const sim::Delivery& request, sim::Message&) {
+    if (request.mad.get(Mad::mad_class) == MadClass::performance && lid("node00003") == first) {
+      fabric.set_lid(port("node00003", 1), second);
+      fabric.set_lid(port("node00007", 1), first);
+    }
+    return true;
+  };
+  update_after({});
+  ASSERT_TRUE(watch.complete());
+  EXPECT_EQ(reading("node00003", 1)->counters[Counter::rcv_packets], 300U);
+  EXPECT_EQ(reading("node00007", 1)->counters[Counter::rcv_packets], 700U);
+}
+
 TEST_F(FabricWatchTest, NoticesAMovedLidWhoseNewHolderHasCountedMore) {
   set("node00007", 1, Counter::rcv_data, uint64_t{1} << 50);
   update_after({});

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "resolve/resolver.h"
+
+namespace ibx {
+
+// Keeps track of a port that was named and not numbered, since a subnet manager may give its LID to another.
+// For one-shot commands: it runs the loop.
+class LidFollower {
+ public:
+  using Search = std::function<Result<Destination>()>;
+
+  // `search` has just led to `lid`.
+  LidFollower(Engine& engine, Lid lid, Search search);
+
+  // Where the port is, if it has moved. Fails if another port has its LID, and its new one cannot be found.
+  Result<std::optional<Endpoint>> check();
+
+ private:
+  std::optional<Guid> port_at(Lid lid);
+
+  Engine& engine_;
+  SaClient sa_;
+  Search search_;
+  Lid lid_;
+  bool asks_by_smp_;
+  std::optional<Guid> guid_;
+};
+
+}  // namespace ibx
