@@ -2,7 +2,7 @@
 
 import re
 
-from harness import COMMAND_TIMEOUT, Bench, case
+from harness import COMMAND_TIMEOUT, Bench, Measure, case
 from iblab import IBX, Lab, Result
 
 DISCOVER = [IBX, "discover"]
@@ -47,8 +47,36 @@ def silent_hosts(bench: Bench) -> None:
 
 
 @case
+def hung_neighbours(bench: Bench) -> None:
+    """Racks reboot, and their silence would fill the kernel's window."""
+    lab = bench.lab()
+    healthy, = bench.medians(bench.timer(lab, DISCOVER))
+    for per_2000, allowed_seconds in ((100, 3), (400, 8)):
+        count, first = bench.hosts * per_2000 // 2000, bench.hosts * 3 // 20
+        with lab.silenced(*(f"node{number:05d}" for number in range(first, first + count))):
+            result = lab.run(*DISCOVER).checked()
+        name = f"discover, {count} neighbouring hosts hung"
+        bench.report.at_most(f"{name}, healthy hosts lost", bench.hosts - count - result.stdout.count("\nCa\t"), 0)
+        bench.report.at_most(f"{name}, time more than healthy", result.seconds - healthy, allowed_seconds, "s")
+
+
+@case
+def late_answer_among_hung(bench: Bench) -> None:
+    lab = bench.lab()
+    count, first = bench.hosts // 5, bench.hosts * 3 // 20
+    late = f"node{first + count:05d}"
+    whole = lab.output(*DISCOVER)
+    guid = re.findall(rf'^Ca\t\d+ "H-(\w+)"\s+# "{late}', whole, re.M)[0]
+    lab.wire(f"late {guid} 900000")
+    with lab.silenced(*(f"node{number:05d}" for number in range(first, first + count))):
+        found = lab.output(*DISCOVER)
+    bench.report.holds(f"discover finds a node that answers after 900 ms among {count} hung",
+                       late in found and found.count("\nCa\t") == bench.hosts - count)
+
+
+@case
 def late_answers(bench: Bench) -> None:
-    """The wire cannot delay one node alone, so every node of a small fabric is late."""
+    """Every node of a small fabric is late."""
     lab = bench.lab("-p", "mlx5_0:1=fattree:2", "--no-sm", wire="ideal")
     prompt = lab.output(*DISCOVER)
     lab.wire("latency 900000")
@@ -61,6 +89,12 @@ def loss(bench: Bench) -> None:
     whole = bench.lab().output(*DISCOVER)
     lossy = bench.lab(wire="timed loss 0.02").output(*DISCOVER)
     bench.report.holds("discover, 2% loss: the same output as with none", undated(lossy) == undated(whole))
+
+    def on_wire(wire: str) -> Measure:
+        return lambda: bench.timer(bench.lab(wire=wire), DISCOVER)()
+
+    limited, unlimited = bench.medians(on_wire("timed loss 0.02"), on_wire("timed loss 0.02 kernel-window 0"))
+    bench.report.at_most("discover, 2% loss, time over that with no kernel window", limited / unlimited, 1.2)
 
 
 def seconds_for_each_node(result: Result) -> float:

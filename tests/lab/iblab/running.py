@@ -24,6 +24,7 @@ class Tally:
     resent: int = 0
     overflowed: int = 0
     timed_out: int = 0
+    held_back: int = 0
     peak: int = 0
 
 

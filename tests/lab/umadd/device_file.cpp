@@ -39,9 +39,9 @@ void DeviceFile::lose_device() {
 void DeviceFile::log_tally(const std::string& log) const {
   if (tally.smp + tally.perf + tally.other == 0) return;
   std::ofstream(log, std::ios::app) << fmt::format(
-      "{} {}:{} smp={} perf={} other={} resent={} overflowed={} timed_out={} peak={}\n", program, port.spec().device,
-      port.spec().number, tally.smp, tally.perf, tally.other, tally.resent, tally.overflowed, tally.timed_out,
-      tally.peak);
+      "{} {}:{} smp={} perf={} other={} resent={} overflowed={} timed_out={} held_back={} peak={}\n", program,
+      port.spec().device, port.spec().number, tally.smp, tally.perf, tally.other, tally.resent, tally.overflowed,
+      tally.timed_out, tally.held_back, tally.peak);
 }
 
 }  // namespace umadd

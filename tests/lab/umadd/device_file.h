@@ -25,6 +25,7 @@ struct Tally {
   long resent = 0;
   long overflowed = 0;
   long timed_out = 0;
+  long held_back = 0;  // by the kernel's window
   long waiting = 0;
   long peak = 0;
 };

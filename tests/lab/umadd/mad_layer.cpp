@@ -35,14 +35,14 @@ MadLayer::MadLayer(EventLoop& loop, Ports& ports, Wire& wire) : loop_(loop), por
 
 void MadLayer::detach(DeviceFile& file) {
   std::erase(files_, &file);
-  std::erase_if(requests_, [&](const auto& entry) { return entry.second.file == &file; });
+  drop_requests([&](const Request& request) { return request.file == &file; });
 }
 
 void MadLayer::remove(const Port& port) {
   for (DeviceFile* file : files_) {
     if (&file->port == &port) file->lose_device();
   }
-  std::erase_if(requests_, [&](const auto& entry) { return &entry.second.file->port == &port; });
+  drop_requests([&](const Request& request) { return &request.file->port == &port; });
 }
 
 int MadLayer::add_agent(DeviceFile& file, Agent agent) {
@@ -64,8 +64,7 @@ int MadLayer::add_agent(DeviceFile& file, Agent agent) {
 
 int MadLayer::remove_agent(DeviceFile& file, uint32_t slot) {
   if (!file.has_agent(slot)) return -EINVAL;
-  std::erase_if(requests_,
-                [&](const auto& entry) { return entry.second.file == &file && entry.second.header.id == slot; });
+  drop_requests([&](const Request& request) { return request.file == &file && request.header.id == slot; });
   file.agents[slot].reset();
   return 0;
 }
@@ -93,8 +92,46 @@ int MadLayer::send_request(DeviceFile& file, const Header& header, Mad mad) {
     return 0;
   }
   file.tally.peak = std::max(file.tally.peak, ++file.tally.waiting);
-  attempt(transaction, requests_[transaction] = {&file, header, std::move(mad), header.retries, ++last_serial_});
+  const Request& request = requests_[transaction] = {&file, header, std::move(mad), header.retries, ++last_serial_};
+  const WindowKey key = window_of(request);
+  windows_[key].held_back.push_back(transaction);
+  send_held_back(key);
+  if (!request.sent) ++file.tally.held_back;
   return 0;
+}
+
+MadLayer::WindowKey MadLayer::window_of(const Request& request) {
+  return {&request.file->port, is_smp(request.mad) ? uint8_t{routed_smp} : request.mad[at::mgmt_class]};
+}
+
+void MadLayer::send_held_back(WindowKey key) {
+  Window& window = windows_[key];
+  const size_t limit = wire_.kernel_window(key.second);
+  while (!window.held_back.empty() && (limit == 0 || window.awaiting_answer < limit)) {
+    const uint64_t transaction = window.held_back.front();
+    window.held_back.pop_front();
+    ++window.awaiting_answer;
+    Request& request = requests_.at(transaction);
+    request.sent = true;
+    attempt(transaction, request);
+  }
+}
+
+void MadLayer::leave_window(uint64_t transaction, const Request& request) {
+  Window& window = windows_[window_of(request)];
+  if (request.sent) {
+    --window.awaiting_answer;
+  } else {
+    std::erase(window.held_back, transaction);
+  }
+}
+
+void MadLayer::drop_requests(const std::function<bool(const Request&)>& unwanted) {
+  for (const auto& [transaction, request] : requests_) {
+    if (unwanted(request)) leave_window(transaction, request);
+  }
+  std::erase_if(requests_, [&](const auto& entry) { return unwanted(entry.second); });
+  for (const auto& [key, window] : windows_) send_held_back(key);
 }
 
 void MadLayer::attempt(uint64_t transaction, Request& request) {
@@ -115,10 +152,13 @@ void MadLayer::expire(uint64_t transaction, uint64_t serial) {
   }
   ++file.tally.timed_out;
   --file.tally.waiting;
+  const WindowKey key = window_of(request);
+  leave_window(transaction, request);
   request.header.status = ETIMEDOUT;
   request.mad.resize(mad_header_size);
   file.deliver(request.header, std::move(request.mad));
   requests_.erase(found);
+  send_held_back(key);
 }
 
 void MadLayer::transmit(Port& port, const Header& header, Mad mad, Request* request) {
@@ -205,6 +245,8 @@ std::optional<MadLayer::Recipient> MadLayer::finish_request(uint64_t transaction
   const auto entry = requests_.extract(transaction);
   if (!entry) return std::nullopt;
   --entry.mapped().file->tally.waiting;
+  leave_window(transaction, entry.mapped());
+  send_held_back(window_of(entry.mapped()));
   return Recipient{entry.mapped().file, entry.mapped().header.id};
 }
 

@@ -1,12 +1,16 @@
 #pragma once
 
+#include <functional>
+#include <map>
+
 #include "device_file.h"
 #include "event_loop.h"
 #include "wire.h"
 
 namespace umadd {
 
-// The kernel's MAD layer: agents, transaction ids, timeouts and retries. An int result is 0 or a negative errno.
+// The kernel's MAD layer: agents, transaction ids, timeouts, retries and its window.
+// An int result is 0 or a negative errno.
 class MadLayer {
  public:
   MadLayer(EventLoop& loop, Ports& ports, Wire& wire);
@@ -33,7 +37,15 @@ class MadLayer {
     uint64_t serial = 0;  // tells this request from a later one with its transaction id
     uint64_t node = 0;
     Micros reply_due = 0;
+    bool sent = false;
   };
+
+  // Of one class on one port, for all programs. What does not fit waits in order, and its timeout has not begun.
+  struct Window {
+    size_t awaiting_answer = 0;
+    std::deque<uint64_t> held_back;  // transaction ids
+  };
+  using WindowKey = std::pair<const Port*, uint8_t>;
 
   struct Recipient {
     DeviceFile* file;
@@ -41,6 +53,10 @@ class MadLayer {
   };
 
   int send_request(DeviceFile& file, const Header& header, Mad mad);
+  static WindowKey window_of(const Request& request);
+  void send_held_back(WindowKey key);
+  void leave_window(uint64_t transaction, const Request& request);
+  void drop_requests(const std::function<bool(const Request&)>& unwanted);
   void attempt(uint64_t transaction, Request& request);
   void expire(uint64_t transaction, uint64_t serial);
   void transmit(Port& port, const Header& header, Mad mad, Request* request);
@@ -55,6 +71,7 @@ class MadLayer {
   Wire& wire_;
   std::vector<DeviceFile*> files_;
   std::unordered_map<uint64_t, Request> requests_;
+  std::map<WindowKey, Window> windows_;
   uint16_t last_agent_ = 0;
   uint64_t last_serial_ = 0;
 };

@@ -22,6 +22,12 @@ void Wire::configure(const std::string& words) {
       in >> settings_.smp_backlog;
     } else if (word == "gmp-backlog") {
       in >> settings_.gmp_backlog;
+    } else if (word == "kernel-window") {
+      in >> settings_.smp_window;
+    } else if (word == "sa-window") {
+      in >> settings_.sa_window;
+    } else if (word == "late") {
+      in >> std::hex >> settings_.late_node >> std::dec >> settings_.lateness;
     } else if (word == "loss") {
       in >> settings_.loss;
     } else {
@@ -29,6 +35,11 @@ void Wire::configure(const std::string& words) {
     }
     if (in.fail()) die("wire setting '" + word + "'", EINVAL);
   }
+}
+
+size_t Wire::kernel_window(uint8_t mgmt_class) const {
+  if (mgmt_class == routed_smp || mgmt_class == directed_smp) return settings_.smp_window;
+  return mgmt_class == administration ? settings_.sa_window : 0;
 }
 
 bool Wire::loses_next() { return settings_.loss > 0 && std::bernoulli_distribution(settings_.loss)(random_); }
@@ -41,7 +52,7 @@ std::optional<Micros> Wire::admit(const std::string& fabric, uint64_t node, cons
   const int backlog = is_smp(request) ? settings_.smp_backlog : settings_.gmp_backlog;
   if (start - arrival > settings_.service * backlog) return std::nullopt;
   busy_until = start + settings_.service;
-  return busy_until + settings_.latency;
+  return busy_until + settings_.latency + (node == settings_.late_node ? settings_.lateness : 0);
 }
 
 }  // namespace umadd

@@ -18,6 +18,8 @@ class Wire {
   bool has_queues() const { return settings_.service > 0 || settings_.latency > 0; }
   Micros one_way() const { return (settings_.service + settings_.latency) / 2; }
   bool loses_next();
+  // How many requests of this class may await an answer on one port; 0 is no limit.
+  size_t kernel_window(uint8_t mgmt_class) const;
 
   // Books `request` at `node`. Gives the time at which the reply is due, or nothing if the node's queue is full.
   std::optional<Micros> admit(const std::string& fabric, uint64_t node, const Mad& request);
@@ -29,6 +31,10 @@ class Wire {
     int smp_backlog = 8;  // MADs that a busy node queues before it drops
     int gmp_backlog = 32;
     double loss = 0;
+    size_t smp_window = 128;
+    size_t sa_window = 16;
+    uint64_t late_node = 0;  // a GUID
+    Micros lateness = 0;
   };
 
   Settings settings_;

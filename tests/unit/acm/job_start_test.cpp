@@ -31,7 +31,9 @@ struct JobStart : testing::Test, AcmBench {
     size_t right = 0;
     NodeIndex number = 2;
     for (const Replies& replies : ask_for_hosts(count)) {
-      right += path_in(await(replies)).get(PathRecord::dgid) == gid(number++) ? 1 : 0;
+      const auto reply = await(replies);
+      EXPECT_EQ(status_of(reply), Status::success) << "host " << number;
+      right += path_in(reply).get(PathRecord::dgid) == gid(number++) ? 1 : 0;
     }
     return right;
   }
@@ -47,6 +49,14 @@ TEST_F(JobStart, ASmallJobGoesSinglyAndAFewAtATime) {
   EXPECT_EQ(fabric.tally().peak_in_flight, config.options.sa_depth);
 }
 
+TEST_F(JobStart, ADepthPastTheKernelsWindowUsesAllOfItAndNoMore) {
+  config.options.sa_depth = 32;
+  start();
+  EXPECT_EQ(right_answers(120), 120);
+  EXPECT_EQ(fabric.tally().peak_in_flight, 16);
+  EXPECT_EQ(fabric.tally().held_back, 0);
+}
+
 TEST_F(JobStart, ALargeJobFetchesOneTableThatAgreesWithSingleAnswers) {
   start();
   EXPECT_EQ(right_answers(430), 430);
@@ -60,7 +70,7 @@ TEST_F(JobStart, ALargeJobFetchesOneTableThatAgreesWithSingleAnswers) {
 TEST_F(JobStart, MissesThatTrickleInFetchNoTable) {
   start();
   for (NodeIndex number = 2; number < 400; ++number) {
-    ask(by_lid(lid(number)));
+    EXPECT_EQ(dlid_in(ask(by_lid(lid(number)))), lid(number));
     loop.run_for(1s);
   }
   EXPECT_EQ(tables, 0);
@@ -75,7 +85,7 @@ TEST_F(JobStart, TheTableCanBeTurnedOff) {
 
 TEST_F(JobStart, TheTableDoesNotAnswerForASpecialPath) {
   start();
-  right_answers(430);
+  EXPECT_EQ(right_answers(430), 430);
   const uint64_t before = path_queries();
   ask(by_path(PathRecord().set(PathRecord::dlid, lid(400)).set(PathRecord::traffic_class, 8)));
   EXPECT_EQ(path_queries(), before + 1);
@@ -143,11 +153,15 @@ TEST(AcmUnderFaults, EachRequestGetsOneReplyAndNoPathIsWrong) {
       bench.loop.run_for(random() % 200 * 1ms);
     }
     bench.loop.run_for(5min);
+    unsigned successes = 0;
     for (const auto& [number, replies] : asked) {
       ASSERT_EQ(replies->size(), 1) << "seed " << seed;
       if (status_of(replies->front()) != Status::success) continue;
+      ++successes;
       EXPECT_EQ(path_in(replies->front()).get(PathRecord::dgid), bench.gid(number)) << "seed " << seed;
     }
+    // Hosts go down for good as the run goes on, so many requests fail rightly.
+    EXPECT_GE(successes, asked.size() / 5) << "seed " << seed;
   }
 }
 
