@@ -14,7 +14,9 @@ def hosts(lab, *options):
     return len(lab.output("ibnetdiscover", "-H", *options).splitlines())
 
 
-def test_stock_discovery_sees_the_fat_tree_and_is_counted(lab):
+def test_stock_discovery_sees_the_fat_tree_and_is_counted(fresh_lab):
+    lab = fresh_lab
+    lab.wire("latency 2000")  # else, on a busy machine, each answer can come before the next request
     with lab.counting() as mads:
         report = lab.output("ibnetdiscover", "-m")
     assert report.count("\nCa\t") == 16 and report.count("\nSwitch\t") == 20

@@ -131,6 +131,8 @@ TEST(SimAgents, HearOfLinksAndReachOnlyThoseWhoAcceptReports) {
   };
   EXPECT_EQ(report(), 0);
   ASSERT_TRUE(wire.transport->serve(MadClass::sa, Method::report));
+  EXPECT_EQ(report(), 0);
+  ASSERT_TRUE(wire.transport->serve(echo_class, Method::report));
   EXPECT_EQ(report(), 1);
   EXPECT_FALSE(wire.fabric.attach(wire.fabric.graph().origin())->serve(MadClass::sa, Method::report));
 }
