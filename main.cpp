@@ -1,4 +1,5 @@
 // Picks an applet by the name that the program was called by, else by its first argument.
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -76,6 +77,14 @@ int run_top_level(std::string_view word, Context& context) {
   return written ? exit_success : 1;
 }
 
+// Otherwise a socket or device would get the number of a closed stream, and with it our output. The root folder is
+// there even where /dev is not, and writing to it fails as it does on a closed descriptor.
+void occupy_closed_streams() {
+  for (const int fd : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(fd, F_GETFD) < 0) open("/", O_RDONLY);  // NOLINT(android-cloexec-open): takes the lowest free number
+  }
+}
+
 int dispatch(std::vector<std::string> words, Context& context) {
   const std::string called_as = context.argv0.substr(context.argv0.rfind('/') + 1);
   if (const Applet* applet = find_applet(called_as)) {
@@ -94,6 +103,7 @@ int dispatch(std::vector<std::string> words, Context& context) {
 }  // namespace ibx::applets
 
 int main(int argc, char** argv) {
+  ibx::applets::occupy_closed_streams();
   ibx::Output out(STDOUT_FILENO);
   ibx::Output err(STDERR_FILENO);
   int status = 255;

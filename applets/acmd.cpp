@@ -122,7 +122,7 @@ class Acmd final : public Command {
 
 }  // namespace
 
-extern const Applet applet{"acmd", "ibacm", "Resolve and cache paths for RDMA programs", exit_failed,
-                           make_command<Acmd>};
+extern const Applet applet{
+    "acmd", "ibacm", "Resolve and cache paths for RDMA programs", exit_failed, make_command<Acmd>, OwnLink::yes};
 
 }  // namespace ibx::applets::acmd

@@ -165,7 +165,7 @@ class Acme final : public Command {
 
 }  // namespace
 
-extern const Applet applet{"acme", "ib_acme", "Ask the path service, or write its files", exit_failed,
-                           make_command<Acme>};
+extern const Applet applet{"acme",      "ib_acme",          "Ask the path service, or write its files",
+                           exit_failed, make_command<Acme>, OwnLink::yes};
 
 }  // namespace ibx::applets::acme

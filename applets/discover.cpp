@@ -29,18 +29,36 @@ class DiscoverCommand : public Command {
       report.explain_failures(context);
       return fail("found nothing, because the local node did not answer");
     }
+    incomplete_ |= fabric_options_.passed_over_a_port() ||
+                   std::ranges::any_of(report.fabrics, [](const Fabric& each) { return !each.found.failures.empty(); });
     const Result<> printed = print(context, report);
     // Last, so that on a terminal the failures do not scroll away.
     if (fabric_options_.verbosity() > 0) report.explain_cost(context);
     report.explain_failures(context);
     if (!printed) return Failed(printed.error());
-    if (!options_.save_cache.empty()) IBX_TRY(save_cache(report));
-
-    incomplete_ |= std::ranges::any_of(report.fabrics, [](const Fabric& each) { return !each.found.failures.empty(); });
-    return options_.strict && incomplete_ ? exit_incomplete : exit_success;
+    if (!options_.save_cache.empty()) IBX_TRY(save_cache(context, report));
+    return status();
   }
 
+  [[nodiscard]] std::optional<int> status_after_missed_port() const override { return status(); }
+
  private:
+  [[nodiscard]] int status() const { return options_.strict && incomplete_ ? exit_incomplete : exit_success; }
+
+  // The file may be the only record of the fabric as it should be.
+  [[nodiscard]] Result<> save(const Context& context, const Report& report, const std::string& path,
+                              std::string_view content) const {
+    if (!holds_data(path)) return replace_file(path, content);
+    if (options_.strict && incomplete_) {
+      context.report(fmt::format("{} is left as it was, because the result is incomplete", path));
+      return {};
+    }
+    if (std::ranges::all_of(report.fabrics, [](const Fabric& each) { return each.found.graph.links().empty(); })) {
+      return fail("{} is left as it was, because no cable was found", path);
+    }
+    return replace_file(path, content);
+  }
+
   // As with the stock tool, a broken map does not stand between an operator and the fabric.
   NodeNameMap load_names(const Context& context) {
     auto names = NodeNameMap::load(options_.name_map);
@@ -54,8 +72,8 @@ class DiscoverCommand : public Command {
     if (options_.max_smps) fabric_options_.engine_options().max_smps = *options_.max_smps;
     if (options_.save_cache.empty() && options_.diff_cache.empty()) return fabric_options_.open(context);
     std::vector<Connection> one;
-    one.push_back(IBX_TRY(
-        fabric_options_.open_one(context, options_.save_cache.empty() ? "compare with a cache" : "write a cache")));
+    std::vector<Connection> opened = IBX_TRY(fabric_options_.open(context));
+    one.push_back(IBX_TRY(only_fabric(std::move(opened), options_.save_cache.empty() ? "compare with a cache" : "write a cache")));
     return one;
   }
 
@@ -81,9 +99,10 @@ class DiscoverCommand : public Command {
     return fabrics;
   }
 
-  [[nodiscard]] Result<> save_cache(const Report& report) const {
+  [[nodiscard]] Result<> save_cache(const Context& context, const Report& report) const {
     const Fabric& fabric = report.fabrics.front();
-    return replace_file(options_.save_cache, IBX_TRY(encode_cache(fabric.found.graph, report.max_hops(fabric))));
+    return save(context, report, options_.save_cache,
+                IBX_TRY(encode_cache(fabric.found.graph, report.max_hops(fabric))));
   }
 
   Result<> print(const Context& context, const Report& report) {
@@ -96,7 +115,7 @@ class DiscoverCommand : public Command {
     IBX_TRY(context.out.flush());
     for (const std::string& warning : warnings) context.report(warning);
     incomplete_ |= !warnings.empty();
-    return to_file ? replace_file(options_.output_file.front(), collected.text()) : Result<>();
+    return to_file ? save(context, report, options_.output_file.front(), collected.text()) : Result<>();
   }
 
   Options options_;
@@ -106,7 +125,8 @@ class DiscoverCommand : public Command {
 
 }  // namespace
 
-extern const Applet applet{"discover", "ibnetdiscover", "Find every node and cable of a fabric", exit_failure,
-                           make_command<DiscoverCommand>};
+extern const Applet applet{
+    "discover",  "ibnetdiscover", "Find every node and cable of a fabric", exit_failure, make_command<DiscoverCommand>,
+    OwnLink::yes};
 
 }  // namespace ibx::applets::discover

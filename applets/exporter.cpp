@@ -48,21 +48,33 @@ class Exporter final : public Command {
     for (Connection& connection : IBX_TRY(fabric_.open(context))) {
       collectors_.emplace_back(std::move(connection), options_);
     }
+    for (const std::string& via : fabric_.missed_ports()) {
+      collectors_.emplace_back(context.loop, via, fabric_.final_engine_options(), options_);
+    }
     Result<int> status = once_ ? sweep_once(context) : serve(context);
     collectors_.clear();
     return status;
   }
 
+  // A missed port has a collector of its own, which tries it again and says whether it is up.
+  [[nodiscard]] std::optional<int> status_after_missed_port() const override { return exit_success; }
+
  private:
+  void reload_names(const Context& context) {
+    auto names = NodeNameMap::load(name_map_);
+    if (!names) return context.report("keeping the old node names: " + names.error().message);
+    options_.names = *std::move(names);
+    context.report("read the node name map again");
+  }
+
   Result<> complete_options(Context& context) {
     options_.names = IBX_TRY(NodeNameMap::load(name_map_));
     options_.interval = interval_.value_or(options_.interval);
     options_.watch.rediscover_every = rediscover_.value_or(options_.watch.rediscover_every);
     options_.watch.ask_for_fdr10 = fabric_.config().ask_for_fdr10;
     options_.log = [&context](std::string_view message) { context.report(message); };
-    options_.reconnect = [&context](const std::string& via, const EngineOptions& engine) -> Result<Connection> {
-      const std::vector<PortChoice> ports = IBX_TRY(choose_ports({&via, 1}));
-      return connect(context.loop, ports.front(), engine);
+    options_.reconnect = [this, &context](const std::string& via, const EngineOptions& engine) {
+      return fabric_.reopen(context.loop, via, engine);
     };
     return {};
   }
@@ -91,7 +103,10 @@ class Exporter final : public Command {
     // Left to itself, malloc learns to keep large blocks, and a page that a slow scrape held would stay resident.
     mallopt(M_MMAP_THRESHOLD, smallest_returned_block);
     bool stopped = false;
-    const auto signals = context.loop.watch_signals({SIGINT, SIGTERM}, [&](int) { stopped = true; });
+    const auto signals = context.loop.watch_signals({SIGINT, SIGTERM, SIGHUP}, [&](int signal) {
+      if (signal == SIGHUP) return reload_names(context);
+      stopped = true;
+    });
     const std::unique_ptr<MetricsServer> server =
         IBX_TRY(MetricsServer::listen(context.loop, listen_.value_or(ListenAddress{}), [this] { return page(); }));
     context.report(fmt::format("serving http://{}/metrics", to_string(server->address())));

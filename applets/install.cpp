@@ -1,21 +1,14 @@
-#include <algorithm>
-#include <array>
-
 #include "applets/common/applet.h"
 #include "install/installer.h"
 
 namespace ibx::applets::install {
 namespace {
 
-// The stock programs that ibx replaces, and those of its own names that are unlikely to mean anything else.
-constexpr std::array link_names{"ibnetdiscover", "perfquery", "saquery", "smpquery", "ibacm",
-                                "ib_acme",       "discover",  "acme",    "acmd"};
-
 std::vector<std::string> links_for(std::span<const Applet* const> built_in) {
   std::vector<std::string> links;
-  for (const std::string_view name : link_names) {
-    const auto answers = [&](const Applet* applet) { return applet->name == name || applet->alias == name; };
-    if (std::any_of(built_in.begin(), built_in.end(), answers)) links.emplace_back(name);
+  for (const Applet* each : built_in) {
+    if (!each->alias.empty()) links.emplace_back(each->alias);
+    if (each->own_link == OwnLink::yes) links.emplace_back(each->name);
   }
   return links;
 }

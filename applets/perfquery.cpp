@@ -80,6 +80,8 @@ class Perfquery final : public Command {
     return whole_fabric_ ? run_on_fabrics(context) : run_on_node(context);
   }
 
+  [[nodiscard]] std::optional<int> status_after_missed_port() const override { return exit_incomplete; }
+
  private:
   [[nodiscard]] Result<> check_combination() const {
     const bool chose = chosen_ < attribute_options.size();
@@ -114,16 +116,23 @@ class Perfquery final : public Command {
       query_.reset_mask = parse_u64(trim(operands_[2]));
       if (!query_.reset_mask) return usage_error("the reset mask '{}' is not a number such as 0x0fff", operands_[2]);
     }
+    fabric_.port_needs() = {.smps = selection.each || selection.summed || rounds_.interval, .link = false};
     const Connection connection = IBX_TRY(fabric_.open_one(context, "ask one node (--fabric reads several)"));
     Engine& engine = *connection.engine;
-    IBX_TRY(check_can_route_by_lid(engine.port()));
+    const LocalPort& local = engine.port();
+    if (local.link_up() && !is_unicast(local.lid)) IBX_TRY(check_can_route_by_lid(local));
     const auto address = operands_.empty() ? std::nullopt : std::optional<std::string_view>(operands_.front());
     const Destination node = IBX_TRY(address_.resolve(engine, fabric_.config(), address));
     // With no address, the stock tool reads the local port even under -a.
     if (selection.ports.empty()) selection.ports = {selection.summed && address ? all_ports : node.port.value_or(0)};
 
-    PmaClient client = IBX_TRY(PmaClient::open(engine, node.endpoint, selection.ports.front()));
-    if (rounds_.interval) return watch_node(context, rounds_, connection.via, client, selection);
+    PmaClient client = IBX_TRY(PmaClient::open(engine, node.endpoint, selection.ports.front(), smp_address_of));
+    if (rounds_.interval) {
+      const bool is_lid = address && parse_address(*address, address_.form()) == TypedAddress(node.endpoint.lid);
+      LidFollower::Search search;
+      if (!is_lid) search = [&] { return address_.resolve(engine, fabric_.config(), address); };
+      return watch_node(context, rounds_, connection.via, client, selection, search);
+    }
     IBX_TRY(run_node_query(context, connection.via, client, query_));
     return exit_success;
   }
@@ -139,7 +148,11 @@ class Perfquery final : public Command {
 
 }  // namespace
 
-extern const Applet applet{"perfquery", "", "Read and reset port counters, of one node or a whole fabric", exit_failed,
-                           make_command<Perfquery>};
+extern const Applet applet{"perfquery",
+                           "",
+                           "Read and reset port counters, of one node or a whole fabric",
+                           exit_failed,
+                           make_command<Perfquery>,
+                           OwnLink::yes};
 
 }  // namespace ibx::applets::perfquery

@@ -53,6 +53,7 @@ class PortStateCommand final : public Command {
     }
     const NodeNameMap names = IBX_TRY(NodeNameMap::load(address_.node_name_map()));
 
+    fabric_.port_needs().link = false;
     const Connection connection = IBX_TRY(fabric_.open_one(context, "look up an address"));
     const Destination destination = IBX_TRY(address_.resolve(*connection.engine, fabric_.config(), words_[0]));
     if (!destination.smp.route || destination.smp.lid != Lid{}) return usage_error("a combined route will not do here");

@@ -150,6 +150,7 @@ class SaQueryCommand final : public Command {
   }
 
   Result<std::vector<Connection>> open(const Context& context, bool has_address) {
+    fabric_.port_needs().smps = false;
     if (!has_address) return fabric_.open(context);
     std::vector<Connection> one;
     one.push_back(IBX_TRY(fabric_.open_one(context, "ask about an address or a name")));
@@ -200,7 +201,8 @@ class SaQueryCommand final : public Command {
 
 }  // namespace
 
-extern const Applet applet{"saquery", "", "Ask the subnet administrator for its records", exit_failure,
-                           make_command<SaQueryCommand>};
+extern const Applet applet{
+    "saquery",   "", "Ask the subnet administrator for its records", exit_failure, make_command<SaQueryCommand>,
+    OwnLink::yes};
 
 }  // namespace ibx::applets::saquery

@@ -57,6 +57,7 @@ class SmpQuery final : public Command {
     if (combined && words_.size() < 3) return usage_error("-c needs a LID and then a route, such as 6 0,12");
     const PortNumber port = operation->takes_port ? IBX_TRY(port_at(combined ? 3 : 2)) : 0;
 
+    fabric_.port_needs().link = false;
     const Connection connection = IBX_TRY(fabric_.open_one(context, "look up an address"));
     const std::string address = combined ? words_[1] + ' ' + words_[2] : words_[1];
     const Destination destination = IBX_TRY(address_.resolve(*connection.engine, fabric_.config(), address));
@@ -87,7 +88,7 @@ class SmpQuery final : public Command {
 
 }  // namespace
 
-extern const Applet applet{"smpquery", "", "Read one subnet management attribute of a node", 255,
-                           make_command<SmpQuery>};
+extern const Applet applet{
+    "smpquery", "", "Read one subnet management attribute of a node", 255, make_command<SmpQuery>, OwnLink::yes};
 
 }  // namespace ibx::applets::smpquery

@@ -1,5 +1,6 @@
 #include "applets/common/applet.h"
 
+#include "applets/common/released_options.h"
 #include "base/text.h"
 
 namespace ibx::applets {
@@ -8,9 +9,14 @@ namespace {
 Result<int> parse_and_run(const Applet& applet, std::span<const std::string> arguments, Context& context) {
   const std::unique_ptr<Command> command = applet.make();
   CommandLine line;
+  line.keep_abbreviations_of(released_options(applet.name));
   command->declare(line);
   const CommandLine::Outcome outcome = IBX_TRY(line.parse(arguments));
-  if (outcome == CommandLine::Outcome::run) return command->run(context);
+  if (outcome == CommandLine::Outcome::run) {
+    const int status = IBX_TRY(command->run(context));
+    if (status != exit_success || !context.missed_a_port) return status;
+    return command->status_after_missed_port().value_or(applet.failure_status);
+  }
   context.out.write(outcome == CommandLine::Outcome::help ? line.help(context.program, applet.summary)
                                                           : "ibx " IBX_VERSION "\n");
   return exit_success;

@@ -73,6 +73,9 @@ class CommandLine {
   // Paragraphs for the end of the help, such as a list of attributes.
   void notes(std::string_view text);
 
+  // A prefix that fits one of these long names means that option, whatever other options it fits.
+  void keep_abbreviations_of(std::vector<std::string_view> names) { released_ = std::move(names); }
+
   Result<Outcome> parse(std::span<const std::string> arguments);
   [[nodiscard]] std::string help(std::string_view program, std::string_view summary);
 
@@ -92,6 +95,7 @@ class CommandLine {
                        uint64_t most, std::function<void(uint64_t)> store);
 
   std::vector<Option> options_;
+  std::vector<std::string_view> released_;
   Operands operands_;
   std::vector<Example> examples_;
   std::string notes_;

@@ -1,7 +1,9 @@
-// CommandLine::parse: CLI11, mended where it departs from getopt_long. This is the only file that includes it.
+// CommandLine::parse: CLI11, behind the habits of getopt_long that it lacks. This is the only file that includes it.
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <algorithm>
+#include <functional>
 
 #include "applets/common/command_line.h"
 #include "applets/common/suggestion.h"
@@ -13,96 +15,95 @@ namespace {
 using Option = CommandLine::Option;
 using Takes = CommandLine::Takes;
 
-// CLI11 reads brackets, "%%", "++" and empty words as syntax. It leaves a word that begins with this alone.
-constexpr char verbatim_mark = ':';
-
 struct Named {
   const Option* option;
   std::string name;
 };
 
-// Finds an option by its name, or by a prefix that fits one option only.
-Result<Named> find_option(std::span<const Option> options, const std::string& typed) {
-  std::vector<Named> candidates;
-  std::vector<std::string> long_names;
-  for (const Option& option : options) {
-    for (const std::string& name : option.names) {
-      if (name == typed) return Named{&option, name};
-      if (!typed.starts_with("--") || !name.starts_with("--")) continue;
-      long_names.push_back(name);
-      if (name.starts_with(typed) && (candidates.empty() || candidates.back().option != &option)) {
-        candidates.push_back({&option, name});
-      }
+// Finds options by name, or by a prefix of a long name.
+class OptionNames {
+ public:
+  OptionNames(std::span<const Option> options, std::span<const std::string_view> released) : released_(released) {
+    for (const Option& option : options) {
+      for (const std::string& name : option.names) all_.push_back({&option, name});
     }
   }
-  if (candidates.size() == 1) return candidates.front();
-  if (candidates.empty()) return usage_error("there is no option {}{}", typed, did_you_mean(typed, long_names));
-  // Scripts for the stock tools abbreviate --verbose and --version, and --via must not spoil that.
-  std::erase_if(candidates, [](const Named& candidate) { return candidate.name == "--via"; });
-  if (candidates.size() == 1) return candidates.front();
-  std::vector<std::string> names(candidates.size());
-  std::transform(candidates.begin(), candidates.end(), names.begin(), [](const Named& each) { return each.name; });
-  return usage_error("{} is ambiguous: it could be {}", typed, join(names, " or "));
-}
 
-// Rewrites the words so that each option has its full name and a word of its own, followed by its marked value.
-class Normaliser {
- public:
-  Normaliser(std::span<const Option> options, std::span<const std::string> words) : options_(options), rest_(words) {}
+  [[nodiscard]] Result<Named> find(const std::string& typed) const {
+    if (const auto exact = std::ranges::find(all_, typed, &Named::name); exact != all_.end()) return *exact;
+    if (!typed.starts_with("--")) return usage_error("there is no option {}", typed);
+    std::vector<Named> fits = all_;
+    std::erase_if(fits, [](const Named& each) { return !each.name.starts_with("--"); });
+    const std::vector<std::string> long_names = names_of(fits);
+    std::erase_if(fits, [&](const Named& each) { return !each.name.starts_with(typed); });
+    if (fits.empty()) return usage_error("there is no option {}{}", typed, did_you_mean(typed, long_names));
 
-  Result<std::vector<std::string>> run() {
-    for (bool options_ended = false; !rest_.empty();) {
-      const std::string word = take();
-      if (options_ended || word.size() < 2 || word[0] != '-') {
-        normal_.push_back(verbatim_mark + word);
-      } else if (word == "--") {
-        options_ended = true;
-      } else {
-        IBX_TRY(word[1] == '-' ? long_option(word) : short_options(word));
-      }
-    }
-    return std::move(normal_);
+    prefer(fits, [this](const Named& each) { return std::ranges::count(released_, each.name) != 0; });
+    // Scripts for the stock tools abbreviate --verbose and --version, and --via must not spoil that.
+    prefer(fits, [](const Named& each) { return each.name != "--via"; });
+    const auto same_option = [](const Named& a, const Named& b) { return a.option == b.option; };
+    fits.erase(std::unique(fits.begin(), fits.end(), same_option), fits.end());
+    if (fits.size() == 1) return fits.front();
+    return usage_error("{} is ambiguous: it could be {}", typed, join(names_of(fits), " or "));
   }
 
  private:
-  std::string take() {
-    std::string word = rest_.front();
-    rest_ = rest_.subspan(1);
-    return word;
+  static std::vector<std::string> names_of(std::span<const Named> options) {
+    std::vector<std::string> names(options.size());
+    std::ranges::transform(options, names.begin(), &Named::name);
+    return names;
   }
 
-  Result<> long_option(const std::string& word) {
-    const size_t equals = word.find('=');
-    const Named named = IBX_TRY(find_option(options_, word.substr(0, equals)));
-    return emit(named, equals == std::string::npos ? std::nullopt : std::optional(word.substr(equals + 1)));
+  static void prefer(std::vector<Named>& fits, const std::function<bool(const Named&)>& is_preferred) {
+    if (std::ranges::any_of(fits, is_preferred)) std::erase_if(fits, std::not_fn(is_preferred));
   }
 
-  Result<> short_options(const std::string& word) {
-    for (size_t at = 1; at < word.size(); ++at) {
-      const Named named = IBX_TRY(find_option(options_, {'-', word[at]}));
-      if (named.option->takes != Takes::nothing && at + 1 < word.size()) return emit(named, word.substr(at + 1));
-      IBX_TRY(emit(named, std::nullopt));
-    }
-    return {};
-  }
-
-  Result<> emit(const Named& named, std::optional<std::string> value) {
-    const Takes takes = named.option->takes;
-    if (takes == Takes::nothing && value) return usage_error("{} takes no value", named.name);
-    if (takes != Takes::nothing && !value && !rest_.empty()) {
-      if (takes == Takes::value || !rest_.front().starts_with('-')) value = take();
-    }
-    if (takes == Takes::value && !value)
-      return usage_error("{} needs a value: {}", named.name, named.option->value_name);
-    // Spelled by position, since CLI11 refuses some of the stock names, such as -1.
-    normal_.push_back(fmt::format("--o{}={}{}", named.option - options_.data(), verbatim_mark, value.value_or("")));
-    return {};
-  }
-
-  std::span<const Option> options_;
-  std::span<const std::string> rest_;
-  std::vector<std::string> normal_;
+  std::vector<Named> all_;
+  std::span<const std::string_view> released_;
 };
+
+// Adds a word of options to `words`, and gives the option, if any, whose value is still to come.
+// CLI11 knows no abbreviations, takes "--name=" for "--name", and lets a flag have a value.
+Result<std::optional<Named>> add_option_word(const OptionNames& names, const std::string& word,
+                                             std::vector<std::string>& words) {
+  if (!word.starts_with("--")) {
+    words.push_back(word);
+    for (size_t at = 1; at < word.size(); ++at) {
+      const Named letter = IBX_TRY(names.find({'-', word[at]}));
+      if (letter.option->takes != Takes::nothing) return at + 1 == word.size() ? std::optional(letter) : std::nullopt;
+    }
+    return std::nullopt;
+  }
+  const size_t equals = word.find('=');
+  const Named named = IBX_TRY(names.find(word.substr(0, equals)));
+  const bool is_flag = named.option->takes == Takes::nothing;
+  words.push_back(named.name);
+  if (equals == std::string::npos) return is_flag ? std::nullopt : std::optional(named);
+  if (is_flag) return usage_error("{} takes no value", named.name);
+  words.push_back(word.substr(equals + 1));
+  return std::nullopt;
+}
+
+// The words as CLI11 needs them: long names in full, and an empty value where an optional one was left out.
+Result<std::vector<std::string>> spell_out(const OptionNames& names, std::span<const std::string> typed) {
+  std::vector<std::string> words;
+  auto next = typed.begin();
+  while (next != typed.end() && *next != "--") {
+    const std::string& word = *next++;
+    if (word.size() < 2 || word[0] != '-') {
+      words.push_back(word);
+      continue;
+    }
+    const std::optional<Named> open = IBX_TRY(add_option_word(names, word, words));
+    if (!open) continue;
+    const bool is_needed = open->option->takes == Takes::value;
+    const bool is_given = next != typed.end() && (is_needed || !next->starts_with('-'));
+    if (is_needed && !is_given) return usage_error("{} needs a value: {}", open->name, open->option->value_name);
+    words.push_back(is_given ? *next++ : "");
+  }
+  words.insert(words.end(), next, typed.end());
+  return words;
+}
 
 Result<> check_operand_count(const CommandLine::Operands& operands, std::span<const std::string> words) {
   if (words.size() > operands.at_most) return usage_error("unexpected argument '{}'", words[operands.at_most]);
@@ -114,7 +115,7 @@ Result<> check_operand_count(const CommandLine::Operands& operands, std::span<co
 
 Result<CommandLine::Outcome> CommandLine::parse(std::span<const std::string> arguments) {
   add_standard_options();
-  std::vector<std::string> words = IBX_TRY(Normaliser(options_, arguments).run());
+  std::vector<std::string> words = IBX_TRY(spell_out(OptionNames(options_, released_), arguments));
   std::reverse(words.begin(), words.end());
 
   CLI::App app;
@@ -123,11 +124,14 @@ Result<CommandLine::Outcome> CommandLine::parse(std::span<const std::string> arg
   Result<> first_failure;
   for (const Option& each : options_) {
     const auto on_value = [&each, &first_failure](const CLI::results_t& values) {
-      const Result<> handled = each.handler(std::string_view(values.back()).substr(1));
+      const Result<> handled = each.handler(values.back());
       if (!handled && first_failure) first_failure = usage_error("{}: {}", each.names.back(), handled.error().message);
       return true;
     };
-    app.add_option(fmt::format("--o{}", &each - options_.data()), on_value)->take_last()->trigger_on_parse();
+    app.add_option(join(each.names, ","), on_value)
+        ->expected(each.takes == Takes::nothing ? 0 : 1)
+        ->take_last()
+        ->trigger_on_parse();
   }
   try {
     app.parse(words);
@@ -138,7 +142,8 @@ Result<CommandLine::Outcome> CommandLine::parse(std::span<const std::string> arg
   IBX_TRY(first_failure);
 
   std::vector<std::string> found = app.remaining();
-  for (std::string& word : found) word.erase(0, 1);
+  if (const auto end_of_options = std::ranges::find(found, "--"); end_of_options != found.end())
+    found.erase(end_of_options);
   IBX_TRY(check_operand_count(operands_, found));
   if (operands_.words != nullptr) *operands_.words = std::move(found);
   return outcome_;

@@ -53,6 +53,7 @@ void FabricOptions::declare(CommandLine& line) {
                 config_.m_key = IBX_TRY(read_key(typed, "M_Key"));
                 return {};
               });
+  line.number("-Y,--pkey-idx", "INDEX", "Entry of the local P_Key table for all but SMPs", pkey_index_);
   line.flag("-e,--errors", "Show each MAD that comes back with an error", show_errors_);
   line.flag("-v,--verbose", "Say more", [this] { ++verbosity_; });
   line.flag("-d,--debug", "Show the header of each MAD sent and received", trace_);
@@ -76,16 +77,30 @@ EngineOptions FabricOptions::final_engine_options() const {
   return options;
 }
 
+Result<Connection> FabricOptions::connect_to(EventLoop& loop, PortChoice choice, const EngineOptions& options) const {
+  if (choice.port) choice.port->chosen_pkey_index = pkey_index_;
+  for (LocalPort& other : choice.others) other.chosen_pkey_index = pkey_index_;
+  Connection connection = IBX_TRY(connect(loop, choice, options));
+  if (pkey_index_) IBX_TRY(connection.transport->port().check_pkey_index(*pkey_index_));
+  return connection;
+}
+
+Result<Connection> FabricOptions::reopen(EventLoop& loop, const std::string& via, const EngineOptions& options) const {
+  const std::vector<PortChoice> choices = IBX_TRY(choose_ports({&via, 1}, LocalPorts(), needs_));
+  return connect_to(loop, choices.front(), options);
+}
+
 Result<std::vector<Connection>> FabricOptions::open(const Context& context) {
   const std::vector<std::string> named = IBX_TRY(vias());
   const bool takes_all = std::find(named.begin(), named.end(), "all") != named.end();
   std::vector<Connection> connections;
-  for (const PortChoice& choice : IBX_TRY(choose_ports(named))) {
-    Result<Connection> connection = connect(context.loop, choice, final_engine_options());
+  for (const PortChoice& choice : IBX_TRY(choose_ports(named, LocalPorts(), needs_))) {
+    Result<Connection> connection = connect_to(context.loop, choice, final_engine_options());
     if (!connection && !takes_all) return Failed(connection.error());
     if (!connection) {
       context.report("passing over " + connection.error().message);
-      passed_over_a_port_ = true;
+      missed_ports_.push_back(choice.via);
+      context.missed_a_port = true;
       continue;
     }
     for (const std::string& note : connection->notes) context.report(note);
@@ -103,7 +118,13 @@ Result<std::vector<Connection>> FabricOptions::open(const Context& context) {
 }
 
 Result<Connection> FabricOptions::open_one(const Context& context, std::string_view because) {
-  std::vector<Connection> connections = IBX_TRY(open(context));
+  Result<Connection> connection = only_fabric(IBX_TRY(open(context)), because);
+  if (!connection || missed_ports_.empty()) return connection;
+  return fail("exactly one fabric is needed to {}, but {} may lead to another; choose one with --via", because,
+              join(missed_ports_, " and "));
+}
+
+Result<Connection> only_fabric(std::vector<Connection> connections, std::string_view because) {
   if (connections.size() == 1) return std::move(connections.front());
   std::vector<std::string> names(connections.size());
   std::transform(connections.begin(), connections.end(), names.begin(),

@@ -21,19 +21,25 @@ class ViaOption {
 };
 
 // The options that every applet which talks to a fabric shares, and the ports that they lead to:
-// --via, -C, -P, -z, -t, -r, -y, -e, -v and -d, with their long names.
+// --via, -C, -P, -z, -t, -r, -y, -Y, -e, -v and -d, with their long names.
 class FabricOptions {
  public:
   // Call it after declaring the applet's own options: a name that the applet has taken is left to it.
   void declare(CommandLine& line);
 
-  // One connection for each distinct fabric.
+  // One connection for each distinct fabric. A port that --via all cannot open is reported, and noted in the context.
   Result<std::vector<Connection>> open(const Context& context);
-  // The same, refusing more than one fabric. `because` completes "one fabric is needed to ...".
+  // The same, refusing more than one fabric, or a missed port, which may lead to another.
+  // `because` completes "one fabric is needed to ...".
   Result<Connection> open_one(const Context& context, std::string_view because);
+  // Opens one port anew, as after its device has gone.
+  [[nodiscard]] Result<Connection> reopen(EventLoop& loop, const std::string& via, const EngineOptions& options) const;
 
-  // Whether --via all left out a port that could not be opened.
-  [[nodiscard]] bool passed_over_a_port() const { return passed_over_a_port_; }
+  // The ports that --via all left out, because they could not be opened.
+  [[nodiscard]] const std::vector<std::string>& missed_ports() const { return missed_ports_; }
+  [[nodiscard]] bool passed_over_a_port() const { return !missed_ports_.empty(); }
+  // To be changed before open(), by a command that sends no SMPs or can ask the local adapter.
+  PortNeeds& port_needs() { return needs_; }
 
   // ibdiag.conf, as changed by the command line.
   [[nodiscard]] const IbdiagConfig& config() const { return config_; }
@@ -46,7 +52,11 @@ class FabricOptions {
   [[nodiscard]] EngineOptions final_engine_options() const;
 
  private:
+  [[nodiscard]] Result<Connection> connect_to(EventLoop& loop, PortChoice choice, const EngineOptions& options) const;
+
   ViaOption via_;
+  PortNeeds needs_;
+  std::optional<uint16_t> pkey_index_;
   IbdiagConfig config_;
   Result<> default_config_;
   bool stock_port_typed_ = false;
@@ -55,8 +65,11 @@ class FabricOptions {
   int verbosity_ = 0;
   bool show_errors_ = false;
   bool trace_ = false;
-  bool passed_over_a_port_ = false;
+  std::vector<std::string> missed_ports_;
 };
+
+// The only connection, else a usage error. `because` is as for open_one().
+Result<Connection> only_fabric(std::vector<Connection> connections, std::string_view because);
 
 // A key as typed. Text that is not a number asks for the key on the terminal, without echo, as the stock tools do.
 Result<uint64_t> read_key(std::string_view typed, std::string_view key_name);

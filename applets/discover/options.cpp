@@ -57,7 +57,7 @@ void Options::declare(CommandLine& line) {
   declare_reports(line, *this);
   declare_caches(line, *this);
   line.number("-o,-n,--outstanding_smps,--maxsmps", "COUNT", "Most SMPs in flight; 0 for no overall limit", max_smps);
-  line.flag("--strict", "Exit with 1 if anything could not be learned", strict);
+  line.flag("--strict", "Exit with 1, and replace no file, if anything could not be learned", strict);
   line.operands("[FILE]", "Write to FILE in place of standard output", output_file, 0, 1);
   line.example("", "Print the topology of the fabric on the first active port");
   line.example("--via sim -p", "List the ports of the embedded demonstration fabric");

@@ -38,6 +38,6 @@ Result<int> read_fabrics(Context& context, const Rounds& rounds, const std::vect
                          const NodeNameMap& names);
 // `search` finds the node again if its LID changes; it is empty where a LID was typed.
 Result<int> watch_node(Context& context, const Rounds& rounds, std::string_view via, PmaClient& client,
-                       const PortSelection& selection, const LidFollower::Search& search = {});
+                       const PortSelection& selection, const LidFollower::Search& search);
 
 }  // namespace ibx::applets::perfquery

@@ -94,7 +94,8 @@ Result<Descriptor> RunFiles::listen_on_tcp(const ServerOptions& options) {
   getsockname(socket.get(), reinterpret_cast<sockaddr*>(&bound), &size);
   const uint16_t port = ntohs(bound.sin_port);
   place_ = fmt::format("{}:{}", host, port);
-  IBX_TRY(replace_file(path(port_file_name), fmt::format("{}\n", port)));
+  constexpr mode_t readable_by_clients = 0644;
+  IBX_TRY(replace_file(path(port_file_name), fmt::format("{}\n", port), readable_by_clients));
   made_.push_back(path(port_file_name));
   return socket;
 }

@@ -7,9 +7,11 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <climits>
 #include <csignal>
 #include <cstdlib>
+#include <filesystem>
 #include <memory>
 
 namespace ibx {
@@ -55,6 +57,24 @@ Result<> write_then_rename(const std::string& path, std::string_view content, mo
   return result;
 }
 
+mode_t mode_under_umask() {
+  const mode_t mask = umask(0);
+  umask(mask);
+  return DEFFILEMODE & ~mask;
+}
+
+// Unlike realpath(), this works where the last link dangles.
+std::string end_of_links(std::filesystem::path path) {
+  constexpr int most_links = 40;  // as in the kernel
+  for (int links = 0; links < most_links; ++links) {
+    std::error_code not_a_link;
+    const std::filesystem::path target = std::filesystem::read_symlink(path, not_a_link);
+    if (not_a_link) break;
+    path = path.parent_path() / target;
+  }
+  return path;
+}
+
 }  // namespace
 
 Descriptor::~Descriptor() {
@@ -91,9 +111,13 @@ Result<std::string> read_file(const std::string& path, size_t limit) {
   return fail("{} is larger than the limit of {} bytes", path, limit);
 }
 
-Result<> replace_file(const std::string& path, std::string_view content, mode_t mode) {
+Result<> replace_file(const std::string& path, std::string_view content, std::optional<mode_t> exact_mode) {
   struct stat existing {};
-  if (stat(path.c_str(), &existing) < 0) return write_then_rename(path, content, mode);
+  if (stat(path.c_str(), &existing) < 0) {
+    // A loop of links, or one that the kernel will not follow, is not ours to follow either.
+    if (errno != ENOENT) return fail_errno("cannot write " + path);
+    return write_then_rename(end_of_links(path), content, exact_mode ? *exact_mode : mode_under_umask());
+  }
   if (!S_ISREG(existing.st_mode)) {
     const Descriptor device(open(path.c_str(), O_WRONLY | O_CLOEXEC));
     if (!device) return fail_errno("cannot write " + path);
@@ -102,6 +126,11 @@ Result<> replace_file(const std::string& path, std::string_view content, mode_t 
   std::array<char, PATH_MAX> target{};
   if (realpath(path.c_str(), target.data()) == nullptr) return fail_errno("cannot write " + path);
   return write_then_rename(target.data(), content, existing.st_mode & ACCESSPERMS);
+}
+
+bool holds_data(const std::string& path) {
+  struct stat status {};
+  return stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0;
 }
 
 }  // namespace ibx

@@ -41,7 +41,10 @@ std::vector<std::string> list_folder(const std::string& path);
 Result<std::string> read_file(const std::string& path, size_t limit);
 
 // Writes beside `path` and renames, so that readers see the old file or the whole new one.
-// A symbolic link is followed; a device or pipe is written in place. `mode` is for a file that is new.
-Result<> replace_file(const std::string& path, std::string_view content, mode_t mode = 0644);
+// A symbolic link is followed, even to a file that is not there yet; a device or pipe is written in place.
+// A file keeps its permissions. A new one gets `exact_mode`, or else what the umask allows.
+Result<> replace_file(const std::string& path, std::string_view content, std::optional<mode_t> exact_mode = {});
+// Whether replace_file() would destroy anything.
+bool holds_data(const std::string& path);
 
 }  // namespace ibx

@@ -26,11 +26,15 @@ size_t count_failed_nodes(const FabricWatch& watch) {
 }  // namespace
 
 Collector::Collector(Connection connection, const CollectorOptions& options)
+    : Collector(connection.engine->loop(), connection.via, connection.engine->options(), options) {
+  connection_.emplace(std::move(connection));
+}
+
+Collector::Collector(EventLoop& loop, std::string via, const EngineOptions& engine, const CollectorOptions& options)
     : options_(options),
-      loop_(connection.engine->loop()),
-      via_(connection.via),
-      engine_options_(connection.engine->options()),
-      connection_(std::move(connection)),
+      loop_(loop),
+      via_(std::move(via)),
+      engine_options_(engine),
       beat_(loop_),
       last_success_(loop_.now()) {
   beat_.start_after({}, [this] { begin_sweep(); });

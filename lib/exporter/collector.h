@@ -24,6 +24,8 @@ class Collector {
  public:
   // The options must outlive it.
   Collector(Connection connection, const CollectorOptions& options);
+  // For a port that is not open: each sweep tries it.
+  Collector(EventLoop& loop, std::string via, const EngineOptions& engine, const CollectorOptions& options);
 
   // Lets the sweep under way end, and starts no other.
   void stop_after_this_sweep() { repeat_ = false; }

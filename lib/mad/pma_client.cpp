@@ -24,9 +24,11 @@ Result<std::vector<PortNumber>> parse_port_list(std::string_view text) {
   return ports;
 }
 
-Result<PmaClient> PmaClient::open(Engine& engine, const Endpoint& agent, PortNumber port) {
-  IBX_TRY(check_can_route_by_lid(engine.port()));
+Result<PmaClient> PmaClient::open(Engine& engine, const Endpoint& agent, PortNumber port, SmpLocator locate) {
+  // What a port sends to its own LID never leaves the adapter.
+  if (!is_unicast(agent.lid) || agent.lid != engine.port().lid) IBX_TRY(check_can_route_by_lid(engine.port()));
   PmaClient client(engine, agent);
+  client.locate_ = std::move(locate);
   const PmaData data = IBX_TRY(client.read(pma::class_port_info, port));
   client.capabilities_ = PmaCapabilities::of(ClassPortInfo::from(data.bytes));
   return client;
@@ -51,7 +53,8 @@ Result<PortPlan> PmaClient::plan(const PortSelection& selection) {
 
 template <typename Attribute>
 Result<Attribute> PmaClient::ask_by_smp(uint32_t modifier) {
-  const MadResult<Attribute> answer = read_attribute<Attribute>(*engine_, SmpAddress::by_lid(agent_.lid), modifier);
+  if (!smp_address_) smp_address_ = locate_ ? IBX_TRY(locate_(*engine_, agent_.lid)) : SmpAddress::by_lid(agent_.lid);
+  const MadResult<Attribute> answer = read_attribute<Attribute>(*engine_, *smp_address_, modifier);
   if (answer) return *answer;
   const bool silent = answer.error().kind == MadFailure::Kind::timeout;
   return fail("cannot read {} from LID {}: {}{}", Attribute::attribute_name, raw(agent_.lid), describe(answer.error()),

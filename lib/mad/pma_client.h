@@ -1,6 +1,9 @@
 #pragma once
 
+#include <functional>
+
 #include "mad/pma.h"
+#include "mad/smp.h"
 
 namespace ibx {
 
@@ -23,8 +26,11 @@ Result<std::vector<PortNumber>> parse_port_list(std::string_view text);
 // One node's performance agent, for one-shot commands: each call runs the loop. Errors say who was asked for what.
 class PmaClient {
  public:
-  // Reads ClassPortInfo.
-  static Result<PmaClient> open(Engine& engine, const Endpoint& agent, PortNumber port);
+  // Finds where SMPs for a LID must go. It may be costly, so it is called only once an SMP is needed.
+  using SmpLocator = std::function<Result<SmpAddress>(Engine&, Lid)>;
+
+  // Reads ClassPortInfo. With no locator, SMPs go to the agent's LID.
+  static Result<PmaClient> open(Engine& engine, const Endpoint& agent, PortNumber port, SmpLocator locate = {});
 
   [[nodiscard]] Engine& engine() const { return *engine_; }
   [[nodiscard]] const Endpoint& agent() const { return agent_; }
@@ -56,6 +62,8 @@ class PmaClient {
   Engine* engine_;
   Endpoint agent_;
   PmaCapabilities capabilities_;
+  SmpLocator locate_;
+  std::optional<SmpAddress> smp_address_;
 };
 
 }  // namespace ibx

@@ -3,11 +3,15 @@
 #include <algorithm>
 
 namespace ibx {
+namespace {
+
+constexpr uint16_t full_member = 0x8000, default_partition = 0x7fff;
+
+}  // namespace
 
 std::string to_string(const PortName& name) { return fmt::format("{}:{}", name.device, name.number); }
 
 std::optional<uint16_t> LocalPort::pkey_index(uint16_t pkey) const {
-  constexpr uint16_t full_member = 0x8000, default_partition = 0x7fff;
   const uint16_t partition = pkey & default_partition;
   if (partition == 0 && chosen_pkey_index) return chosen_pkey_index;
   const uint16_t wanted = partition != 0 ? partition : default_partition;
@@ -16,6 +20,11 @@ std::optional<uint16_t> LocalPort::pkey_index(uint16_t pkey) const {
     if (found != pkeys.end()) return static_cast<uint16_t>(found - pkeys.begin());
   }
   return partition == 0 ? std::optional<uint16_t>(0) : std::nullopt;
+}
+
+Result<> LocalPort::check_pkey_index(uint16_t index) const {
+  if (index < pkeys.size() && (pkeys[index] & default_partition) != 0) return {};
+  return fail("{} has no P_Key at index {}", to_string(name), index);
 }
 
 }  // namespace ibx

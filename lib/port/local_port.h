@@ -46,6 +46,8 @@ struct LocalPort {
   // The table index for a partition, preferring full membership. For 0: the chosen index, else the default
   // partition, else index 0.
   [[nodiscard]] std::optional<uint16_t> pkey_index(uint16_t pkey) const;
+  // Fails unless that entry of the table names a partition.
+  [[nodiscard]] Result<> check_pkey_index(uint16_t index) const;
   friend bool operator==(const LocalPort&, const LocalPort&) = default;
 };
 

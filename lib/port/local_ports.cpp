@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <cstring>
+#include <filesystem>
+#include <set>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -116,6 +118,27 @@ Result<LocalPort> LocalPorts::read(const PortName& name) const {
   return port;
 }
 
+// The vital product data of an HGX board's bridge say so, but not on each of its PCI functions. Only root may read
+// them.
+void LocalPorts::mark_management_bridges(std::vector<LocalPort>& ports) const {
+  const auto pci_folder = [this](const LocalPort& port) {
+    return fmt::format("{}/infiniband/{}/device", class_folder_, port.name.device);
+  };
+  // "0000:05:00.2" without its function.
+  const auto slot_of = [&](const LocalPort& port) {
+    std::error_code not_a_link;
+    const std::filesystem::path function = std::filesystem::read_symlink(pci_folder(port), not_a_link);
+    return not_a_link ? port.name.device : function.stem().string();
+  };
+  std::set<std::string> bridge_slots;
+  for (const LocalPort& port : ports) {
+    if (!port.is_infiniband || bridge_slots.contains(slot_of(port))) continue;
+    const std::string product_data = read_file(pci_folder(port) + "/vpd", mebibyte).value_or("");
+    if (product_data.find("SMDL=SW_MNG") != std::string::npos) bridge_slots.insert(slot_of(port));
+  }
+  for (LocalPort& port : ports) port.is_management_bridge = bridge_slots.contains(slot_of(port));
+}
+
 LocalPorts::Listing LocalPorts::list(std::string_view device) const {
   Listing listing;
   for (const std::string& name : devices_to_read(device)) {
@@ -133,6 +156,7 @@ LocalPorts::Listing LocalPorts::list(std::string_view device) const {
   }
   std::sort(listing.ports.begin(), listing.ports.end(), in_name_order);
   fold_smi_devices(listing.ports);
+  mark_management_bridges(listing.ports);
   return listing;
 }
 

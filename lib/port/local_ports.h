@@ -32,6 +32,7 @@ class LocalPorts {
   [[nodiscard]] std::vector<std::string> devices_to_read(std::string_view wanted) const;
   [[nodiscard]] Gid read_gid(const PortName& name) const;
   [[nodiscard]] Result<LocalPort> read(const PortName& name) const;
+  void mark_management_bridges(std::vector<LocalPort>& ports) const;
 
   std::string class_folder_;
 };

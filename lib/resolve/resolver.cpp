@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "fabric/discovery.h"
+#include "via/choice.h"
 
 namespace ibx {
 namespace {
@@ -20,7 +21,23 @@ uint64_t subnet_prefix_of(const LocalPort& port) {
 
 Failed route_will_not_do() { return fail("only SMPs follow a directed route; give a LID, GUID, GID or name"); }
 
+Reach reach_from(const LocalPort& port, Reach wanted) {
+  return wanted == Reach::smp && port.has_planes ? Reach::directed : wanted;
+}
+
+bool is_own_address(const TypedAddress& address, const LocalPort& port) {
+  if (const auto* lid = std::get_if<Lid>(&address)) return *lid == port.lid;
+  if (const auto* guid = std::get_if<Guid>(&address)) return *guid == port.gid.guid || *guid == port.node_guid;
+  const auto* gid = std::get_if<Gid>(&address);
+  return gid != nullptr && *gid == port.gid;
+}
+
 }  // namespace
+
+Result<SmpAddress> smp_address_of(Engine& engine, Lid lid) {
+  if (lid == engine.port().lid && engine.port().has_planes) return SmpAddress::directed({});
+  return IBX_TRY(Resolver(engine, Reach::smp).resolve(TypedAddress(lid))).smp;
+}
 
 std::string stock_text(const SmpAddress& address) {
   const bool has_lid = address.lid != Lid{};
@@ -31,14 +48,30 @@ std::string stock_text(const SmpAddress& address) {
 }
 
 Resolver::Resolver(Engine& engine, Reach reach, const ResolverOptions& options)
-    : engine_(engine), reach_(reach), sa_(engine, options.sa), node_name_map_(options.node_name_map) {}
+    : engine_(engine),
+      reach_(reach_from(engine.port(), reach)),
+      sa_(engine, options.sa),
+      node_name_map_(options.node_name_map) {}
 
 Result<Destination> Resolver::resolve(std::string_view text, AddressForm form) {
   return resolve(IBX_TRY(parse_address(text, form)));
 }
 
 Result<Destination> Resolver::resolve(const TypedAddress& address) {
+  if (!engine_.port().link_up()) return find_without_link(address);
   return std::visit([this](const auto& typed) { return this->find(typed); }, address);
+}
+
+// Only the local adapter can answer.
+Result<Destination> Resolver::find_without_link(const TypedAddress& address) {
+  if (is_own_address(address, engine_.port())) return local_port();
+  if (const auto* route = std::get_if<Route>(&address); route != nullptr && route->hops() == 0) return find(*route);
+  if (const auto* name = std::get_if<NodeName>(&address)) {
+    const NodeNameMap names = IBX_TRY(NodeNameMap::load(node_name_map_));
+    if (search_fabric([&](const Directory& directory) { return directory.find(name->text, names); }))
+      return local_port();
+  }
+  return Failed(check_usable(engine_.port()).error());
 }
 
 Result<Destination> Resolver::local_port() const {
@@ -47,6 +80,7 @@ Result<Destination> Resolver::local_port() const {
   if (reach_ != Reach::lid) {
     destination.smp = SmpAddress::directed({});
   } else if (!is_unicast(port.lid)) {
+    IBX_TRY(check_usable(port));
     return fail("{} has no LID, because no SM has set it up; start a subnet manager such as opensm",
                 to_string(port.name));
   }
@@ -87,9 +121,15 @@ Result<Destination> Resolver::find(const Route& route) const {
   return Destination{SmpAddress::directed(route)};
 }
 
-Result<Destination> Resolver::find(const CombinedRoute& combined) const {
+Result<Destination> Resolver::find(const CombinedRoute& combined) {
   if (reach_ == Reach::lid) return route_will_not_do();
   const LocalPort& port = engine_.port();
+  if (port.has_planes) {
+    std::optional<Route> whole = IBX_TRY(find(combined.start)).smp.route;
+    for (const PortNumber hop : combined.route.ports()) whole = whole ? whole->then(hop) : std::nullopt;
+    if (!whole) return fail("the route through LID {} has too many hops", raw(combined.start));
+    return find(*whole);
+  }
   if (!is_unicast(port.lid)) {
     return fail("a combined route starts from a LID, and no SM has given {} one", to_string(port.name));
   }

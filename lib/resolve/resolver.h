@@ -11,7 +11,7 @@ namespace ibx {
 // What the caller will send, which decides the kinds of address that will do.
 enum class Reach : uint8_t {
   lid,       // MADs to QP 1, such as the performance agent's
-  smp,       // a LID or any route
+  smp,       // a LID or any route; from a port that has planes, the same as `directed`
   directed,  // SMPs that must not depend on forwarding tables: all but a typed route is found by discovery
 };
 
@@ -25,6 +25,9 @@ struct Destination {
 
 // As the stock tools head their output: "Lid 5", "DR path slid 65535; dlid 65535; 0,1".
 std::string stock_text(const SmpAddress& address);
+
+// Where SMPs for a LID go: to that LID or, from a port that has planes, along a route that discovery finds.
+Result<SmpAddress> smp_address_of(Engine& engine, Lid lid);
 
 struct ResolverOptions {
   SaSettings sa;
@@ -50,7 +53,8 @@ class Resolver {
   Result<Destination> find(const Gid& gid);
   Result<Destination> find(const NodeName& name);
   [[nodiscard]] Result<Destination> find(const Route& route) const;
-  [[nodiscard]] Result<Destination> find(const CombinedRoute& combined) const;
+  Result<Destination> find(const CombinedRoute& combined);
+  Result<Destination> find_without_link(const TypedAddress& address);
 
   SaResult<PathRecord> path_to(const Gid& gid);
   Result<Destination> search_node_records(const Search& search);

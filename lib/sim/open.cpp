@@ -1,5 +1,7 @@
 #include "sim/open.h"
 
+#include <algorithm>
+
 #include "base/file.h"
 #include "base/text.h"
 #include "sim/attachment.h"
@@ -53,6 +55,27 @@ std::optional<PortRef> end_port_named(const Loaded& loaded, std::string_view nam
   return guid ? end_port_with_guid(fabric, *guid) : std::nullopt;
 }
 
+// A file may hold several subnets, or parts that only adapters join, and adapters forward nothing.
+std::optional<std::string> unreachable_part(Graph graph, PortRef from) {
+  graph.set_origin(from);
+  std::vector<bool> reached(graph.size());
+  walk_breadth_first(graph, [&reached](const Arrival& arrival) { reached[arrival.at.node] = true; });
+  const auto leads_on = [&](PortRef end) {
+    return end == from || (reached[end.node] && graph.node(end.node).is_switch());
+  };
+  const auto cables = static_cast<size_t>(
+      std::ranges::count_if(graph.links(), [&](const Link& link) { return !leads_on(link.a) && !leads_on(link.b); }));
+  const auto nodes = static_cast<size_t>(std::count(reached.begin(), reached.end(), false));
+  if (nodes == 0 && cables == 0) return std::nullopt;
+
+  const auto name_of = [&graph](NodeIndex index) { return printable_ascii(graph.node(index).description.text()); };
+  const std::string cannot = fmt::format("of the file cannot be reached from \"{}\"", name_of(from.node));
+  if (nodes == 0) return fmt::format("{} {}", count_of(cables, "cable"), cannot);
+  const auto first = static_cast<NodeIndex>(std::find(reached.begin(), reached.end(), false) - reached.begin());
+  return fmt::format("{} and {} {}; to see the part with \"{}\", add @{} to the file's name", count_of(nodes, "node"),
+                     count_of(cables, "cable"), cannot, name_of(first), to_string(graph.node(first).guid()));
+}
+
 }  // namespace
 
 Result<Opened> open(EventLoop& loop, std::string_view spec) {
@@ -69,6 +92,9 @@ Result<Opened> open(EventLoop& loop, std::string_view spec) {
   if (at != std::string_view::npos) port = end_port_named(loaded, rest.substr(at + 1));
   if (!port) {
     return fail("{}: no node is called '{}'; give a description, a host name or a GUID", spec, rest.substr(at + 1));
+  }
+  if (const auto part = loaded.ids.empty() ? std::nullopt : unreachable_part(loaded.fabric->graph(), *port)) {
+    loaded.warnings.push_back(fmt::format("{}: {}", rest.substr(0, at), *part));
   }
   return Opened{std::make_unique<Attachment>(std::move(loaded.fabric), *port, "sim0"), std::move(loaded.warnings)};
 }

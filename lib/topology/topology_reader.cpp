@@ -146,8 +146,19 @@ class TopologyAssembler {
     return {};
   }
 
+  // Cables name a node by its id, and ibdiagnet puts a director's system GUID in "switchguid=", so the id counts.
+  Guid guid_for(const syntax::Heading& heading) {
+    const std::optional<Guid> in_id = guid_in_id(heading.id);
+    if (!in_id) return pending_.guid.value_or(invented_guid(graph().size()));
+    if (pending_.guid && pending_.guid != in_id && pending_.guid != pending_.system_guid) {
+      warn(line_, fmt::format("the GUID in the id \"{}\" is used, and not the {} above it", printable_ascii(heading.id),
+                              to_string(*pending_.guid)));
+    }
+    return *in_id;
+  }
+
   NodeInfo node_info_for(const syntax::Heading& heading) {
-    const Guid guid = pending_.guid.value_or(guid_in_id(heading.id).value_or(invented_guid(graph().size())));
+    const Guid guid = guid_for(heading);
     NodeInfo info = model_;
     info.set(NodeInfo::base_version, 1).set(NodeInfo::class_version, 1).set(NodeInfo::partition_capacity, 1);
     info.set(NodeInfo::type, heading.type).set(NodeInfo::port_count, heading.port_count).set(NodeInfo::guid, guid);

@@ -1,6 +1,7 @@
 #include "via/choice.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "base/text.h"
 
@@ -25,8 +26,10 @@ std::string real_names(const LocalPorts::Listing& listing) {
 }
 
 // A problem begins with the name of its port or device.
+std::string_view subject_of(std::string_view problem) { return problem.substr(0, problem.find(' ')); }
+
 bool is_about(std::string_view problem, std::string_view via) {
-  const std::string_view subject = problem.substr(0, problem.find(' '));
+  const std::string_view subject = subject_of(problem);
   return subject == via || subject.substr(0, subject.rfind(':')) == via || subject == via.substr(0, via.rfind(':'));
 }
 
@@ -57,17 +60,24 @@ Failed none_usable(const std::vector<LocalPort>& ports) {
   return fail("none of {} has a link: {}", join(down, ", "), check_usable(*infiniband).error().message);
 }
 
-// Active ports first, then those that wait for a subnet manager.
-Result<std::vector<LocalPort>> usable_ports(std::string_view via, const LocalPorts& host) {
-  const LocalPorts::Listing listing = host.list(via.substr(0, via.rfind(':')));
-  auto named = ports_named(via, listing);
-  if (!named) named = ports_named(via, host.list());  // whose message has all the real names
+LocalPorts::Listing listing_for(std::string_view via, const LocalPorts& host) {
+  LocalPorts::Listing listing = host.list(via.substr(0, via.rfind(':')));
+  return ports_named(via, listing) ? listing : host.list();  // so that the message has all the real names
+}
+
+// The best first: those that can send what is needed, and among them Active ones before those that wait for an SM.
+Result<std::vector<LocalPort>> usable_ports(std::string_view via, const LocalPorts::Listing& listing, PortNeeds needs) {
+  const auto named = cluster_ports_named(via, listing);
   if (!named) return named;
 
   std::vector<LocalPort> usable;
-  std::copy_if(named->begin(), named->end(), std::back_inserter(usable),
-               [](const LocalPort& port) { return check_usable(port).has_value(); });
-  std::stable_partition(usable.begin(), usable.end(), [](const LocalPort& port) { return port.active(); });
+  std::ranges::copy_if(*named, std::back_inserter(usable),
+                       [](const LocalPort& port) { return check_usable(port).has_value(); });
+  if (usable.empty() && !needs.link && via != "all") {
+    std::ranges::copy_if(*named, std::back_inserter(usable), &LocalPort::is_infiniband);
+  }
+  std::ranges::stable_sort(
+      usable, {}, [needs](const LocalPort& port) { return std::pair(needs.smps && !port.smi, !port.active()); });
   if (!usable.empty()) return usable;
   Failed why = none_usable(*named);
   // The port that was meant may be among these.
@@ -87,7 +97,8 @@ Result<> check_usable(const LocalPort& port) {
   }
   if (port.link_up()) return {};
   if (port.physical_state == PhysicalState::disabled) {
-    return fail("{} is down because it is disabled; enable it, or reload its driver", name);
+    return fail("{0} is down because it is disabled; enable it with 'ibx portstate --via {0} -D 0 {1} enable'", name,
+                port.name.number);
   }
   return fail("{} is down ({}); check its cable, and that the port at the other end is on", name,
               to_string(port.physical_state));
@@ -105,7 +116,21 @@ Result<std::vector<LocalPort>> ports_named(std::string_view via, const LocalPort
   return fail("there is no port '{}'; this host has {}", via, real_names(listing));
 }
 
-Result<std::vector<PortChoice>> choose_ports(std::span<const std::string> vias, const LocalPorts& host) {
+Result<std::vector<LocalPort>> cluster_ports_named(std::string_view via, const LocalPorts::Listing& listing) {
+  std::vector<LocalPort> ports = IBX_TRY(ports_named(via, listing));
+  const bool names_device = !via.empty() && via != "all" && !via.starts_with(':');
+  const auto bridge = std::ranges::find_if(ports, &LocalPort::is_management_bridge);
+  if (names_device || bridge == ports.end()) return ports;
+  const std::string bridge_name = to_string(bridge->name);
+  std::erase_if(ports, std::mem_fn(&LocalPort::is_management_bridge));
+  if (std::ranges::any_of(ports, &LocalPort::is_infiniband)) return ports;
+  return fail(
+      "no InfiniBand port leads into a cluster: {0} only manages this host's GPU board, and needs --via {0}{1}{2}",
+      bridge_name, listing.broken.empty() ? "" : "; ", join(listing.broken, "; "));
+}
+
+Result<std::vector<PortChoice>> choose_ports(std::span<const std::string> vias, const LocalPorts& host,
+                                             PortNeeds needs) {
   static const std::string any_port;
   std::vector<PortChoice> chosen;
   const auto take = [&chosen](PortChoice choice) {
@@ -117,11 +142,16 @@ Result<std::vector<PortChoice>> choose_ports(std::span<const std::string> vias, 
       take({via, std::nullopt});
       continue;
     }
-    const std::vector<LocalPort> usable = IBX_TRY(usable_ports(via, host));
+    const LocalPorts::Listing listing = listing_for(via, host);
+    const std::vector<LocalPort> usable = IBX_TRY(usable_ports(via, listing, needs));
     take({to_string(usable.front().name), usable.front()});
     for (const LocalPort& port : std::span(usable).subspan(1)) {
       if (via == "all") take({to_string(port.name), port});
       if (via.empty()) chosen.back().others.push_back(port);
+    }
+    if (via != "all") continue;
+    for (const std::string& problem : listing.broken) {
+      take({.via = std::string(subject_of(problem)), .broken = fail("{}", problem).value()});
     }
   }
   return chosen;

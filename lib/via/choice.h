@@ -14,17 +14,29 @@ struct PortChoice {
   std::optional<LocalPort> port;  // none for an embedded fabric
   // Where no port was named: the next best, in case `port` cannot be opened.
   std::vector<LocalPort> others;
+  std::optional<Error> broken;  // under "all": why sysfs does not show this port, which may lead to a fabric
+};
+
+// What a command asks of its port.
+struct PortNeeds {
+  bool smps = true;  // ports that have QP0 come first
+  bool link = true;  // false where the local adapter may be the one asked: a port that is down is the last resort
 };
 
 bool names_simulation(std::string_view via);
 
 // Each `--via` is DEVICE, DEVICE:PORT, :PORT, a port GUID, "all" or "sim..."; with none, the default port.
-// Gives only InfiniBand ports whose link is up, each once; else says what is wrong and what to do.
-Result<std::vector<PortChoice>> choose_ports(std::span<const std::string> vias, const LocalPorts& host = LocalPorts());
+// Gives only InfiniBand ports that meet the needs, each once; else says what is wrong and what to do.
+Result<std::vector<PortChoice>> choose_ports(std::span<const std::string> vias, const LocalPorts& host = LocalPorts(),
+                                             PortNeeds needs = {});
 
 // For those who list ports or wait for them: the ports that one `--via` names, in any state, Ethernet too.
 // A DEVICE gives all its ports.
 Result<std::vector<LocalPort>> ports_named(std::string_view via, const LocalPorts::Listing& listing);
+
+// Of the ports that `via` covers, those that lead into a cluster. A GPU board's management bridge counts only where
+// its device or GUID was named.
+Result<std::vector<LocalPort>> cluster_ports_named(std::string_view via, const LocalPorts::Listing& listing);
 
 // Why the port cannot be used and what to do about it; success if it can.
 Result<> check_usable(const LocalPort& port);

@@ -46,6 +46,7 @@ Connection& Connection::operator=(Connection&& other) noexcept {
 }
 
 Result<Connection> connect(EventLoop& loop, const PortChoice& choice, const EngineOptions& options) {
+  if (choice.broken) return Failed(*choice.broken);
   Connection connection;
   connection.via = choice.via;
   if (choice.port) {

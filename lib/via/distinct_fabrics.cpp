@@ -18,11 +18,13 @@ class ManagerSearch {
   explicit ManagerSearch(Engine& engine) : engine_(engine), sa_(engine), head_start_(engine.loop()) {
     const Lid lid = engine.port().sm_lid;
     if (!engine.port().active() || !is_unicast(lid)) return;
-    chances_ = 2;
+    chances_ = 1;
     sa_.get(SaQuery<NodeRecord>().where(NodeRecord::lid, lid), [this](const SaResult<NodeRecord>& record) {
       --chances_;
       if (record) found(record->get(NodeRecord::port_guid));
     });
+    if (engine.port().has_planes) return;  // no SMP goes by LID; discovery stands in
+    ++chances_;
     head_start_.start_after(std::chrono::milliseconds(50), [this, lid] { ask_by_smp(lid); });
   }
   ManagerSearch(const ManagerSearch&) = delete;

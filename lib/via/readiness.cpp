@@ -48,7 +48,7 @@ std::optional<Obstacle> obstacle_of(const LocalPort& port, RateFloor floor) {
 }
 
 std::vector<Obstacle> obstacles_of(std::string_view via, const LocalPorts::Listing& listing, RateFloor floor) {
-  Result<std::vector<LocalPort>> ports = ports_named(via, listing);
+  Result<std::vector<LocalPort>> ports = cluster_ports_named(via, listing);
   if (!ports) return {{Stage::driver, ports.error().message}};
   // Ethernet ports matter only as the explanation, where there is nothing else.
   if (std::any_of(ports->begin(), ports->end(), [](const LocalPort& port) { return port.is_infiniband; })) {

@@ -75,5 +75,31 @@ TEST_F(CommandLineTest, HelpComesBeforeABadValueAndShowsExamples) {
   EXPECT_THAT(line.help("ibx test", ""), HasSubstr("ibx test -p\n      List the ports"));
 }
 
+TEST_F(CommandLineTest, AnAttachedValueMayBeEmpty) {
+  map = "old";
+  EXPECT_EQ(parse({"--map=", "a"}), "");
+  EXPECT_EQ(map, "");
+  EXPECT_THAT(operands, ElementsAre("a"));
+}
+
+TEST_F(CommandLineTest, AnOptionalValueIsNoOption) {
+  std::vector<std::string> waits;
+  line.optional_value("-w,--wait", "S", "", [&waits](std::string_view value) {
+    waits.emplace_back(value);
+    return Result<>();
+  });
+  EXPECT_EQ(parse({"-w", "-pw", "1", "--wa", "-w2", "--wait=3", "-w", "--", "-"}), "");
+  EXPECT_THAT(waits, ElementsAre("", "1", "", "2", "3", ""));
+  EXPECT_THAT(operands, ElementsAre("-"));
+}
+
+TEST_F(CommandLineTest, AReleasedOptionKeepsItsAbbreviations) {
+  line.keep_abbreviations_of({"--ports"});
+  EXPECT_EQ(parse({"--p"}), "");
+  EXPECT_TRUE(ports && !progress);
+  EXPECT_EQ(parse({"--pr"}), "");
+  EXPECT_TRUE(progress);
+}
+
 }  // namespace
 }  // namespace ibx::applets

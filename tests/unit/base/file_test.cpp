@@ -41,6 +41,15 @@ TEST_F(FileTest, ReplacesWhatALinkPointsTo) {
   EXPECT_TRUE(std::filesystem::is_symlink(folder + "/link"));
 }
 
+TEST_F(FileTest, FollowsDanglingLinksButNoLoop) {
+  std::filesystem::create_symlink("second", folder + "/first");
+  std::filesystem::create_symlink(folder + "/real", folder + "/second");
+  ASSERT_TRUE(replace_file(folder + "/first", "new"));
+  EXPECT_EQ(read_file(folder + "/real", 100), "new");
+  std::filesystem::create_symlink("loop", folder + "/loop");
+  EXPECT_FALSE(replace_file(folder + "/loop", "new"));
+}
+
 TEST_F(FileTest, AReplacedFileKeepsItsPermissions) {
   ASSERT_TRUE(replace_file(folder + "/f", "old", 0600));
   ASSERT_TRUE(replace_file(folder + "/f", "new"));

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "mad/pma_client.h"
 #include "sim/subnet_administrator.h"
 #include "support/sim_bench.h"
 
@@ -130,6 +131,44 @@ TEST(Directory, UsesTheNameMapAndCutsALongListOfCandidates) {
   EXPECT_EQ(Directory(records).find("spine 1", names).value().lid, Lid{8});
   EXPECT_THAT(Directory(records).find("Quantum", names).error().message,
               AllOf(HasSubstr("it fits 30 nodes"), testing::EndsWith("and 10 more")));
+}
+
+// The setting's port, as an adapter with planes shows it.
+class WithPlanes final : public Transport {
+ public:
+  explicit WithPlanes(std::unique_ptr<Transport> inner) : inner_(std::move(inner)), port_(inner_->port()) {
+    port_.has_planes = true;
+  }
+  [[nodiscard]] const LocalPort& port() const override { return port_; }
+  Result<> refresh() override { return {}; }
+  void set_receiver(Receiver* receiver) override { inner_->set_receiver(receiver); }
+  Result<> serve(MadClass mad_class, Method method) override { return inner_->serve(mad_class, method); }
+  Result<> send(const Endpoint& to, const Mad& mad, Duration listen) override {
+    EXPECT_NE(mad.get(Mad::mad_class), MadClass::smp) << "an SMP was routed by LID";
+    return inner_->send(to, mad, listen);
+  }
+
+ private:
+  std::unique_ptr<Transport> inner_;
+  LocalPort port_;
+};
+
+TEST(Resolver, FromAPortWithPlanesEveryAddressOfAnSmpBecomesARoute) {
+  Setting setting;
+  WithPlanes transport(setting.fabric.attach(setting.fabric.graph().origin()));
+  Engine engine(setting.loop, transport);
+  Resolver resolver(engine, Reach::smp);
+  const Lid solo = setting.lid("solo");
+  for (const std::string& text : {std::to_string(raw(solo)), setting.guid_text("solo"), std::string("solo")}) {
+    EXPECT_EQ(to_string(resolver.resolve(text).value().smp), "route 0,1,2") << text;
+  }
+  const std::string combined = fmt::format("{} 0,2", raw(setting.lid("leaf")));
+  EXPECT_EQ(to_string(resolver.resolve(combined, AddressForm::combined).value().smp), "route 0,1,2");
+
+  const Endpoint agent = Resolver(engine, Reach::lid).resolve("solo").value().endpoint;
+  EXPECT_EQ(agent.lid, solo);
+  PmaClient client = PmaClient::open(engine, agent, 1, smp_address_of).value();
+  EXPECT_THAT(client.plan({.ports = {all_ports}, .each = true}).value().ports, testing::ElementsAre(1));
 }
 
 }  // namespace

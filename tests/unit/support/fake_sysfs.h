@@ -20,6 +20,9 @@ class FakeSysfs {
   // An Active InfiniBand port with a umad device and the next GUID, from 0x0002c90300000001; then `changes`.
   void add_port(const std::string& device, unsigned number, const Files& changes = {});
   void write(const std::string& path, const std::string& line) const;
+  void link(const std::string& path, const std::string& target) const {
+    std::filesystem::create_symlink(target, root_ / path);
+  }
   void remove(const std::string& path) const { std::filesystem::remove_all(root_ / path); }
 
   [[nodiscard]] LocalPorts host() const { return LocalPorts(root_); }

@@ -106,5 +106,17 @@ TEST(TopologyReader, RefusesMoreNodesThanTheLimit) {
   EXPECT_THAT(refusal_of(text), StartsWith("f:100001: too large"));
 }
 
+TEST(TopologyReader, TakesTheGuidFromTheId) {
+  const std::string chips =
+      "sysimgguid=0xff\nswitchguid=0xff(10)\nSwitch 2 \"S-0000000000000010\"\n[1] \"S-0000000000000020\"[1] # 4xHDR\n"
+      "sysimgguid=0xff\nswitchguid=0xff(20)\nSwitch 2 \"S-0000000000000020\"\n[1] \"S-0000000000000010\"[1] # 4xHDR\n";
+  const auto parsed = parse_topology(chips, "f").value();
+  EXPECT_EQ(parsed.graph.node(0).guid(), Guid{0x10});
+  EXPECT_EQ(parsed.graph.node(1).guid(), Guid{0x20});
+  EXPECT_EQ(parsed.graph.node(1).info.get(NodeInfo::system_guid), Guid{0xff});
+  EXPECT_TRUE(parsed.warnings.empty());
+  EXPECT_THAT(warnings_of(replaced(chips, "0xff(20)", "0x21(20)")), ElementsAre(StartsWith("f:7: the GUID in the id")));
+}
+
 }  // namespace
 }  // namespace ibx::samples

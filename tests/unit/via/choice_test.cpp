@@ -14,11 +14,11 @@ using testing::HasSubstr;
 class Choice : public testing::Test {
  protected:
   // The ports chosen, or the error.
-  [[nodiscard]] std::string chosen(const std::vector<std::string>& vias = {}) const {
-    const auto choices = choose_ports(vias, sysfs.host());
+  [[nodiscard]] std::string chosen(const std::vector<std::string>& vias = {}, PortNeeds needs = {}) const {
+    const auto choices = choose_ports(vias, sysfs.host(), needs);
     if (!choices) return choices.error().message;
     std::vector<std::string> names;
-    for (const PortChoice& choice : *choices) names.push_back(choice.via);
+    for (const PortChoice& choice : *choices) names.push_back(choice.via + (choice.broken ? "(broken)" : ""));
     return join(names, " ");
   }
 
@@ -50,7 +50,7 @@ TEST_F(Choice, TheDefaultIsTheFirstActivePortElseTheFirstWithALink) {
 
 TEST_F(Choice, AllTakesActivePortsAndThenThoseWithALink) {
   add_one_of_each_kind();
-  EXPECT_EQ(chosen({"all"}), "mlx5_3:2 mlx5_10:1 mlx5_2:2 mlx5_3:1");
+  EXPECT_EQ(chosen({"all"}), "mlx5_3:2 mlx5_10:1 mlx5_2:2 mlx5_3:1 mlx5_1:1(broken)");
 }
 
 TEST_F(Choice, EachWayToNameAPort) {
@@ -72,6 +72,7 @@ TEST_F(Choice, EitherNameOfASplitAdapterWillDo) {
   const std::string gid = "fe80:0000:0000:0000:0002:c903:0000:0077";
   sysfs.add_port("mlx5_0", 1, {{"gids/0", gid}, {"cap_mask", "0x400"}});
   sysfs.add_port("a_smi", 1, {{"gids/0", gid}});
+  EXPECT_TRUE(sysfs.host().list().ports.at(0).has_planes);
   for (const char* via : {"mlx5_0", "a_smi", "a_smi:1", "all"}) EXPECT_EQ(chosen({via}), "mlx5_0:1") << via;
   EXPECT_EQ(chosen(), "mlx5_0:1");
 }
@@ -103,6 +104,41 @@ TEST_F(Choice, AHostWithNothingUsableIsToldWhy) {
   sysfs.add_port("mlx5_4", 1, {{"state", ""}});
   EXPECT_THAT(chosen({"all"}),
               AllOf(HasSubstr("none of mlx5_2:1, mlx5_3:1 has a link"), HasSubstr("mlx5_4:1 is broken")));
+}
+
+TEST_F(Choice, ACommandThatSendsSmpsPrefersAPortWithQp0) {
+  sysfs.add_port("mlx5_0", 1, {{"cap_mask", "0x400"}});
+  sysfs.add_port("mlx5_1", 1, unmanaged);
+  sysfs.add_port("mlx5_2", 1);
+  EXPECT_EQ(chosen(), "mlx5_2:1");
+  EXPECT_EQ(chosen({"all"}), "mlx5_2:1 mlx5_1:1 mlx5_0:1");
+  EXPECT_EQ(chosen({"mlx5_0"}), "mlx5_0:1");
+  EXPECT_EQ(chosen({}, {.smps = false}), "mlx5_0:1");
+}
+
+TEST_F(Choice, APortThatIsDownIsTheLastResortForTheLocalAdapter) {
+  sysfs.add_port("mlx5_0", 1, ethernet);
+  sysfs.add_port("mlx5_1", 1, down);
+  EXPECT_EQ(chosen({}, {.link = false}), "mlx5_1:1");
+  sysfs.add_port("mlx5_2", 1, unmanaged);
+  EXPECT_EQ(chosen({}, {.link = false}), "mlx5_2:1");
+  EXPECT_EQ(chosen({"mlx5_1"}, {.link = false}), "mlx5_1:1");
+  EXPECT_THAT(chosen({"mlx5_0"}, {.link = false}), HasSubstr("is an Ethernet port"));
+}
+
+TEST_F(Choice, AGpuBoardsBridgeIsTakenOnlyByName) {
+  for (const auto& [device, function] : {std::pair("mlx5_0", "0000:05:00.0"), std::pair("mlx5_1", "0000:05:00.1")}) {
+    sysfs.add_port(device, 1);
+    sysfs.write(fmt::format("pci/{}/vpd", function), "ConnectX");
+    sysfs.link(fmt::format("infiniband/{}/device", device), fmt::format("../../pci/{}", function));
+  }
+  sysfs.write("pci/0000:05:00.1/vpd", "ConnectX SMDL=SW_MNG");
+  EXPECT_THAT(chosen(), HasSubstr("mlx5_0:1 only manages this host's GPU board"));
+  sysfs.add_port("mlx5_4", 1, down);
+  EXPECT_THAT(chosen(), testing::StartsWith("mlx5_4:1 is down"));
+  sysfs.add_port("mlx5_5", 1);
+  for (const char* via : {"", "all", ":1"}) EXPECT_EQ(chosen({via}), "mlx5_5:1") << via;
+  EXPECT_EQ(chosen({"mlx5_1", "0x0002c90300000001"}), "mlx5_1:1 mlx5_0:1");
 }
 
 }  // namespace
