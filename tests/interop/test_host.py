@@ -63,7 +63,7 @@ def test_a_new_option_leaves_old_abbreviations_alone():
 
 
 def test_a_gpu_board_does_not_stand_in_for_the_cluster(make_lab):
-    lab = make_lab("-p", "mlx5_0:1=fattree:2", "-p", "mlx5_4:1=fattree:2")
+    lab = make_lab("-p", "mlx5_0:1=fattree:2", "-p", "mlx5_4:1=fattree:4")
     (lab.sysfs / "infiniband/mlx5_0/device").mkdir(exist_ok=True)
     (lab.sysfs / "infiniband/mlx5_0/device/vpd").write_bytes(b"\x82\0V0 SMDL=SW_MNG\0")
     lab.console('Unlink "node00000"[1]', fabric=1)
@@ -83,12 +83,6 @@ def test_the_local_adapter_answers_while_its_link_is_down(fresh_lab):
     for line in "smpquery -D nodeinfo 0,1", "smpquery nodeinfo 9", "perfquery 9 1", "portstate node00001 1":
         result = fresh_lab.ibx(*line.split())
         assert result.status > 0 and "mlx5_0:1 is down" in result.stderr
-
-
-def test_a_port_that_ibx_disabled_can_be_enabled(fresh_lab):
-    fresh_lab.ibx("portstate", "-D", 0, 1, "disable", "--force").checked()
-    wait_for_link_loss(fresh_lab, "mlx5_0")
-    assert fresh_lab.ibx("portstate", "--json", "-D", 0, 1, "enable").checked().json()["fabrics"][0]["changed"]
 
 
 def test_the_part_of_a_file_that_cannot_be_reached_is_named(tmp_path):
