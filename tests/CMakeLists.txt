@@ -23,7 +23,7 @@ foreach(folder IN LISTS folders)
   endif()
 endforeach()
 
-foreach(folder lab fuzz)
+foreach(folder lab kernel fuzz)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()
