@@ -1,4 +1,4 @@
-// What discovery could not learn: nodes that are silent or talk nonsense, and GUIDs that repeat.
+// What discovery could not learn: nodes that are silent or talk nonsense, links that went, and GUIDs that repeat.
 #include <algorithm>
 #include <unordered_map>
 
@@ -22,9 +22,9 @@ Kind kind_for(const Failures& failures) {
 
 // A node that says nothing cannot say that it is the same one behind many ports. But switches of one tier are cabled
 // alike, so the others show whether a port number leads to switches or to hosts.
-class PortHabits {
+class UsualNeighbours {
  public:
-  explicit PortHabits(const Inspection& inspection) : tiers_(inspection.tiers) {
+  explicit UsualNeighbours(const Inspection& inspection) : tiers_(inspection.tiers) {
     for (const Link& link : inspection.graph.links()) {
       for (const auto& [near, far] : {std::pair(link.a, link.b), std::pair(link.b, link.a)}) {
         lead_for_switches_[key_of(near)] += inspection.graph.node(far.node).is_switch() ? 1 : -1;
@@ -95,13 +95,13 @@ void report_unreached(Inspection& inspection, const Failures& failures) {
 
 void report_all_unreached(Inspection& inspection, const Failures& failures) {
   if (failures.empty()) return;
-  PortHabits habits(inspection);
-  for (const DiscoveryFailure* failure : failures) habits.add_silent(failure->via.value_or(PortRef()));
+  UsualNeighbours usual(inspection);
+  for (const DiscoveryFailure* failure : failures) usual.add_silent(failure->via.value_or(PortRef()));
   std::map<std::tuple<DiscoveryFailure::Kind, std::optional<std::string>, std::optional<Guid>>, Failures> by_node;
   for (const DiscoveryFailure* failure : failures) {
     const PortRef port = failure->via.value_or(PortRef());
     const End far = inspection.far_end(port);
-    if (far.name || habits.faces_switch(port)) {
+    if (far.name || usual.faces_switch(port)) {
       by_node[{failure->kind, far.name, far.guid}].push_back(failure);
     } else {
       report_unreached(inspection, {failure});
@@ -127,6 +127,52 @@ void report_half_answering(Inspection& inspection, NodeIndex index, const Failur
                 : inspection.report(kind_for(failures), "the local node", {inspection.node_at(index)}, problem, advice);
   if (is_switch) finding.ports.clear();
   finding.reach = failures.size();
+}
+
+End far_end_of(const Inspection& inspection, const DiscoveryFailure& failure, std::vector<PortRef>& ports) {
+  if (!failure.far_end) return inspection.far_end(failure.via.value_or(PortRef()));
+  const auto& [guid, port, description] = *failure.far_end;
+  if (const auto node = inspection.graph.find(guid)) {
+    ports.push_back({*node, port});
+    return inspection.end_at(ports.back());
+  }
+  const std::string name = inspection.criteria.names.name_of(guid, description.value_or(NodeDescription()).text());
+  return {name.empty() ? std::nullopt : std::optional(name), guid, port};
+}
+
+// The failures are of links to one node, or of links whose far ends were never seen.
+void report_changed_links(Inspection& inspection, const Failures& failures) {
+  Finding& finding =
+      inspection.report(Kind::flapping_link, "", {}, failures.front()->reason,
+                        "unless a node was restarting or someone was cabling, reseat or replace the cable");
+  std::vector<std::string> places;
+  for (const DiscoveryFailure* failure : failures) {
+    const PortRef near = failure->via.value_or(PortRef());
+    finding.ports.push_back(near);
+    finding.ends.push_back(inspection.end_at(near));
+    places.push_back(to_string(finding.ends.back()));
+    finding.ends.push_back(far_end_of(inspection, *failure, finding.ports));
+  }
+  // Before any finding from the counters of the same cable, which it explains.
+  finding.reach = SIZE_MAX;
+  if (failures.size() == 1) {
+    finding.subject = link_text(finding.ends[0], finding.ends[1]);
+  } else if (failures.front()->far_end) {
+    finding.subject = to_string(finding.ends[1].node());
+    finding.problem = fmt::format("{} of its links went down during discovery", failures.size());
+    finding.advice = "see whether it restarted or lost power";
+    finding.details.push_back("behind " + some_of(std::move(places)));
+  } else {
+    finding.subject = some_of(std::move(places));
+    finding.problem = "their links went down during discovery; two of these ports may be the ends of one cable";
+  }
+}
+
+void report_unreachable(Inspection& inspection, const Failures& failures) {
+  if (failures.empty()) return;
+  std::string message = describe_failure(inspection, *failures.front());
+  if (failures.size() > 1) message += fmt::format("; and {} like it", count_of(failures.size() - 1, "more request"));
+  inspection.verdict.unchecked.push_back({"fabric", std::move(message)});
 }
 
 constexpr std::string_view duplicate_guid_advice =
@@ -174,17 +220,24 @@ void check_port_guids(Inspection& inspection) {
 
 void check_answers(Inspection& inspection) {
   using Why = DiscoveryFailure::Kind;
-  Failures unreached;
+  Failures unreached, unreachable;
+  std::map<std::optional<Guid>, Failures> changed_links;
   std::map<NodeIndex, Failures> duplicates, half_answering;
   for (const DiscoveryFailure& failure : inspection.survey.now.discovery.failures) {
     if (failure.kind == Why::hop_limit || failure.kind == Why::too_large || (!failure.node && !failure.via)) {
       inspection.verdict.unchecked.push_back({"fabric", describe_failure(inspection, failure)});
+    } else if (failure.kind == Why::link_changed) {
+      changed_links[failure.far_end ? std::optional(failure.far_end->guid) : std::nullopt].push_back(&failure);
+    } else if (failure.kind == Why::unreachable) {
+      unreachable.push_back(&failure);
     } else if (failure.node) {
       (failure.kind == Why::duplicate_guid ? duplicates : half_answering)[*failure.node].push_back(&failure);
     } else {
       unreached.push_back(&failure);
     }
   }
+  for (const auto& [far_node, failures] : changed_links) report_changed_links(inspection, failures);
+  report_unreachable(inspection, unreachable);
   report_all_unreached(inspection, unreached);
   for (const auto& [index, failures] : half_answering) report_half_answering(inspection, index, failures);
   for (const auto& [index, failures] : duplicates) report_duplicate_node(inspection, index, failures);

@@ -14,6 +14,7 @@ std::vector<std::string> keys_for(const Node& node, const NodeNameMap& names) {
   std::vector<std::string> keys;
   for (const std::string& name : {name_of(node, names), printable_ascii(node.description.text()),
                                   short_name_of(node, names), short_name_of(node, NodeNameMap())}) {
+    if (name.empty() && node.description_unread) continue;
     const std::string key = name_key(name);
     keys.push_back(key);
     if (!node.is_switch())
@@ -46,6 +47,29 @@ BaselineMatch::BaselineMatch(const Baseline& baseline, const Graph& graph, const
       assign(member, {owner->second});
     }
   }
+  for (NodeIndex index = 0; index < graph.size(); ++index) {
+    if (is_stranger(index) && graph.node(index).description_unread) nameless_.insert(index);
+  }
+  if (std::ranges::all_of(baseline.members, [](const auto& member) { return member.guid.has_value(); }))
+    nameless_.clear();
+  for (size_t before = 0; !nameless_.empty() && std::exchange(before, nameless_.size()) != nameless_.size();) {
+    for (const Baseline::Cable& cable : baseline.cables) {
+      place_nameless(cable.a, cable.b);
+      place_nameless(cable.b, cable.a);
+    }
+  }
+}
+
+// A node whose name was not read is taken for the one that should be in its place.
+void BaselineMatch::place_nameless(PortRef known, PortRef named) {
+  if (baseline_.members[named.node].guid) return;
+  for (const PortRef port : ports_of(known)) {
+    const auto peer = graph_.port(port).peer;
+    if (!peer || peer->port != named.port || nameless_.erase(peer->node) == 0) continue;
+    std::vector<NodeIndex> nodes = nodes_[named.node];
+    nodes.insert(std::ranges::upper_bound(nodes, peer->node), peer->node);
+    assign(named.node, std::move(nodes));
+  }
 }
 
 void BaselineMatch::assign(NodeIndex member, std::vector<NodeIndex> nodes) {
@@ -62,7 +86,8 @@ bool BaselineMatch::adopt_by_place(PortRef known, PortRef absent) {
   if (has(absent.node) || nodes_[known.node].size() != 1) return false;
   for (const PortRef port : ports_of(known)) {
     const auto peer = graph_.port(port).peer;
-    if (peer && peer->port == absent.port && is_stranger(peer->node)) assign(absent.node, {peer->node});
+    if (peer && peer->port == absent.port && is_stranger(peer->node) && !nameless_.contains(peer->node))
+      assign(absent.node, {peer->node});
   }
   return has(absent.node);
 }

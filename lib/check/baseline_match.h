@@ -26,7 +26,11 @@ class BaselineMatch {
   // One end of the link that is cabled just as planned.
   [[nodiscard]] std::optional<PortRef> find(const Baseline::Cable& cable) const;
 
+  // Strangers whose names were not read, and which may therefore be any member that is known only by name.
+  [[nodiscard]] const std::set<NodeIndex>& nameless() const { return nameless_; }
+
  private:
+  void place_nameless(PortRef known, PortRef named);
   void assign(NodeIndex member, std::vector<NodeIndex> nodes);
   [[nodiscard]] std::vector<NodeIndex> nodes_named(std::string_view name) const;
   bool adopt_by_place(PortRef known, PortRef absent);
@@ -36,6 +40,7 @@ class BaselineMatch {
   std::unordered_map<std::string, std::vector<NodeIndex>> by_name_;
   std::vector<std::vector<NodeIndex>> nodes_;  // by member
   std::vector<bool> is_member_;                // by node
+  std::set<NodeIndex> nameless_;
 };
 
 }  // namespace ibx::check

@@ -24,6 +24,7 @@ class Comparison {
   void run(std::vector<Cable> cables) {
     for (const NodeIndex member : match_.adopt_strangers(cables)) report_replaced(member);
     std::erase_if(cables, [this](const Cable& cable) { return claim_if_in_place(cable); });
+    set_aside_nameless(cables);
     std::vector<Cable> to_absent;
     std::erase_if(cables, [&](const Cable& cable) {
       const bool is_absent = !match_.has(cable.a.node) || !match_.has(cable.b.node);
@@ -99,6 +100,20 @@ class Comparison {
     const auto port = match_.find(cable);
     if (port) claim(*port, cable.rate);
     return port.has_value();
+  }
+
+  // Nothing can be said against a cable that may end at a node whose name was not read.
+  void set_aside_nameless(std::vector<Cable>& cables) {
+    if (match_.nameless().empty()) return;
+    const auto is_open = [this](PortRef planned) {
+      const auto port = linked_port(planned);
+      if (port && match_.nameless().contains(graph_.port(*port).peer.value_or(*port).node)) return true;
+      return !match_.has(planned.node) && !baseline_.members[planned.node].guid;
+    };
+    std::erase_if(cables, [&](const Cable& cable) { return is_open(cable.a) || is_open(cable.b); });
+    inspection_.verdict.unchecked.push_back(
+        {"baseline", fmt::format("the cabling of {} with no name read, and whether any node is missing",
+                                 count_of(match_.nameless().size(), "node"))});
   }
 
   bool claim_move(std::optional<PortRef> kept, const Cable& cable, PortRef other_end) {
@@ -310,9 +325,10 @@ class Comparison {
   void report_additions() {
     std::map<NodeIndex, std::vector<std::string>> new_nodes;
     for (NodeIndex index = 0; index < graph_.size(); ++index) {
-      if (!match_.is_stranger(index) || is_implied(index)) continue;
+      if (!match_.is_stranger(index) || is_implied(index) || match_.nameless().contains(index)) continue;
       const auto switches = neighbouring_switches(graph_, index);
-      if (graph_.node(index).is_switch() || switches.empty() || !match_.is_stranger(switches.front())) {
+      if (graph_.node(index).is_switch() || switches.empty() || !match_.is_stranger(switches.front()) ||
+          match_.nameless().contains(switches.front())) {
         new_nodes.try_emplace(index);
       } else {
         new_nodes[switches.front()].push_back(to_string(inspection_.node_at(index)));

@@ -184,13 +184,7 @@ std::string rate_advice(const Inspection& inspection, const Link& link, LinkRate
 void check_link_rates(Inspection& inspection) {
   const Graph& graph = inspection.graph;
   std::vector<Link> links = graph.links();
-  // A switch's speeds can be read only with its port 0; one that withheld it has been reported.
-  const auto is_readable = [&](PortRef end) {
-    return !graph.node(end.node).is_switch() || graph.port({end.node, 0}).info;
-  };
-  std::erase_if(links, [&](const Link& link) {
-    return !rate_of(graph, link).known() || !is_readable(link.a) || !is_readable(link.b);
-  });
+  std::erase_if(links, [&](const Link& link) { return !rate_of(graph, link).known(); });
   const Likeness likeness(inspection, links);
   for (const Link& link : links) {
     const auto expected = unmet_expectation(inspection, likeness, link);

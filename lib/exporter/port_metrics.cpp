@@ -48,6 +48,11 @@ std::string_view stock_type(const Node& node) {
   return node.type() == NodeType::router ? "RT" : "CA";
 }
 
+// To Prometheus an empty label is an absent one. The same goes for a name that was not read.
+std::string lid_label(const Node& node, PortNumber port) {
+  return node.ports[node.is_switch() ? 0 : port].info ? std::to_string(raw(node.lid(port))) : "";
+}
+
 struct CollectorTally {
   uint64_t errors = 0, timeouts = 0;
 };
@@ -124,12 +129,12 @@ class PortMetricsWriter {
     if (!guids_seen_.insert(guid).second) return;
     const std::string device = fmt::format(R"({},guid="{}")", fabric_, to_string(guid));
     const std::string name = std::string(metrics.kind) + name_values_[end.node];
-    metrics.info.add(fmt::format(R"({},{},lid="{}")", device, name, raw(node.lid(end.port))), 1);
+    metrics.info.add(fmt::format(R"({},{},lid="{}")", device, name, lid_label(node, end.port)), 1);
     add_outcome(metrics, device, end);
 
     for (const PortNumber number : ports) {
       const std::string port = device + ",port=\"" + std::to_string(number) + '"';
-      if (const LinkRate rate = node.rate(number); rate.known()) {
+      if (const LinkRate rate = graph_.rate({end.node, number}); rate.known()) {
         metrics.rate.add(node.is_switch() ? port : device, data_bytes_per_second(rate));
         metrics.raw_rate.add(node.is_switch() ? port : device, signalled_bytes_per_second(rate));
       }
@@ -161,7 +166,7 @@ class PortMetricsWriter {
     metrics.uplink.add(
         fmt::format(R"({},{},uplink{},uplink_guid="{}",uplink_type="{}",uplink_port="{}",uplink_lid="{}")", port, name,
                     name_values_[peer.node], to_string(graph_.port(peer).guid), stock_type(far), peer.port,
-                    raw(far.lid(peer.port))),
+                    lid_label(far, peer.port)),
         1);
   }
 

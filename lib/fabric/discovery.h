@@ -20,6 +20,15 @@ struct DiscoveryFailure {
     hop_limit,       // a link that no directed route can cross
     too_large,       // past max_nodes or max_ports
     local_port,      // sending failed, or the port is gone
+    link_changed,    // the link at `via` went down during the walk, and may have come back
+    unreachable,     // the way there kept failing, so nothing is known against the node
+  };
+
+  // Where a link led before it went. That node may no longer be in the graph.
+  struct FarEnd {
+    Guid guid{};
+    PortNumber port = 0;
+    std::optional<NodeDescription> description;
   };
 
   Kind kind = Kind::no_answer;
@@ -29,6 +38,7 @@ struct DiscoveryFailure {
   std::string_view attribute;      // "NodeInfo"
   std::optional<PortNumber> port;  // which port was asked about
   std::string reason;              // "no answer"
+  std::optional<FarEnd> far_end;   // of a link that changed, if it had been crossed
 };
 
 // A stable name for JSON: "no_answer".
@@ -40,7 +50,7 @@ std::string describe(const DiscoveryFailure& failure, const Graph& graph, const 
 
 struct Discovery {
   // In the order of the stock tool's walk, whatever the order of replies. Empty if the local node did not answer.
-  // Each node has a shortest route, and the NodeInfo that this route gives.
+  // Each node has a shortest route, round any link that failed, and the NodeInfo that this route gives.
   Graph graph;
   std::vector<DiscoveryFailure> failures;  // in the same order
   uint64_t mads_sent = 0;

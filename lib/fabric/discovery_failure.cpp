@@ -3,13 +3,29 @@
 namespace ibx {
 
 std::string_view to_string(DiscoveryFailure::Kind kind) {
-  constexpr std::array<std::string_view, 7> names{"no_answer", "refused",   "bad_data",  "duplicate_guid",
-                                                  "hop_limit", "too_large", "local_port"};
+  constexpr std::array<std::string_view, 9> names{"no_answer",      "refused",      "bad_data",
+                                                  "duplicate_guid", "hop_limit",    "too_large",
+                                                  "local_port",     "link_changed", "unreachable"};
   return names.at(raw(kind));
 }
 
 std::string describe(const DiscoveryFailure& failure, const Graph& graph, const NodeNamer& name_of) {
-  const auto quoted = [&](NodeIndex index) { return fmt::format("\"{}\"", name_of(graph.node(index))); };
+  const auto label = [&](const Node& node) {
+    const std::string name = name_of(node);
+    return name.empty() ? to_string(node.guid()) : fmt::format("\"{}\"", name);
+  };
+  const auto quoted = [&](NodeIndex index) { return label(graph.node(index)); };
+  if (failure.kind == DiscoveryFailure::Kind::link_changed && failure.via) {
+    std::string far;
+    if (failure.far_end) {
+      Node node;
+      node.info.set(NodeInfo::guid, failure.far_end->guid);
+      node.description = failure.far_end->description.value_or(NodeDescription());
+      far = fmt::format(" to {} port {}", label(node), failure.far_end->port);
+    }
+    return fmt::format("the link from {} port {}{} (route {}): {}", quoted(failure.via->node), failure.via->port, far,
+                       to_string(failure.route), failure.reason);
+  }
   const bool duplicate = failure.kind == DiscoveryFailure::Kind::duplicate_guid;
   std::string who = "the local node";
   if (failure.via) {

@@ -13,7 +13,8 @@ void write_json_failures(JsonWriter& json, const Discovery& discovery, const Nod
     json.member("kind", to_string(failure.kind));
     json.key("behind");
     failure.via ? write_json_end(json, graph, names, *failure.via) : json.value(nullptr);
-    json.member("guid", failure.node ? std::optional(graph.node(*failure.node).guid()) : std::nullopt);
+    const auto far_guid = failure.far_end ? std::optional(failure.far_end->guid) : std::nullopt;
+    json.member("guid", failure.node ? std::optional(graph.node(*failure.node).guid()) : far_guid);
     json.member("route", to_string(failure.route));
     json.member("attribute", failure.attribute);
     json.member("port", failure.port);

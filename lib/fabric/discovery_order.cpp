@@ -48,10 +48,20 @@ void merge_port_failures(std::vector<DiscoveryFailure>& failures) {
 
 }  // namespace
 
-void put_in_stock_order(Discovery& discovery, bool asked_for_fdr10) {
+void put_in_stock_order(Discovery& discovery, bool asked_for_fdr10, const std::set<NodeIndex>& cut_off,
+                        std::span<const Link> avoided) {
   Graph& graph = discovery.graph;
-  const std::vector<NodeIndex> order = replay_arrivals(graph, asked_for_fdr10);
-  std::vector<NodeIndex> place_of(order.size());
+  std::vector<NodeIndex> order = replay_arrivals(graph, asked_for_fdr10);
+  if (!avoided.empty()) {
+    for (const Link& link : avoided) graph.disconnect(link.a);
+    replay_arrivals(graph, asked_for_fdr10);
+    for (const Link& link : avoided) graph.connect(link.a, link.b);
+  }
+  std::erase_if(order, [&](NodeIndex index) { return cut_off.contains(index); });
+  std::erase_if(discovery.failures, [&](const DiscoveryFailure& failure) {
+    return (failure.via && cut_off.contains(failure.via->node)) || (failure.node && cut_off.contains(*failure.node));
+  });
+  std::vector<NodeIndex> place_of(graph.size());
   for (NodeIndex place = 0; place < order.size(); ++place) place_of[order[place]] = place;
   graph.reorder(order);
 

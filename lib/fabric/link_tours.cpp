@@ -20,8 +20,8 @@ std::vector<PortNumber> hops_between(const Graph& graph, const Route& here, cons
   return hops;
 }
 
-std::optional<Route> extend_tour(const Graph& graph, const Tour& tour, const Claim& next) {
-  const Claim& last = tour.claims.back();
+std::optional<Route> extend_tour(const Graph& graph, const Tour& tour, const AssumedLink& next) {
+  const AssumedLink& last = tour.links.back();
   std::vector<PortNumber> hops = hops_between(graph, graph.node(last.at.node).route, graph.node(next.at.node).route);
   hops.insert(hops.begin(), last.from.port);
   hops.push_back(next.at.port);
@@ -32,20 +32,20 @@ std::optional<Route> extend_tour(const Graph& graph, const Tour& tour, const Cla
 
 }  // namespace
 
-std::vector<Tour> plan_tours(const Graph& graph, std::vector<Claim> claims) {
+std::vector<Tour> plan_tours(const Graph& graph, std::vector<AssumedLink> links) {
   // In order of their routes, neighbours come one after another.
-  std::sort(claims.begin(), claims.end(), [&graph](const Claim& a, const Claim& b) {
+  std::sort(links.begin(), links.end(), [&graph](const AssumedLink& a, const AssumedLink& b) {
     const auto first = graph.node(a.at.node).route.ports();
     const auto second = graph.node(b.at.node).route.ports();
     return std::lexicographical_compare(first.begin(), first.end(), second.begin(), second.end());
   });
   std::vector<Tour> tours;
-  for (const Claim& claim : claims) {
-    if (const auto longer = tours.empty() ? std::nullopt : extend_tour(graph, tours.back(), claim)) {
+  for (const AssumedLink& link : links) {
+    if (const auto longer = tours.empty() ? std::nullopt : extend_tour(graph, tours.back(), link)) {
       tours.back().route = *longer;
-      tours.back().claims.push_back(claim);
-    } else if (const auto own = graph.node(claim.at.node).route.then(claim.at.port)) {
-      tours.push_back({*own, {claim}});
+      tours.back().links.push_back(link);
+    } else if (const auto own = graph.node(link.at.node).route.then(link.at.port)) {
+      tours.push_back({*own, {link}});
     }
   }
   return tours;

@@ -12,7 +12,12 @@ const PortInfo& Node::addressing_info(PortNumber port) const {
 
 LinkRate Node::rate(PortNumber port) const {
   const Port& own = ports[port];
-  return own.info ? active_rate(*own.info, addressing_info(port), own.fdr10) : LinkRate();
+  if (!own.info) return {};
+  LinkRate active = active_rate(*own.info, addressing_info(port), own.fdr10);
+  // Without a switch's capabilities, every speed above QDR reads as QDR.
+  if ((is_switch() && !ports[0].info) || (own.fdr10_unread && active.speed == Speed::qdr))
+    active.speed = Speed::unknown;
+  return active;
 }
 
 bool Node::may_run_fdr10(PortNumber port) const {
@@ -77,7 +82,7 @@ void Graph::disconnect(PortRef end) {
 }
 
 void Graph::reorder(std::span<const NodeIndex> order) {
-  std::vector<NodeIndex> place_of(order.size());
+  std::vector<NodeIndex> place_of(nodes_.size());
   std::vector<Node> reordered;
   reordered.reserve(order.size());
   for (const NodeIndex old_place : order) {
@@ -90,13 +95,30 @@ void Graph::reorder(std::span<const NodeIndex> order) {
       if (each.peer) each.peer->node = place_of[each.peer->node];
     }
   }
-  for (auto& [guid, index] : by_guid_) index = place_of[index];
+  if (nodes_.size() == place_of.size()) {
+    for (auto& [guid, index] : by_guid_) index = place_of[index];
+  } else {
+    by_guid_.clear();
+    port_total_ = 0;
+    for (NodeIndex index = 0; index < size(); ++index) {
+      by_guid_.try_emplace(nodes_[index].guid(), index);
+      port_total_ += nodes_[index].port_count();
+    }
+  }
   if (!nodes_.empty()) origin_.node = place_of[origin_.node];
 }
 
 std::optional<NodeIndex> Graph::find(Guid node_guid) const {
   const auto found = by_guid_.find(node_guid);
   return found == by_guid_.end() ? std::nullopt : std::optional(found->second);
+}
+
+LinkRate Graph::rate(PortRef end) const {
+  const LinkRate own = node(end.node).rate(end.port);
+  const std::optional<PortRef> peer = port(end).peer;
+  if (own.known() || !peer) return own;
+  const LinkRate far = node(peer->node).rate(peer->port);
+  return far.known() || own.lanes == 0 ? far : own;
 }
 
 std::vector<Link> Graph::links() const {

@@ -33,6 +33,7 @@ struct Port {
   std::optional<PortInfo> info;  // none where it was not read; its M_Key is always zero
   std::optional<PortRef> peer;
   bool fdr10 = false;
+  bool fdr10_unread = false;  // it was asked and did not say, so QDR may stand for FDR10
 
   [[nodiscard]] bool link_up() const { return info && info->get(PortInfo::physical_state) == PhysicalState::link_up; }
 };
@@ -40,6 +41,7 @@ struct Port {
 struct Node {
   NodeInfo info;
   NodeDescription description;
+  bool description_unread = false;  // then it is empty, which is not its name
   SwitchInfo switch_info;
   std::vector<Port> ports;  // by number, from 0 to port_count(); only a switch uses port 0
   Route route;              // from the origin; empty in a graph from a file
@@ -53,6 +55,7 @@ struct Node {
   [[nodiscard]] const PortInfo& addressing_info(PortNumber port) const;
   [[nodiscard]] Lid lid(PortNumber port) const { return addressing_info(port).get(PortInfo::lid); }
   [[nodiscard]] uint8_t lmc(PortNumber port) const { return addressing_info(port).get(PortInfo::lmc); }
+  // By this end alone. The speed is unknown if anything that it depends on was not read.
   [[nodiscard]] LinkRate rate(PortNumber port) const;
   // PortInfo shows QDR, on a device where that can stand for FDR10.
   [[nodiscard]] bool may_run_fdr10(PortNumber port) const;
@@ -80,7 +83,7 @@ class Graph {
   // Both ports must exist and be free.
   void connect(PortRef a, PortRef b);
   void disconnect(PortRef end);
-  // Puts node `order[i]` in place i. `order` names every node once.
+  // Puts node `order[i]` in place i. A node that `order` leaves out is removed, and must have no cable.
   void reorder(std::span<const NodeIndex> order);
 
   [[nodiscard]] std::span<const Node> nodes() const { return nodes_; }
@@ -90,6 +93,8 @@ class Graph {
   [[nodiscard]] const Port& port(PortRef ref) const { return nodes_[ref.node].ports[ref.port]; }
   [[nodiscard]] Port& port(PortRef ref) { return nodes_[ref.node].ports[ref.port]; }
   [[nodiscard]] std::optional<NodeIndex> find(Guid node_guid) const;
+  // Of the link at this port: what the port says, or where that is unknown, what the other end does.
+  [[nodiscard]] LinkRate rate(PortRef end) const;
   // Each cable once, in order of its first end.
   [[nodiscard]] std::vector<Link> links() const;
   [[nodiscard]] PortRef end_port(PortRef ref) const { return {ref.node, node(ref.node).end_port(ref.port)}; }

@@ -36,8 +36,8 @@ void write_json_node(JsonWriter& json, const Node& node, const NodeNameMap& name
   const auto object = json.object();
   json.member("guid", node.guid());
   json.member("type", json_name(node.type()));
-  json.member("name", name_of(node, names));
-  json.member("description", node.description.text());
+  json.member("name", known_name_of(node, names));
+  json.member("description", node.description_unread ? std::nullopt : std::optional(node.description.text()));
   json.member("system_guid", node.info.get(NodeInfo::system_guid));
   json.member("vendor_id", node.info.get(NodeInfo::vendor_id));
   json.member("device_id", node.info.get(NodeInfo::device_id));
@@ -65,7 +65,7 @@ void write_json_end(JsonWriter& json, const Graph& graph, const NodeNameMap& nam
   const Node& node = graph.node(end.node);
   const auto object = json.object();
   json.member("guid", node.guid());
-  json.member("name", name_of(node, names));
+  json.member("name", known_name_of(node, names));
   json.member("port", end.port);
   json.member("lid", if_addressed(node, end.port, node.lid(end.port)));
 }

@@ -19,9 +19,8 @@ std::string_view width_text(LinkRate rate) {
 }
 
 LinkRate rate_of(const Graph& graph, const Link& link) {
-  const LinkRate a = graph.node(link.a.node).rate(link.a.port);
-  const LinkRate b = graph.node(link.b.node).rate(link.b.port);
-  return !a.known() || b.speed == Speed::fdr10 ? b : a;
+  const LinkRate b = graph.rate(link.b);
+  return b.speed == Speed::fdr10 ? b : graph.rate(link.a);
 }
 
 std::vector<NodeIndex> in_print_order(const Graph& graph, NodeType type) {
@@ -91,7 +90,7 @@ void RecordWriter::cable(PortRef end, std::string_view mark) const {
   if (!peer.is_switch()) out_.print("{}({:x}) ", on_switch ? "" : " ", raw(graph_.port(far).guid));
   out_.write("\t\t# ");
   if (!on_switch) out_.print("lid {} lmc {} ", raw(node.lid(end.port)), node.lmc(end.port));
-  const LinkRate rate = node.rate(end.port);
+  const LinkRate rate = graph_.rate(end);
   out_.print("\"{}\" lid {} {}{}", name_of(peer, names_), raw(peer.lid(far.port)), width_text(rate),
              to_string(rate.speed));
   if (style_.full) {

@@ -14,6 +14,12 @@ inline std::string name_of(const Node& node, const NodeNameMap& names) {
   return names.name_of(node.guid(), node.description.text());
 }
 
+// None if the node's description was not read and the map does not name it.
+inline std::optional<std::string> known_name_of(const Node& node, const NodeNameMap& names) {
+  if (node.description_unread && !names.names().contains(node.guid())) return std::nullopt;
+  return name_of(node, names);
+}
+
 // The stock tool's words for a type of node.
 struct NodeTypeWords {
   std::string_view heading, guid_key, id_letter, list, ports_report, walk;

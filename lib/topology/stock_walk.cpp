@@ -22,10 +22,10 @@ class StockWalk {
   }
 
  private:
-  enum class Question : uint8_t { description, port_info, fdr10, neighbour };
+  enum class SmpKind : uint8_t { description, port_info, fdr10, neighbour };
 
   struct Smp {
-    Question question;
+    SmpKind kind;
     PortRef about;
   };
 
@@ -42,25 +42,25 @@ class StockWalk {
     visit_({{from, at, route, first}, heard.description, heard.port_info[at.port]});
     if (first) {
       heard = {true, false, at.port, route};
-      queue_.push_back({Question::description, at});
+      queue_.push_back({SmpKind::description, at});
     }
     if (!graph_.node(at.node).is_switch()) {
-      queue_.push_back({Question::port_info, at});
+      queue_.push_back({SmpKind::port_info, at});
     } else if (first) {
-      queue_.push_back({Question::port_info, {at.node, 0}});
+      queue_.push_back({SmpKind::port_info, {at.node, 0}});
     }
   }
 
   void answer(Smp smp) {
-    switch (smp.question) {
-      case Question::description:
+    switch (smp.kind) {
+      case SmpKind::description:
         heard_[smp.about.node].description = true;
         return;
-      case Question::port_info:
+      case SmpKind::port_info:
         return hear_port(smp.about);
-      case Question::fdr10:
+      case SmpKind::fdr10:
         return look_through(smp.about);
-      case Question::neighbour:
+      case SmpKind::neighbour:
         return cross(smp.about);
     }
   }
@@ -70,13 +70,13 @@ class StockWalk {
     heard_[port.node].port_info.set(port.port);
     if (port.port == 0) {
       for (size_t number = 1; number < node.ports.size(); ++number) {
-        queue_.push_back({Question::port_info, {port.node, static_cast<PortNumber>(number)}});
+        queue_.push_back({SmpKind::port_info, {port.node, static_cast<PortNumber>(number)}});
       }
       return;
     }
     const Speed speed = node.rate(port.port).speed;
     if (ask_for_fdr10_ && (speed == Speed::qdr || speed == Speed::fdr10) && may_support_fdr10(node.info)) {
-      queue_.push_back({Question::fdr10, port});
+      queue_.push_back({SmpKind::fdr10, port});
     } else {
       look_through(port);
     }
@@ -87,7 +87,7 @@ class StockWalk {
     const bool leads_on =
         graph_.node(port.node).is_switch() ? port.port != heard_[port.node].entry : port == graph_.origin();
     if (leads_on && (graph_.port(port).link_up() || graph_.port(port).peer))
-      queue_.push_back({Question::neighbour, port});
+      queue_.push_back({SmpKind::neighbour, port});
   }
 
   void cross(PortRef exit) {

@@ -87,7 +87,7 @@ void write_ports_report(Output& out, const Graph& graph, const NodeNameMap& name
     const std::string name = name_of(node, names);
     for (PortNumber number = node.port_count(); number > 0; --number) {
       if (!is_known(node.ports[number])) continue;
-      const LinkRate rate = node.rate(number);
+      const LinkRate rate = graph.rate({index, number});
       write_port_columns(out, node, number);
       out.print(" {} {}", width_text(rate), to_string(rate.speed));
       if (const auto far = node.ports[number].peer) {
