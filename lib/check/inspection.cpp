@@ -7,7 +7,8 @@ namespace ibx::check {
 End Inspection::end_in(const Graph& of, PortRef port) const {
   const Node& node = of.node(port.node);
   const Lid lid = node.lid(port.port);
-  return {name_of(node, criteria.names), node.guid(), port.port, is_unicast(lid) ? std::optional(lid) : std::nullopt};
+  return {known_name_of(node, criteria.names), node.guid(), port.port,
+          is_unicast(lid) ? std::optional(lid) : std::nullopt};
 }
 
 End Inspection::far_end(PortRef port) const {

@@ -14,7 +14,8 @@ constexpr size_t fewest_links_by_design = 3;
 
 struct Expectation {
   LinkRate rate;
-  std::string source;  // goes before the rate: "the baseline has"
+  std::string source;                     // goes before the rate: "the baseline has"
+  std::optional<LinkRate> of_all_planes;  // the rate that falls short, where that is not the link's own
 };
 
 bool falls_short(LinkRate rate, LinkRate expected) {
@@ -146,21 +147,44 @@ class Likeness {
   std::map<std::pair<NodeIndex, NodeIndex>, RateCensus> parallel_;
 };
 
+// People give the rate of a port with planes as their sum, and the first plane stands for the port.
+std::optional<Expectation> unmet_by_port(const Graph& graph, const Link& link, Expectation stated) {
+  for (const PortRef end : {link.a, link.b}) {
+    const Node& node = graph.node(end.node);
+    if (node.planes(end.port).size() == 1) continue;
+    const LinkRate sum = node.summed_rate(end.port);
+    // Planes of several speeds have no sum, and each is held to the speed alone.
+    const LinkRate own = rate_of(graph, link);
+    if (!sum.known())
+      return own.speed < stated.rate.speed ? std::optional(Expectation{{own.lanes, stated.rate.speed}, stated.source})
+                                           : std::nullopt;
+    stated.of_all_planes = sum;
+    return graph.end_port(end) == end && falls_short(sum, stated.rate) ? std::optional(stated) : std::nullopt;
+  }
+  return falls_short(rate_of(graph, link), stated.rate) ? std::optional(stated) : std::nullopt;
+}
+
 std::optional<Expectation> unmet_expectation(const Inspection& inspection, const Likeness& likeness, const Link& link) {
   const Graph& graph = inspection.graph;
-  const LinkRate rate = rate_of(graph, link);
   const auto& asked = inspection.criteria.expected_rate;
   const bool is_cable = !is_aggregation_node(graph.node(link.a.node)) && !is_aggregation_node(graph.node(link.b.node));
-  if (asked && is_cable && falls_short(rate, *asked)) return Expectation{*asked, "--expect asks for"};
+  if (asked && is_cable) {
+    if (auto unmet = unmet_by_port(graph, link, {*asked, "--expect asks for"})) return unmet;
+  }
   if (const auto had = inspection.baseline_rates.find(link.a); had != inspection.baseline_rates.end()) {
-    if (falls_short(rate, had->second)) return Expectation{had->second, "the baseline has"};
+    const Expectation stated{had->second, "the baseline has"};
     // A plan that gives a rate gives it on purpose; a saved topology may have caught the fault already.
-    if (inspection.criteria.baseline && inspection.criteria.baseline->is_plan) return std::nullopt;
+    if (inspection.criteria.baseline && inspection.criteria.baseline->is_plan)
+      return unmet_by_port(graph, link, stated);
+    if (falls_short(rate_of(graph, link), stated.rate)) return stated;
   }
   return asked ? std::nullopt : likeness.expectation(link);
 }
 
-std::string rate_advice(const Inspection& inspection, const Link& link, LinkRate expected, bool is_narrow) {
+std::string rate_advice(const Inspection& inspection, const Link& link, const Expectation& unmet, bool is_narrow) {
+  if (unmet.of_all_planes && is_narrow) return "a plane is down or narrow: reseat or replace the cable";
+  const LinkRate expected{unmet.of_all_planes ? rate_of(inspection.graph, link).lanes : unmet.rate.lanes,
+                          unmet.rate.speed};
   const auto lacks_it = [&](PortRef end) { return !allows(inspection.graph.port(end), expected, Allowed::supported); };
   if (lacks_it(link.a) && lacks_it(link.b)) {
     return fmt::format("neither end offers {}: see that the cable and the devices are meant for it",
@@ -189,12 +213,12 @@ void check_link_rates(Inspection& inspection) {
   for (const Link& link : links) {
     const auto expected = unmet_expectation(inspection, likeness, link);
     if (!expected) continue;
-    const LinkRate rate = rate_of(graph, link);
+    const LinkRate rate = expected->of_all_planes.value_or(rate_of(graph, link));
     const bool is_narrow = rate.lanes < expected->rate.lanes;
     Finding& finding = inspection.report_link(
         is_narrow ? Kind::narrow_link : Kind::slow_link, link.a,
         fmt::format("at {}, where {} {}", to_string(rate), expected->source, to_string(expected->rate)),
-        rate_advice(inspection, link, expected->rate, is_narrow));
+        rate_advice(inspection, link, *expected, is_narrow));
     finding.rate = rate;
     finding.expected_rate = expected->rate;
   }

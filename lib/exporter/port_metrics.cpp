@@ -134,7 +134,8 @@ class PortMetricsWriter {
 
     for (const PortNumber number : ports) {
       const std::string port = device + ",port=\"" + std::to_string(number) + '"';
-      if (const LinkRate rate = graph_.rate({end.node, number}); rate.known()) {
+      const LinkRate rate = node.planes(number).size() > 1 ? node.summed_rate(number) : graph_.rate({end.node, number});
+      if (rate.known()) {
         metrics.rate.add(node.is_switch() ? port : device, data_bytes_per_second(rate));
         metrics.raw_rate.add(node.is_switch() ? port : device, signalled_bytes_per_second(rate));
       }

@@ -34,7 +34,10 @@ class SilentNodeRestorer {
 
   void restore_node(NodeIndex index, NodeIndex earlier) {
     const Node& old = before_.node(earlier);
-    if (now_.node(index).description.text().empty()) now_.node(index).description = old.description;
+    if (now_.node(index).description.text().empty()) {
+      now_.node(index).description = old.description;
+      now_.node(index).description_unread &= old.description_unread;
+    }
     for (unsigned number = 0; number <= old.port_count(); ++number) {
       const PortRef here{index, static_cast<PortNumber>(number)};
       const PortRef was{earlier, here.port};
@@ -62,6 +65,7 @@ class SilentNodeRestorer {
     if (port.info || (holds_lid(old, was.port) && lids_in_use_.contains(raw(old.lid(was.port))))) return;
     port.info = old.ports[was.port].info;
     port.fdr10 = old.ports[was.port].fdr10;
+    port.fdr10_unread = old.ports[was.port].fdr10_unread;
   }
 
   Graph& now_;

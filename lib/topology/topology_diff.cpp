@@ -80,11 +80,13 @@ class Differ {
   }
 
   [[nodiscard]] bool readdressed(PortRef was, PortRef is) const {
-    return checks_.lids && before_.node(was.node).lid(was.port) != after_.node(is.node).lid(is.port);
+    const bool was_read =
+        after_.port({is.node, after_.node(is.node).is_switch() ? PortNumber{0} : is.port}).info.has_value();
+    return checks_.lids && was_read && before_.node(was.node).lid(was.port) != after_.node(is.node).lid(is.port);
   }
 
   [[nodiscard]] bool renamed(const Node& was, const Node& is) const {
-    return checks_.descriptions && was.description.text() != is.description.text();
+    return checks_.descriptions && !is.description_unread && was.description.text() != is.description.text();
   }
 
   Output& out_;

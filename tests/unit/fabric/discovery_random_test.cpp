@@ -65,31 +65,121 @@ TEST(RandomDiscovery, WhatHeavyLossAndSilenceHideIsNamed) {
   });
 }
 
-TEST(RandomDiscovery, CablesThatComeAndGoInMidSweepAreNotTakenForDuplicates) {
-  for_each_seed(60, [](Dice& dice) {
-    SimBench bench(random_fabric(dice));
-    const Graph before = bench.fabric.graph();
-    if (before.links().empty()) return;
-    bench.fabric.faults().latency = 5ms;
-    reorder_replies(bench.fabric, dice);
-    const Link cable = dice.one_of(before.links());
-    const bool comes = dice.one_in(2);
-    if (comes) bench.fabric.unlink(cable.a);
-    const Graph without = [&] {
-      Graph lasting = before;
-      lasting.disconnect(cable.a);
-      return lasting;
-    }();
-    Timer change(bench.loop);
-    change.start_after(dice.between(0, 150) * 1ms,
-                       [&] { comes ? bench.fabric.link(cable.a, cable.b) : bench.fabric.unlink(cable.a); });
-    const Discovery found = discover(bench.engine);
-    EXPECT_THAT(cables_of(found.graph), IsSubsetOf(cables_of(before)));
-    expect_gaps_named(found, without);
-    for (const DiscoveryFailure& failure : found.failures) {
-      EXPECT_NE(failure.kind, DiscoveryFailure::Kind::duplicate_guid) << describe(failure, found.graph, name_in_test);
+// The nodes that the origin can reach over the graph's cables.
+std::set<Guid> reachable_in(const Graph& graph) {
+  std::set<Guid> guids;
+  walk_breadth_first(graph, [&](const Arrival& arrival) { guids.insert(graph.node(arrival.at.node).guid()); });
+  return guids;
+}
+
+bool route_crosses(const Graph& graph, const Route& route, const std::set<std::pair<Guid, PortNumber>>& ends) {
+  PortRef at = graph.origin();
+  for (const PortNumber port : route.ports()) {
+    if (ends.contains({graph.node(at.node).guid(), port})) return true;
+    at = graph.port({at.node, port}).peer.value();
+  }
+  return false;
+}
+
+// How many seeds got as far as each assertion.
+struct Reached {
+  unsigned link_named = 0, routed_round = 0, hung_named = 0;
+};
+
+// One cable changes as `change` says, and sometimes a host is hung as well. Only these two may be named.
+void expect_only_the_guilty_named(Dice& dice, Reached& reached,
+                                  const std::function<void(SimBench&, const Link&, Duration)>& change) {
+  SimBench bench(dice.one_in(3) ? sim::fat_tree(4) : random_fabric(dice));
+  const Graph before = bench.fabric.graph();
+  if (before.links().empty()) return;
+  bench.fabric.faults().latency = 5ms;
+  reorder_replies(bench.fabric, dice);
+  const Duration calm = discover(bench.engine).elapsed;
+  const Link cable = dice.one_of(before.links());
+  const NodeIndex hung = any_node(before, dice);
+  const bool hangs = !before.node(hung).is_switch() && hung != before.origin().node;
+  if (hangs) bench.fabric.silence(hung);
+  change(bench, cable, calm * dice.between(0, 100) / 100);
+
+  const Discovery found = discover(bench.engine);
+  expect_consistent(found);
+  EXPECT_THAT(cables_of(found.graph), IsSubsetOf(cables_of(before)));
+  Graph lasting = before;
+  lasting.disconnect(cable.a);
+  const std::set<Guid> never_cut_off = reachable_in(lasting);
+  const std::set<std::pair<Guid, PortNumber>> ends{{before.node(cable.a.node).guid(), cable.a.port},
+                                                   {before.node(cable.b.node).guid(), cable.b.port}};
+  bool is_named = false;
+  for (const DiscoveryFailure& failure : found.failures) {
+    SCOPED_TRACE(describe(failure, found.graph, name_in_test));
+    const Guid near = found.graph.node(failure.via.value().node).guid();
+    if (failure.kind == DiscoveryFailure::Kind::link_changed) {
+      EXPECT_TRUE(ends.contains({near, failure.via->port}));
+      is_named = true;
+    } else if (failure.kind == DiscoveryFailure::Kind::unreachable) {
+      EXPECT_TRUE(route_crosses(before, failure.route, ends));
+    } else {
+      EXPECT_EQ(failure.kind, DiscoveryFailure::Kind::no_answer);
+      EXPECT_TRUE(hangs && before.port({before.find(near).value(), failure.via->port}).peer.value().node == hung);
+      ++reached.hung_named;
     }
+  }
+  reached.link_named += is_named ? 1 : 0;
+  for (const Guid guid : never_cut_off) {
+    if (hangs && guid == before.node(hung).guid()) continue;
+    const std::optional<NodeIndex> index = found.graph.find(guid);
+    ASSERT_TRUE(index) << name_in_test(before.node(before.find(guid).value())) << " is lost";
+    EXPECT_FALSE(found.graph.node(*index).description_unread);
+    EXPECT_FALSE(is_named && route_crosses(found.graph, found.graph.node(*index).route, ends));
+  }
+  reached.routed_round += is_named && never_cut_off.size() == before.size() ? 1 : 0;
+}
+
+TEST(RandomDiscovery, ACableThatGoesIsNamedAndNoHealthyNodeIsAccusedOrLost) {
+  Reached reached;
+  for_each_seed(100, [&](Dice& dice) {
+    expect_only_the_guilty_named(dice, reached, [](SimBench& bench, const Link& cable, Duration when) {
+      bench.loop.after(when, [&bench, cable] { bench.fabric.unlink(cable.a); });
+    });
   });
+  EXPECT_GE(reached.link_named, 20);
+  EXPECT_GE(reached.routed_round, 10);
+  EXPECT_GE(reached.hung_named, 20);
+}
+
+TEST(RandomDiscovery, ACableThatComesOrIsAwayForAWhileHarmsNoNode) {
+  Reached reached;
+  for_each_seed(100, [&](Dice& dice) {
+    expect_only_the_guilty_named(dice, reached, [&](SimBench& bench, const Link& cable, Duration when) {
+      const Duration away = dice.one_in(3) ? Duration() : dice.between(1, 3000) * 1ms;
+      bench.loop.after(away == Duration() ? away : when, [&bench, cable] { bench.fabric.unlink(cable.a); });
+      bench.loop.after(when + away + 1us, [&bench, cable] { bench.fabric.link(cable.a, cable.b); });
+    });
+  });
+  EXPECT_GE(reached.link_named, 5);
+  EXPECT_GE(reached.hung_named, 20);
+}
+
+void flap(SimBench& bench, Dice& dice, const Link& cable, unsigned longest_ms) {
+  if (bench.fabric.graph().port(cable.a).peer) {
+    bench.fabric.unlink(cable.a);
+  } else {
+    bench.fabric.link(cable.a, cable.b);
+  }
+  bench.loop.after(dice.between(5, longest_ms) * 1ms, [=, &bench, &dice] { flap(bench, dice, cable, longest_ms); });
+}
+
+TEST(RandomDiscovery, ALinkThatFlapsHarmsNoNode) {
+  Reached reached;
+  for_each_seed(200, [&](Dice& dice) {
+    expect_only_the_guilty_named(dice, reached, [&](SimBench& bench, const Link& cable, Duration when) {
+      const unsigned longest_ms = dice.one_of(std::array{35U, 300U, 2000U});
+      bench.loop.after(when / 2, [=, &bench, &dice] { flap(bench, dice, cable, longest_ms); });
+    });
+  });
+  EXPECT_GE(reached.link_named, 5);
+  EXPECT_GE(reached.routed_round, 3);
+  EXPECT_GE(reached.hung_named, 30);
 }
 
 TEST(RandomDiscovery, CablesThatMoveInMidSweepLeaveAConsistentGraph) {
@@ -121,17 +211,22 @@ bool cabled_alike(const Node& one, const Node& other) {
 }
 
 TEST(RandomDiscovery, ADuplicateSwitchGuidIsNoticed) {
-  for_each_seed(80, [](Dice& dice) {
+  unsigned judged = 0;
+  for_each_seed(80, [&](Dice& dice) {
     SimBench bench(random_fabric(dice));
     const Graph& truth = bench.fabric.graph();
-    const NodeIndex original = any_node(truth, dice);
-    // A twin that differs in type or size gives itself away at once, so look for one that does not.
-    NodeIndex twin = any_node(truth, dice);
-    for (unsigned tries = 0; tries < 30; ++tries) {
-      if (twin != original && truth.node(twin).port_count() == truth.node(original).port_count()) break;
-      twin = any_node(truth, dice);
+    // A twin that differs in type or size gives itself away at once, so these do not.
+    std::vector<std::pair<NodeIndex, NodeIndex>> pairs;
+    for (NodeIndex one = 0; one < truth.size(); ++one) {
+      for (NodeIndex other = 0; other < one; ++other) {
+        const Node &a = truth.node(one), &b = truth.node(other);
+        if (a.is_switch() && b.is_switch() && a.port_count() == b.port_count()) pairs.emplace_back(one, other);
+      }
     }
-    if (original == twin || !truth.node(twin).is_switch()) return;
+    if (pairs.empty()) return;
+    const NodeIndex original = dice.one_of(pairs).first;
+    std::erase_if(pairs, [&](const auto& pair) { return pair.first != original; });
+    const NodeIndex twin = dice.one_of(pairs).second;
     reorder_replies(bench.fabric, dice);
     tamper_with<NodeInfo>(bench.fabric, [&](const sim::Delivery& request, NodeInfo& info) {
       if (request.at.node == twin) info.set(NodeInfo::guid, truth.node(original).guid());
@@ -140,7 +235,9 @@ TEST(RandomDiscovery, ADuplicateSwitchGuidIsNoticed) {
     expect_consistent(found);
     if (cabled_alike(truth.node(original), truth.node(twin))) return;
     EXPECT_THAT(messages_of(found), testing::Contains(testing::HasSubstr("duplicate GUID")));
+    ++judged;
   });
+  EXPECT_GE(judged, 30);
 }
 
 TEST(RandomDiscovery, NodesThatLieCannotBreakIt) {

@@ -152,6 +152,63 @@ TEST(Discovery, ReportsTwoSwitchesWithOneGuid) {
   EXPECT_TRUE(found.graph.find(hidden));
 }
 
+TEST(Discovery, TriesASwitchByAnotherLinkWhenTheFirstGoes) {
+  SimBench bench;
+  const Guid far = bench.fabric.graph().node(bench.node("agg0-0")).guid();
+  const auto pull_when_seen = [&, seen = 0](const DiscoveryProgress&) mutable {
+    if (++seen == 12) bench.fabric.unlink(bench.port("leaf0-0", 3));
+  };
+  const Discovery found = discover(bench.engine, {.on_progress = pull_when_seen});
+  EXPECT_EQ(cables_of(found.graph), cables_of(bench.fabric.graph()));
+  EXPECT_THAT(messages_of(found), ElementsAre("the link from \"leaf0-0\" port 3 to \"agg0-0\" port 1 (route 0,1,3): "
+                                              "went down during discovery"));
+  EXPECT_EQ(found.graph.node(found.graph.find(far).value()).route.hops(), 4);
+  EXPECT_LT(found.elapsed, 2s);
+}
+
+TEST(Discovery, AHostThatIsMovedInMidWalkIsNoDuplicate) {
+  sim::Builder builder;
+  const NodeIndex near = builder.add_switch("near");
+  const NodeIndex far = builder.add_switch("far");
+  builder.add_host("origin", {near, 1});
+  builder.connect({near, 2}, {far, 1});
+  const NodeIndex host = builder.add_host("host", {near, 3});
+  SimBench bench(builder.take());
+  bench.fabric.faults(far).delay = 5ms;
+  bench.loop.after(3ms, [&] {
+    bench.fabric.unlink({host, 1});
+    bench.fabric.link({host, 1}, {far, 2});
+  });
+  const Discovery found = discover(bench.engine);
+  EXPECT_EQ(cables_of(found.graph), cables_of(bench.fabric.graph()));
+  EXPECT_THAT(messages_of(found), ElementsAre(HasSubstr("the link from \"near\" port 3")));
+}
+
+TEST(Discovery, GuessesNoSpeedForASwitchWhosePort0IsUnread) {
+  SimBench bench;
+  bench.fabric.faults().tamper = [core = bench.node("core0-0")](const sim::Delivery& request, sim::Message&) {
+    return request.at.node != core || request.mad.get(Mad::attribute) != PortInfo::id ||
+           request.mad.get(Mad::modifier) != 0;
+  };
+  const Discovery found = discover(bench.engine);
+  const Node& real = bench.fabric.graph().node(bench.node("core0-0"));
+  const NodeIndex core = found.graph.find(real.guid()).value();
+  EXPECT_EQ(to_string(found.graph.node(core).rate(1)), "4x???");
+  EXPECT_EQ(found.graph.rate({core, 1}), real.rate(1));
+}
+
+TEST(Discovery, GuessesNoSpeedWhereFdr10GoesUnanswered) {
+  sim::Builder builder;
+  const NodeIndex a = builder.add_adapter("a");
+  const NodeIndex b = builder.add_adapter("b");
+  builder.connect({a, 1}, {b, 1}, {4, Speed::fdr10});
+  SimBench bench(builder.take());
+  bench.fabric.silence(b, {.attribute = MlnxExtendedPortInfo::id});
+  EXPECT_EQ(to_string(discover(bench.engine).graph.rate({1, 1})), "4xFDR10");
+  bench.fabric.silence(a, {.attribute = MlnxExtendedPortInfo::id});
+  EXPECT_EQ(to_string(discover(bench.engine).graph.rate({1, 1})), "4x???");
+}
+
 TEST(Discovery, WorksOnSeveralFabricsAtOnce) {
   SimBench bench;
   sim::Fabric other(bench.loop, switch_torus(1, 3));
