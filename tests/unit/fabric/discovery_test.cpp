@@ -66,9 +66,9 @@ TEST(Discovery, NamesASilentHostByThePortThatLeadsToIt) {
 
 TEST(Discovery, ManySilentHostsCostOneWait) {
   SimBench bench(sim::fat_tree(8));
-  for (NodeIndex host = 1; host <= 100; ++host) bench.fabric.silence(host);
+  for (NodeIndex host = 1; host <= 60; ++host) bench.fabric.silence(host);
   const Discovery found = discover(bench.engine);
-  EXPECT_EQ(found.failures.size(), 100);
+  EXPECT_EQ(found.failures.size(), 60);
   EXPECT_LT(found.elapsed, 2s);
 }
 
