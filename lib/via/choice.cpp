@@ -151,7 +151,8 @@ Result<std::vector<PortChoice>> choose_ports(std::span<const std::string> vias, 
     }
     if (via != "all") continue;
     for (const std::string& problem : listing.broken) {
-      take({.via = std::string(subject_of(problem)), .broken = fail("{}", problem).value()});
+      const std::string subject(subject_of(problem));
+      take({.via = subject, .broken = fail("{}, which{}", subject, problem.substr(subject.size())).value()});
     }
   }
   return chosen;

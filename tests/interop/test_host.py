@@ -1,5 +1,6 @@
 """The local host's own troubles: ports that are down, closed or not for the cluster, and files that must survive."""
 
+import contextlib
 import os
 import re
 import signal
@@ -40,6 +41,26 @@ def test_a_port_that_via_all_cannot_open_makes_the_result_incomplete(two_adapter
     assert result.status == status and "passing over mlx5_0:1" in result.stderr
     if "exporter" in line:
         assert dict(re.findall(r'fabric_up\{fabric="(.*)"\} (\d)', result.stdout)) == {"mlx5_0:1": "0", "mlx5_1:1": "1"}
+
+
+def test_the_exporter_takes_up_a_missed_port_once_it_opens(two_adapters):
+    with contextlib.ExitStack() as running:
+        with two_adapters.device_made("mlx5_0", "forbidden"):
+            exporter = running.enter_context(
+                two_adapters.start(IBX, "exporter", "--via", "all", "--listen", "127.0.0.1:0", "--interval", 0.1))
+            exporter.wait_for_output("exporter: mlx5_0:1: ")
+        exporter.wait_for_output("mlx5_0:1: every port is read again")
+        assert exporter.stop(signal.SIGTERM).status == 0
+
+
+def test_a_broken_device_makes_via_all_incomplete(two_adapters):
+    broken = two_adapters.sysfs / "infiniband/mlx5_9"
+    broken.mkdir()
+    try:
+        result = two_adapters.ibx("discover", "--strict", "--via", "all")
+    finally:
+        broken.rmdir()
+    assert result.status == 1 and "passing over mlx5_9, which is broken" in result.stderr
 
 
 def test_the_pkey_index_can_be_chosen(two_adapters):

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "fabric/port_control.h"
 #include "mad/pma_client.h"
 #include "sim/subnet_administrator.h"
 #include "support/sim_bench.h"
@@ -131,6 +132,21 @@ TEST(Directory, UsesTheNameMapAndCutsALongListOfCandidates) {
   EXPECT_EQ(Directory(records).find("spine 1", names).value().lid, Lid{8});
   EXPECT_THAT(Directory(records).find("Quantum", names).error().message,
               AllOf(HasSubstr("it fits 30 nodes"), testing::EndsWith("and 10 more")));
+}
+
+TEST(Resolver, ALocalPortThatWasDisabledIsFoundAndEnabled) {
+  Setting setting;
+  const auto apply = [&setting](PortAction action) {
+    const Route route = Resolver(setting.engine, Reach::directed).resolve("home").value().smp.route.value();
+    ASSERT_TRUE(PortControl::reach(setting.engine, route, 1).value().apply(action, true));
+    setting.loop.run_for(sim::Subnet::training_time);
+    ASSERT_TRUE(setting.transport->refresh());
+  };
+  apply(PortAction::disable);
+  EXPECT_EQ(setting.find(setting.guid_text("home")), "route 0");
+  for (const char* far : {"solo", "0,1", "77"}) EXPECT_THAT(setting.find(far), HasSubstr("-D 0 1 enable")) << far;
+  apply(PortAction::enable);
+  EXPECT_TRUE(setting.engine.port().link_up());
 }
 
 // The setting's port, as an adapter with planes shows it.
