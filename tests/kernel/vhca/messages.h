@@ -4,6 +4,7 @@
 
 #include <linux/types.h>
 
+// NOLINTBEGIN(readability-identifier-naming): the kernel's style
 enum vhca_kind {
   VHCA_PACKET,      // both ways
   VHCA_PORT,        // to the kernel: the port's state
@@ -36,5 +37,6 @@ struct vhca_message {
     struct vhca_packet packet;
   };
 };
+// NOLINTEND(readability-identifier-naming)
 
 #define VHCA_PACKET_HEADER __builtin_offsetof(struct vhca_message, packet.payload)
