@@ -102,7 +102,7 @@ class FabricView {
 
   void write_node(JsonWriter& json, NodeIndex index) const {
     const Node& node = graph_.node(index);
-    json.member("node", node.description.text());
+    json.member("node", node.description_unread ? std::nullopt : std::optional(node.description.text()));
     json.member("guid", node.guid());
     if (const auto named = names_.names().find(node.guid()); named != names_.names().end()) {
       json.member("name", named->second);

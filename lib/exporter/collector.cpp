@@ -12,6 +12,9 @@ size_t count_failed_nodes(const FabricWatch& watch) {
   std::set<NodeIndex> known;
   size_t unknown = 0;
   for (const DiscoveryFailure& failure : watch.discovery().failures) {
+    // Neither says anything against a node.
+    if (failure.kind == DiscoveryFailure::Kind::link_changed || failure.kind == DiscoveryFailure::Kind::unreachable)
+      continue;
     const auto remembered = failure.via ? watch.discovery().graph.port(*failure.via).peer : std::nullopt;
     if (failure.node || remembered) {
       known.insert(failure.node ? *failure.node : remembered->node);

@@ -67,7 +67,7 @@ std::optional<Route> Discoverer::Walk::route_of(const Query& query) const {
   const PortRef subject = query.subject;
   if (cut_off_.contains(subject.node)) return std::nullopt;
   if (query.goal != Query::Goal::read) return route_through(subject);
-  if (leads_on(subject)) return graph_.node(subject.node).route;
+  if (leads_on(subject) || !query.port) return graph_.node(subject.node).route;
   const std::optional<PortRef> peer = graph_.port(subject).peer;
   return peer && !cut_off_.contains(peer->node) ? route_through(*peer) : std::nullopt;
 }

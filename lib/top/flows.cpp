@@ -46,7 +46,7 @@ std::vector<Flow> list_flows(const Graph& graph) {
       const Port& port = graph.port(here);
       const PortRef known = port.info ? here : port.peer.value_or(here);
       const std::optional<PortInfo>& info = graph.port(known).info;
-      const LinkRate rate = graph.node(known.node).rate(known.port);
+      const LinkRate rate = graph.rate(here);
       const PortState state = info ? info->get(PortInfo::state) : PortState::active;
       flows.push_back({here, port.peer, rate, state});
       if (!port.peer) flows.push_back({std::nullopt, here, rate, state});

@@ -81,5 +81,6 @@ def test_a_name_that_was_not_read_is_null_and_replaces_no_node(fresh_lab, tmp_pa
     nodes = fabric_of(fresh_lab.ibx("discover", "--json", "-t", "100"))["nodes"]
     assert [node["description"] for node in nodes if node["name"] is None] == [None, None]
     findings = fabric_of(fresh_lab.ibx("check", "--json", "-t", "100", "--baseline", plan))["findings"]
-    assert {kind for finding in findings for kind in (finding["kind"], *finding["also"])} <= {"silent_node", "error_counters"}
+    kinds = {kind for finding in findings for kind in (finding["kind"], *finding["also"])}
+    assert kinds <= {"silent_node", "error_counters"}
     assert sum(finding["kind"] == "silent_node" for finding in findings) == 2

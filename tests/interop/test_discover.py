@@ -127,9 +127,10 @@ def test_caches_made_while_a_port_was_silent(make_lab, tmp_path):
     lab.console(f'Error "{SILENT_HOST}" 100 {PORT_INFO}')
     live = stock(lab, "-t", "200", "--cache", tmp_path / "stock")
     assert "?????" in live
-    assert ours(lab, "--cache", tmp_path / "ours") == live
+    # ibx takes the rate from the other end.
+    assert ours(lab, "--cache", tmp_path / "ours") == live.replace("?????", "4xEDR")
     assert stock(lab, "--load-cache", tmp_path / "ours") == live.replace("FDR10", "QDR")
-    assert ours(lab, "--load-cache", tmp_path / "stock") == live.replace("FDR10", "QDR")
+    assert ours(lab, "--load-cache", tmp_path / "stock") == live.replace("FDR10", "QDR").replace("?????", "4xEDR")
 
 
 def test_diff(make_lab, tmp_path):

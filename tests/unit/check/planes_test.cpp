@@ -30,6 +30,16 @@ TEST(Planes, AreNoDuplicatesAndAreReadOnce) {
   EXPECT_THAT(bench.check(), ElementsAre(HasSubstr("SymbolErrorCounter 5000")));
 }
 
+TEST(Planes, MeetAnExpectedRateTogether) {
+  CheckBench bench(four_planes());
+  bench.criteria.expected_rate = LinkRate{4, Speed::xdr};
+  EXPECT_THAT(bench.check(), Not(testing::Contains(HasSubstr("gpu"))));
+  bench.fabric.unlink(bench.port("gpu2", 3));
+  EXPECT_THAT(bench.check(), testing::Contains(HasSubstr("gpu")).Times(1));
+  EXPECT_THAT(bench.check(),
+              testing::Contains(AllOf(StartsWith("narrow_link"), HasSubstr("gpu2"), HasSubstr("3xXDR"))));
+}
+
 TEST(Planes, AddUpToTheRateOfTheirEndPort) {
   CheckBench bench(four_planes());
   const Node& host = bench.fabric.graph().node(bench.node("gpu2"));

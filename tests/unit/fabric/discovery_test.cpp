@@ -184,6 +184,25 @@ TEST(Discovery, AHostThatIsMovedInMidWalkIsNoDuplicate) {
   EXPECT_THAT(messages_of(found), ElementsAre(HasSubstr("the link from \"near\" port 3")));
 }
 
+TEST(Discovery, ReadsAHostsNameByItsOtherPortWhenTheFirstGoes) {
+  sim::Builder builder;
+  const NodeIndex hub = builder.add_switch("hub");
+  builder.add_host("origin", {hub, 1});
+  const NodeIndex host = builder.add_adapter("host", 2);
+  builder.connect({hub, 2}, {host, 1});
+  builder.connect({hub, 3}, {host, 2});
+  SimBench bench(builder.take());
+  const auto pull_when_seen = [&](const DiscoveryProgress& progress) {
+    if (progress.nodes == 3) bench.fabric.unlink({host, 1});
+  };
+  bench.fabric.faults().tamper = [&](const sim::Delivery& request, sim::Message&) {
+    return request.at.port != 1 || request.mad.get(Mad::attribute) != NodeDescription::id || request.at.node != host;
+  };
+  const Discovery found = discover(bench.engine, {.on_progress = pull_when_seen});
+  EXPECT_EQ(name_in_test(found.graph.node(2)), "host");
+  EXPECT_THAT(messages_of(found), ElementsAre(HasSubstr("the link from \"hub\" port 2")));
+}
+
 TEST(Discovery, GuessesNoSpeedForASwitchWhosePort0IsUnread) {
   SimBench bench;
   bench.fabric.faults().tamper = [core = bench.node("core0-0")](const sim::Delivery& request, sim::Message&) {
