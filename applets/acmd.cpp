@@ -1,8 +1,8 @@
 #include <csignal>
 
-#include "acm/daemon.h"
-#include "acm/process.h"
-#include "acm/run_files.h"
+#include "acm/service/daemon.h"
+#include "acm/service/process.h"
+#include "acm/service/run_files.h"
 #include "applets/acmd/host_ports.h"
 #include "applets/acmd/log_file.h"
 #include "applets/common/fabric_options.h"

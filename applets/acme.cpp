@@ -2,9 +2,9 @@
 
 #include <cstring>
 
-#include "acm/address_files.h"
-#include "acm/host_list.h"
-#include "acm/options.h"
+#include "acm/client/host_list.h"
+#include "acm/settings/address_files.h"
+#include "acm/settings/options.h"
 #include "applets/acme/questions.h"
 #include "applets/common/applet.h"
 #include "base/text.h"

@@ -3,7 +3,7 @@
 #include "applets/common/fabric_options.h"
 #include "applets/discover/progress_line.h"
 #include "applets/discover/report.h"
-#include "topology/cache.h"
+#include "formats/cache.h"
 
 namespace ibx::applets::discover {
 namespace {
@@ -73,7 +73,8 @@ class DiscoverCommand : public Command {
     if (options_.save_cache.empty() && options_.diff_cache.empty()) return fabric_options_.open(context);
     std::vector<Connection> one;
     std::vector<Connection> opened = IBX_TRY(fabric_options_.open(context));
-    one.push_back(IBX_TRY(only_fabric(std::move(opened), options_.save_cache.empty() ? "compare with a cache" : "write a cache")));
+    one.push_back(IBX_TRY(
+        only_fabric(std::move(opened), options_.save_cache.empty() ? "compare with a cache" : "write a cache")));
     return one;
   }
 

@@ -2,7 +2,7 @@
 #include "base/json_writer.h"
 #include "base/text.h"
 #include "config/node_name_map.h"
-#include "fabric/port_control.h"
+#include "node/port_control.h"
 
 namespace ibx::applets::portstate {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "acm/port_set.h"
+#include "acm/service/port_set.h"
 
 namespace ibx::applets::acmd {
 

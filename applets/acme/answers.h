@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "acm/client.h"
+#include "acm/client/client.h"
 #include "base/output.h"
 
 namespace ibx::applets::acme {

@@ -3,8 +3,8 @@
 #include <cerrno>
 #include <map>
 
-#include "acm/host_lookup.h"
-#include "acm/run_files.h"
+#include "acm/client/host_lookup.h"
+#include "acm/service/run_files.h"
 #include "base/text.h"
 
 namespace ibx::applets::acme {

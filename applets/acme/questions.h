@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "acm/client.h"
+#include "acm/client/client.h"
 #include "applets/acme/answers.h"
 
 namespace ibx::applets::acme {

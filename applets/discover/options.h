@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "applets/common/command_line.h"
-#include "topology/topology_diff.h"
+#include "formats/topology_diff.h"
 
 namespace ibx::applets::discover {
 

@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "fabric/discovery_json.h"
-#include "topology/dot_writer.h"
-#include "topology/json_output.h"
-#include "topology/slurm_writer.h"
-#include "topology/stock_walk.h"
-#include "topology/topology_writer.h"
+#include "collect/discovery_json.h"
+#include "formats/dot_writer.h"
+#include "formats/slurm_writer.h"
+#include "formats/stock_walk.h"
+#include "formats/topology_writer.h"
+#include "report/graph_json.h"
 
 namespace ibx::applets::discover {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "applets/common/applet.h"
 #include "applets/discover/options.h"
-#include "fabric/discovery.h"
+#include "collect/discovery.h"
 
 namespace ibx::applets::discover {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json_writer.h"
-#include "fabric/counter_delta.h"
+#include "model/counter_delta.h"
 
 namespace ibx::applets::perfquery {
 

@@ -4,7 +4,7 @@
 #include "applets/perfquery/counter_output.h"
 #include "applets/perfquery/rounds.h"
 #include "base/text.h"
-#include "fabric/fabric_watch.h"
+#include "collect/watch.h"
 
 namespace ibx::applets::perfquery {
 namespace {

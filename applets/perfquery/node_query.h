@@ -1,7 +1,7 @@
 #pragma once
 
 #include "applets/common/applet.h"
-#include "mad/pma_client.h"
+#include "node/pma_client.h"
 
 namespace ibx::applets::perfquery {
 

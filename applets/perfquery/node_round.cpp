@@ -1,6 +1,6 @@
 #include "applets/perfquery/counter_output.h"
 #include "applets/perfquery/rounds.h"
-#include "fabric/node_watch.h"
+#include "node/node_watch.h"
 
 namespace ibx::applets::perfquery {
 namespace {

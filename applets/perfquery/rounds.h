@@ -4,7 +4,7 @@
 #include "applets/common/applet.h"
 #include "base/wall_clock.h"
 #include "config/node_name_map.h"
-#include "mad/pma_client.h"
+#include "node/pma_client.h"
 #include "resolve/lid_follower.h"
 #include "via/connection.h"
 

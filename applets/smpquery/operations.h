@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/json_writer.h"
-#include "mad/smp_reader.h"
+#include "node/smp_reader.h"
 
 namespace ibx::applets::smpquery {
 

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "check/inspection.h"
-#include "topology/record_writer.h"
+#include "formats/record_writer.h"
 
 namespace ibx::check {
 namespace {

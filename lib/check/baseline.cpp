@@ -2,10 +2,10 @@
 
 #include "base/lines.h"
 #include "base/text.h"
-#include "topology/cache.h"
-#include "topology/record_writer.h"
-#include "topology/topology_line.h"
-#include "topology/topology_reader.h"
+#include "formats/cache.h"
+#include "formats/record_writer.h"
+#include "formats/topology_line.h"
+#include "formats/topology_reader.h"
 
 namespace ibx::check {
 namespace {

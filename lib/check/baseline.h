@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "base/file.h"
-#include "topology/graph.h"
+#include "model/graph.h"
 
 namespace ibx::check {
 

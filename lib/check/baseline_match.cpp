@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "topology/record_writer.h"
-#include "topology/tiers.h"
+#include "formats/record_writer.h"
+#include "model/tiers.h"
 
 namespace ibx::check {
 namespace {

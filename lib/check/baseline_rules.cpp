@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "check/baseline_match.h"
 #include "check/inspection.h"
-#include "topology/tiers.h"
+#include "model/tiers.h"
 
 namespace ibx::check {
 namespace {

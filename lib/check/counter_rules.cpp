@@ -3,8 +3,8 @@
 
 #include "base/text.h"
 #include "check/inspection.h"
-#include "fabric/counter_delta.h"
-#include "topology/record_writer.h"
+#include "formats/record_writer.h"
+#include "model/counter_delta.h"
 
 namespace ibx::check {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "check/inspection.h"
-#include "topology/tiers.h"
+#include "model/tiers.h"
 
 namespace ibx::check {
 namespace {

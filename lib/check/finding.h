@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "topology/graph.h"
+#include "model/graph.h"
 #include "wire/pma_counter.h"
 
 namespace ibx::check {

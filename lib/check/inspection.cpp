@@ -1,6 +1,6 @@
 #include "check/inspection.h"
 
-#include "topology/record_writer.h"
+#include "formats/record_writer.h"
 
 namespace ibx::check {
 

@@ -3,8 +3,8 @@
 
 #include "base/text.h"
 #include "check/inspection.h"
-#include "topology/record_writer.h"
-#include "topology/tiers.h"
+#include "formats/record_writer.h"
+#include "model/tiers.h"
 
 namespace ibx::check {
 namespace {

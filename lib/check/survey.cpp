@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "fabric/fabric_watch.h"
+#include "collect/watch.h"
 
 namespace ibx::check {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "fabric/counter_sweep.h"
-#include "fabric/manager_reader.h"
+#include "collect/counter_sweep.h"
+#include "collect/manager_reader.h"
 
 namespace ibx::check {
 

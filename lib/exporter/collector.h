@@ -2,9 +2,9 @@
 
 #include <set>
 
+#include "collect/watch.h"
 #include "config/node_name_map.h"
 #include "exporter/metrics_text.h"
-#include "fabric/fabric_watch.h"
 #include "via/connection.h"
 
 namespace ibx {

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "collect/counter_sweep.h"
 #include "config/node_name_map.h"
 #include "exporter/metrics_text.h"
-#include "fabric/counter_sweep.h"
 
 namespace ibx {
 

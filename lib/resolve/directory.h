@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "config/node_name_map.h"
-#include "topology/graph.h"
+#include "model/graph.h"
 #include "wire/sa_records.h"
 
 namespace ibx {

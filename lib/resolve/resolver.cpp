@@ -1,7 +1,7 @@
 #include "resolve/resolver.h"
 
 #include "base/text.h"
-#include "fabric/discovery.h"
+#include "collect/discovery.h"
 #include "via/choice.h"
 
 namespace ibx {

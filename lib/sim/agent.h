@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "model/graph.h"
 #include "port/transport.h"
-#include "topology/graph.h"
 
 namespace ibx::sim {
 

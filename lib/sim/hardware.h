@@ -1,6 +1,6 @@
 #pragma once
 
-#include "topology/graph.h"
+#include "model/graph.h"
 
 namespace ibx::sim {
 

@@ -4,10 +4,10 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "formats/topology_reader.h"
 #include "sim/attachment.h"
 #include "sim/demo.h"
 #include "sim/fat_tree.h"
-#include "topology/topology_reader.h"
 
 namespace ibx::sim {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "topology/graph.h"
+#include "model/graph.h"
 
 namespace ibx::sim {
 

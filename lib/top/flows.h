@@ -3,7 +3,7 @@
 #include <map>
 
 #include "config/node_name_map.h"
-#include "fabric/counter_delta.h"
+#include "model/counter_delta.h"
 
 namespace ibx::top {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fabric/fabric_watch.h"
+#include "collect/watch.h"
 #include "top/flows.h"
 
 namespace ibx::top {

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <deque>
 
-#include "fabric/discovery.h"
+#include "collect/discovery.h"
 #include "mad/smp.h"
 #include "sa/client.h"
 #include "via/connection.h"

@@ -1,7 +1,7 @@
 // What is read from an address file reads the same when written out again.
 #include <cstdlib>
 
-#include "acm/address_files.h"
+#include "acm/settings/address_files.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace ibx::acm;

@@ -1,7 +1,7 @@
 // Everything that maps or lists hosts: the hosts file, /etc/hosts, a DNS reply and a list with ranges.
-#include "acm/address_files.h"
-#include "acm/host_list.h"
-#include "acm/host_lookup.h"
+#include "acm/client/host_list.h"
+#include "acm/client/host_lookup.h"
+#include "acm/settings/address_files.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace ibx::acm;

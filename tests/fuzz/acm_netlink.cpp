@@ -2,8 +2,8 @@
 #include <cstdlib>
 
 #include "acm/acm_bench.h"
-#include "acm/kernel_request.h"
-#include "acm/route_netlink.h"
+#include "acm/kernel/kernel_request.h"
+#include "acm/kernel/route_netlink.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace ibx::acm;

@@ -1,6 +1,6 @@
 #include <cstdlib>
 
-#include "acm/options.h"
+#include "acm/settings/options.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace ibx::acm;

@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "acm/client.h"
+#include "acm/client/client.h"
 
 namespace {
 

@@ -1,7 +1,7 @@
 #include <array>
 #include <cstdlib>
 
-#include "acm/route_file.h"
+#include "acm/settings/route_file.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace ibx::acm;

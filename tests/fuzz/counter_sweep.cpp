@@ -5,9 +5,9 @@
 #include <set>
 
 #include "base/text.h"
+#include "collect/watch.h"
 #include "exporter/port_metrics.h"
-#include "fabric/fabric_watch.h"
-#include "mad/pma_client.h"
+#include "node/pma_client.h"
 #include "support/counter_bench.h"
 #include "support/random_fabric.h"
 

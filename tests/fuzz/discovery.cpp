@@ -1,5 +1,5 @@
 // A whole discovery of a small fabric whose replies the input corrupts, then every report of what was found.
-#include "fabric/discovery.h"
+#include "collect/discovery.h"
 
 #include <fuzzer/FuzzedDataProvider.h>
 

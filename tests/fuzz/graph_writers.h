@@ -2,13 +2,13 @@
 
 #include <cstdlib>
 
-#include "topology/cache.h"
-#include "topology/dot_writer.h"
-#include "topology/json_output.h"
-#include "topology/slurm_writer.h"
-#include "topology/stock_walk.h"
-#include "topology/topology_diff.h"
-#include "topology/topology_writer.h"
+#include "formats/cache.h"
+#include "formats/dot_writer.h"
+#include "formats/slurm_writer.h"
+#include "formats/stock_walk.h"
+#include "formats/topology_diff.h"
+#include "formats/topology_writer.h"
+#include "report/graph_json.h"
 
 // Whatever a reader accepts, every writer must be able to print.
 inline void write_in_every_format(const ibx::Graph& graph) {

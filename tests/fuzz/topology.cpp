@@ -1,5 +1,5 @@
+#include "formats/topology_reader.h"
 #include "graph_writers.h"
-#include "topology/topology_reader.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const auto parsed = ibx::parse_topology({reinterpret_cast<const char*>(data), size}, "fuzz");

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "acm/service.h"
+#include "acm/service/service.h"
 #include "sim/fabric.h"
 #include "sim/fat_tree.h"
 #include "sim/subnet_administrator.h"

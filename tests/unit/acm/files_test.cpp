@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 
-#include "acm/config.h"
-#include "acm/host_list.h"
-#include "acm/host_lookup.h"
-#include "acm/route_file.h"
+#include "acm/client/host_list.h"
+#include "acm/client/host_lookup.h"
+#include "acm/settings/config.h"
+#include "acm/settings/route_file.h"
 
 namespace ibx::acm {
 namespace {

@@ -6,8 +6,8 @@
 #include <rdma/rdma_netlink.h>
 
 #include "acm/acm_bench.h"
-#include "acm/kernel_network.h"
-#include "acm/route_netlink.h"
+#include "acm/kernel/kernel_network.h"
+#include "acm/kernel/route_netlink.h"
 
 namespace ibx::acm {
 namespace {

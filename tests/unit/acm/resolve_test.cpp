@@ -2,7 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "acm/acm_bench.h"
-#include "acm/client.h"
+#include "acm/client/client.h"
 
 namespace ibx::acm {
 namespace {

@@ -1,4 +1,4 @@
-#include "mad/pma_client.h"
+#include "node/pma_client.h"
 
 #include <gmock/gmock.h>
 

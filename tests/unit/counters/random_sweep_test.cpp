@@ -1,7 +1,7 @@
 // Random fabrics under random faults: each port is read right, or a failure names its node.
 #include <gtest/gtest.h>
 
-#include "fabric/fabric_watch.h"
+#include "collect/watch.h"
 #include "support/counter_bench.h"
 #include "support/random_fabric.h"
 

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
-#include "fabric/fabric_watch.h"
-#include "fabric/node_watch.h"
+#include "collect/watch.h"
+#include "node/node_watch.h"
 #include "support/counter_bench.h"
 
 namespace ibx {

@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "fabric/discovery.h"
+#include "collect/discovery.h"
 #include "mad/smp.h"
 #include "support/sim_bench.h"
 

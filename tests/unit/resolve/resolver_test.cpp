@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
-#include "fabric/port_control.h"
-#include "mad/pma_client.h"
+#include "node/pma_client.h"
+#include "node/port_control.h"
 #include "sim/subnet_administrator.h"
 #include "support/sim_bench.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fabric/counter_sweep.h"
+#include "collect/counter_sweep.h"
 #include "sim/performance_agent.h"
 #include "support/sim_bench.h"
 

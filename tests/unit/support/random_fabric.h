@@ -3,7 +3,7 @@
 #include <functional>
 #include <random>
 
-#include "topology/graph.h"
+#include "model/graph.h"
 
 namespace ibx {
 

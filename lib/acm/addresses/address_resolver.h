@@ -1,0 +1,51 @@
+#pragma once
+
+#include "acm/addresses/endpoints.h"
+
+namespace ibx::acm {
+
+// From a name or IP address to a GID: by this host's own addresses, the hosts file, the IPoIB neighbour table and,
+// if configured, node descriptions; in that order.
+class AddressResolver {
+ public:
+  using Done = std::function<void(const GidResult&)>;
+
+  static constexpr size_t max_probes = 4096, max_waiting = 32768;
+
+  struct Source {
+    EndpointPtr endpoint;
+    std::optional<Address> address;  // of the destination's type, where the endpoint has one
+  };
+
+  AddressResolver(EventLoop& loop, const Config& config, const Endpoints& endpoints, HostNetwork& network)
+      : loop_(loop), config_(config), endpoints_(endpoints), network_(network) {}
+
+  // For a request that names none.
+  Result<Source, Status> choose_source(const Address& destination);
+  // None if it takes asking.
+  [[nodiscard]] std::optional<GidResult> known(const LocalEndpoint& from, const Address& destination) const;
+  // For what is not known. `done` may run at once. `on_query` runs if anyone is asked.
+  void look_up(const LocalEndpoint& from, const Address& destination, Done done, const EventLoop::Action& on_query);
+
+  void neighbour_settled(const Neighbour& neighbour, std::optional<Gid> gid);
+
+ private:
+  struct Probe {
+    explicit Probe(EventLoop& loop) : give_up(loop) {}
+    Timer give_up;
+    std::vector<Done> waiting;
+  };
+
+  std::optional<Neighbour> as_neighbour(const LocalEndpoint& from, const Address& destination);
+  Status start_probe(const Neighbour& neighbour, const EventLoop::Action& on_query);
+  void end_probe(const Neighbour& neighbour, const GidResult& result);
+
+  EventLoop& loop_;
+  const Config& config_;
+  const Endpoints& endpoints_;
+  HostNetwork& network_;
+  std::map<Neighbour, Probe> probes_;
+  size_t waiting_ = 0;
+};
+
+}  // namespace ibx::acm

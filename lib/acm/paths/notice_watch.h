@@ -1,0 +1,54 @@
+#pragma once
+
+#include "acm/paths/sa_queue.h"
+
+namespace ibx::acm {
+
+// Keeps one port subscribed to the SA's notices of ports that come and go.
+//
+// An SM that restarts at the same LID shows in no other way than by having forgotten the subscription, so that is
+// checked from time to time.
+class NoticeWatch {
+ public:
+  struct Listener {
+    std::function<void(Guid port)> port_came_or_went;
+    EventLoop::Action notices_were_missed;
+  };
+
+  NoticeWatch(Engine& engine, SaQueue& sa, const Options& options, const Log& log, Listener listener);
+  NoticeWatch(const NoticeWatch&) = delete;
+  NoticeWatch& operator=(const NoticeWatch&) = delete;
+  ~NoticeWatch();
+
+  // For a port that has just become active, or has another LID or SM.
+  void start();
+  // Otherwise the SA would go on sending Reports to nobody.
+  void unsubscribe();
+
+ private:
+  enum class State : uint8_t {
+    unsubscribed,
+    subscribed,
+    listed,  // and the SA has shown the subscription, so its absence would mean something
+  };
+
+  void check();
+  void subscribe(size_t trap_index);
+  void verify();
+  void check_later();
+  void on_report(const Endpoint& from, const Mad& report);
+
+  Engine& engine_;
+  SaQueue& sa_;
+  const Options& options_;
+  const Log& log_;
+  Listener listener_;
+  Jitter jitter_;
+  Timer next_check_;
+  std::optional<SaQueue::Ticket> asking_;
+  State state_ = State::unsubscribed;
+  bool takes_reports_ = false;
+  bool warned_ = false;
+};
+
+}  // namespace ibx::acm

@@ -1,0 +1,158 @@
+#include "acm/paths/sa_queue.h"
+
+#include "wire/class_facts.h"
+
+namespace ibx::acm {
+namespace {
+
+constexpr Duration first_pause = std::chrono::milliseconds(100);
+constexpr unsigned most_doublings = 5;
+
+bool shows_overload(const SaFailure& failure) {
+  return failure.kind == SaFailure::Kind::timeout || failure.kind == SaFailure::Kind::busy ||
+         failure.status == sa_status::no_resources;
+}
+
+bool never_left_host(const SaFailure& failure) {
+  return failure.kind == SaFailure::Kind::no_sm || failure.kind == SaFailure::Kind::local;
+}
+
+}  // namespace
+
+Status status_for(const SaFailure& failure) {
+  if (shows_overload(failure)) return Status::timed_out;
+  if (never_left_host(failure)) return Status::not_connected;
+  // OpenSM calls a GID invalid when no port has it.
+  return failure.no_records() || failure.status == sa_status::invalid_gid ? Status::no_data : Status::invalid;
+}
+
+SaQueue::SaQueue(Engine& engine, const Options& options, const Log& log)
+    : client_(engine),
+      options_(options),
+      log_(log),
+      jitter_(raw(engine.port().gid.guid)),
+      window_(options.sa_depth),
+      resume_(engine.loop()),
+      give_up_(engine.loop()) {}
+
+void SaQueue::enqueue(Ticket ticket, Question question) {
+  question.asked = loop().now();
+  waiting_.emplace(question.turn, ticket);
+  questions_.emplace(ticket, std::move(question));
+  if (!std::exchange(give_up_is_set_, true)) {
+    give_up_.start_after(options_.patience(), [this] { give_up_on_old_questions(); });
+  }
+  pump();
+}
+
+void SaQueue::pump() {
+  if (loop().now() < paused_until_) return;
+  // More than the kernel takes would wait in the engine, where they can be neither reordered nor paused.
+  const unsigned limit = std::min({window_, options_.sa_depth, facts_of(MadClass::sa).kernel_window});
+  while (!waiting_.empty() && !one_is_alone_ && in_flight_ < limit) {
+    Question& question = questions_.at(waiting_.begin()->second);
+    waiting_.erase(waiting_.begin());
+    ++in_flight_;
+    one_is_alone_ = question.turn == Turn::alone;
+    question.pauses_when_sent = pauses_;
+    question.in_flight = question.send({options_.timeout, Resend::never});
+    if (++question.attempts == 1 && question.on_sent) question.on_sent();
+  }
+}
+
+// Whether that is the end of the question; if not, it waits for another turn.
+bool SaQueue::attempt_ended(Ticket ticket, const SaFailure* failure) {
+  Question& question = questions_.at(ticket);
+  leave_flight(question);
+  const bool overloaded = failure != nullptr && shows_overload(*failure);
+  // Questions that were in flight together make one pause between them.
+  if (overloaded && question.pauses_when_sent == pauses_) back_off(*failure);
+  if (!overloaded && (failure == nullptr || !never_left_host(*failure))) note_answer();
+
+  const bool has_patience = loop().now() < std::max(question.asked, last_answer_) + options_.patience();
+  if (overloaded && has_patience && question.turn != Turn::alone && question.attempts <= options_.retries) {
+    waiting_.emplace(question.turn, ticket);
+    return false;
+  }
+  if (failure != nullptr) log_.detail("{}", failure->message);
+  questions_.erase(ticket);
+  return true;
+}
+
+void SaQueue::leave_flight(Question& question) {
+  question.in_flight.reset();
+  --in_flight_;
+  if (question.turn == Turn::alone) one_is_alone_ = false;
+}
+
+void SaQueue::note_answer() {
+  last_answer_ = loop().now();
+  window_ = std::min(window_ + 1, options_.sa_depth);
+  if (std::exchange(pauses_in_a_row_, 0) == 0) return;
+  log_.notice("{}: the SA answers again", to_string(client_.engine().port().name));
+  if (on_recovery_) on_recovery_();
+}
+
+void SaQueue::back_off(const SaFailure& failure) {
+  if (pauses_in_a_row_ == 0) log_.notice("backing off: {}", failure.message);
+  paused_until_ = loop().now() + jitter_.around(first_pause * (1 << std::min(pauses_in_a_row_, most_doublings)));
+  ++pauses_;
+  ++pauses_in_a_row_;
+  window_ = 1;
+  resume_.start_at(paused_until_, [this] { pump(); });
+}
+
+void SaQueue::end_backoff() {
+  paused_until_ = {};
+  pauses_in_a_row_ = 0;
+  pump();
+}
+
+void SaQueue::give_up_on_old_questions() {
+  const TimePoint now = loop().now();
+  std::vector<Ticket> old;
+  TimePoint next = now + options_.patience();
+  for (const auto& [ticket, question] : questions_) {
+    const TimePoint limit = std::max(question.asked, last_answer_) + options_.patience();
+    if (limit > now) {
+      next = limit;
+      break;
+    }
+    if (!question.in_flight) old.push_back(ticket);
+  }
+  for (const Ticket ticket : old) fail_one(ticket, {SaFailure::Kind::timeout, 0, "the SA does not answer"});
+  give_up_is_set_ = !questions_.empty();
+  if (give_up_is_set_) give_up_.start_at(next, [this] { give_up_on_old_questions(); });
+}
+
+void SaQueue::hurry(Ticket ticket) {
+  if (waiting_.erase({Turn::last, ticket}) == 0) return;
+  questions_.at(ticket).turn = Turn::in_order;
+  waiting_.emplace(Turn::in_order, ticket);
+}
+
+void SaQueue::cancel(Ticket ticket) {
+  auto removed = questions_.extract(ticket);
+  if (removed.empty()) return;
+  Question& question = removed.mapped();
+  waiting_.erase({question.turn, ticket});
+  if (!question.in_flight) return;
+  client_.cancel(*question.in_flight);
+  leave_flight(question);
+  // Not at once: the caller may be about to cancel those that would be sent in its stead.
+  resume_.start_at(std::max(loop().now(), paused_until_), [this] { pump(); });
+}
+
+void SaQueue::fail_one(Ticket ticket, const SaFailure& failure) {
+  const auto found = questions_.find(ticket);
+  if (found == questions_.end()) return;
+  const auto fail = std::move(found->second.fail);
+  cancel(ticket);
+  fail(failure);
+}
+
+void SaQueue::fail_all(const std::string& why) {
+  while (!questions_.empty()) fail_one(questions_.begin()->first, {SaFailure::Kind::local, 0, why});
+}
+
+}  // namespace ibx::acm

@@ -1,0 +1,126 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "acm/paths/jitter.h"
+#include "acm/settings/log.h"
+#include "acm/settings/options.h"
+#include "sa/client.h"
+#include "wire/acm.h"
+
+namespace ibx::acm {
+
+// What a client is told of a failure.
+Status status_for(const SaFailure& failure);
+
+// All of one port's questions to the SA, paced for a fabric in which every host asks at the same moment.
+//
+// At most sa_depth are in flight, and no more than the kernel's window takes.
+// An overloaded OpenSM drops requests without a word, so after silence or BUSY the
+// queue pauses, for longer each time, then starts again from one in flight. A question fails when its retries are
+// used up, or when the SA has answered nothing at all for Options::patience() while it waited.
+// Completions run from the event loop.
+class SaQueue {
+ public:
+  enum class Turn : uint8_t {
+    alone,  // first, only once, and nothing else is sent until it ends: it may make the rest needless
+    first,
+    in_order,
+    last,  // nobody waits for it
+  };
+  enum class Ticket : uint64_t {};
+
+  SaQueue(Engine& engine, const Options& options, const Log& log);
+
+  // `on_sent` runs when it is first sent, if ever.
+  template <typename Record>
+  Ticket get(const SaQuery<Record>& query, Turn turn, std::type_identity_t<SaClient::Done<Record>> done,
+             EventLoop::Action on_sent = {}) {
+    return add<Record>(&SaClient::get<Record>, query, turn, std::move(done), std::move(on_sent));
+  }
+
+  template <typename Record>
+  Ticket get_table(const SaQuery<Record>& query, Turn turn,
+                   std::type_identity_t<SaClient::Done<std::vector<Record>>> done, EventLoop::Action on_sent = {}) {
+    return add<std::vector<Record>>(&SaClient::get_table<Record>, query, turn, std::move(done), std::move(on_sent));
+  }
+
+  // Only for changes that can be repeated without harm.
+  template <typename Record>
+  Ticket set(const SaQuery<Record>& change, Turn turn, std::type_identity_t<SaClient::Done<Record>> done) {
+    return add<Record>(&SaClient::set<Record>, change, turn, std::move(done), {});
+  }
+
+  // Moves a question from Turn::last to Turn::in_order.
+  void hurry(Ticket ticket);
+  // Its completion will not run.
+  void cancel(Ticket ticket);
+  // Runs every completion now, with a failure.
+  void fail_all(const std::string& why);
+  // For a new SM, which owes nothing to the silence of the last.
+  void end_backoff();
+  // Runs when the SA answers after a silence, in which it may have been restarted.
+  void on_recovery(EventLoop::Action action) { on_recovery_ = std::move(action); }
+
+  [[nodiscard]] size_t size() const { return questions_.size(); }
+  [[nodiscard]] EventLoop& loop() const { return client_.engine().loop(); }
+
+ private:
+  struct Question {
+    Turn turn;
+    std::function<SaCallId(const SaCallOptions&)> send;
+    std::function<void(const SaFailure&)> fail;
+    EventLoop::Action on_sent;
+    TimePoint asked{};
+    unsigned attempts = 0;
+    uint64_t pauses_when_sent = 0;
+    std::optional<SaCallId> in_flight{};
+  };
+
+  template <typename Answer, typename Method, typename Query>
+  Ticket add(Method method, const Query& query, Turn turn, SaClient::Done<Answer> done, EventLoop::Action on_sent) {
+    const Ticket ticket{++tickets_};
+    const auto finish = std::make_shared<SaClient::Done<Answer>>(std::move(done));
+    const auto send = [this, method, query, ticket, finish](const SaCallOptions& options) {
+      const auto on_answer = [this, ticket, finish](SaResult<Answer> answer) {
+        if (attempt_ended(ticket, answer ? nullptr : &answer.error())) (*finish)(std::move(answer));
+        pump();
+      };
+      return (client_.*method)(query, on_answer, options);
+    };
+    const auto fail = [finish](const SaFailure& failure) { (*finish)(tl::make_unexpected(failure)); };
+    enqueue(ticket, {turn, send, fail, std::move(on_sent)});
+    return ticket;
+  }
+
+  void enqueue(Ticket ticket, Question question);
+  void pump();
+  bool attempt_ended(Ticket ticket, const SaFailure* failure);
+  void leave_flight(Question& question);
+  void note_answer();
+  void back_off(const SaFailure& failure);
+  void give_up_on_old_questions();
+  void fail_one(Ticket ticket, const SaFailure& failure);
+
+  SaClient client_;
+  const Options& options_;
+  const Log& log_;
+  Jitter jitter_;
+  EventLoop::Action on_recovery_;
+
+  std::map<Ticket, Question> questions_;  // so the oldest first
+  std::set<std::pair<Turn, Ticket>> waiting_;
+  uint64_t tickets_ = 0;
+  unsigned in_flight_ = 0;
+  bool one_is_alone_ = false;
+
+  unsigned window_;
+  uint64_t pauses_ = 0;
+  unsigned pauses_in_a_row_ = 0;
+  TimePoint paused_until_{}, last_answer_{};
+  Timer resume_, give_up_;
+  bool give_up_is_set_ = false;
+};
+
+}  // namespace ibx::acm

@@ -1,0 +1,40 @@
+#include "acm/paths/table_trigger.h"
+
+#include "wire/sa_records.h"
+
+namespace ibx::acm {
+
+bool TableTrigger::is_due_after_miss(uint16_t pkey, Lid destination) {
+  const TimePoint now = sa_.loop().now();
+  Misses& misses = by_partition_[pkey];
+  if (!options_.path_table || options_.route_lifetime == Duration() || now < misses.resting_until) return false;
+  if (now - misses.since > recently) misses = {{}, now};
+  misses.destinations.insert(destination);
+
+  const size_t count = misses.destinations.size();
+  if (count < fewest_misses) return false;
+  if (now >= size_is_old_at_) ask_for_size();
+  // Each row is kept by LID and by GID.
+  if (!fabric_size_ || count * rows_per_miss < *fabric_size_ || 2 * *fabric_size_ > options_.cache_size) return false;
+  misses = {{}, now, now + rest};
+  return true;
+}
+
+// The highest LID in use, which every switch knows; so of the switch at the other end of our cable.
+void TableTrigger::ask_for_size() {
+  fabric_size_.reset();
+  size_is_old_at_ = sa_.loop().now() + rest;
+  const auto take_size = [this](const SaResult<SwitchInfoRecord>& record) {
+    if (!record) return;
+    const Lid top = record->part(SwitchInfoRecord::info).get(SwitchInfo::linear_top);
+    if (is_unicast(top)) fabric_size_ = raw(top) >> port_.lmc;
+  };
+  sa_.get(SaQuery<LinkRecord>().where(LinkRecord::from_lid, port_.lid), SaQueue::Turn::first,
+          [this, take_size](const SaResult<LinkRecord>& link) {
+            if (!link) return;
+            sa_.get(SaQuery<SwitchInfoRecord>().where(SwitchInfoRecord::lid, link->get(LinkRecord::to_lid)),
+                    SaQueue::Turn::first, take_size);
+          });
+}
+
+}  // namespace ibx::acm

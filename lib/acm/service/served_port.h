@@ -1,0 +1,60 @@
+#pragma once
+
+#include "acm/addresses/description_index.h"
+#include "acm/paths/notice_watch.h"
+#include "acm/paths/path_resolver.h"
+
+namespace ibx::acm {
+
+struct OpenPort {
+  std::unique_ptr<Transport> transport;
+  std::unique_ptr<Engine> engine;
+};
+
+// One open port, active or not, with all that is known through it, and the rules for forgetting that.
+class ServedPort {
+ public:
+  enum class Change : uint8_t { none, changed, lost };
+
+  ServedPort(OpenPort port, const Options& options, const Log& log);
+
+  // Reads the port again. A change to it, or to its SM, drops what is cached. A port that is lost has answered all
+  // who waited, and must be destroyed.
+  Change poll();
+  // After the options have changed. Reads the route file again.
+  void reconfigure();
+  void unsubscribe() { notices_.unsubscribe(); }
+
+  [[nodiscard]] const LocalPort& state() const { return state_; }
+  [[nodiscard]] bool usable() const { return state_.active() && is_unicast(state_.lid); }
+  // One P_Key for each partition, in table order; the full member's where the table has both.
+  [[nodiscard]] std::vector<uint16_t> pkeys() const;
+  // The question in the form under which its answer is cached. `pkey` is the endpoint's.
+  [[nodiscard]] PathQuery comparable(const PathQuery& asked, uint16_t pkey) const;
+  PathResolver& paths() { return paths_; }
+  DescriptionIndex& descriptions() { return descriptions_; }
+
+ private:
+  void begin_serving();
+  void forget_all();
+  void ask_about_subnet();
+  void take_own_port_info(const PortInfo& info);
+  void preload_routes();
+
+  OpenPort port_;
+  const Options& options_;
+  const Log& log_;
+  LocalPort state_;  // as of the last poll; others may refresh the transport's copy in between
+  SaQueue sa_;
+  PathResolver paths_;
+  DescriptionIndex descriptions_;
+  NoticeWatch notices_;
+  std::optional<SaQueue::Ticket> subnet_question_;
+  Timer ask_again_;
+  bool sa_may_have_qos_ = true;
+  uint8_t subnet_timeout_;
+  bool may_preload_ = true;  // not once the fabric has been seen to change
+  bool has_served_ = false;
+};
+
+}  // namespace ibx::acm

@@ -1,0 +1,40 @@
+#include "acm/settings/config.h"
+
+#include "base/file.h"
+
+namespace ibx::acm {
+namespace {
+
+constexpr size_t max_config_size = 64 * mebibyte;
+
+std::optional<std::string> file_to_read(const std::optional<std::string>& named, std::string_view default_name) {
+  if (named) return named;
+  std::string path = fmt::format("{}/{}", default_config_folder, default_name);
+  if (!path_exists(path)) return std::nullopt;
+  return path;
+}
+
+}  // namespace
+
+Result<Config> load_config(const ConfigFiles& files, Warnings& warnings) {
+  Config config;
+  config.host_name = short_host_name();
+  if (const auto path = file_to_read(files.options, options_file_name)) {
+    const std::string text = IBX_TRY(read_file(*path, max_config_size));
+    config.options = IBX_TRY(parse_options(text, *path, warnings));
+  }
+  if (const auto path = file_to_read(files.addresses, address_file_name)) {
+    const std::string text = IBX_TRY(read_file(*path, max_config_size));
+    config.own_addresses = IBX_TRY(parse_address_file(text, *path, config.options.ips_in_address_file, warnings));
+  }
+  if (config.options.preload_hosts) {
+    const std::string& path = config.options.hosts_file;
+    const auto text = read_file(path, max_config_size);
+    // LIDs, GIDs and IPoIB addresses resolve without it.
+    if (!text) warnings.push_back(text.error().message);
+    if (text) config.hosts = IBX_TRY(parse_hosts_file(*text, path, warnings));
+  }
+  return config;
+}
+
+}  // namespace ibx::acm

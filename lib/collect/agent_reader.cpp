@@ -1,0 +1,166 @@
+#include "collect/agent_reader.h"
+
+#include "mad/pma.h"
+#include "wire/class_facts.h"
+
+namespace ibx {
+namespace {
+
+// Each gives only what the ones before it did not.
+const std::array<const PmaAttribute*, 3> sweep_attributes{&pma::extended_counters, &pma::port_counters,
+                                                          &pma::rcv_error_details};
+
+SweepFailure::Kind sweep_failure_kind(const MadFailure& failure) {
+  if (failure.kind == MadFailure::Kind::timeout) return SweepFailure::Kind::no_answer;
+  return failure.kind == MadFailure::Kind::local ? SweepFailure::Kind::local_port : SweepFailure::Kind::refused;
+}
+
+}  // namespace
+
+AgentReader::AgentReader(Engine& engine, const Endpoint& agent, std::span<PortReading> readings, CounterSet wanted,
+                         std::optional<AgentTraits> traits, Done done)
+    : engine_(engine),
+      agent_(agent),
+      readings_(readings),
+      missing_(wanted),
+      outcome_{traits},
+      done_(std::move(done)),
+      next_reading_(readings.size()) {
+  // With nothing to read, the question about capabilities still brings `done` from the event loop.
+  if (traits && begin_next_attribute()) {
+    advance();
+  } else {
+    ask(pma::class_port_info, readings.front().port.port, 0, &AgentReader::on_capabilities);
+  }
+}
+
+AgentReader::~AgentReader() { stop_asking(); }
+
+void AgentReader::ask(const PmaAttribute& attribute, PortNumber port, size_t reading, Handler handler) {
+  const PortReading& first = readings_.front();
+  Request request = pma_get(agent_, attribute, port);
+  if (first.guid != Guid{}) request.target = Target::node(raw(first.guid));
+  // The capture is small enough for std::function to hold without allocating.
+  const RequestId id = engine_.submit(request, [this, reading](const MadResult<Reply>& reply) {
+    const auto answered =
+        std::find_if(pending_.begin(), pending_.end(), [&](const Pending& one) { return one.reading == reading; });
+    const Handler handle = answered->handler;
+    pending_.erase(answered);
+    (this->*handle)(reading, reply);
+    advance();
+  });
+  pending_.push_back({id, reading, handler});
+}
+
+void AgentReader::on_capabilities(size_t /*reading*/, const MadResult<Reply>& reply) {
+  if (reply) {
+    outcome_.traits = {PmaCapabilities::of(ClassPortInfo::from(pma_data(*reply).bytes))};
+  } else if (reply.error().unsupported()) {
+    outcome_.traits = AgentTraits{};  // PortCounters needs no capability
+  } else {
+    fail(reply.error(), std::nullopt);
+  }
+}
+
+void AgentReader::on_sum(size_t /*reading*/, const MadResult<Reply>& reply) {
+  if (!reply && reply.error().kind != MadFailure::Kind::status) return fail(reply.error(), std::nullopt);
+  if (reply) {
+    PortReading sum;
+    store(sum, pma_data(*reply));
+    if (sum.counters.nonzero().empty()) {
+      for (PortReading& reading : readings_) store(reading, PmaData{});
+      return;
+    }
+  }
+  next_reading_ = 0;
+}
+
+void AgentReader::on_port(size_t reading, const MadResult<Reply>& reply) {
+  if (reply) return store(readings_[reading], pma_data(*reply));
+  if (reply.error().unsupported() && do_without_attribute()) return;
+  const bool only_this_port = reply.error().kind == MadFailure::Kind::status && !reply.error().unsupported();
+  fail(reply.error(), only_this_port ? std::optional(readings_[reading].port.port) : std::nullopt);
+}
+
+void AgentReader::advance() {
+  const size_t window = facts_of(MadClass::performance).per_node;
+  do {
+    for (; !given_up_ && next_reading_ < readings_.size() && pending_.size() < window; ++next_reading_) {
+      ask(*attribute_, readings_[next_reading_].port.port, next_reading_, &AgentReader::on_port);
+    }
+    if (!pending_.empty()) return;
+  } while (!given_up_ && begin_next_attribute());
+
+  const Done done = std::move(done_);
+  done(Outcome(std::move(outcome_)));
+}
+
+bool AgentReader::begin_next_attribute() {
+  while (attributes_begun_ < sweep_attributes.size()) {
+    attribute_ = sweep_attributes[attributes_begun_++];
+    if (attribute_ == &pma::rcv_error_details && !outcome_.traits->has_error_details) continue;
+    taken_ = missing_ & attribute_->counters(outcome_.traits->capabilities);
+    if (taken_.empty()) continue;
+    missing_ = missing_ - taken_;
+    if (sum_may_spare_the_ports()) {
+      ask(*attribute_, all_ports, 0, &AgentReader::on_sum);
+    } else {
+      next_reading_ = 0;
+    }
+    return true;
+  }
+  return false;
+}
+
+// Where the sum over all ports is zero, so is each port's count. Traffic is never zero.
+bool AgentReader::sum_may_spare_the_ports() const {
+  return readings_.size() > 2 && (taken_ & traffic_counters).empty() &&
+         outcome_.traits->capabilities.has(PmaCapabilities::all_port_select);
+}
+
+void AgentReader::store(PortReading& reading, const PmaData& data) const {
+  if (reading.counters.known().empty() || taken_.contains(Counter::xmit_data)) reading.time = engine_.loop().now();
+  if (attribute_ == &pma::extended_counters) reading.wide = taken_;
+  for (const PmaField& field : attribute_->fields) {
+    if (!field.counter || !taken_.contains(*field.counter)) continue;
+    const uint64_t value = field.read(data);
+    reading.counters.set(*field.counter, value);
+    if (value == field.full()) reading.counters.mark_saturated(*field.counter);
+  }
+}
+
+// An optional attribute that the agent turns out to lack is no failure.
+bool AgentReader::do_without_attribute() {
+  if (attribute_ == &pma::port_counters) return false;
+  if (attribute_ == &pma::rcv_error_details) {
+    outcome_.traits->has_error_details = false;
+  } else {
+    outcome_.traits->capabilities.bits &=
+        ~uint64_t{PmaCapabilities::extended | PmaCapabilities::extended_without_unicast};
+    for (PortReading& reading : readings_) reading = {reading.port, reading.guid};
+  }
+  missing_ = missing_ | taken_;
+  stop_asking();
+  return true;
+}
+
+// Without a port, the failure is the whole agent's, and ends the reading.
+void AgentReader::fail(const MadFailure& failure, std::optional<PortNumber> port) {
+  if (!port) {
+    given_up_ = true;
+    stop_asking();
+  }
+
+  // Failures at several ports are told as one, of the whole switch.
+  if (outcome_.failure && outcome_.failure->port != port) port.reset();
+  outcome_.failure =
+      SweepFailure{sweep_failure_kind(failure), readings_.front().port.node, port, attribute_->name, describe(failure)};
+}
+
+void AgentReader::stop_asking() {
+  for (const Pending& request : pending_) engine_.cancel(request.id);
+  pending_.clear();
+  next_reading_ = readings_.size();
+}
+
+}  // namespace ibx

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "collect/counter_sweep.h"
+
+namespace ibx {
+
+// A sweep's part at one performance agent: all linked ports of a switch, or one port of an adapter.
+// It keeps only a few requests with the engine, and stops asking at the first silence.
+class AgentReader {
+ public:
+  struct Outcome {
+    std::optional<AgentTraits> traits;
+    std::optional<SweepFailure> failure;  // without a port unless only that one failed
+  };
+  using Done = std::function<void(const Outcome&)>;
+
+  // Fills `readings`, whose `port` and `guid` are set. `done` runs from the event loop, and may destroy the reader.
+  AgentReader(Engine& engine, const Endpoint& agent, std::span<PortReading> readings, CounterSet wanted,
+              std::optional<AgentTraits> traits, Done done);
+  AgentReader(const AgentReader&) = delete;
+  AgentReader& operator=(const AgentReader&) = delete;
+  ~AgentReader();
+
+ private:
+  using Handler = void (AgentReader::*)(size_t reading, const MadResult<Reply>&);
+
+  void ask(const PmaAttribute& attribute, PortNumber port, size_t reading, Handler handler);
+  void on_capabilities(size_t reading, const MadResult<Reply>& reply);
+  void on_sum(size_t reading, const MadResult<Reply>& reply);
+  void on_port(size_t reading, const MadResult<Reply>& reply);
+
+  void advance();
+  bool begin_next_attribute();
+  [[nodiscard]] bool sum_may_spare_the_ports() const;
+  void store(PortReading& reading, const PmaData& data) const;
+  bool do_without_attribute();
+  void fail(const MadFailure& failure, std::optional<PortNumber> port);
+  void stop_asking();
+
+  struct Pending {
+    RequestId id;
+    size_t reading;
+    Handler handler;
+  };
+
+  Engine& engine_;
+  Endpoint agent_;
+  std::span<PortReading> readings_;
+  CounterSet missing_;  // wanted, and not given by an attribute that has been read
+  Outcome outcome_;
+  Done done_;
+
+  size_t attributes_begun_ = 0;
+  const PmaAttribute* attribute_ = &pma::class_port_info;
+  CounterSet taken_;  // from `attribute_`
+  size_t next_reading_;
+  bool given_up_ = false;
+  std::vector<Pending> pending_;
+};
+
+}  // namespace ibx

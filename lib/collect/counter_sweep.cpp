@@ -1,0 +1,176 @@
+#include "collect/counter_sweep.h"
+
+#include <algorithm>
+
+#include "collect/agent_reader.h"
+#include "mad/pma.h"
+
+namespace ibx {
+namespace {
+
+// Enough that hundreds of silent nodes wait side by side, and few enough to keep the engine's queues small.
+constexpr size_t max_agents_at_once = 512;
+
+}  // namespace
+
+class CounterSweeper::Run {
+ public:
+  Run(Engine& engine, const Graph& graph, const SweepOptions& options, std::function<void(CounterSweep)> done)
+      : engine_(engine), graph_(graph), options_(options), done_(std::move(done)), start_(engine.loop()) {
+    start_.start_after({}, [this] { begin(); });
+  }
+
+ private:
+  void begin() {
+    sweep_.started = engine_.loop().now();
+    sent_before_ = engine_.tally().sent;
+    sweep_.node_times.resize(graph_.size());
+    list_ports();
+    if (const Result<> ready = check_ready(); !ready) {
+      sweep_.not_run = ready.error();
+      return finish();
+    }
+    start_agents();
+  }
+
+  Result<> check_ready() {
+    if (engine_.port_lost()) return Failed(*engine_.port_lost());
+    IBX_TRY(engine_.transport().refresh());
+    IBX_TRY(check_can_route_by_lid(engine_.port()));
+    if (sweep_.ports.empty()) return fail("discovery through {} found no linked port", to_string(engine_.port().name));
+    return {};
+  }
+
+  void list_ports() {
+    const auto for_each_linked = [this](const auto& visit) {
+      for (NodeIndex index = 0; index < graph_.size(); ++index) {
+        for (unsigned port = 1; port <= graph_.node(index).port_count(); ++port) {
+          const PortRef ref{index, static_cast<PortNumber>(port)};
+          const Node& node = graph_.node(index);
+          if (node.is_linked(ref.port) && (node.is_switch() || node.end_port(ref.port) == ref.port)) visit(ref);
+        }
+      }
+    };
+    for_each_linked([this](PortRef) { ++sweep_.linked_ports; });
+    sweep_.ports.reserve(sweep_.linked_ports);
+    for_each_linked([this](PortRef ref) { sweep_.ports.push_back({ref, graph_.port(ref).guid}); });
+  }
+
+  void start_agents() {
+    while (readers_.size() < max_agents_at_once && next_port_ < sweep_.ports.size()) {
+      const size_t first = next_port_++;
+      const PortRef at = sweep_.ports[first].port;
+      while (graph_.node(at.node).is_switch() && next_port_ < sweep_.ports.size() &&
+             sweep_.ports[next_port_].port.node == at.node) {
+        ++next_port_;
+      }
+      if (std::optional<SweepFailure> obstacle = why_not_ask(at)) {
+        sweep_.failures.push_back(*std::move(obstacle));
+      } else {
+        start_agent(first, next_port_ - first);
+      }
+    }
+    if (readers_.empty()) finish();
+  }
+
+  [[nodiscard]] std::optional<SweepFailure> why_not_ask(PortRef at) const {
+    const Node& node = graph_.node(at.node);
+    const auto because = [&](SweepFailure::Kind kind, std::string reason) {
+      return SweepFailure{
+          kind, at.node, node.is_switch() ? std::nullopt : std::optional(at.port), {}, std::move(reason)};
+    };
+    if (!node.ports[node.is_switch() ? 0 : at.port].info) {
+      return because(SweepFailure::Kind::no_lid, "discovery could not learn its LID");
+    }
+    if (!is_unicast(node.lid(at.port))) {
+      return because(SweepFailure::Kind::no_lid, "no subnet manager has given it a LID");
+    }
+    const PortState state = node.addressing_info(at.port).get(PortInfo::state);
+    if (!node.is_switch() && state != PortState::active) {
+      return because(SweepFailure::Kind::not_active, fmt::format("its link is {}, not Active", to_string(state)));
+    }
+    if (lids_.is_shared(node.lid(at.port))) {
+      return because(SweepFailure::Kind::duplicate_lid, "another port has the same LID");
+    }
+    return std::nullopt;
+  }
+
+  void start_agent(size_t first, size_t count) {
+    const PortReading& reading = sweep_.ports[first];
+    std::optional<AgentTraits> traits;
+    if (KnownAgents* known = options_.known_agents) {
+      if (const auto found = known->find(reading.guid); found != known->end()) traits = found->second;
+    }
+    const Endpoint agent{graph_.node(reading.port.node).lid(reading.port.port)};
+    readers_.try_emplace(first, engine_, agent, std::span(sweep_.ports).subspan(first, count), options_.wanted, traits,
+                         [this, first, began = engine_.loop().now()](const AgentReader::Outcome& outcome) {
+                           end_agent(first, began, outcome);
+                         });
+  }
+
+  void end_agent(size_t first, TimePoint began, const AgentReader::Outcome& outcome) {
+    const PortReading& reading = sweep_.ports[first];
+    Duration& took = sweep_.node_times[reading.port.node];
+    took = std::max(took, engine_.loop().now() - began);
+    if (outcome.failure) {
+      sweep_.failures.push_back(*outcome.failure);
+      if (!graph_.node(reading.port.node).is_switch()) sweep_.failures.back().port = reading.port.port;
+    }
+    if (outcome.traits && options_.known_agents != nullptr) (*options_.known_agents)[reading.guid] = *outcome.traits;
+    readers_.erase(first);
+    start_agents();
+  }
+
+  void finish() {
+    std::erase_if(sweep_.ports, [](const PortReading& reading) { return reading.counters.known().empty(); });
+    std::ranges::sort(sweep_.failures, {}, &SweepFailure::at);
+    sweep_.mads_sent = engine_.tally().sent - sent_before_;
+    sweep_.elapsed = engine_.loop().now() - sweep_.started;
+    const auto done = std::move(done_);
+    done(std::move(sweep_));
+  }
+
+  Engine& engine_;
+  const Graph& graph_;
+  SweepOptions options_;
+  std::function<void(CounterSweep)> done_;
+  Timer start_;
+  CounterSweep sweep_;
+  uint64_t sent_before_ = 0;
+  LidIndex lids_{graph_};
+  size_t next_port_ = 0;
+  std::unordered_map<size_t, AgentReader> readers_;  // by the place of their first port
+};
+
+CounterSweeper::CounterSweeper(Engine& engine, const Graph& graph, const SweepOptions& options,
+                               std::function<void(CounterSweep)> done)
+    : run_(std::make_unique<Run>(engine, graph, options, std::move(done))) {}
+
+CounterSweeper::~CounterSweeper() = default;
+
+const PortReading* CounterSweep::find(PortRef port) const {
+  const auto found = std::lower_bound(ports.begin(), ports.end(), port,
+                                      [](const PortReading& reading, PortRef ref) { return reading.port < ref; });
+  return found != ports.end() && found->port == port ? &*found : nullptr;
+}
+
+std::string_view to_string(SweepFailure::Kind kind) {
+  constexpr std::array<std::string_view, 7> names{"no_answer",     "refused",    "no_lid",     "not_active",
+                                                  "duplicate_lid", "local_port", "lid_changed"};
+  return names[raw(kind)];
+}
+
+std::string describe(const SweepFailure& failure, const Graph& graph, const NodeNamer& name_of) {
+  const Node& node = graph.node(failure.node);
+  const Lid lid = node.lid(failure.port.value_or(0));
+  return fmt::format("cannot read {} of \"{}\"{}{}: {}", failure.attribute.empty() ? "the counters" : failure.attribute,
+                     name_of(node), failure.port ? fmt::format(" port {}", *failure.port) : "",
+                     lid == Lid{} ? "" : fmt::format(" (LID {})", raw(lid)), failure.reason);
+}
+
+CounterSweep sweep_counters(Engine& engine, const Graph& graph, const SweepOptions& options) {
+  std::optional<CounterSweeper> sweeper;
+  return wait_for<CounterSweep>(engine.loop(), [&](auto done) { sweeper.emplace(engine, graph, options, done); });
+}
+
+}  // namespace ibx

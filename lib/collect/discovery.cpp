@@ -1,0 +1,309 @@
+#include "collect/discovery.h"
+
+#include <algorithm>
+
+#include "collect/discovery_order.h"
+#include "collect/discovery_walk.h"
+#include "mad/smp.h"
+
+namespace ibx {
+namespace {
+
+// Enough to keep many nodes busy while thousands are silent, in a few megabytes.
+constexpr size_t most_reads_submitted = 4096, most_probes_submitted = 4096;
+
+Result<> check_plausible(const NodeInfo& info, bool is_local) {
+  const NodeType type = info.get(NodeInfo::type);
+  const PortNumber port = info.get(NodeInfo::local_port);
+  const PortNumber count = info.get(NodeInfo::port_count);
+  if (type < NodeType::adapter || type > NodeType::router) return fail("it claims the unknown node type {}", raw(type));
+  const bool may_be_port0 = is_local && type == NodeType::switch_node;
+  if (port > count || (port == 0 && !may_be_port0))
+    return fail("it claims to be entered by port {} of {}", port, count);
+  return {};
+}
+
+}  // namespace
+
+Discoverer::Walk::Walk(Engine& engine, DiscoveryOptions options, std::function<void(Discovery)> done)
+    : engine_(engine),
+      options_(std::move(options)),
+      done_(std::move(done)),
+      began_(engine.loop().now()),
+      sent_before_(engine.tally().sent) {
+  ask({}, Route(), NodeInfo::id, 0, [this](const MadResult<Reply>& reply) {
+    if (!reply) return note_failure({.attribute = NodeInfo::attribute_name}, reply.error());
+    on_node_info(std::nullopt, Route(), smp_data<NodeInfo>(*reply));
+  });
+}
+
+Discoverer::Walk::~Walk() {
+  for (const auto& [ticket, request] : asked_) engine_.cancel(request);
+}
+
+Discoverer::Walk::Ticket Discoverer::Walk::ask(Target target, const Route& route, uint16_t attribute, uint32_t modifier,
+                                               Completion on_reply) {
+  Request request = smp_get(SmpAddress::directed(route), attribute, modifier);
+  request.target = target;
+  return submit(request, std::move(on_reply));
+}
+
+Discoverer::Walk::Ticket Discoverer::Walk::submit(const Request& request, Completion on_reply) {
+  const Ticket ticket{++tickets_issued_};
+  asked_[ticket] = engine_.submit(request, [this, ticket, on_reply = std::move(on_reply)](const auto& reply) {
+    asked_.erase(ticket);
+    if (const auto& lost = engine_.port_lost()) {
+      result_.failures.push_back({.kind = Kind::local_port, .attribute = "discovery stopped", .reason = lost->message});
+      return finish();
+    }
+    on_reply(reply);
+    advance();
+  });
+  return ticket;
+}
+
+// None while no known link leads there. An adapter answers for the port by which it is entered.
+std::optional<Route> Discoverer::Walk::route_of(const Query& query) const {
+  const PortRef subject = query.subject;
+  if (cut_off_.contains(subject.node)) return std::nullopt;
+  if (query.goal != Query::Goal::read) return route_through(subject);
+  if (leads_on(subject) || !query.port) return graph_.node(subject.node).route;
+  const std::optional<PortRef> peer = graph_.port(subject).peer;
+  return peer && !cut_off_.contains(peer->node) ? route_through(*peer) : std::nullopt;
+}
+
+void Discoverer::Walk::send(Query query) {
+  const std::optional<Route> route = route_of(query);
+  if (!route) return held_queries_.push_back(std::move(query));
+  const PortRef subject = query.subject;
+  const bool explores = query.goal == Query::Goal::explore;
+  if (explores && probes_.contains(subject)) return;
+  Request request = smp_get(SmpAddress::directed(*route), query.attribute, query.port.value_or(0));
+  if (query.goal == Query::Goal::read) request.target = Target::node(raw(graph_.node(subject.node).guid()));
+  const Ticket ticket = submit(request, [this, sent = Unanswered{std::move(query), *route}](const auto& reply) {
+    if (sent.query.goal == Query::Goal::explore) probes_.erase(sent.query.subject);
+    const bool timed_out = !reply && reply.error().kind == MadFailure::Kind::timeout;
+    // No link can be to blame for the local node.
+    if (!timed_out || sent.route.hops() == 0) return deliver(sent.query, sent.route, reply);
+    if (sent.query.on_timeout) sent.query.on_timeout();
+    unanswered_.push_back(sent);
+  });
+  if (explores) probes_[subject] = ticket;
+}
+
+void Discoverer::Walk::deliver(const Query& query, const Route& route, const MadResult<Reply>& reply) {
+  if (reply) return query.on_answer(route, *reply);
+  // Not every device of a family has the vendor's attribute.
+  if (query.attribute == MlnxExtendedPortInfo::id && reply.error().kind == MadFailure::Kind::status) {
+    graph_.port(query.subject).fdr10_unread = false;
+    return;
+  }
+  note_failure(failure_of(query, route), reply.error());
+}
+
+DiscoveryFailure Discoverer::Walk::failure_of(const Query& query, const Route& route) const {
+  DiscoveryFailure failure{.via = query.subject, .route = route, .attribute = query.attribute_name, .port = query.port};
+  if (query.goal != Query::Goal::read) return failure;
+  const std::vector<PortRef> exits = exits_along(route);
+  failure.via = exits.empty() ? std::nullopt : std::optional(exits.back());
+  failure.node = query.subject.node;
+  return failure;
+}
+
+void Discoverer::Walk::note_failure(DiscoveryFailure failure, const MadFailure& why) {
+  using Why = MadFailure::Kind;
+  failure.kind = why.kind == Why::timeout     ? Kind::no_answer
+                 : why.kind == Why::local     ? Kind::local_port
+                 : why.kind == Why::bad_reply ? Kind::bad_data
+                                              : Kind::refused;
+  failure.reason = describe(why);
+  result_.failures.push_back(std::move(failure));
+}
+
+void Discoverer::Walk::advance() {
+  while (true) {
+    for (; !to_examine_.empty() && asked_.size() - probes_.size() < most_reads_submitted; to_examine_.pop_front()) {
+      examine(to_examine_.front());
+    }
+    for (; !to_probe_.empty() && probes_.size() < most_probes_submitted; to_probe_.pop_front())
+      probe(to_probe_.front());
+    if (!asked_.empty()) return;
+    if (!begin_next_step()) return finish();
+  }
+}
+
+// Runs while nothing is in flight, which is the only time at which routes change. False if nothing is left to do.
+bool Discoverer::Walk::begin_next_step() {
+  if (std::exchange(routes_are_stale_, false)) {
+    choose_routes(true);
+    for (Query& query : std::exchange(held_queries_, {})) send(std::move(query));
+    for (const AssumedLink& link : std::exchange(held_links_, {})) to_audit_.push_back(link);
+  } else if (!to_ask_again_.empty()) {
+    for (Unanswered& unanswered : std::exchange(to_ask_again_, {})) ask_again(std::move(unanswered));
+  } else if (!unanswered_.empty()) {
+    check_failed_routes();
+  } else if (!to_revisit_.empty()) {
+    revisit_lost_links();
+  } else if (!to_audit_.empty()) {
+    audit_links();
+  } else {
+    retry_with_shorter_routes();
+    if (to_probe_.empty()) probe_loose_ends();
+    return !to_probe_.empty();
+  }
+  return true;
+}
+
+// The last thing that a Walk does: `done` may destroy it.
+void Discoverer::Walk::finish() {
+  for (const auto& [ticket, request] : std::exchange(asked_, {})) engine_.cancel(request);
+  const std::vector<Link> avoided = settle_routes();
+  note_changed_links();
+  for (const PortRef exit : std::set(out_of_reach_.begin(), out_of_reach_.end())) {
+    if (graph_.port(exit).peer) continue;
+    result_.failures.push_back({.kind = Kind::hop_limit,
+                                .via = exit,
+                                .route = graph_.node(exit.node).route,
+                                .attribute = NodeInfo::attribute_name,
+                                .reason = "it is past the 63 hops that a directed route can have"});
+  }
+  result_.mads_sent = engine_.tally().sent - sent_before_;
+  result_.elapsed = engine_.loop().now() - began_;
+  put_in_stock_order(result_, options_.ask_for_fdr10, cut_off_, avoided);
+  std::exchange(done_, nullptr)(std::move(result_));
+}
+
+void Discoverer::Walk::examine(const Visit& visit) {
+  const NodeIndex index = visit.at.node;
+  const auto read_port = [&](PortNumber number) {
+    const PortRef port{index, number};
+    send(read_of<PortInfo>(port, number, [this, port](const PortInfo& info) { on_port_info(port, info); }));
+  };
+  if (visit.new_node) {
+    send(read_of<NodeDescription>(visit.at, {}, [this, index](const NodeDescription& text) {
+      graph_.node(index).description = text;
+      graph_.node(index).description_unread = false;
+    }));
+  }
+  if (!graph_.node(index).is_switch()) return read_port(visit.at.port);
+  send(read_of<SwitchInfo>(visit.at, {}, [this, index](const auto& info) { graph_.node(index).switch_info = info; }));
+  for (unsigned number = 0; number <= graph_.node(index).port_count(); ++number)
+    read_port(static_cast<PortNumber>(number));
+}
+
+void Discoverer::Walk::on_port_info(PortRef port, PortInfo info) {
+  Node& node = graph_.node(port.node);
+  // A link that was assumed is for the audit to judge: this port may be down because the link leads to a twin.
+  if (node.is_switch() && trusted_[port.node][port.port]) {
+    node.ports[port.port].info = info.set(PortInfo::m_key, 0);
+  } else {
+    update_port(port, info);
+  }
+  // A switch's speeds can be read only with port 0's capabilities, which may come last.
+  if (port.port == 0) {
+    for (unsigned each = 1; each <= node.port_count(); ++each)
+      ask_about_fdr10({port.node, static_cast<PortNumber>(each)});
+    return;
+  }
+  ask_about_fdr10(port);
+  if (leads_on(port) && graph_.port(port).link_up()) to_probe_.push_back(port);
+}
+
+void Discoverer::Walk::ask_about_fdr10(PortRef port) {
+  const Node& node = graph_.node(port.node);
+  if (!options_.ask_for_fdr10 || (node.is_switch() && !node.ports[0].info) || !node.may_run_fdr10(port.port)) return;
+  graph_.port(port).fdr10_unread = true;
+  send(read_of<MlnxExtendedPortInfo>(port, port.port, [this, port](const MlnxExtendedPortInfo& info) {
+    graph_.port(port).fdr10 = (info.get(MlnxExtendedPortInfo::speed_active) & MlnxExtendedPortInfo::fdr10) != 0;
+    graph_.port(port).fdr10_unread = false;
+  }));
+}
+
+void Discoverer::Walk::probe(PortRef exit) {
+  if (graph_.port(exit).peer || stopped_growing_) return;
+  if (!route_through(exit)) return out_of_reach_.push_back(exit);
+  send({Query::Goal::explore, exit, [this, exit](const Route& route, const Reply& reply) {
+          if (!graph_.port(exit).peer) on_node_info(exit, route, smp_data<NodeInfo>(reply));
+        }});
+}
+
+void Discoverer::Walk::on_node_info(std::optional<PortRef> from, const Route& route, const NodeInfo& info) {
+  DiscoveryFailure failure{.kind = Kind::bad_data, .via = from, .route = route, .attribute = NodeInfo::attribute_name};
+  if (const Result<> plausible = check_plausible(info, !from); !plausible) {
+    failure.reason = plausible.error().message;
+    return result_.failures.push_back(std::move(failure));
+  }
+  if (const auto known = graph_.find(info.get(NodeInfo::guid))) {
+    return meet_again({*from, {*known, info.get(NodeInfo::local_port)}}, info);
+  }
+  if (graph_.size() < options_.node_limit && graph_.has_room_for(info.get(NodeInfo::port_count))) {
+    return add_node(from, route, info);
+  }
+  if (std::exchange(stopped_growing_, true)) return;
+  failure.kind = Kind::too_large;
+  failure.reason = fmt::format("the fabric is past the limit of {} nodes or {} ports; the rest is left out",
+                               options_.node_limit, max_ports);
+  result_.failures.push_back(std::move(failure));
+}
+
+void Discoverer::Walk::add_node(std::optional<PortRef> from, const Route& route, const NodeInfo& info) {
+  const NodeIndex index = graph_.add(info);
+  Node& node = graph_.node(index);
+  const PortRef at{index, node.is_switch() && !from ? PortNumber{0} : info.get(NodeInfo::local_port)};
+  node.route = route;
+  node.description_unread = true;
+  graph_.port(at).guid = info.get(NodeInfo::port_guid);
+  trusted_.emplace_back(node.is_switch() ? node.ports.size() : 0);
+  from ? graph_.connect(*from, at) : graph_.set_origin(at);
+  to_examine_.push_back({at, true});
+  if (options_.on_progress) options_.on_progress({graph_.size(), engine_.tally().sent - sent_before_});
+}
+
+void Discoverer::Walk::meet_again(const AssumedLink& link, const NodeInfo& info) {
+  const Node& known = graph_.node(link.at.node);
+  if (known.type() != info.get(NodeInfo::type) || known.port_count() != info.get(NodeInfo::port_count)) {
+    return confirm_duplicate(link);
+  }
+  if (cut_off_.contains(link.at.node)) routes_are_stale_ = true;
+  const bool taken = graph_.port(link.at).peer.has_value();
+  if (known.is_switch()) {
+    if (!taken) assume(link);
+    return to_audit_.push_back(link);
+  }
+  if (taken) return confirm_duplicate(link);
+  graph_.connect(link.from, link.at);
+  graph_.port(link.at).guid = info.get(NodeInfo::port_guid);
+  to_examine_.push_back({link.at, false});
+}
+
+// A link that was seen from one end needs no probe from the other.
+void Discoverer::Walk::assume(const AssumedLink& link) {
+  graph_.connect(link.from, link.at);
+  set_trusted(link.at, true);
+  if (const auto needless = probes_.extract(link.at)) engine_.cancel(asked_.extract(needless.mapped()).mapped());
+}
+
+Discoverer::Discoverer(Engine& engine, DiscoveryOptions options, std::function<void(Discovery)> done)
+    : walk_(std::make_unique<Walk>(engine, std::move(options), std::move(done))) {}
+
+Discoverer::~Discoverer() = default;
+
+Discovery discover(Engine& engine, const DiscoveryOptions& options) {
+  return std::move(discover_all(std::array{&engine}, options).front());
+}
+
+std::vector<Discovery> discover_all(std::span<Engine* const> engines, const DiscoveryOptions& options) {
+  std::vector<Discovery> results(engines.size());
+  std::deque<Discoverer> running;
+  size_t waiting = engines.size();
+  for (Engine* engine : engines) {
+    running.emplace_back(*engine, options, [&waiting, &result = results[running.size()]](Discovery found) {
+      result = std::move(found);
+      --waiting;
+    });
+  }
+  if (!engines.empty()) engines.front()->loop().run_until([&waiting] { return waiting == 0; });
+  return results;
+}
+
+}  // namespace ibx

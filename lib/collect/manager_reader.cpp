@@ -1,0 +1,80 @@
+#include "collect/manager_reader.h"
+
+#include <algorithm>
+
+namespace ibx {
+
+ManagerReader::ManagerReader(Engine& engine, const Graph& graph, bool graph_is_complete,
+                             std::function<void(Managers)> done)
+    : graph_(graph),
+      graph_is_complete_(graph_is_complete),
+      done_(std::move(done)),
+      pause_(engine.loop()),
+      batch_(engine) {
+  for (const PortRef end : graph.end_ports()) {
+    const PortInfo& info = graph.node(end.node).addressing_info(end.port);
+    if ((info.get(PortInfo::capability_mask) & port_capability::is_sm) != 0) managers_.all.push_back({end, {}});
+  }
+  announced_ = managers_.all.size();
+  if (graph.size() != 0) {
+    managers_.sm_lid = graph.node(graph.origin().node).addressing_info(graph.origin().port).get(PortInfo::sm_lid);
+  }
+  ask_all();
+}
+
+void ManagerReader::ask_all() {
+  add_newcomer();
+  batch_.run(
+      managers_.all.size(), [this](size_t index) { ask(index); }, [this] { judge(); });
+}
+
+// The master may be hidden from discovery, or have started since its port was read.
+void ManagerReader::add_newcomer() {
+  managers_.all.resize(announced_);
+  if (!is_unicast(managers_.sm_lid)) return;
+  const std::optional<PortRef> port = LidIndex(graph_).find(managers_.sm_lid);
+  const bool is_listed = port && std::ranges::count(managers_.all, port, &Manager::port) != 0;
+  if (port ? is_second_try_ && !is_listed : !graph_is_complete_) managers_.all.push_back({port, {}});
+}
+
+void ManagerReader::ask(size_t index) {
+  const std::optional<PortRef> port = managers_.all[index].port;
+  const auto route = port ? graph_.route_to(*port) : std::nullopt;
+  const Lid lid = port ? graph_.node(port->node).lid(port->port) : managers_.sm_lid;
+  managers_.all[index].info = tl::unexpected(MadFailure());
+  if (route) ask_at(SmpAddress::directed(*route), index);
+  // A link on the route may have gone since.
+  if ((!route || is_second_try_) && is_unicast(lid)) ask_at(SmpAddress::by_lid(lid), index);
+}
+
+void ManagerReader::ask_at(const SmpAddress& address, size_t index) {
+  batch_.submit(smp_get(address, SmInfo::id), [this, index, by_lid = !address.route](const MadResult<Reply>& reply) {
+    Manager& manager = managers_.all[index];
+    MadResult<SmInfo> info = reply.map(smp_data<SmInfo>);
+    // The LID may be another manager's by now.
+    const bool is_another =
+        by_lid && info && manager.port && info->get(SmInfo::guid) != graph_.port(*manager.port).guid;
+    if (manager.info || is_another) return;
+    if (info) info->set(SmInfo::key, 0);
+    manager.info = std::move(info);
+  });
+}
+
+void ManagerReader::judge() {
+  Engine& engine = batch_.engine();
+  const bool is_in_order = std::ranges::count_if(managers_.all, &Manager::is_master) == 1 &&
+                           std::ranges::all_of(managers_.all, [](const Manager& one) { return one.info.has_value(); });
+  if (!is_in_order && graph_.size() != 0 && !std::exchange(is_second_try_, true)) {
+    return pause_.start_after(engine.options().timeout / 2, [this, &engine] {
+      if (engine.transport().refresh() && is_unicast(engine.port().sm_lid)) managers_.sm_lid = engine.port().sm_lid;
+      ask_all();
+    });
+  }
+  // A port that was asked only on the chance, and has no manager.
+  if (managers_.all.size() > announced_ && managers_.all.back().port && !managers_.all.back().info) {
+    managers_.all.pop_back();
+  }
+  std::exchange(done_, nullptr)(std::move(managers_));
+}
+
+}  // namespace ibx

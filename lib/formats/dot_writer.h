@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string_view>
+
+#include "base/output.h"
+#include "formats/sketch.h"
+
+namespace ibx {
+
+// A picture for Graphviz's dot, with a row or column for each tier.
+void write_dot(Output& out, const Sketch& sketch, std::string_view title);
+
+}  // namespace ibx

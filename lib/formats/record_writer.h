@@ -1,0 +1,71 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/output.h"
+#include "config/node_name_map.h"
+#include "model/graph.h"
+
+namespace ibx {
+
+inline std::string name_of(const Node& node, const NodeNameMap& names) {
+  return names.name_of(node.guid(), node.description.text());
+}
+
+// None if the node's description was not read and the map does not name it.
+inline std::optional<std::string> known_name_of(const Node& node, const NodeNameMap& names) {
+  if (node.description_unread && !names.names().contains(node.guid())) return std::nullopt;
+  return name_of(node, names);
+}
+
+// The stock tool's words for a type of node.
+struct NodeTypeWords {
+  std::string_view heading, guid_key, id_letter, list, ports_report, walk;
+};
+
+const NodeTypeWords& words_for(NodeType type);
+
+// "4x", or "??"
+std::string_view width_text(LinkRate rate);
+
+// One end may be unread, or unable to tell FDR10 from QDR.
+LinkRate rate_of(const Graph& graph, const Link& link);
+
+// The stock tool has a record of a port if it read the port or came in by it.
+inline bool is_known(const Port& port) { return port.info || port.peer; }
+
+// The graph's nodes of one type, in the order in which the stock tool prints them.
+std::vector<NodeIndex> in_print_order(const Graph& graph, NodeType type);
+
+struct RecordStyle {
+  bool full = false;     // each port's raw speed, width and VL capacity
+  bool grouped = false;  // directors' slots and external port numbers
+};
+
+// The lines of a node's record in a topology file. `mark` is what a diff puts before a line.
+class RecordWriter {
+ public:
+  RecordWriter(Output& out, const Graph& graph, const NodeNameMap& names, RecordStyle style)
+      : out_(out), graph_(graph), names_(names), style_(style) {}
+
+  // `chassis` counts from 1; 0 is none.
+  void record(NodeIndex index, std::string_view mark = {}, size_t chassis = 0) const;
+
+  // A blank line, and the lines from vendid to the node's GUID.
+  void identifiers(const Node& node, std::string_view mark = {}, size_t chassis = 0) const;
+  void heading(const Node& node, std::string_view mark = {}) const;
+  // The port must have a peer.
+  void cable(PortRef end, std::string_view mark = {}) const;
+
+ private:
+  void external_number(PortRef end) const;
+
+  Output& out_;
+  const Graph& graph_;
+  const NodeNameMap& names_;
+  RecordStyle style_;
+};
+
+}  // namespace ibx

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/file.h"
+#include "base/result.h"
+#include "model/graph.h"
+
+namespace ibx {
+
+inline constexpr size_t max_topology_file_size = 256 * mebibyte;
+
+struct ParsedTopology {
+  // In the file's order, and never empty. The origin is the port that the file was initiated from; without that
+  // line it is the first adapter with a cable, or else the first node.
+  //
+  // Every port of a switch has a PortInfo, and so has each cabled port of another node. LIDs are the file's, 65535
+  // included, or 0. A cabled port is LinkUp, and Active if both ends have a unicast LID, else Init.
+  // A cable with no rate is 4xSDR. A node with no GUID is given one, and one with no description is given its id.
+  Graph graph;
+  std::vector<std::string> ids;       // by node: "S-0002c90300000020", or "Switch1" in ibsim's short form
+  std::vector<std::string> warnings;  // each begins with the file's name
+};
+
+// What a node with no GUID is given: locally administered, so that no real device has it, and with room for the
+// ports' GUIDs above it.
+constexpr Guid invented_guid(NodeIndex index) { return Guid{0x0200000000000000 + ((uint64_t{index} + 1) << 8)}; }
+
+// Reads what ibnetdiscover or ibdiagnet wrote, or ibsim's short form, of at most max_nodes and max_ports.
+// Refuses a file that is cut off or that contradicts itself, and names the line.
+Result<ParsedTopology> parse_topology(std::string_view text, std::string_view file_name);
+Result<ParsedTopology> read_topology_file(const std::string& path);
+
+}  // namespace ibx

@@ -1,0 +1,75 @@
+#include "model/counter_delta.h"
+
+#include <limits>
+
+namespace ibx {
+namespace {
+
+uint64_t in_natural_units(Counter counter, uint64_t count) {
+  if (!data_counters.contains(counter)) return count;
+  return std::min(count, std::numeric_limits<uint64_t>::max() / octets_per_data_unit) * octets_per_data_unit;
+}
+
+std::pair<Guid, PortNumber> lasting_name(const PortReading& reading) { return {reading.guid, reading.port.port}; }
+
+// Finds a port of an earlier sweep. Most often it is in the same place, so the index is built only on a miss.
+class EarlierReadings {
+ public:
+  explicit EarlierReadings(std::span<const PortReading> readings) : readings_(readings) {}
+
+  const PortReading* match(const PortReading& later, size_t place) {
+    if (place < readings_.size() && lasting_name(readings_[place]) == lasting_name(later)) return &readings_[place];
+    if (first_with_guid_.empty()) {
+      for (size_t i = 0; i < readings_.size(); ++i) first_with_guid_.try_emplace(readings_[i].guid, i);
+    }
+    const auto first = first_with_guid_.find(later.guid);
+    if (first == first_with_guid_.end()) return nullptr;
+    const NodeIndex node = readings_[first->second].port.node;
+    for (size_t i = first->second; i < readings_.size() && readings_[i].port.node == node; ++i) {
+      if (lasting_name(readings_[i]) == lasting_name(later)) return &readings_[i];
+    }
+    return nullptr;
+  }
+
+ private:
+  std::span<const PortReading> readings_;
+  std::unordered_map<Guid, size_t> first_with_guid_;
+};
+
+}  // namespace
+
+std::optional<double> PortDelta::per_second(Counter counter) const {
+  if (!gained.known().contains(counter) || elapsed <= Duration::zero()) return std::nullopt;
+  return static_cast<double>(gained[counter]) / to_seconds(elapsed);
+}
+
+PortDelta delta_between(const PortReading& before, const PortReading& after) {
+  PortDelta delta{after.port, after.time - before.time};
+  for (const Counter counter : before.counters.known() & after.counters.known()) {
+    // A narrow and a wide field are separate registers, which were last reset at different times.
+    if (before.wide.contains(counter) != after.wide.contains(counter)) continue;
+    if (after.counters.saturated().contains(counter)) {
+      delta.gained.mark_saturated(counter);
+      if (before.counters.saturated().contains(counter)) continue;
+    }
+    const bool fell = after.counters[counter] < before.counters[counter];
+    if (fell) delta.reset.add(counter);
+    delta.gained.set(counter,
+                     in_natural_units(counter, after.counters[counter] - (fell ? 0 : before.counters[counter])));
+  }
+  return delta;
+}
+
+std::vector<PortDelta> deltas_between(const CounterSweep& before, const CounterSweep& after) {
+  EarlierReadings earlier(before.ports);
+  std::vector<PortDelta> deltas;
+  deltas.reserve(after.ports.size());
+  for (size_t place = 0; place < after.ports.size(); ++place) {
+    if (const PortReading* match = earlier.match(after.ports[place], place)) {
+      deltas.push_back(delta_between(*match, after.ports[place]));
+    }
+  }
+  return deltas;
+}
+
+}  // namespace ibx

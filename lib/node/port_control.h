@@ -1,0 +1,53 @@
+#pragma once
+
+#include "node/smp_reader.h"
+#include "wire/link_rate.h"
+
+namespace ibx {
+
+enum class PortAction : uint8_t { enable, disable, reset };
+
+struct PortStatus {
+  PortState state = PortState::down;
+  PhysicalState physical_state = PhysicalState::polling;
+  std::optional<LinkRate> rate;  // while the link is up
+};
+
+struct PortChange {
+  bool sent = false;  // false where the port was already as asked
+  PortStatus before;
+  std::optional<PortStatus> after;  // none where the change cut the route, so that nothing could confirm it
+};
+
+// Reads and changes the physical state of one port, by directed route. For one-shot commands: it runs the loop.
+class PortControl {
+ public:
+  // Fails unless the node answers and has this port.
+  static Result<PortControl> reach(Engine& engine, const Route& route, PortNumber port);
+
+  [[nodiscard]] Guid node_guid() const { return node_.get(NodeInfo::guid); }
+  [[nodiscard]] std::string_view description() const { return description_.text(); }
+  Result<PortStatus> status();
+
+  // Sends at most one Set. Without `force` it refuses to take down a link of the route, or the local port's.
+  Result<PortChange> apply(PortAction action, bool force);
+
+ private:
+  PortControl(Engine& engine, const Route& route, PortNumber port);
+
+  bool carries_route();
+  [[nodiscard]] Failed refusal_to_cut() const;
+  [[nodiscard]] Failed refusal_by_node(const PortInfo& written, const MadFailure& failure) const;
+  PortStatus status_of(const PortInfo& info);
+  Result<std::optional<PortStatus>> after_silence(PortAction action, bool cuts, const MadFailure& silence);
+
+  Engine& engine_;
+  Route route_;
+  PortNumber port_;
+  SmpReader reader_;
+  NodeInfo node_;
+  NodeDescription description_;
+  PortInfo capabilities_;
+};
+
+}  // namespace ibx

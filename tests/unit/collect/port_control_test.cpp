@@ -1,0 +1,116 @@
+#include "node/port_control.h"
+
+#include <gmock/gmock.h>
+
+#include "support/sim_bench.h"
+
+namespace ibx {
+namespace {
+
+struct PortControlTest : testing::Test, SimBench {
+  Result<PortChange> apply(std::string_view route, PortNumber number, PortAction action, bool force = false) {
+    return IBX_TRY(PortControl::reach(engine, parse_route(route).value(), number)).apply(action, force);
+  }
+  void expect_refusal(const Result<PortChange>& change, const char* words) {
+    ASSERT_FALSE(change);
+    EXPECT_THAT(change.error().message, testing::HasSubstr(words));
+  }
+  [[nodiscard]] PhysicalState physical(std::string_view name, PortNumber number) const {
+    return fabric.info(port(name, number)).get(PortInfo::physical_state);
+  }
+  void let_links_train() { loop.run_for(sim::Subnet::training_time); }
+};
+
+TEST_F(PortControlTest, DisableAndEnableLeaveEveryOtherFieldAlone) {
+  const PortRef target = port("leaf0-0", 3);
+  fabric.edit_info(target).set(PortInfo::head_of_queue_life, 7).set(PortInfo::neighbor_mtu, 3);
+  const PortInfo original = fabric.info(target);
+
+  EXPECT_EQ(apply("0,1", 3, PortAction::disable).value().after->physical_state, PhysicalState::disabled);
+  let_links_train();
+  EXPECT_FALSE(fabric.link_peer(target));
+  EXPECT_TRUE(apply("0,1", 3, PortAction::enable).value().sent);
+  let_links_train();
+  EXPECT_EQ(fabric.info(target), original);
+  EXPECT_EQ(fabric.tally().sets, 2);
+}
+
+TEST_F(PortControlTest, EnablingAWorkingPortSendsNothing) {
+  EXPECT_FALSE(apply("0,1", 1, PortAction::enable).value().sent);
+  EXPECT_EQ(fabric.tally().sets, 0);
+}
+
+TEST_F(PortControlTest, ResetTakesTheLinkDownAndItComesBack) {
+  EXPECT_EQ(apply("0,1", 2, PortAction::reset).value().after->state, PortState::down);
+  let_links_train();
+  EXPECT_EQ(physical("leaf0-0", 2), PhysicalState::link_up);
+}
+
+TEST_F(PortControlTest, RefusesToCutItsRoute) {
+  expect_refusal(apply("0", 1, PortAction::disable), "this host's way into the fabric");
+  expect_refusal(apply("0,1", 1, PortAction::reset), "this host's way into the fabric");
+  expect_refusal(apply("0,1,3", 1, PortAction::disable), "other end (-D 0,1 3)");
+  // This route leaves leaf0-0 by port 3 and comes back by port 4.
+  expect_refusal(apply("0,1,3,2,4,1", 3, PortAction::disable), "--force");
+  expect_refusal(apply("0,1,3,2,4,1", 1, PortAction::disable), "--force");
+  EXPECT_EQ(fabric.tally().sets, 0);
+  EXPECT_TRUE(apply("0,1,3,2,4,1", 2, PortAction::disable));
+}
+
+TEST_F(PortControlTest, ForceCutsItAndSaysThatNothingConfirmedIt) {
+  const PortChange change = apply("0,1,3", 1, PortAction::disable, true).value();
+  EXPECT_TRUE(change.sent);
+  EXPECT_FALSE(change.after);
+  EXPECT_EQ(physical("agg0-0", 1), PhysicalState::disabled);
+}
+
+TEST_F(PortControlTest, AForcedResetIsSentOnceAndSeenToComeBack) {
+  EXPECT_EQ(apply("0,1,3", 1, PortAction::reset, true).value().after->state, PortState::active);
+  EXPECT_EQ(fabric.tally().sets, 1);
+}
+
+TEST_F(PortControlTest, AWrongKeyIsNotTakenForACutRoute) {
+  fabric.set_m_key(port("agg0-0", 0), 5, 1);
+  expect_refusal(apply("0,1,3", 1, PortAction::reset, true), "M_Key");
+  expect_refusal(apply("0,1,3", 2, PortAction::disable), "M_Key");
+}
+
+TEST_F(PortControlTest, ALostReplyIsMadeUpForByLookingAgain) {
+  fabric.faults().tamper = [](const sim::Delivery& request, sim::Message&) {
+    return request.mad.get(Mad::method) != Method::set;
+  };
+  EXPECT_EQ(apply("0,1", 2, PortAction::disable).value().after->physical_state, PhysicalState::disabled);
+  expect_refusal(apply("0,1", 3, PortAction::reset), "did not confirm");
+}
+
+TEST_F(PortControlTest, RefusesPortsThatHaveNoLink) {
+  expect_refusal(apply("0,1", 0, PortAction::disable), "management port");
+  expect_refusal(apply("0,1,2", 0, PortAction::disable), "begin at 1");
+  expect_refusal(apply("0,1", 5, PortAction::disable), "has no port 5");
+}
+
+TEST(PortControlWithNoSm, AnAdapterThatRefusesItsOwnLidPointsToTheOtherEnd) {
+  SimBench bench(sim::fat_tree(4), {.managed = false});
+  bench.fabric.faults().tamper = [](const sim::Delivery& request, sim::Message& reply) {
+    if (request.mad.get(Mad::method) == Method::set) {
+      reply = sim::message_of(sim::response_to(request.mad, mad_status::bad_value));
+    }
+    return true;
+  };
+  const auto change = PortControl::reach(bench.engine, {}, 1).value().apply(PortAction::disable, true);
+  ASSERT_FALSE(change);
+  EXPECT_THAT(change.error().message, testing::HasSubstr("use the link's other end"));
+}
+
+TEST(PortControlKeys, AnAdapterKeepsItsKeyAndLid) {
+  SimBench bench(sim::fat_tree(4), {}, {.m_key = 5});
+  const PortRef own = bench.port("node00000", 1);
+  const Lid lid = bench.fabric.lid(own);
+  bench.fabric.set_m_key(own, 5, 2);
+  ASSERT_TRUE(PortControl::reach(bench.engine, {}, 1).value().apply(PortAction::disable, true));
+  EXPECT_EQ(bench.fabric.m_key(own), 5);
+  EXPECT_EQ(bench.fabric.lid(own), lid);
+}
+
+}  // namespace
+}  // namespace ibx
