@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "applets/common/fabric_options.h"
+#include "applets/common/fabric_source.h"
 #include "applets/discover/progress_line.h"
 #include "applets/discover/report.h"
 #include "formats/cache.h"
@@ -15,26 +15,25 @@ class DiscoverCommand : public Command {
  public:
   void declare(CommandLine& line) override {
     options_.declare(line);
-    fabric_options_.declare(line);
+    source_.declare(line, {.json = false});
   }
 
   Result<int> run(Context& context) override {
     IBX_TRY(options_.check());
-    Report report{options_, load_names(context)};
-    report.asked_for_fdr10 = fabric_options_.config().ask_for_fdr10;
+    Report report{options_, source_.names(context)};
     if (!options_.diff_cache.empty()) report.earlier = IBX_TRY(read_cache_file(options_.diff_cache)).graph;
-    report.fabrics = IBX_TRY(report.is_live() ? discover_fabrics(context) : load_cache());
+    report.fabrics = IBX_TRY(options_.load_cache.empty() ? take_fabrics(context) : load_cache());
 
-    if (std::ranges::all_of(report.fabrics, [](const Fabric& fabric) { return fabric.found.graph.size() == 0; })) {
-      report.explain_failures(context);
+    if (std::ranges::all_of(report.fabrics, [](const Snapshot& fabric) { return fabric.graph().size() == 0; })) {
+      source_.report_failures(context, report.fabrics);
       return fail("found nothing, because the local node did not answer");
     }
-    incomplete_ |= fabric_options_.passed_over_a_port() ||
-                   std::ranges::any_of(report.fabrics, [](const Fabric& each) { return !each.found.failures.empty(); });
+    incomplete_ =
+        context.missed_a_port || source_.name_map_error() || !std::ranges::all_of(report.fabrics, &Snapshot::complete);
     const Result<> printed = print(context, report);
     // Last, so that on a terminal the failures do not scroll away.
-    if (fabric_options_.verbosity() > 0) report.explain_cost(context);
-    report.explain_failures(context);
+    if (source_.ports().verbosity() > 0) report.explain_cost(context);
+    source_.report_failures(context, report.fabrics);
     if (!printed) return Failed(printed.error());
     if (!options_.save_cache.empty()) IBX_TRY(save_cache(context, report));
     return status();
@@ -53,57 +52,39 @@ class DiscoverCommand : public Command {
       context.report(fmt::format("{} is left as it was, because the result is incomplete", path));
       return {};
     }
-    if (std::ranges::all_of(report.fabrics, [](const Fabric& each) { return each.found.graph.links().empty(); })) {
+    if (std::ranges::all_of(report.fabrics, [](const Snapshot& each) { return each.graph().links().empty(); })) {
       return fail("{} is left as it was, because no cable was found", path);
     }
     return replace_file(path, content);
   }
 
-  // As with the stock tool, a broken map does not stand between an operator and the fabric.
-  NodeNameMap load_names(const Context& context) {
-    auto names = NodeNameMap::load(options_.name_map);
-    if (names) return *std::move(names);
-    context.report("going on without the node name map: " + names.error().message);
-    incomplete_ = true;
-    return {};
-  }
-
-  Result<std::vector<Connection>> open(const Context& context) {
-    if (options_.max_smps) fabric_options_.engine_options().max_smps = *options_.max_smps;
-    if (options_.save_cache.empty() && options_.diff_cache.empty()) return fabric_options_.open(context);
-    std::vector<Connection> one;
-    std::vector<Connection> opened = IBX_TRY(fabric_options_.open(context));
-    one.push_back(IBX_TRY(
-        only_fabric(std::move(opened), options_.save_cache.empty() ? "compare with a cache" : "write a cache")));
-    return one;
-  }
-
-  Result<std::vector<Fabric>> discover_fabrics(const Context& context) {
-    const auto connections = IBX_TRY(open(context));
+  Result<std::vector<Snapshot>> take_fabrics(const Context& context) {
+    if (options_.max_smps) source_.ports().engine_options().max_smps = *options_.max_smps;
     ProgressLine progress(context);
-    auto found = discover_all(engines_of(connections),
-                              {.ask_for_fdr10 = fabric_options_.config().ask_for_fdr10,
-                               .on_progress = [&progress](const DiscoveryProgress&) { progress.count_node(); }});
-    std::vector<Fabric> fabrics;
-    for (size_t index = 0; index < found.size(); ++index) {
-      // What was found by then is an arbitrary part, which must not pass for the fabric or replace a cache.
-      if (const auto& lost = connections[index].engine->port_lost()) return Failed(*lost);
-      fabrics.push_back({connections[index].via, std::move(found[index])});
+    source_.discovery_options().on_progress = [&progress](const DiscoveryProgress&) { progress.count_node(); };
+    std::vector<Snapshot> fabrics = IBX_TRY(source_.take(context, {}));
+    // What was found before a port went is an arbitrary part, which must not pass for the fabric or replace a cache.
+    for (const Connection& connection :
+         source_.is_live() ? IBX_TRY(source_.connections(context)) : std::span<Connection>()) {
+      if (const auto& lost = connection.engine->port_lost()) return Failed(*lost);
     }
+    if (options_.save_cache.empty() && options_.diff_cache.empty()) return fabrics;
+    std::vector<std::string> vias(fabrics.size());
+    std::ranges::transform(fabrics, vias.begin(), &Snapshot::via);
+    IBX_TRY(check_one_fabric(vias, options_.save_cache.empty() ? "compare with a cache" : "write a cache"));
     return fabrics;
   }
 
-  [[nodiscard]] Result<std::vector<Fabric>> load_cache() const {
-    CachedFabric cached = IBX_TRY(read_cache_file(options_.load_cache));
-    std::vector<Fabric> fabrics;
-    fabrics.push_back({options_.load_cache, {.graph = std::move(cached.graph), .max_hops = cached.max_hops}});
+  [[nodiscard]] Result<std::vector<Snapshot>> load_cache() const {
+    if (!source_.is_live()) return usage_error("give either --from or --load-cache, not both");
+    std::vector<Snapshot> fabrics;
+    fabrics.push_back({.via = options_.load_cache, .topology = IBX_TRY(read_cache_file(options_.load_cache))});
     return fabrics;
   }
 
   [[nodiscard]] Result<> save_cache(const Context& context, const Report& report) const {
-    const Fabric& fabric = report.fabrics.front();
-    return save(context, report, options_.save_cache,
-                IBX_TRY(encode_cache(fabric.found.graph, report.max_hops(fabric))));
+    const Topology& topology = report.fabrics.front().topology;
+    return save(context, report, options_.save_cache, IBX_TRY(encode_cache(topology.graph, stock_max_hops(topology))));
   }
 
   Result<> print(const Context& context, const Report& report) {
@@ -120,7 +101,7 @@ class DiscoverCommand : public Command {
   }
 
   Options options_;
-  FabricOptions fabric_options_;
+  FabricSource source_;
   bool incomplete_ = false;
 };
 

@@ -1,9 +1,10 @@
 #include <malloc.h>
 
+#include <algorithm>
 #include <csignal>
 #include <list>
 
-#include "applets/common/fabric_options.h"
+#include "applets/common/fabric_source.h"
 #include "exporter/collector.h"
 #include "exporter/http_server.h"
 
@@ -22,34 +23,30 @@ class Exporter final : public Command {
                   return {};
                 });
     line.flag("--once", "sweep once, print the metrics and exit", once_);
-    line.option("--textfile", "FILE", "as --once, but replace FILE in one step",
-                [this](std::string_view path) -> Result<> {
-                  if (path.empty()) return usage_error("the file name is empty");
-                  textfile_ = path;
-                  once_ = true;
-                  return {};
-                });
+    line.file_name("--textfile", "as --once, but replace FILE in one step", textfile_);
     line.seconds("--interval", "time between sweeps (default: 15)", interval_);
     line.seconds("--rediscover", "time between discoveries while nothing changes (default: 300)", rediscover_);
     line.flag("--error-details", "also read the causes of receive errors",
-              [this] { options_.watch.wanted = standard_counters | error_detail_counters; });
-    line.option("--node-name-map", "FILE", "names for nodes, by GUID", name_map_);
-    fabric_.declare(line);
+              [this] { parts_.counters = standard_counters | error_detail_counters; });
+    source_.declare(line, {.json = false});
     line.example("--via all --listen :9315", "serve every fabric of this host to the network");
     line.example("--textfile /var/lib/prometheus/node-exporter/ibx.prom", "feed node_exporter from cron");
     line.example("--via sim --once", "see the metrics without hardware");
   }
 
   Result<int> run(Context& context) override {
+    once_ = once_ || !textfile_.empty();
+    if (!once_) IBX_TRY(source_.require_live("serving without --once or --textfile"));
     if (once_ && (listen_ || interval_ || rediscover_)) {
       return usage_error("--once and --textfile sweep once, so --listen, --interval and --rediscover do not apply");
     }
-    IBX_TRY(complete_options(context));
-    for (Connection& connection : IBX_TRY(fabric_.open(context))) {
+    complete_options(context);
+    if (!source_.is_live()) return convert_file(context);
+    for (Connection& connection : IBX_TRY(source_.ports().open(context))) {
       collectors_.emplace_back(std::move(connection), options_);
     }
-    for (const std::string& via : fabric_.missed_ports()) {
-      collectors_.emplace_back(context.loop, via, fabric_.final_engine_options(), options_);
+    for (const std::string& via : source_.ports().missed_ports()) {
+      collectors_.emplace_back(context.loop, via, source_.ports().final_engine_options(), options_);
     }
     Result<int> status = once_ ? sweep_once(context) : serve(context);
     collectors_.clear();
@@ -61,42 +58,65 @@ class Exporter final : public Command {
 
  private:
   void reload_names(const Context& context) {
-    auto names = NodeNameMap::load(name_map_);
+    auto names = NodeNameMap::load(source_.name_map_path());
     if (!names) return context.report("keeping the old node names: " + names.error().message);
     options_.names = *std::move(names);
     context.report("read the node name map again");
   }
 
-  Result<> complete_options(Context& context) {
-    options_.names = IBX_TRY(NodeNameMap::load(name_map_));
+  void complete_options(Context& context) {
+    options_.names = source_.names(context);
     options_.interval = interval_.value_or(options_.interval);
+    options_.watch = source_.watch_options(parts_).for_long_runs();
     options_.watch.rediscover_every = rediscover_.value_or(options_.watch.rediscover_every);
-    options_.watch.ask_for_fdr10 = fabric_.config().ask_for_fdr10;
     options_.log = [&context](std::string_view message) { context.report(message); };
     options_.reconnect = [this, &context](const std::string& via, const EngineOptions& engine) {
-      return fabric_.reopen(context.loop, via, engine);
+      return source_.ports().reopen(context.loop, via, engine);
     };
-    return {};
   }
 
-  [[nodiscard]] MetricsPage page() const {
+  [[nodiscard]] std::vector<const FabricMetrics*> collected() const {
+    std::vector<const FabricMetrics*> all;
+    for (const Collector& collector : collectors_) all.push_back(&collector.metrics());
+    return all;
+  }
+
+  static MetricsPage page_of(std::span<const FabricMetrics* const> fabrics, TimePoint now) {
     std::vector<MetricFamilies> sources;
-    for (const Collector& collector : collectors_) collector.add_metrics_to(sources);
+    for (const FabricMetrics* fabric : fabrics) fabric->add_to(sources, now);
     return MetricsPage(std::move(sources));
   }
 
-  Result<int> sweep_once(Context& context) {
-    const auto all = [this](const auto& holds) { return std::all_of(collectors_.begin(), collectors_.end(), holds); };
-    for (Collector& collector : collectors_) collector.stop_after_this_sweep();
-    context.loop.run_until([&] { return all([](const Collector& one) { return one.sweeps() != 0; }); });
-
-    const MetricsPage metrics = page();
+  Result<int> print(Context& context, std::span<const FabricMetrics* const> fabrics) const {
+    const MetricsPage metrics = page_of(fabrics, context.loop.now());
     if (textfile_.empty()) {
       for (const std::string_view piece : metrics.pieces()) context.out.write(piece);
     } else {
       IBX_TRY(replace_file(textfile_, metrics.text()));
     }
-    return all([](const Collector& one) { return one.up(); }) ? exit_success : exit_failed;
+    return std::ranges::all_of(fabrics, &FabricMetrics::up) ? exit_success : exit_failed;
+  }
+
+  Result<int> sweep_once(Context& context) {
+    for (Collector& collector : collectors_) collector.stop_after_this_sweep();
+    const auto fabrics = collected();
+    context.loop.run_until([&] { return std::ranges::all_of(fabrics, &FabricMetrics::sweeps); });
+    return print(context, fabrics);
+  }
+
+  Result<int> convert_file(Context& context) {
+    std::vector<Snapshot> snapshots = IBX_TRY(source_.take(context, parts_));
+    std::list<FabricMetrics> fabrics;
+    std::vector<const FabricMetrics*> all;
+    for (Snapshot& snapshot : snapshots) {
+      const TimePoint taken = context.loop.now() - (snapshot.time ? wall_clock() - *snapshot.time : Duration());
+      const Duration took = snapshot.topology.elapsed + (snapshot.counters ? snapshot.counters->elapsed : Duration());
+      fabrics.emplace_back(snapshot.via, options_.interval, taken).record(&snapshot, options_.names, took, taken);
+      all.push_back(&fabrics.back());
+      snapshot.note_absent_counters();
+    }
+    source_.report_failures(context, snapshots);
+    return print(context, all);
   }
 
   Result<int> serve(Context& context) {
@@ -107,17 +127,18 @@ class Exporter final : public Command {
       if (signal == SIGHUP) return reload_names(context);
       stopped = true;
     });
-    const std::unique_ptr<MetricsServer> server =
-        IBX_TRY(MetricsServer::listen(context.loop, listen_.value_or(ListenAddress{}), [this] { return page(); }));
+    const std::unique_ptr<MetricsServer> server = IBX_TRY(MetricsServer::listen(
+        context.loop, listen_.value_or(ListenAddress{}), [&] { return page_of(collected(), context.loop.now()); }));
     context.report(fmt::format("serving http://{}/metrics", to_string(server->address())));
     context.loop.run_until([&] { return stopped; });
     return exit_success;
   }
 
-  FabricOptions fabric_;
+  FabricSource source_;
+  Parts parts_{standard_counters};
   std::optional<ListenAddress> listen_;
   bool once_ = false;
-  std::string textfile_, name_map_;
+  std::string textfile_;
   std::optional<Duration> interval_, rediscover_;
   CollectorOptions options_;
   std::list<Collector> collectors_;

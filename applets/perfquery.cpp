@@ -59,7 +59,7 @@ class Perfquery final : public Command {
     line.flag("--json", "print JSON; with --interval, a document on each line",
               [this] { query_.json = rounds_.json = true; });
     address_.declare(line);
-    fabric_.declare(line);
+    source_.declare(line, {.json = false});
     line.operands("[ADDRESS [PORTS [RESET_MASK]]]",
                   "a LID, GUID, GID or name (default: the local port); a port, 1,4,8 or 1-10, or 255 for all; "
                   "the counters to clear",
@@ -104,12 +104,12 @@ class Perfquery final : public Command {
   }
 
   Result<int> run_on_fabrics(Context& context) {
-    const NodeNameMap names = IBX_TRY(NodeNameMap::load(address_.node_name_map()));
-    const std::vector<Connection> connections = IBX_TRY(fabric_.open(context));
-    return read_fabrics(context, rounds_, connections, names);
+    source_.use_name_map(address_.node_name_map());
+    return read_fabrics(context, rounds_, source_);
   }
 
   Result<int> run_on_node(Context& context) {
+    IBX_TRY(source_.require_live("perfquery without --fabric"));
     PortSelection& selection = query_.selection;
     if (operands_.size() > 1) selection.ports = IBX_TRY(parse_port_list(operands_[1]));
     if (operands_.size() > 2) {
@@ -137,7 +137,8 @@ class Perfquery final : public Command {
     return exit_success;
   }
 
-  FabricOptions fabric_;
+  FabricSource source_;
+  FabricOptions& fabric_ = source_.ports();
   AddressOptions address_{Reach::lid};
   std::vector<std::string> operands_;
   size_t chosen_ = attribute_options.size();

@@ -1,10 +1,10 @@
 #include <csignal>
 #include <list>
-#include <set>
 
-#include "applets/common/fabric_options.h"
+#include "applets/common/fabric_source.h"
 #include "applets/top/terminal.h"
-#include "base/wall_clock.h"
+#include "base/time.h"
+#include "report/failures.h"
 #include "top/monitor.h"
 #include "top/summary.h"
 
@@ -31,8 +31,7 @@ class Top final : public Command {
     line.number("-n,--count", "N", "Print N reports as plain lines, and exit", count_, 1);
     line.number("--lines", "N", "Rows in a plain report; 0 is all (default: 20)", max_rows_);
     line.flag("-b,--batch", "Print plain lines on a terminal too", batch_);
-    line.option("--node-name-map", "FILE", "Names for nodes, by GUID", name_map_);
-    fabric_.declare(line);
+    source_.declare(line, {.from = false, .json = false});
     line.notes("A row is one direction of a link. In the live view, ? explains the keys and columns, and q quits.");
     line.example("--via sim", "Try it on the demonstration fabric");
     line.example("--via all --sort errors", "Watch for bad cables on every fabric of this host");
@@ -40,10 +39,10 @@ class Top final : public Command {
   }
 
   Result<int> run(Context& context) override {
-    names_ = IBX_TRY(NodeNameMap::load(name_map_));
-    connections_ = IBX_TRY(fabric_.open(context));
+    source_.names(context);
+    connections_ = IBX_TRY(source_.connections(context));
     options_.interval = interval_.value_or(options_.interval);
-    options_.ask_for_fdr10 = fabric_.config().ask_for_fdr10;
+    options_.discovery = source_.watch_options({}).discovery;
     const auto signals = context.loop.watch_signals({SIGINT, SIGTERM}, [this](int) { stopped_ = true; });
     batch_ || count_ || !Terminal::is_usable(context.out) ? print_reports(context) : show_live(context);
 
@@ -54,21 +53,19 @@ class Top final : public Command {
 
  private:
   // Runs until stopped. `take` gets each sample that is worth showing, and says whether its fabric is to go on.
-  void monitor_all(EventLoop& loop, const std::function<bool(size_t fabric, Sample)>& take) {
+  void monitor_all(const Context& context, const std::function<bool(size_t fabric, Sample)>& take) {
     std::list<Monitor> monitors;
-    std::vector<Monitor*> by_fabric;
     size_t running = connections_.size();
     for (const Connection& connection : connections_) {
-      const auto listener = [&, fabric = by_fabric.size()](Sample sample, bool is_first) {
-        if (is_first) return note_first(sample);
-        if (take(fabric, std::move(sample))) return;
-        by_fabric[fabric]->stop();
-        --running;
+      const auto listener = [&, fabric = monitors.size()](Sample sample, bool is_first) {
+        if (is_first) note_first(sample);
+        const bool goes_on = is_first || take(fabric, std::move(sample));
+        running -= goes_on ? 0 : 1;
+        return goes_on;
       };
-      by_fabric.push_back(
-          &monitors.emplace_back(*connection.engine, Sampler(connection.via, names_), options_, listener));
+      monitors.emplace_back(*connection.engine, connection.via, source_.names(context), options_, listener);
     }
-    loop.run_until([&] { return stopped_ || running == 0 || is_hopeless(); });
+    context.loop.run_until([&] { return stopped_ || running == 0 || is_hopeless(); });
   }
 
   void note_first(const Sample& sample) {
@@ -92,7 +89,7 @@ class Top final : public Command {
     terminal.emplace(context.loop, context.out, Terminal::Events{press, draw, [this] { stopped_ = true; }});
     draw();
     options_.first_interval = std::min(options_.interval, first_picture_after);
-    monitor_all(context.loop, [&](size_t fabric, Sample sample) {
+    monitor_all(context, [&](size_t fabric, Sample sample) {
       screen.show(fabric, std::move(sample), time_of_day());
       draw();
       return true;
@@ -101,29 +98,25 @@ class Top final : public Command {
 
   void print_reports(Context& context) {
     std::vector<uint64_t> printed(connections_.size());
-    std::vector<std::set<std::string>> told(connections_.size());  // so that a lasting problem is told once
+    std::vector<RepeatFilter> told(connections_.size());
     options_.first_interval = options_.interval;
-    monitor_all(context.loop, [&](size_t fabric, const Sample& sample) {
-      for (const std::string& problem : sample.problems) {
-        if (!told[fabric].contains(problem)) context.report(sample.via + ": " + problem);
-      }
-      told[fabric] = {sample.problems.begin(), sample.problems.end()};
+    monitor_all(context, [&](size_t fabric, const Sample& sample) {
+      for (const std::string& problem : told[fabric].new_among(sample.problems))
+        context.report(sample.via + ": " + problem);
       context.out.write(plain_report(sample, selection_, max_rows_ == 0 ? SIZE_MAX : max_rows_, time_of_day()));
       stopped_ = stopped_ || !context.out.flush();
       return ++printed[fabric] != count_;
     });
   }
 
-  FabricOptions fabric_;
+  FabricSource source_;
   std::optional<Duration> interval_;
   Selection selection_;
   std::optional<uint64_t> count_;
   size_t max_rows_ = 20;
   bool batch_ = false;
-  std::string name_map_;
 
-  NodeNameMap names_;
-  std::vector<Connection> connections_;
+  std::span<Connection> connections_;
   MonitorOptions options_;
   std::vector<std::string> unreadable_;  // for each fabric whose first sweep read nothing, why
   bool stopped_ = false;

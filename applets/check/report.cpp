@@ -59,17 +59,9 @@ std::string summary_of(const Verdict& verdict, const Painter& paint) {
   return join(counts, ", ") + (verdict.unchecked.empty() ? "" : "; not all could be checked");
 }
 
-void write_end(JsonWriter& json, const End& end) {
-  const auto object = json.object();
-  json.member("guid", end.guid);
-  json.member("name", end.name);
-  json.member("port", end.port);
-  json.member("lid", end.lid);
-}
-
 void write_evidence(JsonWriter& json, const CounterEvidence& evidence) {
   const auto object = json.object();
-  write_end(json.key("at"), evidence.at);
+  ibx::write_json(json.key("at"), evidence.at);
   json.member("name", to_string(evidence.counter));
   json.member("value", evidence.value);
   json.member("threshold", evidence.threshold);
@@ -92,7 +84,7 @@ void write_finding_object(JsonWriter& json, const Finding& finding) {
   json.member("message", finding.message());
   write_list(json, "details", finding.details, [](JsonWriter& to, const std::string& detail) { to.value(detail); });
   json.member("advice", finding.advice);
-  write_list(json, "ends", finding.ends, write_end);
+  write_list(json, "ends", finding.ends, [](JsonWriter& to, const LinkEnd& end) { ibx::write_json(to, end); });
   write_list(json, "also", finding.also, [](JsonWriter& to, Kind kind) { to.value(to_string(kind)); });
   json.member("rate", rate_text(finding.rate));
   json.member("expected_rate", rate_text(finding.expected_rate));
@@ -123,8 +115,7 @@ void write_json(JsonWriter& json, const Verdict& verdict) {
   json.member("node_count", verdict.nodes);
   json.member("link_count", verdict.links);
   json.member("ports_read", verdict.ports_read);
-  json.key("master_sm");
-  verdict.master_sm ? write_end(json, *verdict.master_sm) : json.value(nullptr);
+  ibx::write_json(json.key("master_sm"), verdict.master_sm);
   write_list(json, "findings", verdict.findings, write_finding_object);
   write_list(json, "unchecked", verdict.unchecked, write_gap_object);
 }

@@ -49,6 +49,14 @@ void CommandLine::optional_value(std::string_view names, std::string_view value_
   add(names, Takes::optional_value, value_name, help, std::move(handler));
 }
 
+void CommandLine::file_name(std::string_view names, std::string_view help, std::string& path) {
+  option(names, "FILE", help, [&path](std::string_view text) -> Result<> {
+    if (text.empty()) return usage_error("the file name is empty");
+    path = text;
+    return {};
+  });
+}
+
 void CommandLine::seconds(std::string_view names, std::string_view help, std::optional<Duration>& value) {
   option(names, "SECONDS", help, [&value](std::string_view typed) -> Result<> {
     value = IBX_TRY(parse_seconds(typed));

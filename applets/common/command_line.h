@@ -55,6 +55,8 @@ class CommandLine {
   void option(std::string_view names, std::string_view value_name, std::string_view help, Handler handler);
   void option(std::string_view names, std::string_view value_name, std::string_view help, std::string& value);
   void optional_value(std::string_view names, std::string_view value_name, std::string_view help, Handler handler);
+  // Refuses an empty name, as from a shell variable that is not set.
+  void file_name(std::string_view names, std::string_view help, std::string& path);
   // A positive number of seconds, which may have a fraction.
   void seconds(std::string_view names, std::string_view help, std::optional<Duration>& value);
 

@@ -118,19 +118,19 @@ Result<std::vector<Connection>> FabricOptions::open(const Context& context) {
 }
 
 Result<Connection> FabricOptions::open_one(const Context& context, std::string_view because) {
-  Result<Connection> connection = only_fabric(IBX_TRY(open(context)), because);
-  if (!connection || missed_ports_.empty()) return connection;
+  std::vector<Connection> connections = IBX_TRY(open(context));
+  std::vector<std::string> opened(connections.size());
+  std::ranges::transform(connections, opened.begin(), &Connection::via);
+  IBX_TRY(check_one_fabric(opened, because));
+  if (missed_ports_.empty()) return std::move(connections.front());
   return fail("exactly one fabric is needed to {}, but {} may lead to another; choose one with --via", because,
               join(missed_ports_, " and "));
 }
 
-Result<Connection> only_fabric(std::vector<Connection> connections, std::string_view because) {
-  if (connections.size() == 1) return std::move(connections.front());
-  std::vector<std::string> names(connections.size());
-  std::transform(connections.begin(), connections.end(), names.begin(),
-                 [](const Connection& each) { return each.via; });
+Result<> check_one_fabric(std::span<const std::string> vias, std::string_view because) {
+  if (vias.size() == 1) return {};
   return usage_error("exactly one fabric is needed to {}, but {} are separate fabrics; choose one with --via", because,
-                     join(names, " and "));
+                     join(vias, " and "));
 }
 
 Result<uint64_t> read_key(std::string_view typed, std::string_view key_name) {

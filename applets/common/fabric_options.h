@@ -46,6 +46,7 @@ class FabricOptions {
   // To be changed before open(), as discover's -o does. Timeout and M_Key come from config().
   EngineOptions& engine_options() { return engine_; }
   [[nodiscard]] int verbosity() const { return verbosity_; }
+  [[nodiscard]] bool port_typed() const { return via_.typed() || stock_port_typed_; }
   // What to give choose_ports().
   [[nodiscard]] Result<std::vector<std::string>> vias() const;
   // What to give connect().
@@ -68,8 +69,8 @@ class FabricOptions {
   std::vector<std::string> missed_ports_;
 };
 
-// The only connection, else a usage error. `because` is as for open_one().
-Result<Connection> only_fabric(std::vector<Connection> connections, std::string_view because);
+// A usage error unless there is just one of these fabrics. `because` is as for open_one().
+Result<> check_one_fabric(std::span<const std::string> vias, std::string_view because);
 
 // A key as typed. Text that is not a number asks for the key on the terminal, without echo, as the stock tools do.
 Result<uint64_t> read_key(std::string_view typed, std::string_view key_name);

@@ -36,7 +36,6 @@ void declare_reports(CommandLine& line, Options& options) {
                 return {};
               });
   line.flag("--json", "The same as --format json", [&options] { options.format = Format::json; });
-  line.option("--node-name-map", "FILE", "Take the names of nodes from FILE", options.name_map);
 }
 
 void declare_caches(CommandLine& line, Options& options) {

@@ -21,7 +21,7 @@ struct Options {
   bool strict = false;
   std::optional<uint32_t> max_smps;
   DiffChecks diff_checks;
-  std::string name_map, save_cache, load_cache, diff_cache;
+  std::string save_cache, load_cache, diff_cache;
   std::vector<std::string> output_file;  // one at most
 
   void declare(CommandLine& line);

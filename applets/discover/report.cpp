@@ -3,19 +3,19 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "collect/discovery_json.h"
 #include "formats/dot_writer.h"
 #include "formats/slurm_writer.h"
 #include "formats/stock_walk.h"
 #include "formats/topology_writer.h"
+#include "report/failures.h"
 #include "report/graph_json.h"
 
 namespace ibx::applets::discover {
 namespace {
 
-void write_text(Output& out, const Report& report, const Fabric& fabric) {
+void write_text(Output& out, const Report& report, const Snapshot& fabric) {
   const Options& options = report.options;
-  const Graph& graph = fabric.found.graph;
+  const Graph& graph = fabric.graph();
   if (report.fabrics.size() > 1) out.print("# Fabric via {}\n", without_controls(fabric.via));
   if (options.ports_report) {
     write_ports_report(out, graph, report.names);
@@ -25,7 +25,7 @@ void write_text(Output& out, const Report& report, const Fabric& fabric) {
     write_diff(out, *report.earlier, graph, report.names, options.diff_checks, {.full = options.style.full});
   } else {
     TopologyFileOptions file{options.style, std::time(nullptr)};
-    if (options.show_cost) file.cost = {report.max_hops(fabric), fabric.found.mads_sent};
+    if (options.show_cost) file.cost = {stock_max_hops(fabric.topology), fabric.topology.mads_sent};
     write_topology_file(out, graph, report.names, file);
     // Some readers take a record only once a blank line has ended it.
     if (&fabric != &report.fabrics.back()) out.write("\n");
@@ -34,27 +34,28 @@ void write_text(Output& out, const Report& report, const Fabric& fabric) {
 
 void write_json(Output& out, const Report& report) {
   FabricsDocument document(out);
-  for (const Fabric& fabric : report.fabrics) {
+  for (const Snapshot& fabric : report.fabrics) {
     JsonWriter& json = document.fabric(fabric.via);
-    write_json_graph(json, fabric.found.graph, report.names, report.is_live());
-    write_json_failures(json, fabric.found, report.names);
+    write_json_graph(json, fabric.topology, report.names);
+    write_json_failures(json, fabric, report.names);
   }
 }
 
-std::string prefix_for(const Report& report, const Fabric& fabric) {
+std::string prefix_for(const Report& report, const Snapshot& fabric) {
   return report.fabrics.size() > 1 ? fabric.via + ": " : "";
 }
 
 }  // namespace
 
-size_t Report::max_hops(const Fabric& fabric) const {
-  if (!is_live()) return fabric.found.max_hops;
-  return replay_stock_walk(fabric.found.graph, asked_for_fdr10, [](const StockArrival&) {});
+size_t stock_max_hops(const Topology& topology) {
+  if (topology.source == Source::cache) return topology.max_hops;
+  return replay_stock_walk(topology.graph, topology.asked_for_fdr10, [](const StockArrival&) {});
 }
 
 void Report::write_walks(Output& out) const {
-  if (!is_live()) return;
-  for (const Fabric& fabric : fabrics) write_stock_walk(out, fabric.found.graph, asked_for_fdr10);
+  for (const Snapshot& fabric : fabrics) {
+    if (fabric.topology.has_routes()) write_stock_walk(out, fabric.graph(), fabric.topology.asked_for_fdr10);
+  }
 }
 
 std::vector<std::string> Report::write(Output& out) const {
@@ -63,28 +64,19 @@ std::vector<std::string> Report::write(Output& out) const {
     return {};
   }
   std::vector<const Graph*> graphs;
-  for (const Fabric& fabric : fabrics) {
-    if (fabric.found.graph.size() == 0) continue;
-    graphs.push_back(&fabric.found.graph);
+  for (const Snapshot& fabric : fabrics) {
+    if (fabric.graph().size() == 0) continue;
+    graphs.push_back(&fabric.graph());
     if (options.format == Format::text) write_text(out, *this, fabric);
-    if (options.format == Format::dot) write_dot(out, sketch_of(fabric.found.graph, names), fabric.via);
+    if (options.format == Format::dot) write_dot(out, sketch_of(fabric.graph(), names), fabric.via);
   }
   return options.format == Format::slurm ? write_slurm_topology(out, graphs, names) : std::vector<std::string>();
 }
 
-void Report::explain_failures(const Context& context) const {
-  const NodeNamer namer = [this](const Node& node) { return name_of(node, names); };
-  for (const Fabric& fabric : fabrics) {
-    for (const DiscoveryFailure& failure : fabric.found.failures) {
-      context.report(prefix_for(*this, fabric) + describe(failure, fabric.found.graph, namer));
-    }
-  }
-}
-
 void Report::explain_cost(const Context& context) const {
-  if (!is_live()) return;
-  for (const Fabric& fabric : fabrics) {
-    const Discovery& found = fabric.found;
+  for (const Snapshot& fabric : fabrics) {
+    const Topology& found = fabric.topology;
+    if (!found.has_routes()) continue;
     for (const Node& node : found.graph.nodes()) {
       context.err.print("{}{} {} \"{}\" route {}\n", without_controls(prefix_for(*this, fabric)),
                         words_for(node.type()).list, to_string(node.guid()), name_of(node, names),

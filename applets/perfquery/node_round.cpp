@@ -35,7 +35,7 @@ class NodeRound final : public Round {
     wait_for<bool>(context_.loop, [this](auto done) { watch_.update([done] { done(true); }); });
   }
 
-  [[nodiscard]] std::string message_for(const SweepFailure& failure) const {
+  [[nodiscard]] std::string message_for(const Failure& failure) const {
     return fmt::format("cannot read {} of LID {}{}: {}", failure.attribute, raw(watch_.lid()),
                        failure.port ? fmt::format(" port {}", *failure.port) : "", failure.reason);
   }
@@ -53,7 +53,7 @@ class NodeRound final : public Round {
   void write_document() const {
     FabricsDocument document(context_.out);
     JsonWriter& json = document.fabric(via_);
-    json.member("time", wall_clock_seconds());
+    json.member("time", to_seconds(wall_clock()));
     json.member("complete", !watch_.failure());
     {
       const auto ports = json.key("ports").array();

@@ -2,30 +2,35 @@
 
 #include <csignal>
 
+#include "collect/sweep_timer.h"
+
 namespace ibx::applets::perfquery {
 
 Result<int> run_rounds(Context& context, const Rounds& rounds, Round& round) {
   EventLoop& loop = context.loop;
   bool stopped = false;
   const auto signals = rounds.interval ? loop.watch_signals({SIGINT, SIGTERM}, [&](int) { stopped = true; }) : nullptr;
-  const auto read_at = [&](TimePoint when) {
-    bool done = false;
-    Timer start(loop);
-    start.start_at(when, [&] { round.read([&] { done = true; }); });
-    loop.run_until([&] { return done || stopped; });
-    return done;
+  bool is_read = false;
+  TimePoint began;
+  SweepTimer timer(loop, rounds.interval.value_or(Duration()), [&] {
+    began = loop.now();
+    round.read([&] { is_read = true; });
+  });
+  const auto await_reading = [&] {
+    loop.run_until([&] { return is_read || stopped; });
+    return std::exchange(is_read, false);
   };
 
-  if (!read_at(loop.now())) return exit_failed;
+  if (!await_reading()) return exit_failed;
   int status = round.judge();
   if (!rounds.interval || status == exit_failed) {
     round.print();
     return status;
   }
-  TimePoint due = loop.now();
+  began = loop.now();
   for (uint64_t shown = 0; shown != rounds.count; ++shown) {
-    due = std::max(due + *rounds.interval, loop.now());
-    if (!read_at(due)) break;
+    timer.again(began);
+    if (!await_reading()) break;
     if (round.judge() != exit_success) status = exit_incomplete;
     round.print();
     IBX_TRY(context.out.flush());

@@ -1,12 +1,9 @@
 // --fabric and --interval: what perfquery does beyond the stock tool.
 #pragma once
 
-#include "applets/common/applet.h"
-#include "base/wall_clock.h"
-#include "config/node_name_map.h"
+#include "applets/common/fabric_source.h"
 #include "node/pma_client.h"
 #include "resolve/lid_follower.h"
-#include "via/connection.h"
 
 namespace ibx::applets::perfquery {
 
@@ -34,8 +31,7 @@ class Round {
 // Gives 0 if every round was complete, exit_failed if none read anything, and else exit_incomplete.
 Result<int> run_rounds(Context& context, const Rounds& rounds, Round& round);
 
-Result<int> read_fabrics(Context& context, const Rounds& rounds, const std::vector<Connection>& connections,
-                         const NodeNameMap& names);
+Result<int> read_fabrics(Context& context, const Rounds& rounds, FabricSource& source);
 // `search` finds the node again if its LID changes; it is empty where a LID was typed.
 Result<int> watch_node(Context& context, const Rounds& rounds, std::string_view via, PmaClient& client,
                        const PortSelection& selection, const LidFollower::Search& search);

@@ -39,7 +39,7 @@ class Terminal {
   Events events_;
   bool with_colour_;
   termios original_{};
-  std::unique_ptr<EventLoop::Watch> signals_, keyboard_;
+  std::unique_ptr<Task> signals_, keyboard_;
 };
 
 }  // namespace ibx::applets::top

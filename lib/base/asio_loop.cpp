@@ -7,9 +7,9 @@
 namespace ibx {
 namespace {
 
-// A pending wait shares its state with the Watch, so that the action may destroy the Watch.
+// A pending wait shares its state with the Task, so that the action may destroy the Task.
 template <typename State>
-class SharedWatch final : public EventLoop::Watch {
+class SharedWatch final : public Task {
  public:
   explicit SharedWatch(std::shared_ptr<State> state) : state_(std::move(state)) { state_->wait(); }
   SharedWatch(const SharedWatch&) = delete;
@@ -66,12 +66,11 @@ class SignalState : public std::enable_shared_from_this<SignalState> {
 
 }  // namespace
 
-std::unique_ptr<EventLoop::Watch> AsioLoop::watch_readable(int fd, Action action) {
+std::unique_ptr<Task> AsioLoop::watch_readable(int fd, Action action) {
   return std::make_unique<SharedWatch<ReadableState>>(std::make_shared<ReadableState>(context_, fd, std::move(action)));
 }
 
-std::unique_ptr<EventLoop::Watch> AsioLoop::watch_signals(std::initializer_list<int> signals,
-                                                          std::function<void(int)> action) {
+std::unique_ptr<Task> AsioLoop::watch_signals(std::initializer_list<int> signals, std::function<void(int)> action) {
   return std::make_unique<SharedWatch<SignalState>>(
       std::make_shared<SignalState>(context_, signals, std::move(action)));
 }

@@ -13,8 +13,8 @@ class AsioLoop final : public EventLoop {
   asio::io_context& context() { return context_; }
 
   [[nodiscard]] TimePoint now() const override { return std::chrono::steady_clock::now(); }
-  std::unique_ptr<Watch> watch_readable(int fd, Action action) override;
-  std::unique_ptr<Watch> watch_signals(std::initializer_list<int> signals, std::function<void(int)> action) override;
+  std::unique_ptr<Task> watch_readable(int fd, Action action) override;
+  std::unique_ptr<Task> watch_signals(std::initializer_list<int> signals, std::function<void(int)> action) override;
   void run_until(const std::function<bool()>& done) override;
 
  private:

@@ -9,15 +9,18 @@
 #include <optional>
 #include <utility>
 
+#include "base/time.h"
+
 namespace ibx {
 
-using Duration = std::chrono::nanoseconds;
-using TimePoint = std::chrono::time_point<std::chrono::steady_clock, Duration>;
-
-inline double to_seconds(Duration duration) { return std::chrono::duration<double>(duration).count(); }
-inline int64_t to_milliseconds(Duration duration) {
-  return std::chrono::ceil<std::chrono::milliseconds>(duration).count();
-}
+// Something that goes on in the event loop until it is destroyed, which its own callback may do.
+class Task {
+ public:
+  Task() = default;
+  Task(const Task&) = delete;
+  Task& operator=(const Task&) = delete;
+  virtual ~Task() = default;
+};
 
 // Time and waiting, on one thread: Asio in the product, virtual time in tests.
 class EventLoop {
@@ -25,15 +28,11 @@ class EventLoop {
   using Action = std::function<void()>;
   using TimerId = std::pair<TimePoint, uint64_t>;
 
-  // Calls its action until it is destroyed, which the action itself may do.
-  class Watch {
-   public:
-    virtual ~Watch() = default;
-  };
-
   virtual ~EventLoop() = default;
 
   [[nodiscard]] virtual TimePoint now() const = 0;
+  // As now(), it never jumps, so it is off by as much as the system's clock has been set since the loop was made.
+  [[nodiscard]] WallTime wall_time() const { return wall_time_at_zero_ + now().time_since_epoch(); }
 
   // Actions run in order of time, then of these calls. Prefer Timer, which cancels itself.
   TimerId at(TimePoint when, Action action);
@@ -41,9 +40,9 @@ class EventLoop {
   void cancel(TimerId timer) { timers_.erase(timer); }
 
   // `action` runs whenever `fd` is readable or broken. The descriptor stays the caller's, and must outlive the watch.
-  [[nodiscard]] virtual std::unique_ptr<Watch> watch_readable(int fd, Action action) = 0;
-  [[nodiscard]] virtual std::unique_ptr<Watch> watch_signals(std::initializer_list<int> signals,
-                                                             std::function<void(int)> action) = 0;
+  [[nodiscard]] virtual std::unique_ptr<Task> watch_readable(int fd, Action action) = 0;
+  [[nodiscard]] virtual std::unique_ptr<Task> watch_signals(std::initializer_list<int> signals,
+                                                            std::function<void(int)> action) = 0;
 
   // Runs events until `done` holds. Not to be called from inside an event.
   virtual void run_until(const std::function<bool()>& done) = 0;
@@ -57,6 +56,7 @@ class EventLoop {
  private:
   std::map<TimerId, Action> timers_;
   uint64_t timers_made_ = 0;
+  WallTime wall_time_at_zero_ = wall_clock() - std::chrono::steady_clock::now().time_since_epoch();
 };
 
 // One pending action, cancelled by the next start and by destruction.
@@ -86,6 +86,13 @@ T wait_for(EventLoop& loop, Start&& start) {
   std::forward<Start>(start)([&result](T value) { result.emplace(std::move(value)); });
   loop.run_until([&result] { return result.has_value(); });
   return *std::move(result);
+}
+
+// The same for a task that gives a T.
+template <typename T, typename Start>
+T wait_for_task(EventLoop& loop, const Start& start) {
+  std::unique_ptr<Task> task;
+  return wait_for<T>(loop, [&](auto done) { task = start(done); });
 }
 
 // The loop on real time. base/asio_loop.h has its class, for code that needs Asio's sockets.

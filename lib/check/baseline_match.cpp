@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "formats/record_writer.h"
+#include "model/names.h"
 #include "model/tiers.h"
 
 namespace ibx::check {

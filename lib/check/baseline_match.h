@@ -1,7 +1,7 @@
 #pragma once
 
-#include "check/baseline.h"
 #include "config/node_name_map.h"
+#include "model/baseline.h"
 
 namespace ibx::check {
 

@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "check/baseline_match.h"
-#include "check/inspection.h"
+#include "check/fabric_check.h"
 #include "model/tiers.h"
 
 namespace ibx::check {
@@ -18,8 +18,8 @@ constexpr std::string_view or_update = "if the change is meant, update the basel
 
 class Comparison {
  public:
-  Comparison(Inspection& inspection, const Baseline& baseline, BaselineMatch& match)
-      : inspection_(inspection), graph_(inspection.graph), baseline_(baseline), match_(match) {}
+  Comparison(FabricCheck& check, const Baseline& baseline, BaselineMatch& match)
+      : check_(check), graph_(check.graph), baseline_(baseline), match_(match) {}
 
   void run(std::vector<Cable> cables) {
     for (const NodeIndex member : match_.adopt_strangers(cables)) report_replaced(member);
@@ -53,18 +53,18 @@ class Comparison {
     std::vector<std::string> beyond;
   };
 
-  [[nodiscard]] End planned_end(PortRef planned) const {
+  [[nodiscard]] LinkEnd planned_end(PortRef planned) const {
     if (const auto nodes = match_.nodes_of(planned.node); nodes.size() == 1) {
-      End end = inspection_.node_at(nodes.front());
+      LinkEnd end = check_.node_at(nodes.front());
       end.port = planned.port;
       return end;
     }
     return as_written(planned);
   }
 
-  [[nodiscard]] End as_written(PortRef planned) const {
+  [[nodiscard]] LinkEnd as_written(PortRef planned) const {
     const auto& [name, guid] = baseline_.members[planned.node];
-    const auto& mapped = inspection_.criteria.names.names();
+    const auto& mapped = check_.criteria.names.names();
     return {guid && mapped.contains(*guid) ? mapped.at(*guid) : name, guid, planned.port};
   }
 
@@ -92,7 +92,7 @@ class Comparison {
   void claim(PortRef port, LinkRate rate) {
     for (const PortRef end : {port, graph_.port(port).peer.value_or(port)}) {
       claimed_.insert(end);
-      if (rate.known()) inspection_.baseline_rates[end] = rate;
+      if (rate.known()) check_.baseline_rates[end] = rate;
     }
   }
 
@@ -111,7 +111,7 @@ class Comparison {
       return !match_.has(planned.node) && !baseline_.members[planned.node].guid;
     };
     std::erase_if(cables, [&](const Cable& cable) { return is_open(cable.a) || is_open(cable.b); });
-    inspection_.verdict.unchecked.push_back(
+    check_.verdict.unchecked.push_back(
         {"baseline", fmt::format("the cabling of {} with no name read, and whether any node is missing",
                                  count_of(match_.nameless().size(), "node"))});
   }
@@ -155,14 +155,14 @@ class Comparison {
 
   void report_replaced(NodeIndex member) {
     const NodeIndex index = match_.nodes_of(member).front();
-    const End was = as_written({member, 0}).node();
-    const auto with_guid = [](const End& end) {
+    const LinkEnd was = as_written({member, 0}).node();
+    const auto with_guid = [](const LinkEnd& end) {
       return to_string(end) + (end.guid ? " (" + to_string(*end.guid) + ")" : "");
     };
     Finding& finding =
         report_node(Kind::replaced_node, index, "", "see that it is the right device; " + std::string(or_update));
     finding.problem =
-        fmt::format("{} stands where the baseline has {}", with_guid(inspection_.node_at(index)), with_guid(was));
+        fmt::format("{} stands where the baseline has {}", with_guid(check_.node_at(index)), with_guid(was));
   }
 
   // Named by its first link.
@@ -170,16 +170,16 @@ class Comparison {
     const auto& ports = graph_.node(index).ports;
     const auto cabled = std::ranges::find_if(ports, [](const Port& port) { return port.peer.has_value(); });
     const PortRef port{index, static_cast<PortNumber>(cabled == ports.end() ? 0 : cabled - ports.begin())};
-    Finding& finding = inspection_.report_link(kind, port, std::move(problem), std::move(advice));
+    Finding& finding = check_.report_link(kind, port, std::move(problem), std::move(advice));
     finding.ports.clear();
     return finding;
   }
 
   [[nodiscard]] std::string planned_text(const Move& move) const {
     const bool a_was_kept =
-        std::ranges::binary_search(match_.nodes_of(move.cable.a.node), inspection_.leading_end(move.kept).node);
-    const End a = planned_end(move.cable.a);
-    const End b = planned_end(move.cable.b);
+        std::ranges::binary_search(match_.nodes_of(move.cable.a.node), check_.leading_end(move.kept).node);
+    const LinkEnd a = planned_end(move.cable.a);
+    const LinkEnd b = planned_end(move.cable.b);
     const auto nodes = match_.nodes_of(move.cable.b.node);
     return a_was_kept || !graph_.node(nodes.front()).is_switch() ? link_text(a, b) : link_text(b, a);
   }
@@ -194,16 +194,16 @@ class Comparison {
               ? taker->second
               : nullptr;
       if (partner != nullptr && partner < &move) continue;
-      Finding& finding = inspection_.report_link(Kind::moved_link, move.kept, "the baseline has " + planned_text(move),
-                                                 "move the cable back; " + std::string(or_update));
+      Finding& finding = check_.report_link(Kind::moved_link, move.kept, "the baseline has " + planned_text(move),
+                                            "move the cable back; " + std::string(or_update));
       finding.ports.clear();
       if (partner == nullptr) continue;
-      const PortRef other = inspection_.leading_end(partner->kept);
-      finding.ends.insert(finding.ends.end(), {inspection_.end_at(other), inspection_.far_end(other)});
+      const PortRef other = check_.leading_end(partner->kept);
+      finding.ends.insert(finding.ends.end(), {check_.end_at(other), check_.far_end(other)});
       finding.problem = "swapped with " + link_text(finding.ends[2], finding.ends[3]);
       finding.details.push_back(fmt::format("the baseline has {} and {}", planned_text(move), planned_text(*partner)));
-      finding.advice = fmt::format("swap the cables in {} and {}; {}", to_string(inspection_.far_end(move.kept)),
-                                   to_string(inspection_.far_end(partner->kept)), or_update);
+      finding.advice = fmt::format("swap the cables in {} and {}; {}", to_string(check_.far_end(move.kept)),
+                                   to_string(check_.far_end(partner->kept)), or_update);
     }
   }
 
@@ -219,8 +219,8 @@ class Comparison {
     if (end.peer) return;
     finding.ports.push_back(*port);
     if (!end.info || end.info->get(PortInfo::physical_state) != PhysicalState::disabled) return;
-    finding.details.push_back(to_string(inspection_.end_at(*port)) + " is disabled");
-    finding.advice = "unless it was taken out of service, " + inspection_.port_command(*port, "enable");
+    finding.details.push_back(to_string(check_.end_at(*port)) + " is disabled");
+    finding.advice = "unless it was taken out of service, " + check_.port_command(*port, "enable");
   }
 
   void report_missing_link(Cable cable) {
@@ -228,14 +228,14 @@ class Comparison {
     for (const auto& [near, far] : {std::pair(cable.a, cable.b), std::pair(cable.b, cable.a)}) {
       const auto port = free_port(near);
       if (!port || !is_blind(*port)) continue;
-      inspection_.expected_behind[*port] = planned_end(far);
+      check_.expected_behind[*port] = planned_end(far);
       return;
     }
-    const End a = planned_end(cable.a);
-    const End b = planned_end(cable.b);
+    const LinkEnd a = planned_end(cable.a);
+    const LinkEnd b = planned_end(cable.b);
     Finding& finding =
-        inspection_.report(Kind::missing_link, link_text(a, b), {a, b}, "in the baseline, but down or not cabled",
-                           "plug in, reseat or replace the cable; " + std::string(or_update));
+        check_.report(Kind::missing_link, link_text(a, b), {a, b}, "in the baseline, but down or not cabled",
+                      "plug in, reseat or replace the cable; " + std::string(or_update));
     explain_port(finding, cable.a);
     explain_port(finding, cable.b);
   }
@@ -286,18 +286,18 @@ class Comparison {
     for (const Cable& cable : border.cables) {
       const auto port = free_port(cable.a);
       if (!port || !is_blind(*port)) continue;
-      inspection_.expected_behind[*port] = as_written(cable.b);
-      if (!std::exchange(is_silent, true)) inspection_.hidden_behind[*port] = std::move(border.beyond);
+      check_.expected_behind[*port] = as_written(cable.b);
+      if (!std::exchange(is_silent, true)) check_.hidden_behind[*port] = std::move(border.beyond);
     }
     return is_silent;
   }
 
   void report_missing_member(NodeIndex member, Border border) {
-    const End missing = as_written({member, 0}).node();
+    const LinkEnd missing = as_written({member, 0}).node();
     Finding& finding =
-        inspection_.report(Kind::missing_node, to_string(missing), {}, "in the baseline, but not in the fabric",
-                           fmt::format("see that it has power and is cabled{}; {}",
-                                       baseline_.is_plan ? ", and that the plan spells it right" : "", or_update));
+        check_.report(Kind::missing_node, to_string(missing), {}, "in the baseline, but not in the fabric",
+                      fmt::format("see that it has power and is cabled{}; {}",
+                                  baseline_.is_plan ? ", and that the plan spells it right" : "", or_update));
     std::vector<std::string> places;
     for (const Cable& cable : border.cables) {
       finding.ends.insert(finding.ends.end(), {planned_end(cable.a), as_written(cable.b)});
@@ -331,25 +331,24 @@ class Comparison {
           match_.nameless().contains(switches.front())) {
         new_nodes.try_emplace(index);
       } else {
-        new_nodes[switches.front()].push_back(to_string(inspection_.node_at(index)));
+        new_nodes[switches.front()].push_back(to_string(check_.node_at(index)));
       }
     }
     for (auto& [index, hosts] : new_nodes) {
       Finding& finding =
-          report_node(Kind::new_node, index, to_string(inspection_.node_at(index)) + " is not in the baseline",
+          report_node(Kind::new_node, index, to_string(check_.node_at(index)) + " is not in the baseline",
                       "find out who added it; " + std::string(or_update));
       finding.reach += hosts.size();
       if (!hosts.empty()) finding.details.push_back("new with it: " + some_of(std::move(hosts)));
     }
     for (const Link& link : graph_.links()) {
       if (claimed_.contains(link.a) || match_.is_stranger(link.a.node) || match_.is_stranger(link.b.node)) continue;
-      inspection_
-          .report_link(Kind::new_link, link.a, "not in the baseline", "unplug the cable; " + std::string(or_update))
+      check_.report_link(Kind::new_link, link.a, "not in the baseline", "unplug the cable; " + std::string(or_update))
           .ports.clear();
     }
   }
 
-  Inspection& inspection_;
+  FabricCheck& check_;
   const Graph& graph_;
   const Baseline& baseline_;
   BaselineMatch& match_;
@@ -359,23 +358,22 @@ class Comparison {
 
 }  // namespace
 
-void compare_with_baseline(Inspection& inspection, std::span<const Survey> surveys) {
-  if (!inspection.criteria.baseline) return;
-  const Baseline& baseline = *inspection.criteria.baseline;
-  BaselineMatch match(baseline, inspection.graph, inspection.criteria.names);
+void compare_with_baseline(FabricCheck& check) {
+  if (!check.criteria.baseline) return;
+  const Baseline& baseline = *check.criteria.baseline;
+  BaselineMatch match(baseline, check.graph, check.criteria.names);
   std::vector<Cable> cables = baseline.cables;
-  for (const Survey& other : surveys) {
-    if (&other == &inspection.survey) continue;
-    const BaselineMatch there(baseline, other.now.discovery.graph, inspection.criteria.names);
+  for (const Snapshot& other : check.circumstances.all_fabrics) {
+    if (&other == &check.snapshot) continue;
+    const BaselineMatch there(baseline, other.graph(), check.criteria.names);
     const auto is_only_there = [&](PortRef end) { return there.has(end.node) && !match.has(end.node); };
     std::erase_if(cables, [&](const Cable& cable) { return is_only_there(cable.a) || is_only_there(cable.b); });
   }
   if (!match.is_of_this_fabric()) {
-    inspection.verdict.unchecked.push_back(
-        {"baseline", "the cabling: the baseline has none of this fabric's switches"});
+    check.verdict.unchecked.push_back({"baseline", "the cabling: the baseline has none of this fabric's switches"});
     return;
   }
-  Comparison(inspection, baseline, match).run(std::move(cables));
+  Comparison(check, baseline, match).run(std::move(cables));
 }
 
 }  // namespace ibx::check

@@ -2,9 +2,9 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "check/inspection.h"
-#include "formats/record_writer.h"
+#include "check/fabric_check.h"
 #include "model/counter_delta.h"
+#include "model/names.h"
 
 namespace ibx::check {
 namespace {
@@ -68,7 +68,7 @@ std::string evidence_text(std::span<const CounterEvidence> counters) {
   return text;
 }
 
-void report_trouble(Inspection& inspection, PortRef port, CableTrouble trouble) {
+void report_trouble(FabricCheck& check, PortRef port, CableTrouble trouble) {
   const CounterEvidence& worst = *std::ranges::min_element(trouble.counters, {}, kind_of);
   const Kind kind = kind_of(worst);
   const double seconds = to_seconds(trouble.watched_for);
@@ -85,7 +85,7 @@ void report_trouble(Inspection& inspection, PortRef port, CableTrouble trouble) 
     advice =
         fmt::format("if --interval 10 shows them rising, {}; {} clears them", advice, join(trouble.clearing, " and "));
   }
-  Finding& finding = inspection.report_link(kind, port, std::move(problem), std::move(advice));
+  Finding& finding = check.report_link(kind, port, std::move(problem), std::move(advice));
   finding.details.push_back(evidence_text(trouble.counters));
   finding.reach = kind == Kind::error_counters ? worst.value : worst.gained.value_or(0);
   finding.counters = std::move(trouble.counters);
@@ -93,79 +93,76 @@ void report_trouble(Inspection& inspection, PortRef port, CableTrouble trouble) 
 
 class CounterJudge {
  public:
-  explicit CounterJudge(Inspection& inspection) : inspection_(inspection) {}
+  explicit CounterJudge(FabricCheck& check) : check_(check) {}
 
   void judge(const PortReading& reading, const PortDelta* delta) {
     const CounterSet moved = reading.counters.nonzero();
     if (moved.empty()) return;
-    const Graph& graph = inspection_.graph;
+    const Graph& graph = check_.graph;
     const auto peer = graph.port(reading.port).peer;
     const Thresholds::History history{
         reading.counters[Counter::link_downed],
         graph.node(reading.port.node).is_switch() && !(peer && graph.node(peer->node).is_switch())};
     CounterSet bad;
     for (const Counter counter : moved) {
-      const CounterEvidence evidence{inspection_.end_at(reading.port), counter, reading.counters[counter],
-                                     inspection_.criteria.thresholds.of(counter, history),
+      const CounterEvidence evidence{check_.end_at(reading.port), counter, reading.counters[counter],
+                                     check_.criteria.thresholds.of(counter, history),
                                      delta != nullptr ? delta->gained.get(counter) : std::nullopt};
       const bool should_never_move = counter == Counter::link_downed || physical_error_counters.contains(counter);
       if (is_over(evidence) || (evidence.threshold && should_never_move && has_risen(evidence))) {
         bad.add(counter);
-        CableTrouble& trouble = troubles_[inspection_.leading_end(reading.port)];
+        CableTrouble& trouble = troubles_[check_.leading_end(reading.port)];
         trouble.counters.push_back(evidence);
         if (delta != nullptr) trouble.watched_for = delta->elapsed;
       } else if (evidence.threshold && reading.counters.saturated().contains(counter)) {
-        inspection_.verdict.unchecked.push_back(
+        check_.verdict.unchecked.push_back(
             {"counters", fmt::format("{} of {}: it is stuck at its largest value, {}; {} clears it", to_string(counter),
                                      to_string(evidence.at), evidence.value, clearing_command(reading, {counter}))});
       }
     }
-    if (!bad.empty())
-      troubles_[inspection_.leading_end(reading.port)].clearing.push_back(clearing_command(reading, bad));
+    if (!bad.empty()) troubles_[check_.leading_end(reading.port)].clearing.push_back(clearing_command(reading, bad));
   }
 
   void report() {
-    for (auto& [port, trouble] : troubles_) report_trouble(inspection_, port, std::move(trouble));
+    for (auto& [port, trouble] : troubles_) report_trouble(check_, port, std::move(trouble));
   }
 
  private:
   [[nodiscard]] std::string clearing_command(const PortReading& reading, CounterSet counters) const {
-    return inspection_.command(
-        "perfquery",
-        fmt::format("{}-R {} {}", (reading.wide & counters).empty() ? "" : "-x ",
-                    raw(inspection_.graph.node(reading.port.node).lid(reading.port.port)), reading.port.port));
+    return check_.command(
+        "perfquery", fmt::format("{}-R {} {}", (reading.wide & counters).empty() ? "" : "-x ",
+                                 raw(check_.graph.node(reading.port.node).lid(reading.port.port)), reading.port.port));
   }
 
-  Inspection& inspection_;
+  FabricCheck& check_;
   std::map<PortRef, CableTrouble> troubles_;  // by the leading end
 };
 
-void note_unread_counters(Inspection& inspection) {
-  const Survey& survey = inspection.survey;
-  std::vector<Gap>& gaps = inspection.verdict.unchecked;
-  if (survey.now.sweep.not_run)
-    return gaps.push_back({"counters", "any counters: " + survey.now.sweep.not_run->message});
-  for (const SweepFailure& failure : survey.now.sweep.failures) {
-    End end = inspection.end_at({failure.node, failure.port.value_or(0)});
-    gaps.push_back({"counters", fmt::format("the counters of {}: {}", to_string(end), failure.reason)});
+void note_unread_counters(FabricCheck& check, const CounterSweep& sweep) {
+  std::vector<Gap>& gaps = check.verdict.unchecked;
+  if (const Failure* why = sweep.not_run()) return gaps.push_back({"counters", "any counters: " + why->reason});
+  for (const Failure& failure : sweep.failures) {
+    gaps.push_back(
+        {"counters", fmt::format("the counters of {}: {}", to_string(check.end_at(failure.at())), failure.reason)});
   }
 }
 
 }  // namespace
 
-void check_counters(Inspection& inspection) {
-  const Survey& survey = inspection.survey;
-  note_unread_counters(inspection);
-  const auto deltas =
-      survey.earlier ? deltas_between(survey.earlier->sweep, survey.now.sweep) : std::vector<PortDelta>();
-  CounterJudge judge(inspection);
-  auto delta = deltas.begin();
-  for (const PortReading& reading : survey.now.sweep.ports) {
-    judge.judge(reading, delta != deltas.end() && delta->port == reading.port ? &*delta++ : nullptr);
+void check_counters(FabricCheck& check) {
+  if (!check.snapshot.counters) {
+    return check.verdict.unchecked.push_back({"counters", "any counters: the file does not have them"});
   }
+  const CounterSweep& sweep = *check.snapshot.counters;
+  note_unread_counters(check, sweep);
+  const Snapshot* earlier = check.circumstances.earlier;
+  const auto deltas =
+      earlier != nullptr && earlier->counters ? deltas_between(*earlier->counters, sweep) : std::vector<PortDelta>();
+  CounterJudge judge(check);
+  for (const PortReading& reading : sweep.ports) judge.judge(reading, find_delta(deltas, reading.port));
   judge.report();
-  if (const size_t once = survey.now.sweep.ports.size() - deltas.size(); survey.earlier && once != 0) {
-    inspection.verdict.unchecked.push_back(
+  if (const size_t once = sweep.ports.size() - deltas.size(); earlier != nullptr && once != 0) {
+    check.verdict.unchecked.push_back(
         {"counters",
          fmt::format("whether errors rise on {}, which gave no counters before the interval", count_of(once, "port"))});
   }

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "check/inspection.h"
+#include "check/fabric_check.h"
 #include "model/tiers.h"
 
 namespace ibx::check {
@@ -36,8 +36,8 @@ size_t count_cables(const Node& node) {
 }
 
 // When most links of the fabric, or all of a switch, have the same trouble, the cables are not its cause.
-void combine_alike(Inspection& inspection) {
-  std::vector<Finding>& findings = inspection.verdict.findings;
+void combine_alike(FabricCheck& check) {
+  std::vector<Finding>& findings = check.verdict.findings;
   std::map<std::pair<Kind, std::string>, Alike> in_fabric;
   std::map<std::tuple<NodeIndex, Kind, std::string>, Alike> at_node;
   for (Finding& finding : findings) {
@@ -50,7 +50,7 @@ void combine_alike(Inspection& inspection) {
     return alike.size() >= std::max(count, fewest_links_of_one_cause) &&
            std::ranges::none_of(alike, [](const Finding* one) { return one->subject.empty(); });
   };
-  const size_t links = inspection.verdict.links;
+  const size_t links = check.verdict.links;
   std::vector<Finding> wider;
   for (const auto& [key, alike] : in_fabric) {
     if (!are_at_least(alike, links / 2 + 1)) continue;
@@ -63,9 +63,8 @@ void combine_alike(Inspection& inspection) {
   }
   for (const auto& [key, alike] : at_node) {
     const NodeIndex index = std::get<0>(key);
-    if (!are_at_least(alike, count_cables(inspection.graph.node(index)))) continue;
-    wider.push_back(combined(alike,
-                             fmt::format("all {} links of {}", alike.size(), to_string(inspection.node_at(index))),
+    if (!are_at_least(alike, count_cables(check.graph.node(index)))) continue;
+    wider.push_back(combined(alike, fmt::format("all {} links of {}", alike.size(), to_string(check.node_at(index))),
                              "look at that switch's port settings, firmware and log before its cables"));
   }
   std::erase_if(findings, [](const Finding& finding) { return finding.subject.empty(); });
@@ -105,14 +104,13 @@ void keep_one_for_each_cable(std::vector<Finding>& findings) {
 
 }  // namespace
 
-Verdict diagnose(const Survey& survey, std::span<const Survey> surveys, const Criteria& criteria,
-                 std::string_view via) {
-  Inspection inspection{survey, criteria, via};
-  Verdict& verdict = inspection.verdict;
-  const auto& failures = survey.now.discovery.failures;
-  const auto lost = std::ranges::find(failures, DiscoveryFailure::Kind::local_port, &DiscoveryFailure::kind);
+Verdict diagnose(const Snapshot& snapshot, const Criteria& criteria, const Circumstances& circumstances) {
+  FabricCheck check{snapshot, criteria, circumstances};
+  Verdict& verdict = check.verdict;
+  const auto& failures = snapshot.topology.failures;
+  const auto lost = std::ranges::find(failures, Failure::Kind::local_port, &Failure::kind);
   // What a discovery that was cut short lacks says nothing about the fabric.
-  if (inspection.graph.size() == 0 || lost != failures.end()) {
+  if (check.graph.size() == 0 || lost != failures.end()) {
     const std::string reason = lost != failures.end() ? lost->reason : failures.empty() ? "" : failures.front().reason;
     verdict.unchecked.push_back(
         {"fabric", fmt::format("anything: the local port failed ({}); see 'ibx ports', and give -y if the fabric has "
@@ -120,20 +118,20 @@ Verdict diagnose(const Survey& survey, std::span<const Survey> surveys, const Cr
                                reason)});
     return std::move(verdict);
   }
-  inspection.tiers = find_tiers(inspection.graph);
-  verdict.nodes = inspection.graph.size();
-  verdict.links = inspection.graph.links().size();
-  verdict.ports_read = survey.now.sweep.ports.size();
+  check.tiers = find_tiers(check.graph);
+  verdict.nodes = check.graph.size();
+  verdict.links = check.graph.links().size();
+  verdict.ports_read = snapshot.counters ? snapshot.counters->ports.size() : 0;
 
-  compare_with_baseline(inspection, surveys);
-  check_link_changes(inspection);
-  check_answers(inspection);
-  check_subnet(inspection);
-  check_link_rates(inspection);
-  check_counters(inspection);
+  compare_with_baseline(check);
+  check_link_changes(check);
+  check_answers(check);
+  check_subnet(check);
+  check_link_rates(check);
+  check_counters(check);
 
   put_worst_first(verdict.findings);
-  combine_alike(inspection);
+  combine_alike(check);
   put_worst_first(verdict.findings);
   keep_one_for_each_cable(verdict.findings);
   return std::move(verdict);

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "check/baseline.h"
 #include "check/finding.h"
-#include "check/survey.h"
 #include "check/thresholds.h"
 #include "config/node_name_map.h"
+#include "model/baseline.h"
+#include "model/snapshot.h"
 
 namespace ibx::check {
 
@@ -15,13 +15,19 @@ struct Criteria {
   std::optional<Baseline> baseline;
   NodeNameMap names;
 
-  // What a survey must read.
-  [[nodiscard]] CounterSet counters() const { return thresholds.watched() | CounterSet{Counter::link_downed}; }
+  // What a snapshot must have.
+  [[nodiscard]] Parts parts() const {
+    return {.counters = thresholds.watched() | CounterSet{Counter::link_downed}, .managers = true};
+  }
 };
 
-// Judges one of `surveys`; the others only tell which parts of the baseline are theirs.
-// `via` goes into the commands that the advice gives, unless it is empty.
-Verdict diagnose(const Survey& survey, std::span<const Survey> surveys, const Criteria& criteria,
-                 std::string_view via = {});
+// What is known beside the snapshot that is judged.
+struct Circumstances {
+  const Snapshot* earlier = nullptr;      // of the same fabric, an interval before
+  std::span<const Snapshot> all_fabrics;  // they tell which parts of the baseline are theirs
+  std::string_view via;                   // for the commands that the advice gives, unless it is empty
+};
+
+Verdict diagnose(const Snapshot& snapshot, const Criteria& criteria, const Circumstances& circumstances = {});
 
 }  // namespace ibx::check

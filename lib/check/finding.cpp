@@ -25,15 +25,6 @@ Severity severity_of(Kind kind) {
   return kind <= Kind::silent_sm ? Severity::warning : Severity::notice;
 }
 
-std::string to_string(const End& end) {
-  std::string text = "an unknown node";
-  if (end.guid) text = to_string(*end.guid);
-  if (end.name && !end.name->empty()) text = fmt::format("\"{}\"", *end.name);
-  return end.port.value_or(0) != 0 ? fmt::format("{} port {}", text, end.port.value_or(0)) : text;
-}
-
-std::string link_text(const End& a, const End& b) { return to_string(a) + " <-> " + to_string(b); }
-
 std::string some_of(std::vector<std::string> items) {
   constexpr size_t most_shown = 8;
   const size_t count = items.size();

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "model/graph.h"
+#include "report/link_end.h"
 #include "wire/pma_counter.h"
 
 namespace ibx::check {
@@ -40,25 +40,11 @@ std::string_view to_string(Kind kind);
 std::string_view to_string(Severity severity);
 Severity severity_of(Kind kind);
 
-// A node, or one of its ports, as far as it is known. One that did not answer may have nothing at all.
-struct End {
-  std::optional<std::string> name;
-  std::optional<Guid> guid;  // the node's
-  std::optional<PortNumber> port;
-  std::optional<Lid> lid;
-
-  [[nodiscard]] End node() const { return {name, guid, std::nullopt, lid}; }
-};
-
-// "leaf1" port 3
-std::string to_string(const End& end);
-// "leaf1" port 3 <-> "gpu01" port 1
-std::string link_text(const End& a, const End& b);
 // The first few of `items`, and how many more there are.
 std::string some_of(std::vector<std::string> items);
 
 struct CounterEvidence {
-  End at;
+  LinkEnd at;
   Counter counter;
   uint64_t value;
   std::optional<uint64_t> threshold;
@@ -70,7 +56,7 @@ struct Finding {
   std::string subject;  // the link or node
   std::string problem;
   std::string advice;
-  std::vector<End> ends;  // two for each link, or one for each port or node
+  std::vector<LinkEnd> ends;  // two for each link, or one for each port or node
   std::vector<std::string> details;
   std::vector<Kind> also;  // of milder findings on the same cable, which are among the details
   std::optional<LinkRate> rate, expected_rate;
@@ -89,7 +75,7 @@ struct Gap {
 
 struct Verdict {
   size_t nodes = 0, links = 0, ports_read = 0;
-  std::optional<End> master_sm;
+  std::optional<LinkEnd> master_sm;
   std::vector<Finding> findings;  // worst first
   std::vector<Gap> unchecked;
 };

@@ -2,8 +2,8 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "check/inspection.h"
-#include "formats/record_writer.h"
+#include "check/fabric_check.h"
+#include "model/names.h"
 #include "model/tiers.h"
 
 namespace ibx::check {
@@ -79,8 +79,7 @@ class RateCensus {
 // Links are alike if they join the same models of device and, between switches, the same tiers.
 class Likeness {
  public:
-  Likeness(const Inspection& inspection, std::span<const Link> links)
-      : graph_(inspection.graph), tiers_(inspection.tiers) {
+  Likeness(const FabricCheck& check, std::span<const Link> links) : graph_(check.graph), tiers_(check.tiers) {
     for (const Link& link : links) {
       const LinkRate rate = rate_of(graph_, link);
       whole_fabric_.add(rate);
@@ -164,61 +163,59 @@ std::optional<Expectation> unmet_by_port(const Graph& graph, const Link& link, E
   return falls_short(rate_of(graph, link), stated.rate) ? std::optional(stated) : std::nullopt;
 }
 
-std::optional<Expectation> unmet_expectation(const Inspection& inspection, const Likeness& likeness, const Link& link) {
-  const Graph& graph = inspection.graph;
-  const auto& asked = inspection.criteria.expected_rate;
+std::optional<Expectation> unmet_expectation(const FabricCheck& check, const Likeness& likeness, const Link& link) {
+  const Graph& graph = check.graph;
+  const auto& asked = check.criteria.expected_rate;
   const bool is_cable = !is_aggregation_node(graph.node(link.a.node)) && !is_aggregation_node(graph.node(link.b.node));
   if (asked && is_cable) {
     if (auto unmet = unmet_by_port(graph, link, {*asked, "--expect asks for"})) return unmet;
   }
-  if (const auto had = inspection.baseline_rates.find(link.a); had != inspection.baseline_rates.end()) {
+  if (const auto had = check.baseline_rates.find(link.a); had != check.baseline_rates.end()) {
     const Expectation stated{had->second, "the baseline has"};
     // A plan that gives a rate gives it on purpose; a saved topology may have caught the fault already.
-    if (inspection.criteria.baseline && inspection.criteria.baseline->is_plan)
-      return unmet_by_port(graph, link, stated);
+    if (check.criteria.baseline && check.criteria.baseline->is_plan) return unmet_by_port(graph, link, stated);
     if (falls_short(rate_of(graph, link), stated.rate)) return stated;
   }
   return asked ? std::nullopt : likeness.expectation(link);
 }
 
-std::string rate_advice(const Inspection& inspection, const Link& link, const Expectation& unmet, bool is_narrow) {
+std::string rate_advice(const FabricCheck& check, const Link& link, const Expectation& unmet, bool is_narrow) {
   if (unmet.of_all_planes && is_narrow) return "a plane is down or narrow: reseat or replace the cable";
-  const LinkRate expected{unmet.of_all_planes ? rate_of(inspection.graph, link).lanes : unmet.rate.lanes,
-                          unmet.rate.speed};
-  const auto lacks_it = [&](PortRef end) { return !allows(inspection.graph.port(end), expected, Allowed::supported); };
+  const LinkRate expected{unmet.of_all_planes ? rate_of(check.graph, link).lanes : unmet.rate.lanes, unmet.rate.speed};
+  const auto lacks_it = [&](PortRef end) { return !allows(check.graph.port(end), expected, Allowed::supported); };
   if (lacks_it(link.a) && lacks_it(link.b)) {
     return fmt::format("neither end offers {}: see that the cable and the devices are meant for it",
                        to_string(expected));
   }
-  if (const auto end = end_without(inspection.graph, link, expected, Allowed::supported)) {
+  if (const auto end = end_without(check.graph, link, expected, Allowed::supported)) {
     return fmt::format("{} does not offer {}: see that the device, its firmware and the cable are meant for it",
-                       to_string(inspection.end_at(*end)), to_string(expected));
+                       to_string(check.end_at(*end)), to_string(expected));
   }
-  if (const auto end = end_without(inspection.graph, link, expected, Allowed::enabled)) {
+  if (const auto end = end_without(check.graph, link, expected, Allowed::enabled)) {
     return fmt::format("{} supports {} but does not have it enabled; {} shows its settings",
-                       to_string(inspection.end_at(*end)), to_string(expected), inspection.port_command(*end, "query"));
+                       to_string(check.end_at(*end)), to_string(expected), check.port_command(*end, "query"));
   }
   return fmt::format("{}, then {}; replace the cable if this stays",
                      is_narrow ? "reseat the cable at both ends" : "see that the cable is rated for that speed",
-                     inspection.port_command(inspection.leading_end(link.a), "reset"));
+                     check.port_command(check.leading_end(link.a), "reset"));
 }
 
 }  // namespace
 
-void check_link_rates(Inspection& inspection) {
-  const Graph& graph = inspection.graph;
+void check_link_rates(FabricCheck& check) {
+  const Graph& graph = check.graph;
   std::vector<Link> links = graph.links();
   std::erase_if(links, [&](const Link& link) { return !rate_of(graph, link).known(); });
-  const Likeness likeness(inspection, links);
+  const Likeness likeness(check, links);
   for (const Link& link : links) {
-    const auto expected = unmet_expectation(inspection, likeness, link);
+    const auto expected = unmet_expectation(check, likeness, link);
     if (!expected) continue;
     const LinkRate rate = expected->of_all_planes.value_or(rate_of(graph, link));
     const bool is_narrow = rate.lanes < expected->rate.lanes;
-    Finding& finding = inspection.report_link(
+    Finding& finding = check.report_link(
         is_narrow ? Kind::narrow_link : Kind::slow_link, link.a,
         fmt::format("at {}, where {} {}", to_string(rate), expected->source, to_string(expected->rate)),
-        rate_advice(inspection, link, *expected, is_narrow));
+        rate_advice(check, link, *expected, is_narrow));
     finding.rate = rate;
     finding.expected_rate = expected->rate;
   }

@@ -1,5 +1,6 @@
 #include "collect/agent_reader.h"
 
+#include "collect/mad_failure.h"
 #include "mad/pma.h"
 #include "wire/class_facts.h"
 
@@ -9,11 +10,6 @@ namespace {
 // Each gives only what the ones before it did not.
 const std::array<const PmaAttribute*, 3> sweep_attributes{&pma::extended_counters, &pma::port_counters,
                                                           &pma::rcv_error_details};
-
-SweepFailure::Kind sweep_failure_kind(const MadFailure& failure) {
-  if (failure.kind == MadFailure::Kind::timeout) return SweepFailure::Kind::no_answer;
-  return failure.kind == MadFailure::Kind::local ? SweepFailure::Kind::local_port : SweepFailure::Kind::refused;
-}
 
 }  // namespace
 
@@ -34,22 +30,14 @@ AgentReader::AgentReader(Engine& engine, const Endpoint& agent, std::span<PortRe
   }
 }
 
-AgentReader::~AgentReader() { stop_asking(); }
-
 void AgentReader::ask(const PmaAttribute& attribute, PortNumber port, size_t reading, Handler handler) {
   const PortReading& first = readings_.front();
   Request request = pma_get(agent_, attribute, port);
   if (first.guid != Guid{}) request.target = Target::node(raw(first.guid));
-  // The capture is small enough for std::function to hold without allocating.
-  const RequestId id = engine_.submit(request, [this, reading](const MadResult<Reply>& reply) {
-    const auto answered =
-        std::find_if(pending_.begin(), pending_.end(), [&](const Pending& one) { return one.reading == reading; });
-    const Handler handle = answered->handler;
-    pending_.erase(answered);
-    (this->*handle)(reading, reply);
+  batch_.submit(request, [this, reading, handler](const MadResult<Reply>& reply) {
+    (this->*handler)(reading, reply);
     advance();
   });
-  pending_.push_back({id, reading, handler});
 }
 
 void AgentReader::on_capabilities(size_t /*reading*/, const MadResult<Reply>& reply) {
@@ -85,10 +73,10 @@ void AgentReader::on_port(size_t reading, const MadResult<Reply>& reply) {
 void AgentReader::advance() {
   const size_t window = facts_of(MadClass::performance).per_node;
   do {
-    for (; !given_up_ && next_reading_ < readings_.size() && pending_.size() < window; ++next_reading_) {
+    for (; !given_up_ && next_reading_ < readings_.size() && batch_.pending() < window; ++next_reading_) {
       ask(*attribute_, readings_[next_reading_].port.port, next_reading_, &AgentReader::on_port);
     }
-    if (!pending_.empty()) return;
+    if (batch_.pending() != 0) return;
   } while (!given_up_ && begin_next_attribute());
 
   const Done done = std::move(done_);
@@ -119,7 +107,8 @@ bool AgentReader::sum_may_spare_the_ports() const {
 }
 
 void AgentReader::store(PortReading& reading, const PmaData& data) const {
-  if (reading.counters.known().empty() || taken_.contains(Counter::xmit_data)) reading.time = engine_.loop().now();
+  if (reading.counters.known().empty() || taken_.contains(Counter::xmit_data))
+    reading.time = engine_.loop().wall_time();
   if (attribute_ == &pma::extended_counters) reading.wide = taken_;
   for (const PmaField& field : attribute_->fields) {
     if (!field.counter || !taken_.contains(*field.counter)) continue;
@@ -153,13 +142,17 @@ void AgentReader::fail(const MadFailure& failure, std::optional<PortNumber> port
 
   // Failures at several ports are told as one, of the whole switch.
   if (outcome_.failure && outcome_.failure->port != port) port.reset();
-  outcome_.failure =
-      SweepFailure{sweep_failure_kind(failure), readings_.front().port.node, port, attribute_->name, describe(failure)};
+  outcome_.failure = caused_by({.node = readings_.front().port.node,
+                                .attribute = std::string(attribute_->name),
+                                .port = port,
+                                .step = Failure::Step::counters},
+                               failure);
+  // To those who read counters' failures, an answer that makes no sense has always been a refusal.
+  if (outcome_.failure->kind == Failure::Kind::bad_data) outcome_.failure->kind = Failure::Kind::refused;
 }
 
 void AgentReader::stop_asking() {
-  for (const Pending& request : pending_) engine_.cancel(request.id);
-  pending_.clear();
+  batch_.cancel_all();
   next_reading_ = readings_.size();
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "collect/counter_sweep.h"
+#include "mad/batch.h"
 
 namespace ibx {
 
@@ -10,16 +11,13 @@ class AgentReader {
  public:
   struct Outcome {
     std::optional<AgentTraits> traits;
-    std::optional<SweepFailure> failure;  // without a port unless only that one failed
+    std::optional<Failure> failure;  // without a port unless only that one failed
   };
   using Done = std::function<void(const Outcome&)>;
 
   // Fills `readings`, whose `port` and `guid` are set. `done` runs from the event loop, and may destroy the reader.
   AgentReader(Engine& engine, const Endpoint& agent, std::span<PortReading> readings, CounterSet wanted,
               std::optional<AgentTraits> traits, Done done);
-  AgentReader(const AgentReader&) = delete;
-  AgentReader& operator=(const AgentReader&) = delete;
-  ~AgentReader();
 
  private:
   using Handler = void (AgentReader::*)(size_t reading, const MadResult<Reply>&);
@@ -37,12 +35,6 @@ class AgentReader {
   void fail(const MadFailure& failure, std::optional<PortNumber> port);
   void stop_asking();
 
-  struct Pending {
-    RequestId id;
-    size_t reading;
-    Handler handler;
-  };
-
   Engine& engine_;
   Endpoint agent_;
   std::span<PortReading> readings_;
@@ -55,7 +47,7 @@ class AgentReader {
   CounterSet taken_;  // from `attribute_`
   size_t next_reading_;
   bool given_up_ = false;
-  std::vector<Pending> pending_;
+  Batch batch_{engine_};
 };
 
 }  // namespace ibx

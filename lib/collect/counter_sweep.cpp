@@ -11,23 +11,22 @@ namespace {
 // Enough that hundreds of silent nodes wait side by side, and few enough to keep the engine's queues small.
 constexpr size_t max_agents_at_once = 512;
 
-}  // namespace
-
-class CounterSweeper::Run {
+class CounterSweeper final : public Task {
  public:
-  Run(Engine& engine, const Graph& graph, const SweepOptions& options, std::function<void(CounterSweep)> done)
+  CounterSweeper(Engine& engine, const Graph& graph, const SweepOptions& options,
+                 std::function<void(CounterSweep)> done)
       : engine_(engine), graph_(graph), options_(options), done_(std::move(done)), start_(engine.loop()) {
     start_.start_after({}, [this] { begin(); });
   }
 
  private:
   void begin() {
-    sweep_.started = engine_.loop().now();
     sent_before_ = engine_.tally().sent;
     sweep_.node_times.resize(graph_.size());
     list_ports();
     if (const Result<> ready = check_ready(); !ready) {
-      sweep_.not_run = ready.error();
+      sweep_.failures.push_back(
+          {.kind = Failure::Kind::not_run, .reason = ready.error().message, .step = Failure::Step::counters});
       return finish();
     }
     start_agents();
@@ -42,18 +41,10 @@ class CounterSweeper::Run {
   }
 
   void list_ports() {
-    const auto for_each_linked = [this](const auto& visit) {
-      for (NodeIndex index = 0; index < graph_.size(); ++index) {
-        for (unsigned port = 1; port <= graph_.node(index).port_count(); ++port) {
-          const PortRef ref{index, static_cast<PortNumber>(port)};
-          const Node& node = graph_.node(index);
-          if (node.is_linked(ref.port) && (node.is_switch() || node.end_port(ref.port) == ref.port)) visit(ref);
-        }
-      }
-    };
-    for_each_linked([this](PortRef) { ++sweep_.linked_ports; });
-    sweep_.ports.reserve(sweep_.linked_ports);
-    for_each_linked([this](PortRef ref) { sweep_.ports.push_back({ref, graph_.port(ref).guid}); });
+    const std::vector<PortRef> ports = ports_with_counters(graph_);
+    sweep_.linked_ports = ports.size();
+    sweep_.ports.reserve(ports.size());
+    for (const PortRef port : ports) sweep_.ports.push_back({port, graph_.port(port).guid});
   }
 
   void start_agents() {
@@ -64,7 +55,7 @@ class CounterSweeper::Run {
              sweep_.ports[next_port_].port.node == at.node) {
         ++next_port_;
       }
-      if (std::optional<SweepFailure> obstacle = why_not_ask(at)) {
+      if (std::optional<Failure> obstacle = why_not_ask(at)) {
         sweep_.failures.push_back(*std::move(obstacle));
       } else {
         start_agent(first, next_port_ - first);
@@ -73,24 +64,23 @@ class CounterSweeper::Run {
     if (readers_.empty()) finish();
   }
 
-  [[nodiscard]] std::optional<SweepFailure> why_not_ask(PortRef at) const {
+  [[nodiscard]] std::optional<Failure> why_not_ask(PortRef at) const {
     const Node& node = graph_.node(at.node);
-    const auto because = [&](SweepFailure::Kind kind, std::string reason) {
-      return SweepFailure{
-          kind, at.node, node.is_switch() ? std::nullopt : std::optional(at.port), {}, std::move(reason)};
+    const auto because = [&](Failure::Kind kind, std::string reason) {
+      return Failure::of_counters(kind, graph_.end_port(at), std::move(reason));
     };
-    if (!node.ports[node.is_switch() ? 0 : at.port].info) {
-      return because(SweepFailure::Kind::no_lid, "discovery could not learn its LID");
+    if (!node.is_addressed(at.port)) {
+      return because(Failure::Kind::no_lid, "discovery could not learn its LID");
     }
     if (!is_unicast(node.lid(at.port))) {
-      return because(SweepFailure::Kind::no_lid, "no subnet manager has given it a LID");
+      return because(Failure::Kind::no_lid, "no subnet manager has given it a LID");
     }
     const PortState state = node.addressing_info(at.port).get(PortInfo::state);
     if (!node.is_switch() && state != PortState::active) {
-      return because(SweepFailure::Kind::not_active, fmt::format("its link is {}, not Active", to_string(state)));
+      return because(Failure::Kind::not_active, fmt::format("its link is {}, not Active", to_string(state)));
     }
     if (lids_.is_shared(node.lid(at.port))) {
-      return because(SweepFailure::Kind::duplicate_lid, "another port has the same LID");
+      return because(Failure::Kind::duplicate_lid, "another port has the same LID");
     }
     return std::nullopt;
   }
@@ -123,9 +113,9 @@ class CounterSweeper::Run {
 
   void finish() {
     std::erase_if(sweep_.ports, [](const PortReading& reading) { return reading.counters.known().empty(); });
-    std::ranges::sort(sweep_.failures, {}, &SweepFailure::at);
+    std::ranges::sort(sweep_.failures, {}, &Failure::at);
     sweep_.mads_sent = engine_.tally().sent - sent_before_;
-    sweep_.elapsed = engine_.loop().now() - sweep_.started;
+    sweep_.elapsed = engine_.loop().now() - began_;
     const auto done = std::move(done_);
     done(std::move(sweep_));
   }
@@ -136,41 +126,23 @@ class CounterSweeper::Run {
   std::function<void(CounterSweep)> done_;
   Timer start_;
   CounterSweep sweep_;
+  TimePoint began_ = engine_.loop().now();
   uint64_t sent_before_ = 0;
   LidIndex lids_{graph_};
   size_t next_port_ = 0;
   std::unordered_map<size_t, AgentReader> readers_;  // by the place of their first port
 };
 
-CounterSweeper::CounterSweeper(Engine& engine, const Graph& graph, const SweepOptions& options,
-                               std::function<void(CounterSweep)> done)
-    : run_(std::make_unique<Run>(engine, graph, options, std::move(done))) {}
+}  // namespace
 
-CounterSweeper::~CounterSweeper() = default;
-
-const PortReading* CounterSweep::find(PortRef port) const {
-  const auto found = std::lower_bound(ports.begin(), ports.end(), port,
-                                      [](const PortReading& reading, PortRef ref) { return reading.port < ref; });
-  return found != ports.end() && found->port == port ? &*found : nullptr;
-}
-
-std::string_view to_string(SweepFailure::Kind kind) {
-  constexpr std::array<std::string_view, 7> names{"no_answer",     "refused",    "no_lid",     "not_active",
-                                                  "duplicate_lid", "local_port", "lid_changed"};
-  return names[raw(kind)];
-}
-
-std::string describe(const SweepFailure& failure, const Graph& graph, const NodeNamer& name_of) {
-  const Node& node = graph.node(failure.node);
-  const Lid lid = node.lid(failure.port.value_or(0));
-  return fmt::format("cannot read {} of \"{}\"{}{}: {}", failure.attribute.empty() ? "the counters" : failure.attribute,
-                     name_of(node), failure.port ? fmt::format(" port {}", *failure.port) : "",
-                     lid == Lid{} ? "" : fmt::format(" (LID {})", raw(lid)), failure.reason);
+std::unique_ptr<Task> start_sweeping(Engine& engine, const Graph& graph, const SweepOptions& options,
+                                     std::function<void(CounterSweep)> done) {
+  return std::make_unique<CounterSweeper>(engine, graph, options, std::move(done));
 }
 
 CounterSweep sweep_counters(Engine& engine, const Graph& graph, const SweepOptions& options) {
-  std::optional<CounterSweeper> sweeper;
-  return wait_for<CounterSweep>(engine.loop(), [&](auto done) { sweeper.emplace(engine, graph, options, done); });
+  return wait_for_task<CounterSweep>(engine.loop(),
+                                     [&](auto done) { return start_sweeping(engine, graph, options, done); });
 }
 
 }  // namespace ibx

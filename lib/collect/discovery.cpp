@@ -4,7 +4,7 @@
 
 #include "collect/discovery_order.h"
 #include "collect/discovery_walk.h"
-#include "mad/smp.h"
+#include "collect/mad_failure.h"
 
 namespace ibx {
 namespace {
@@ -25,45 +25,40 @@ Result<> check_plausible(const NodeInfo& info, bool is_local) {
 
 }  // namespace
 
-Discoverer::Walk::Walk(Engine& engine, DiscoveryOptions options, std::function<void(Discovery)> done)
+DiscoveryWalk::DiscoveryWalk(Engine& engine, DiscoveryOptions options, std::function<void(Topology)> done)
     : engine_(engine),
       options_(std::move(options)),
       done_(std::move(done)),
       began_(engine.loop().now()),
       sent_before_(engine.tally().sent) {
   ask({}, Route(), NodeInfo::id, 0, [this](const MadResult<Reply>& reply) {
-    if (!reply) return note_failure({.attribute = NodeInfo::attribute_name}, reply.error());
+    if (!reply)
+      return note_failure({.route = Route(), .attribute = std::string(NodeInfo::attribute_name)}, reply.error());
     on_node_info(std::nullopt, Route(), smp_data<NodeInfo>(*reply));
   });
 }
 
-Discoverer::Walk::~Walk() {
-  for (const auto& [ticket, request] : asked_) engine_.cancel(request);
-}
-
-Discoverer::Walk::Ticket Discoverer::Walk::ask(Target target, const Route& route, uint16_t attribute, uint32_t modifier,
-                                               Completion on_reply) {
+DiscoveryWalk::Ticket DiscoveryWalk::ask(Target target, const Route& route, uint16_t attribute, uint32_t modifier,
+                                         Completion on_reply) {
   Request request = smp_get(SmpAddress::directed(route), attribute, modifier);
   request.target = target;
   return submit(request, std::move(on_reply));
 }
 
-Discoverer::Walk::Ticket Discoverer::Walk::submit(const Request& request, Completion on_reply) {
-  const Ticket ticket{++tickets_issued_};
-  asked_[ticket] = engine_.submit(request, [this, ticket, on_reply = std::move(on_reply)](const auto& reply) {
-    asked_.erase(ticket);
+DiscoveryWalk::Ticket DiscoveryWalk::submit(const Request& request, Completion on_reply) {
+  return asked_.submit(request, [this, on_reply = std::move(on_reply)](const auto& reply) {
     if (const auto& lost = engine_.port_lost()) {
-      result_.failures.push_back({.kind = Kind::local_port, .attribute = "discovery stopped", .reason = lost->message});
+      result_.failures.push_back(
+          {.kind = Kind::local_port, .route = Route(), .attribute = "discovery stopped", .reason = lost->message});
       return finish();
     }
     on_reply(reply);
     advance();
   });
-  return ticket;
 }
 
 // None while no known link leads there. An adapter answers for the port by which it is entered.
-std::optional<Route> Discoverer::Walk::route_of(const Query& query) const {
+std::optional<Route> DiscoveryWalk::route_of(const Query& query) const {
   const PortRef subject = query.subject;
   if (cut_off_.contains(subject.node)) return std::nullopt;
   if (query.goal != Query::Goal::read) return route_through(subject);
@@ -72,7 +67,7 @@ std::optional<Route> Discoverer::Walk::route_of(const Query& query) const {
   return peer && !cut_off_.contains(peer->node) ? route_through(*peer) : std::nullopt;
 }
 
-void Discoverer::Walk::send(Query query) {
+void DiscoveryWalk::send(Query query) {
   const std::optional<Route> route = route_of(query);
   if (!route) return held_queries_.push_back(std::move(query));
   const PortRef subject = query.subject;
@@ -91,7 +86,7 @@ void Discoverer::Walk::send(Query query) {
   if (explores) probes_[subject] = ticket;
 }
 
-void Discoverer::Walk::deliver(const Query& query, const Route& route, const MadResult<Reply>& reply) {
+void DiscoveryWalk::deliver(const Query& query, const Route& route, const MadResult<Reply>& reply) {
   if (reply) return query.on_answer(route, *reply);
   // Not every device of a family has the vendor's attribute.
   if (query.attribute == MlnxExtendedPortInfo::id && reply.error().kind == MadFailure::Kind::status) {
@@ -101,39 +96,34 @@ void Discoverer::Walk::deliver(const Query& query, const Route& route, const Mad
   note_failure(failure_of(query, route), reply.error());
 }
 
-DiscoveryFailure Discoverer::Walk::failure_of(const Query& query, const Route& route) const {
-  DiscoveryFailure failure{.via = query.subject, .route = route, .attribute = query.attribute_name, .port = query.port};
+Failure DiscoveryWalk::failure_of(const Query& query, const Route& route) const {
+  Failure failure{
+      .behind = query.subject, .route = route, .attribute = std::string(query.attribute_name), .port = query.port};
   if (query.goal != Query::Goal::read) return failure;
   const std::vector<PortRef> exits = exits_along(route);
-  failure.via = exits.empty() ? std::nullopt : std::optional(exits.back());
+  failure.behind = exits.empty() ? std::nullopt : std::optional(exits.back());
   failure.node = query.subject.node;
   return failure;
 }
 
-void Discoverer::Walk::note_failure(DiscoveryFailure failure, const MadFailure& why) {
-  using Why = MadFailure::Kind;
-  failure.kind = why.kind == Why::timeout     ? Kind::no_answer
-                 : why.kind == Why::local     ? Kind::local_port
-                 : why.kind == Why::bad_reply ? Kind::bad_data
-                                              : Kind::refused;
-  failure.reason = describe(why);
-  result_.failures.push_back(std::move(failure));
+void DiscoveryWalk::note_failure(Failure failure, const MadFailure& why) {
+  result_.failures.push_back(caused_by(std::move(failure), why));
 }
 
-void Discoverer::Walk::advance() {
+void DiscoveryWalk::advance() {
   while (true) {
-    for (; !to_examine_.empty() && asked_.size() - probes_.size() < most_reads_submitted; to_examine_.pop_front()) {
+    for (; !to_examine_.empty() && asked_.pending() - probes_.size() < most_reads_submitted; to_examine_.pop_front()) {
       examine(to_examine_.front());
     }
     for (; !to_probe_.empty() && probes_.size() < most_probes_submitted; to_probe_.pop_front())
       probe(to_probe_.front());
-    if (!asked_.empty()) return;
+    if (asked_.pending() != 0) return;
     if (!begin_next_step()) return finish();
   }
 }
 
 // Runs while nothing is in flight, which is the only time at which routes change. False if nothing is left to do.
-bool Discoverer::Walk::begin_next_step() {
+bool DiscoveryWalk::begin_next_step() {
   if (std::exchange(routes_are_stale_, false)) {
     choose_routes(true);
     for (Query& query : std::exchange(held_queries_, {})) send(std::move(query));
@@ -154,26 +144,27 @@ bool Discoverer::Walk::begin_next_step() {
   return true;
 }
 
-// The last thing that a Walk does: `done` may destroy it.
-void Discoverer::Walk::finish() {
-  for (const auto& [ticket, request] : std::exchange(asked_, {})) engine_.cancel(request);
+// The last thing that a walk does: `done` may destroy it.
+void DiscoveryWalk::finish() {
+  asked_.cancel_all();
   const std::vector<Link> avoided = settle_routes();
   note_changed_links();
   for (const PortRef exit : std::set(out_of_reach_.begin(), out_of_reach_.end())) {
     if (graph_.port(exit).peer) continue;
     result_.failures.push_back({.kind = Kind::hop_limit,
-                                .via = exit,
+                                .behind = exit,
                                 .route = graph_.node(exit.node).route,
-                                .attribute = NodeInfo::attribute_name,
+                                .attribute = std::string(NodeInfo::attribute_name),
                                 .reason = "it is past the 63 hops that a directed route can have"});
   }
   result_.mads_sent = engine_.tally().sent - sent_before_;
   result_.elapsed = engine_.loop().now() - began_;
-  put_in_stock_order(result_, options_.ask_for_fdr10, cut_off_, avoided);
+  result_.asked_for_fdr10 = options_.ask_for_fdr10;
+  put_in_stock_order(result_, cut_off_, avoided);
   std::exchange(done_, nullptr)(std::move(result_));
 }
 
-void Discoverer::Walk::examine(const Visit& visit) {
+void DiscoveryWalk::examine(const Visit& visit) {
   const NodeIndex index = visit.at.node;
   const auto read_port = [&](PortNumber number) {
     const PortRef port{index, number};
@@ -191,7 +182,7 @@ void Discoverer::Walk::examine(const Visit& visit) {
     read_port(static_cast<PortNumber>(number));
 }
 
-void Discoverer::Walk::on_port_info(PortRef port, PortInfo info) {
+void DiscoveryWalk::on_port_info(PortRef port, PortInfo info) {
   Node& node = graph_.node(port.node);
   // A link that was assumed is for the audit to judge: this port may be down because the link leads to a twin.
   if (node.is_switch() && trusted_[port.node][port.port]) {
@@ -209,7 +200,7 @@ void Discoverer::Walk::on_port_info(PortRef port, PortInfo info) {
   if (leads_on(port) && graph_.port(port).link_up()) to_probe_.push_back(port);
 }
 
-void Discoverer::Walk::ask_about_fdr10(PortRef port) {
+void DiscoveryWalk::ask_about_fdr10(PortRef port) {
   const Node& node = graph_.node(port.node);
   if (!options_.ask_for_fdr10 || (node.is_switch() && !node.ports[0].info) || !node.may_run_fdr10(port.port)) return;
   graph_.port(port).fdr10_unread = true;
@@ -219,7 +210,7 @@ void Discoverer::Walk::ask_about_fdr10(PortRef port) {
   }));
 }
 
-void Discoverer::Walk::probe(PortRef exit) {
+void DiscoveryWalk::probe(PortRef exit) {
   if (graph_.port(exit).peer || stopped_growing_) return;
   if (!route_through(exit)) return out_of_reach_.push_back(exit);
   send({Query::Goal::explore, exit, [this, exit](const Route& route, const Reply& reply) {
@@ -227,8 +218,9 @@ void Discoverer::Walk::probe(PortRef exit) {
         }});
 }
 
-void Discoverer::Walk::on_node_info(std::optional<PortRef> from, const Route& route, const NodeInfo& info) {
-  DiscoveryFailure failure{.kind = Kind::bad_data, .via = from, .route = route, .attribute = NodeInfo::attribute_name};
+void DiscoveryWalk::on_node_info(std::optional<PortRef> from, const Route& route, const NodeInfo& info) {
+  Failure failure{
+      .kind = Kind::bad_data, .behind = from, .route = route, .attribute = std::string(NodeInfo::attribute_name)};
   if (const Result<> plausible = check_plausible(info, !from); !plausible) {
     failure.reason = plausible.error().message;
     return result_.failures.push_back(std::move(failure));
@@ -246,7 +238,7 @@ void Discoverer::Walk::on_node_info(std::optional<PortRef> from, const Route& ro
   result_.failures.push_back(std::move(failure));
 }
 
-void Discoverer::Walk::add_node(std::optional<PortRef> from, const Route& route, const NodeInfo& info) {
+void DiscoveryWalk::add_node(std::optional<PortRef> from, const Route& route, const NodeInfo& info) {
   const NodeIndex index = graph_.add(info);
   Node& node = graph_.node(index);
   const PortRef at{index, node.is_switch() && !from ? PortNumber{0} : info.get(NodeInfo::local_port)};
@@ -259,7 +251,7 @@ void Discoverer::Walk::add_node(std::optional<PortRef> from, const Route& route,
   if (options_.on_progress) options_.on_progress({graph_.size(), engine_.tally().sent - sent_before_});
 }
 
-void Discoverer::Walk::meet_again(const AssumedLink& link, const NodeInfo& info) {
+void DiscoveryWalk::meet_again(const AssumedLink& link, const NodeInfo& info) {
   const Node& known = graph_.node(link.at.node);
   if (known.type() != info.get(NodeInfo::type) || known.port_count() != info.get(NodeInfo::port_count)) {
     return confirm_duplicate(link);
@@ -277,33 +269,18 @@ void Discoverer::Walk::meet_again(const AssumedLink& link, const NodeInfo& info)
 }
 
 // A link that was seen from one end needs no probe from the other.
-void Discoverer::Walk::assume(const AssumedLink& link) {
+void DiscoveryWalk::assume(const AssumedLink& link) {
   graph_.connect(link.from, link.at);
   set_trusted(link.at, true);
-  if (const auto needless = probes_.extract(link.at)) engine_.cancel(asked_.extract(needless.mapped()).mapped());
+  if (const auto needless = probes_.extract(link.at)) asked_.cancel(needless.mapped());
 }
 
-Discoverer::Discoverer(Engine& engine, DiscoveryOptions options, std::function<void(Discovery)> done)
-    : walk_(std::make_unique<Walk>(engine, std::move(options), std::move(done))) {}
-
-Discoverer::~Discoverer() = default;
-
-Discovery discover(Engine& engine, const DiscoveryOptions& options) {
-  return std::move(discover_all(std::array{&engine}, options).front());
+std::unique_ptr<Task> start_discovering(Engine& engine, DiscoveryOptions options, std::function<void(Topology)> done) {
+  return std::make_unique<DiscoveryWalk>(engine, std::move(options), std::move(done));
 }
 
-std::vector<Discovery> discover_all(std::span<Engine* const> engines, const DiscoveryOptions& options) {
-  std::vector<Discovery> results(engines.size());
-  std::deque<Discoverer> running;
-  size_t waiting = engines.size();
-  for (Engine* engine : engines) {
-    running.emplace_back(*engine, options, [&waiting, &result = results[running.size()]](Discovery found) {
-      result = std::move(found);
-      --waiting;
-    });
-  }
-  if (!engines.empty()) engines.front()->loop().run_until([&waiting] { return waiting == 0; });
-  return results;
+Topology discover(Engine& engine, const DiscoveryOptions& options) {
+  return wait_for_task<Topology>(engine.loop(), [&](auto done) { return start_discovering(engine, options, done); });
 }
 
 }  // namespace ibx

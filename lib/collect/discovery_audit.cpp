@@ -14,18 +14,18 @@ constexpr unsigned contradictions_of_a_twin = 2, most_tries_at_down_port = 6;
 
 }  // namespace
 
-void Discoverer::Walk::set_trusted(PortRef end, bool trusted) {
+void DiscoveryWalk::set_trusted(PortRef end, bool trusted) {
   if (graph_.node(end.node).is_switch()) trusted_[end.node][end.port] = trusted;
 }
 
-bool Discoverer::Walk::answers_as(const MadResult<Reply>& reply, PortRef expected) const {
+bool DiscoveryWalk::answers_as(const MadResult<Reply>& reply, PortRef expected) const {
   if (!reply) return false;
   const auto info = smp_data<NodeInfo>(*reply);
   return info.get(NodeInfo::guid) == graph_.node(expected.node).guid() &&
          info.get(NodeInfo::local_port) == expected.port;
 }
 
-void Discoverer::Walk::audit_links() {
+void DiscoveryWalk::audit_links() {
   std::set<PortRef> contested;
   for (const AssumedLink& link : to_audit_) {
     if (graph_.port(link.at).peer != link.from) contested.insert(link.at);
@@ -60,7 +60,7 @@ void Discoverer::Walk::audit_links() {
 }
 
 // The known switch's own port has the last word.
-void Discoverer::Walk::check_link(const AssumedLink& link) {
+void DiscoveryWalk::check_link(const AssumedLink& link) {
   if (!route_through(link.at)) {
     if (graph_.port(link.at).peer != link.from) confirm_duplicate(link);
     return;
@@ -77,7 +77,7 @@ void Discoverer::Walk::check_link(const AssumedLink& link) {
         }});
 }
 
-void Discoverer::Walk::refute(const AssumedLink& link) {
+void DiscoveryWalk::refute(const AssumedLink& link) {
   const bool was_linked = graph_.port(link.at).peer == link.from;
   withdraw(link);
   confirm_duplicate(link);
@@ -85,7 +85,7 @@ void Discoverer::Walk::refute(const AssumedLink& link) {
 }
 
 // A cable to a twin can answer every probe as a cable from the switch to itself would, but the twin has its own name.
-void Discoverer::Walk::check_loop(const AssumedLink& link) {
+void DiscoveryWalk::check_loop(const AssumedLink& link) {
   const Route route = route_through(link.from).value_or(Route());
   ask({}, route, NodeDescription::id, 0, [this, link](const MadResult<Reply>& reply) {
     const std::string_view own_name = graph_.node(link.at.node).description.text();
@@ -95,7 +95,7 @@ void Discoverer::Walk::check_loop(const AssumedLink& link) {
 }
 
 // Either a twin, or a link that came or went between two requests. Only a twin answers while the port is down.
-void Discoverer::Walk::check_link_to_down_port(const AssumedLink& link, unsigned tries, unsigned contradictions) {
+void DiscoveryWalk::check_link_to_down_port(const AssumedLink& link, unsigned tries, unsigned contradictions) {
   const std::optional<Route> route = route_through(link.from);
   if (!route || tries == most_tries_at_down_port) return withdraw(link);
   const Query query{Query::Goal::verify, link.from};
@@ -118,14 +118,14 @@ void Discoverer::Walk::check_link_to_down_port(const AssumedLink& link, unsigned
   });
 }
 
-void Discoverer::Walk::withdraw(const AssumedLink& link) {
+void DiscoveryWalk::withdraw(const AssumedLink& link) {
   if (graph_.port(link.at).peer != link.from || !trusted_[link.at.node][link.at.port]) return;
   graph_.disconnect(link.at);
   trusted_[link.at.node][link.at.port] = false;
 }
 
 // A cable that was moved between two probes shows one node in two places too, so both places are asked again.
-void Discoverer::Walk::confirm_duplicate(const AssumedLink& link) {
+void DiscoveryWalk::confirm_duplicate(const AssumedLink& link) {
   const auto has_its_guid = [this, link](const Reply& reply) {
     return smp_data<NodeInfo>(reply).get(NodeInfo::guid) == graph_.node(link.at.node).guid();
   };
@@ -141,7 +141,7 @@ void Discoverer::Walk::confirm_duplicate(const AssumedLink& link) {
         }});
 }
 
-void Discoverer::Walk::report_duplicate(const AssumedLink& link) {
+void DiscoveryWalk::report_duplicate(const AssumedLink& link) {
   const Route route = route_through(link.from).value_or(Route());
   ask({}, route, NodeDescription::id, 0, [this, link, route](const MadResult<Reply>& reply) {
     std::string reason = "it is left out, with all that only it leads to";
@@ -149,12 +149,12 @@ void Discoverer::Walk::report_duplicate(const AssumedLink& link) {
       reason =
           fmt::format("it calls itself \"{}\"; {}", printable_ascii(smp_data<NodeDescription>(*reply).text()), reason);
     result_.failures.push_back(
-        {Kind::duplicate_guid, link.from, link.at.node, route, NodeInfo::attribute_name, {}, reason});
+        {Kind::duplicate_guid, link.from, link.at.node, route, std::string(NodeInfo::attribute_name), {}, reason});
   });
 }
 
 // Replies that overtake each other can leave a node with a longer route than it needs, which matters only at the limit.
-void Discoverer::Walk::retry_with_shorter_routes() {
+void DiscoveryWalk::retry_with_shorter_routes() {
   if (out_of_reach_.empty()) return;
   choose_routes(false);
   std::erase_if(out_of_reach_, [this](PortRef exit) {

@@ -15,7 +15,7 @@ bool is_active(const Port& port) { return port.info && port.info->get(PortInfo::
 
 }  // namespace
 
-void Discoverer::Walk::update_port(PortRef port, PortInfo info) {
+void DiscoveryWalk::update_port(PortRef port, PortInfo info) {
   Port& end = graph_.port(port);
   const bool was_up = end.link_up() || end.peer;
   const bool was_active = is_active(end);
@@ -29,7 +29,7 @@ void Discoverer::Walk::update_port(PortRef port, PortInfo info) {
   }
 }
 
-Discoverer::Walk::LinkChange& Discoverer::Walk::note_change(PortRef port) {
+DiscoveryWalk::LinkChange& DiscoveryWalk::note_change(PortRef port) {
   const std::optional<PortRef> far = graph_.port(port).peer;
   auto known = change_at_.find(port);
   if (known == change_at_.end() && far) known = change_at_.find(*far);
@@ -45,7 +45,7 @@ Discoverer::Walk::LinkChange& Discoverer::Walk::note_change(PortRef port) {
   return change;
 }
 
-void Discoverer::Walk::lose_link(PortRef port) {
+void DiscoveryWalk::lose_link(PortRef port) {
   const bool may_return = ++note_change(port).losses < most_losses_of_a_link;
   const PortRef far = graph_.port(port).peer.value_or(port);
   graph_.disconnect(port);
@@ -60,14 +60,14 @@ void Discoverer::Walk::lose_link(PortRef port) {
   routes_are_stale_ = true;
 }
 
-void Discoverer::Walk::revisit_lost_links() {
+void DiscoveryWalk::revisit_lost_links() {
   for (const PortRef port : std::exchange(to_revisit_, {})) {
     send(read_of<PortInfo>(port, port.port, [this, port](const PortInfo& info) { on_port_info(port, info); }));
   }
 }
 
 // The reasons not to route over the link at this port, by weight.
-unsigned Discoverer::Walk::distrust_of(PortRef exit) const {
+unsigned DiscoveryWalk::distrust_of(PortRef exit) const {
   const PortRef entry = graph_.port(exit).peer.value_or(exit);
   const auto doubted = doubted_entries_.find(entry.node);
   return (change_at_.contains(exit) || change_at_.contains(entry) ? 16 : 0) +
@@ -76,7 +76,7 @@ unsigned Discoverer::Walk::distrust_of(PortRef exit) const {
 }
 
 // Gives each node its least distrusted route, and finds those that have none. Returns the ports that routes leave by.
-std::set<PortRef> Discoverer::Walk::choose_routes(bool keep_working_ones) {
+std::set<PortRef> DiscoveryWalk::choose_routes(bool keep_working_ones) {
   using Step = std::tuple<unsigned, bool, size_t, PortRef>;  // distrust, whether the route is new, hops, exit
   std::priority_queue<Step, std::vector<Step>, std::greater<>> steps;
   std::vector<bool> reached(graph_.size());
@@ -112,11 +112,11 @@ std::set<PortRef> Discoverer::Walk::choose_routes(bool keep_working_ones) {
 }
 
 // After answers that contradict each other, a port can be up with nothing behind it and nothing said about it.
-void Discoverer::Walk::probe_loose_ends() {
+void DiscoveryWalk::probe_loose_ends() {
   if (stopped_growing_) return;
   std::set<PortRef> explained(out_of_reach_.begin(), out_of_reach_.end());
-  for (const DiscoveryFailure& failure : result_.failures) {
-    if (failure.via) explained.insert(*failure.via);
+  for (const Failure& failure : result_.failures) {
+    if (failure.behind) explained.insert(*failure.behind);
   }
   for (NodeIndex index = 0; index < graph_.size(); ++index) {
     for (size_t number = 1; number < graph_.node(index).ports.size(); ++number) {
@@ -127,9 +127,9 @@ void Discoverer::Walk::probe_loose_ends() {
         to_probe_.push_back(exit);
       } else if (!change_at_.contains(exit)) {
         result_.failures.push_back({.kind = Kind::unreachable,
-                                    .via = exit,
+                                    .behind = exit,
                                     .route = route_through(exit).value_or(Route()),
-                                    .attribute = NodeInfo::attribute_name,
+                                    .attribute = std::string(NodeInfo::attribute_name),
                                     .reason = "not known, because the answers from there keep changing"});
       }
     }
@@ -137,9 +137,9 @@ void Discoverer::Walk::probe_loose_ends() {
 }
 
 // Unplugs the nodes that are cut off, and returns the distrusted links that routes can do without.
-std::vector<Link> Discoverer::Walk::settle_routes() {
+std::vector<Link> DiscoveryWalk::settle_routes() {
   // A switch that answers by no link casts no doubt on the first.
-  for (const DiscoveryFailure& failure : result_.failures) {
+  for (const Failure& failure : result_.failures) {
     if (failure.node) doubted_entries_.erase(*failure.node);
   }
   if (changes_.empty() && mute_switches_.empty() && doubted_entries_.empty() && cut_off_.empty()) return {};
@@ -160,18 +160,18 @@ std::vector<Link> Discoverer::Walk::settle_routes() {
   return avoided;
 }
 
-void Discoverer::Walk::note_changed_links() {
+void DiscoveryWalk::note_changed_links() {
   std::set<PortRef> named;
   for (LinkChange change : changes_) {
     if (!change.far) change.far = graph_.port(change.near).peer;
     if (change.far && cut_off_.contains(change.near.node)) std::swap(change.near, *change.far);
     // Each end may have been seen to go down before the cable between them was known.
     if (!named.insert(change.near).second) continue;
-    DiscoveryFailure failure{
+    Failure failure{
         .kind = Kind::link_changed,
-        .via = change.near,
+        .behind = change.near,
         .route = route_through(change.near).value_or(Route()),
-        .attribute = PortInfo::attribute_name,
+        .attribute = std::string(PortInfo::attribute_name),
         .reason = change.came_back ? "went down and came back during discovery" : "went down during discovery"};
     if (change.far) {
       named.insert(*change.far);

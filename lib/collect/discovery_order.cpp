@@ -28,12 +28,12 @@ std::vector<NodeIndex> replay_arrivals(Graph& graph, bool asked_for_fdr10) {
 }
 
 // A switch that falls silent would otherwise fail once for each port.
-void merge_port_failures(std::vector<DiscoveryFailure>& failures) {
-  const auto same_cause = [](const DiscoveryFailure& a, const DiscoveryFailure& b) {
+void merge_port_failures(std::vector<Failure>& failures) {
+  const auto same_cause = [](const Failure& a, const Failure& b) {
     return a.port && b.port &&
            std::tie(a.kind, a.node, a.attribute, a.reason) == std::tie(b.kind, b.node, b.attribute, b.reason);
   };
-  std::vector<DiscoveryFailure> merged;
+  std::vector<Failure> merged;
   for (auto first = failures.begin(); first != failures.end();) {
     const auto end =
         std::find_if_not(first + 1, failures.end(), [&](const auto& next) { return same_cause(*first, next); });
@@ -48,32 +48,32 @@ void merge_port_failures(std::vector<DiscoveryFailure>& failures) {
 
 }  // namespace
 
-void put_in_stock_order(Discovery& discovery, bool asked_for_fdr10, const std::set<NodeIndex>& cut_off,
-                        std::span<const Link> avoided) {
-  Graph& graph = discovery.graph;
-  std::vector<NodeIndex> order = replay_arrivals(graph, asked_for_fdr10);
+void put_in_stock_order(Topology& topology, const std::set<NodeIndex>& cut_off, std::span<const Link> avoided) {
+  Graph& graph = topology.graph;
+  std::vector<NodeIndex> order = replay_arrivals(graph, topology.asked_for_fdr10);
   if (!avoided.empty()) {
     for (const Link& link : avoided) graph.disconnect(link.a);
-    replay_arrivals(graph, asked_for_fdr10);
+    replay_arrivals(graph, topology.asked_for_fdr10);
     for (const Link& link : avoided) graph.connect(link.a, link.b);
   }
   std::erase_if(order, [&](NodeIndex index) { return cut_off.contains(index); });
-  std::erase_if(discovery.failures, [&](const DiscoveryFailure& failure) {
-    return (failure.via && cut_off.contains(failure.via->node)) || (failure.node && cut_off.contains(*failure.node));
+  std::erase_if(topology.failures, [&](const Failure& failure) {
+    return (failure.behind && cut_off.contains(failure.behind->node)) ||
+           (failure.node && cut_off.contains(*failure.node));
   });
   std::vector<NodeIndex> place_of(graph.size());
   for (NodeIndex place = 0; place < order.size(); ++place) place_of[order[place]] = place;
   graph.reorder(order);
 
-  for (const Node& node : graph.nodes()) discovery.max_hops = std::max(discovery.max_hops, node.route.hops());
-  for (DiscoveryFailure& failure : discovery.failures) {
-    if (failure.via) failure.via->node = place_of[failure.via->node];
+  for (const Node& node : graph.nodes()) topology.max_hops = std::max(topology.max_hops, node.route.hops());
+  for (Failure& failure : topology.failures) {
+    if (failure.behind) failure.behind->node = place_of[failure.behind->node];
     if (failure.node) failure.node = place_of[*failure.node];
   }
-  std::sort(discovery.failures.begin(), discovery.failures.end(), [](const auto& a, const auto& b) {
-    return std::tie(a.via, a.node, a.attribute, a.port) < std::tie(b.via, b.node, b.attribute, b.port);
+  std::sort(topology.failures.begin(), topology.failures.end(), [](const auto& a, const auto& b) {
+    return std::tie(a.behind, a.node, a.attribute, a.port) < std::tie(b.behind, b.node, b.attribute, b.port);
   });
-  merge_port_failures(discovery.failures);
+  merge_port_failures(topology.failures);
 }
 
 }  // namespace ibx

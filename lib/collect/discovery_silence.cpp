@@ -18,7 +18,7 @@ Duration short_wait(Duration timeout) {
 }  // namespace
 
 // Stops short where a link of the route is no longer in the graph.
-std::vector<PortRef> Discoverer::Walk::exits_along(const Route& route) const {
+std::vector<PortRef> DiscoveryWalk::exits_along(const Route& route) const {
   std::vector<PortRef> exits;
   std::optional<PortRef> entry = graph_.origin();
   for (const PortNumber port : route.ports()) {
@@ -30,7 +30,7 @@ std::vector<PortRef> Discoverer::Walk::exits_along(const Route& route) const {
 }
 
 // Outwards from the local port, so that nothing is sent into a link that is down and no timeout is spent.
-void Discoverer::Walk::check_failed_routes() {
+void DiscoveryWalk::check_failed_routes() {
   to_ask_again_ = std::exchange(unanswered_, {});
   next_hops_.clear();
   std::set<PortRef> first_hops;
@@ -47,7 +47,7 @@ void Discoverer::Walk::check_failed_routes() {
   for (const PortRef exit : first_hops) check_hop(exit);
 }
 
-void Discoverer::Walk::check_hop(PortRef exit) {
+void DiscoveryWalk::check_hop(PortRef exit) {
   Query query = read_of<PortInfo>(exit, exit.port, [this, exit](const PortInfo& info) {
     mute_switches_.erase(exit.node);
     update_port(exit, info);
@@ -59,7 +59,7 @@ void Discoverer::Walk::check_hop(PortRef exit) {
   send(std::move(query));
 }
 
-void Discoverer::Walk::ask_again(Unanswered unanswered) {
+void DiscoveryWalk::ask_again(Unanswered unanswered) {
   Query& query = unanswered.query;
   if (query.goal != Query::Goal::read) {
     const Port& exit = graph_.port(query.subject);
@@ -68,7 +68,7 @@ void Discoverer::Walk::ask_again(Unanswered unanswered) {
   const std::optional<Route> route = route_of(query);
   if (!route) return held_queries_.push_back(std::move(query));
   if (query.failed_rounds++ == most_failed_rounds) {
-    DiscoveryFailure failure = failure_of(query, *route);
+    Failure failure = failure_of(query, *route);
     failure.kind = Kind::unreachable;
     failure.reason = "not read, because the way there keeps failing";
     return result_.failures.push_back(std::move(failure));
@@ -77,7 +77,7 @@ void Discoverer::Walk::ask_again(Unanswered unanswered) {
   confirm_silence(unanswered, exits_along(*route).back());
 }
 
-void Discoverer::Walk::confirm_silence(const Unanswered& unanswered, PortRef last_hop) {
+void DiscoveryWalk::confirm_silence(const Unanswered& unanswered, PortRef last_hop) {
   const auto judge = [this, unanswered, last_hop](const Bracketed& replies) {
     const bool was_up = shows_link_up(last_hop, replies.before);
     const bool stayed_up = shows_link_up(last_hop, replies.after) && was_up;
@@ -95,14 +95,14 @@ void Discoverer::Walk::confirm_silence(const Unanswered& unanswered, PortRef las
   });
 }
 
-bool Discoverer::Walk::shows_link_up(PortRef port, const MadResult<Reply>& reply) {
+bool DiscoveryWalk::shows_link_up(PortRef port, const MadResult<Reply>& reply) {
   if (reply) update_port(port, smp_data<PortInfo>(*reply));
   return reply && graph_.port(port).link_up();
 }
 
 // The three leave back to back: they share a queue that has no limit of its own, and none is sent twice.
-void Discoverer::Walk::ask_bracketed(PortRef watched, const Route& route, const Query& query, Duration timeout,
-                                     std::function<void(const Bracketed&)> done) {
+void DiscoveryWalk::ask_bracketed(PortRef watched, const Route& route, const Query& query, Duration timeout,
+                                  std::function<void(const Bracketed&)> done) {
   struct Progress {
     Bracketed replies;
     std::function<void(const Bracketed&)> done;

@@ -6,6 +6,7 @@
 
 #include "collect/discovery.h"
 #include "collect/link_tours.h"
+#include "mad/batch.h"
 #include "mad/smp.h"
 
 namespace ibx {
@@ -13,16 +14,13 @@ namespace ibx {
 // The state of one discovery. discovery.cpp explores. Whenever nothing is in flight, discovery_silence.cpp finds out
 // why requests went unanswered, discovery_changes.cpp works round links that went, and discovery_audit.cpp checks the
 // links that were taken on trust.
-class Discoverer::Walk {
+class DiscoveryWalk final : public Task {
  public:
-  Walk(Engine& engine, DiscoveryOptions options, std::function<void(Discovery)> done);
-  Walk(const Walk&) = delete;
-  Walk& operator=(const Walk&) = delete;
-  ~Walk();
+  DiscoveryWalk(Engine& engine, DiscoveryOptions options, std::function<void(Topology)> done);
 
  private:
-  using Kind = DiscoveryFailure::Kind;
-  enum class Ticket : uint64_t {};
+  using Kind = Failure::Kind;
+  using Ticket = Batch::Ticket;
 
   // A port that is yet to be read, with its node if that is new.
   struct Visit {
@@ -77,8 +75,8 @@ class Discoverer::Walk {
   void send(Query query);
   void deliver(const Query& query, const Route& route, const MadResult<Reply>& reply);
   [[nodiscard]] std::optional<Route> route_of(const Query& query) const;
-  [[nodiscard]] DiscoveryFailure failure_of(const Query& query, const Route& route) const;
-  void note_failure(DiscoveryFailure failure, const MadFailure& why);
+  [[nodiscard]] Failure failure_of(const Query& query, const Route& route) const;
+  void note_failure(Failure failure, const MadFailure& why);
   void advance();
   bool begin_next_step();
   void finish();
@@ -135,16 +133,15 @@ class Discoverer::Walk {
 
   Engine& engine_;
   DiscoveryOptions options_;
-  std::function<void(Discovery)> done_;
+  std::function<void(Topology)> done_;
   TimePoint began_;
   uint64_t sent_before_;
-  Discovery result_;
+  Topology result_;
   Graph& graph_ = result_.graph;
 
   std::deque<Visit> to_examine_;
   std::deque<PortRef> to_probe_;
-  std::unordered_map<Ticket, RequestId> asked_;
-  uint64_t tickets_issued_ = 0;
+  Batch asked_{engine_};
   std::map<PortRef, Ticket> probes_;  // under way
   std::vector<AssumedLink> to_audit_;
   std::vector<std::vector<bool>> trusted_;  // by node and port: its link was seen only from the other end

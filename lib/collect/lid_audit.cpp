@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "mad/batch.h"
 #include "mad/smp.h"
 
 namespace ibx {
@@ -16,20 +17,36 @@ bool is_unremarkable(const Graph& graph, const PortDelta& delta) {
   return !rate.known() || static_cast<double>(bytes) <= most_bytes;
 }
 
-}  // namespace
+class LidAudit final : public Task {
+ public:
+  LidAudit(Engine& engine, const Topology& topology) : topology_(topology), batch_(engine) {}
 
-LidAudit::LidAudit(Engine& engine, const Graph& graph, const CounterSweep& earlier, const CounterSweep& sweep,
-                   std::span<const PortDelta> deltas, Done done)
-    : graph_(graph), batch_(engine) {
-  doubt_readings(sweep, deltas);
-  doubt_failures(earlier, sweep);
-  batch_.run(
-      doubts_.size(), [this](size_t index) { ask(doubts_[index]); },
-      [this, done = std::move(done)] {
-        std::ranges::sort(moved_, {}, &SweepFailure::at);
-        done(std::move(moved_));
-      });
-}
+  void doubt_readings(const CounterSweep& sweep, std::span<const PortDelta> deltas);
+  void doubt_failures(const CounterSweep& earlier, const CounterSweep& sweep);
+
+  void start(std::function<void(std::vector<Failure>)> done) {
+    batch_.run(
+        doubts_.size(), [this](size_t index) { ask(doubts_[index]); },
+        [this, done = std::move(done)] {
+          std::ranges::sort(moved_, {}, &Failure::at);
+          done(std::move(moved_));
+        });
+  }
+
+ private:
+  struct Doubt {
+    PortRef end;
+    bool was_answered;
+  };
+
+  void ask(Doubt doubt);
+
+  const Topology& topology_;
+  const Graph& graph_ = topology_.graph;
+  std::vector<Doubt> doubts_;
+  std::vector<Failure> moved_;
+  Batch batch_;
+};
 
 void LidAudit::doubt_readings(const CounterSweep& sweep, std::span<const PortDelta> deltas) {
   auto next_delta = deltas.begin();
@@ -45,11 +62,12 @@ void LidAudit::doubt_readings(const CounterSweep& sweep, std::span<const PortDel
 
 void LidAudit::doubt_failures(const CounterSweep& earlier, const CounterSweep& sweep) {
   const auto readings_doubted = static_cast<std::ptrdiff_t>(doubts_.size());
-  for (const SweepFailure& failure : sweep.failures) {
-    using Kind = SweepFailure::Kind;
-    if (failure.kind == Kind::no_lid || failure.kind == Kind::not_active || failure.kind == Kind::local_port) continue;
+  for (const Failure& failure : sweep.failures) {
+    using Kind = Failure::Kind;
+    if (failure.kind != Kind::no_answer && failure.kind != Kind::refused && failure.kind != Kind::duplicate_lid)
+      continue;
     const PortRef end = graph_.end_port(failure.at());
-    if (std::ranges::binary_search(earlier.failures, failure.at(), {}, &SweepFailure::at) ||
+    if (std::ranges::binary_search(earlier.failures, failure.at(), {}, &Failure::at) ||
         std::ranges::binary_search(doubts_.begin(), doubts_.begin() + readings_doubted, end, {}, &Doubt::end)) {
       continue;
     }
@@ -64,33 +82,41 @@ void LidAudit::ask(Doubt doubt) {
   if (doubt.was_answered && !batch_.engine().port().has_planes) {
     batch_.submit(smp_get(SmpAddress::by_lid(lid), NodeInfo::id), [this, end](const MadResult<Reply>& reply) {
       if (reply && smp_data<NodeInfo>(*reply).get(NodeInfo::port_guid) != graph_.port(end).guid) {
-        note_move(end, SweepFailure::Kind::duplicate_lid, "another port answers at its LID");
+        moved_.push_back(Failure::of_counters(Failure::Kind::duplicate_lid, end, "another port answers at its LID"));
       }
     });
     return;
   }
   // A node that is only remembered from an earlier discovery has no route.
   const auto route = graph_.route_to(end);
-  if (!route || (node.route.hops() == 0 && end.node != graph_.origin().node)) return;
+  if (!topology_.has_routes() || !route || (node.route.hops() == 0 && end.node != graph_.origin().node)) return;
   batch_.submit(smp_get(SmpAddress::directed(*route), PortInfo::id, end.port), [this, end, lid](const auto& reply) {
     if (reply && smp_data<PortInfo>(*reply).get(PortInfo::lid) != lid) {
-      note_move(end, SweepFailure::Kind::lid_changed, "its LID changed meanwhile");
+      moved_.push_back(Failure::of_counters(Failure::Kind::lid_changed, end, "its LID changed meanwhile"));
     }
   });
 }
 
-void LidAudit::note_move(PortRef end, SweepFailure::Kind kind, std::string reason) {
-  moved_.push_back({kind, end.node, end.port == 0 ? std::nullopt : std::optional(end.port), {}, std::move(reason)});
+}  // namespace
+
+std::unique_ptr<Task> start_auditing_lids(Engine& engine, const Topology& topology, const CounterSweep& earlier,
+                                          const CounterSweep& sweep, std::span<const PortDelta> deltas,
+                                          std::function<void(std::vector<Failure>)> done) {
+  auto audit = std::make_unique<LidAudit>(engine, topology);
+  audit->doubt_readings(sweep, deltas);
+  audit->doubt_failures(earlier, sweep);
+  audit->start(std::move(done));
+  return audit;
 }
 
-void disown_readings(CounterSweep& sweep, const Graph& graph, std::vector<SweepFailure> moved) {
+void disown_readings(CounterSweep& sweep, const Graph& graph, std::vector<Failure> moved) {
   const auto is_disowned = [&](PortRef port) {
-    return std::ranges::binary_search(moved, graph.end_port(port), {}, &SweepFailure::at);
+    return std::ranges::binary_search(moved, graph.end_port(port), {}, &Failure::at);
   };
   std::erase_if(sweep.ports, [&](const PortReading& reading) { return is_disowned(reading.port); });
-  std::erase_if(sweep.failures, [&](const SweepFailure& failure) { return is_disowned(failure.at()); });
+  std::erase_if(sweep.failures, [&](const Failure& failure) { return is_disowned(failure.at()); });
   std::ranges::move(moved, std::back_inserter(sweep.failures));
-  std::ranges::sort(sweep.failures, {}, &SweepFailure::at);
+  std::ranges::sort(sweep.failures, {}, &Failure::at);
 }
 
 }  // namespace ibx

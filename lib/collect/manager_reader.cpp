@@ -2,22 +2,42 @@
 
 #include <algorithm>
 
-namespace ibx {
+#include "mad/batch.h"
+#include "mad/smp.h"
 
-ManagerReader::ManagerReader(Engine& engine, const Graph& graph, bool graph_is_complete,
-                             std::function<void(Managers)> done)
-    : graph_(graph),
-      graph_is_complete_(graph_is_complete),
-      done_(std::move(done)),
-      pause_(engine.loop()),
-      batch_(engine) {
-  for (const PortRef end : graph.end_ports()) {
-    const PortInfo& info = graph.node(end.node).addressing_info(end.port);
-    if ((info.get(PortInfo::capability_mask) & port_capability::is_sm) != 0) managers_.all.push_back({end, {}});
+namespace ibx {
+namespace {
+
+class ManagerReader final : public Task {
+ public:
+  ManagerReader(Engine& engine, const Topology& topology, std::function<void(Managers)> done);
+
+ private:
+  void ask_all();
+  void add_newcomer();
+  void ask(size_t index);
+  void ask_at(const SmpAddress& address, size_t index);
+  void judge();
+
+  const Topology& topology_;
+  const Graph& graph_ = topology_.graph;
+  std::function<void(Managers)> done_;
+  Managers managers_;
+  size_t announced_ = 0;  // so many of the managers said so during discovery
+  bool is_second_try_ = false;
+  Timer pause_;
+  Batch batch_;
+};
+
+ManagerReader::ManagerReader(Engine& engine, const Topology& topology, std::function<void(Managers)> done)
+    : topology_(topology), done_(std::move(done)), pause_(engine.loop()), batch_(engine) {
+  for (const PortRef end : graph_.end_ports()) {
+    const PortInfo& info = graph_.node(end.node).addressing_info(end.port);
+    if ((info.get(PortInfo::capability_mask) & port_capability::is_sm) != 0) managers_.all.push_back({end});
   }
   announced_ = managers_.all.size();
-  if (graph.size() != 0) {
-    managers_.sm_lid = graph.node(graph.origin().node).addressing_info(graph.origin().port).get(PortInfo::sm_lid);
+  if (graph_.size() != 0) {
+    managers_.sm_lid = graph_.node(graph_.origin().node).addressing_info(graph_.origin().port).get(PortInfo::sm_lid);
   }
   ask_all();
 }
@@ -34,17 +54,18 @@ void ManagerReader::add_newcomer() {
   if (!is_unicast(managers_.sm_lid)) return;
   const std::optional<PortRef> port = LidIndex(graph_).find(managers_.sm_lid);
   const bool is_listed = port && std::ranges::count(managers_.all, port, &Manager::port) != 0;
-  if (port ? is_second_try_ && !is_listed : !graph_is_complete_) managers_.all.push_back({port, {}});
+  if (port ? is_second_try_ && !is_listed : !topology_.failures.empty()) managers_.all.push_back({port});
 }
 
 void ManagerReader::ask(size_t index) {
   const std::optional<PortRef> port = managers_.all[index].port;
-  const auto route = port ? graph_.route_to(*port) : std::nullopt;
+  const auto route = port && topology_.has_routes() ? graph_.route_to(*port) : std::nullopt;
   const Lid lid = port ? graph_.node(port->node).lid(port->port) : managers_.sm_lid;
-  managers_.all[index].info = tl::unexpected(MadFailure());
+  managers_.all[index] = {port, std::nullopt, describe(MadFailure())};
   if (route) ask_at(SmpAddress::directed(*route), index);
   // A link on the route may have gone since.
-  if ((!route || is_second_try_) && is_unicast(lid)) ask_at(SmpAddress::by_lid(lid), index);
+  const bool may_go_by_lid = !route || (is_second_try_ && !batch_.engine().port().has_planes);
+  if (may_go_by_lid && is_unicast(lid)) ask_at(SmpAddress::by_lid(lid), index);
 }
 
 void ManagerReader::ask_at(const SmpAddress& address, size_t index) {
@@ -55,8 +76,11 @@ void ManagerReader::ask_at(const SmpAddress& address, size_t index) {
     const bool is_another =
         by_lid && info && manager.port && info->get(SmInfo::guid) != graph_.port(*manager.port).guid;
     if (manager.info || is_another) return;
-    if (info) info->set(SmInfo::key, 0);
-    manager.info = std::move(info);
+    if (info) {
+      manager = {manager.port, info->set(SmInfo::key, 0)};
+    } else {
+      manager.why_unknown = describe(info.error());
+    }
   });
 }
 
@@ -75,6 +99,13 @@ void ManagerReader::judge() {
     managers_.all.pop_back();
   }
   std::exchange(done_, nullptr)(std::move(managers_));
+}
+
+}  // namespace
+
+std::unique_ptr<Task> start_reading_managers(Engine& engine, const Topology& topology,
+                                             std::function<void(Managers)> done) {
+  return std::make_unique<ManagerReader>(engine, topology, std::move(done));
 }
 
 }  // namespace ibx

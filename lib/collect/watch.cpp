@@ -1,81 +1,114 @@
 #include "collect/watch.h"
 
+#include <algorithm>
+
+#include "collect/lid_audit.h"
+#include "collect/manager_reader.h"
 #include "mad/pma.h"
 #include "model/silent_nodes.h"
 
 namespace ibx {
 
-FabricWatch::FabricWatch(Engine& engine, const WatchOptions& options)
-    : engine_(engine), options_(options), discovery_gap_(options.rediscover_every) {}
+Watch::Watch(Engine& engine, std::string via, WatchOptions options)
+    : engine_(engine),
+      options_(std::move(options)),
+      snapshot_{std::move(via)},
+      discovery_gap_(options_.rediscover_every) {}
 
-void FabricWatch::update(std::function<void()> done) {
+void Watch::update(std::function<void()> done) {
   done_ = std::move(done);
+  if (options_.rediscover_every == Duration{}) return start_discovery();
   // Where this port is unusable the sweep says why, and a discovery would be wasted.
-  const bool is_usable = engine_.transport().refresh() && check_can_route_by_lid(engine_.port());
-  if (!is_usable && !options_.read_managers) return start_sweep();
+  if (!engine_.transport().refresh() || !check_can_route_by_lid(engine_.port())) return start_sweep();
 
   const bool is_fresh = discovered_at_ && engine_.loop().now() < *discovered_at_ + discovery_gap_ &&
                         own_and_sm_lid_ == std::pair(engine_.port().lid, engine_.port().sm_lid);
   is_fresh ? start_sweep() : start_discovery();
 }
 
-void FabricWatch::start_discovery() {
-  manager_reader_.reset();
+Snapshot Watch::take() {
+  discovered_at_.reset();
+  lids_moved_ = false;
+  return std::exchange(snapshot_, {snapshot_.via});
+}
+
+void Watch::start_discovery() {
   own_and_sm_lid_ = {engine_.port().lid, engine_.port().sm_lid};
-  discoverer_.emplace(engine_, DiscoveryOptions{options_.ask_for_fdr10}, [this](Discovery found) {
-    if (options_.keep_silent_nodes && !found.failures.empty()) restore_silent_nodes(found.graph, discovery_.graph);
-    discovery_ = std::move(found);
-    discovered_at_ = engine_.loop().now();
-    discovery_gap_ = std::min(2 * discovery_gap_, options_.rediscover_every);
-    agents_.clear();
-    if (options_.read_managers) {
-      manager_reader_.emplace(engine_, discovery_.graph, discovery_.failures.empty(), [this](Managers managers) {
-        managers_ = std::move(managers);
-        manager_reader_.reset();
-        end_update();
-      });
-    }
-    start_sweep();
-    discoverer_.reset();
+  tasks_.clear();
+  tasks_[&snapshot_.topology] =
+      start_discovering(engine_, options_.discovery, [this](Topology found) { take_topology(std::move(found)); });
+}
+
+void Watch::take_topology(Topology found) {
+  if (options_.keep_silent_nodes && !found.failures.empty()) restore_silent_nodes(found.graph, snapshot_.graph());
+  snapshot_.topology = std::move(found);
+  discovered_at_ = engine_.loop().now();
+  discovery_gap_ = std::min(2 * discovery_gap_, options_.rediscover_every);
+  agents_.clear();
+  if (options_.parts.managers) start_part(snapshot_.managers, start_reading_managers);
+  if (!options_.parts.counters.empty()) start_sweep();
+  end_task(&snapshot_.topology);
+}
+
+template <typename Part, typename Start>
+void Watch::start_part(std::optional<Part>& part, const Start& start) {
+  tasks_[&part] = start(engine_, snapshot_.topology, [this, &part](Part read) {
+    part = std::move(read);
+    end_task(&part);
   });
 }
 
-void FabricWatch::start_sweep() {
-  sweeper_.emplace(engine_, discovery_.graph, SweepOptions{options_.wanted, &agents_},
-                   [this](CounterSweep sweep) { check_sweep(std::move(sweep)); });
+void Watch::start_sweep() {
+  sweep_began_ = engine_.loop().now();
+  if (!snapshot_.counters) snapshot_.counters.emplace();
+  tasks_[&snapshot_.counters] = start_sweeping(engine_, snapshot_.graph(), {options_.parts.counters, &agents_},
+                                               [this](CounterSweep sweep) { check_sweep(std::move(sweep)); });
 }
 
-void FabricWatch::check_sweep(CounterSweep sweep) {
-  sweeper_.reset();
+void Watch::check_sweep(CounterSweep sweep) {
   unchecked_ = std::move(sweep);
-  deltas_ = deltas_between(sweep_, unchecked_);
-  audit_.emplace(engine_, discovery_.graph, sweep_, unchecked_, deltas_,
-                 [this](std::vector<SweepFailure> moved) { take_audit(std::move(moved)); });
+  deltas_ = deltas_between(*snapshot_.counters, unchecked_);
+  tasks_[&snapshot_.counters] =
+      start_auditing_lids(engine_, snapshot_.topology, *snapshot_.counters, unchecked_, deltas_,
+                          [this](std::vector<Failure> moved) { take_audit(std::move(moved)); });
 }
 
 // What a new discovery does not put right costs only those ports, and no discovery in each update.
-void FabricWatch::take_audit(std::vector<SweepFailure> moved) {
-  audit_.reset();
+void Watch::take_audit(std::vector<Failure> moved) {
   const bool had_moved = std::exchange(lids_moved_, !moved.empty());
-  if (moved.empty()) return end_update();
-  if (!had_moved) return start_discovery();
-  disown_readings(unchecked_, discovery_.graph, std::move(moved));
-  deltas_ = deltas_between(sweep_, unchecked_);
-  end_update();
+  if (lids_moved_ && !had_moved) return start_discovery();
+  if (lids_moved_) {
+    disown_readings(unchecked_, snapshot_.graph(), std::move(moved));
+    deltas_ = deltas_between(*snapshot_.counters, unchecked_);
+  }
+  if (shows_change()) discovery_gap_ = options_.rediscover_every / 10;
+  if (unchecked_.ports.empty()) discovered_at_.reset();
+  snapshot_.counters = std::exchange(unchecked_, {});
+  end_task(&snapshot_.counters);
 }
 
-void FabricWatch::end_update() {
-  if (sweeper_ || audit_ || manager_reader_) return;
-  if (shows_change()) discovery_gap_ = options_.rediscover_every / 10;
-  sweep_ = std::exchange(unchecked_, {});
-  if (sweep_.ports.empty()) discovered_at_.reset();
+void Watch::end_task(const void* filled) {
+  tasks_.erase(filled);
+  if (!tasks_.empty()) return;
+  snapshot_.time = wall_clock();
   std::exchange(done_, nullptr)();
 }
 
-bool FabricWatch::shows_change() const {
-  return unchecked_.not_run || unchecked_.failures.size() != sweep_.failures.size() ||
-         std::any_of(deltas_.begin(), deltas_.end(),
-                     [](const PortDelta& delta) { return delta.gained[Counter::link_downed] != 0; });
+bool Watch::shows_change() const {
+  return unchecked_.not_run() != nullptr || unchecked_.failures.size() != snapshot_.counters->failures.size() ||
+         std::ranges::any_of(deltas_, [](const PortDelta& delta) { return delta.gained[Counter::link_downed] != 0; });
+}
+
+void update_all(EventLoop& loop, std::span<const std::unique_ptr<Watch>> watches) {
+  size_t running = watches.size();
+  for (const auto& watch : watches) watch->update([&running] { --running; });
+  loop.run_until([&running] { return running == 0; });
+}
+
+Snapshot take_snapshot(Engine& engine, const WatchOptions& options) {
+  const auto watch = std::make_unique<Watch>(engine, to_string(engine.port().name), options);
+  update_all(engine.loop(), {&watch, 1});
+  return watch->take();
 }
 
 }  // namespace ibx

@@ -1,64 +1,73 @@
 #pragma once
 
-#include "collect/lid_audit.h"
-#include "collect/manager_reader.h"
+#include <map>
+
+#include "collect/counter_sweep.h"
+#include "collect/discovery.h"
 #include "model/counter_delta.h"
+#include "model/snapshot.h"
 
 namespace ibx {
 
 struct WatchOptions {
-  CounterSet wanted = standard_counters;
-  // A sign of change brings the next discovery forward to a tenth of this; the gap then doubles until it is back.
-  Duration rediscover_every = std::chrono::minutes(5);
-  bool ask_for_fdr10 = true;
+  Parts parts;
+  DiscoveryOptions discovery;
+  // Zero is every update. A sign of change brings the next discovery forward to a tenth of this; the gap then doubles
+  // until it is back. Counters are read in every update, and the other parts after each discovery.
+  Duration rediscover_every{};
   // Keeps in the graph the nodes that have fallen silent, and those behind them. Discovery's failures still name them.
   bool keep_silent_nodes = false;
-  // Also asks for the subnet managers after each discovery, which is then made even where no counter can be read.
-  bool read_managers = false;
+
+  [[nodiscard]] WatchOptions for_long_runs() const { return {parts, discovery, std::chrono::minutes(5), true}; }
 };
 
-// Sweeps one fabric again and again, and keeps its graph fresh enough for that. Destroying it stops it.
-class FabricWatch {
+// Fills the snapshot of one fabric, once or again and again. Destroying it stops it.
+class Watch {
  public:
-  FabricWatch(Engine& engine, const WatchOptions& options);
+  Watch(Engine& engine, std::string via, WatchOptions options);
 
-  // Discovers if that is due, and sweeps. `done` runs from the event loop. One update at a time.
+  // `done` runs from the event loop. One update at a time.
   void update(std::function<void()> done);
 
-  // These belong together from the end of one update to the start of the next.
-  [[nodiscard]] const Discovery& discovery() const { return discovery_; }
-  [[nodiscard]] const CounterSweep& sweep() const { return sweep_; }
+  // These hold from the end of one update to the start of the next.
+  [[nodiscard]] const Snapshot& snapshot() const { return snapshot_; }
   [[nodiscard]] const std::vector<PortDelta>& deltas() const { return deltas_; }  // since the update before
-  [[nodiscard]] const Managers& managers() const { return managers_; }
-  [[nodiscard]] bool complete() const { return sweep_.complete() && discovery_.failures.empty(); }
+  // When the update began to read counters, after any discovery.
+  [[nodiscard]] TimePoint sweep_began() const { return sweep_began_; }
+  // The watch then begins afresh.
+  Snapshot take();
 
  private:
   void start_discovery();
+  void take_topology(Topology found);
+  template <typename Part, typename Start>
+  void start_part(std::optional<Part>& part, const Start& start);
   void start_sweep();
   void check_sweep(CounterSweep sweep);
-  void take_audit(std::vector<SweepFailure> moved);
-  void end_update();
+  void take_audit(std::vector<Failure> moved);
+  void end_task(const void* filled);
   [[nodiscard]] bool shows_change() const;
 
   Engine& engine_;
   WatchOptions options_;
-  Discovery discovery_;
-  KnownAgents agents_;
-  CounterSweep sweep_;
+  Snapshot snapshot_;
   std::vector<PortDelta> deltas_;
+  KnownAgents agents_;
 
   std::optional<TimePoint> discovered_at_;  // none: the graph is not to be trusted
   std::pair<Lid, Lid> own_and_sm_lid_;      // at that time
   Duration discovery_gap_;
-
-  std::function<void()> done_;
-  std::optional<Discoverer> discoverer_;
-  std::optional<CounterSweeper> sweeper_;
-  Managers managers_;
-  std::optional<ManagerReader> manager_reader_;
+  TimePoint sweep_began_;
   bool lids_moved_ = false;  // by the last audit
   CounterSweep unchecked_;   // from the end of a sweep until its LIDs are trusted
-  std::optional<LidAudit> audit_;
+
+  std::function<void()> done_;
+  std::map<const void*, std::unique_ptr<Task>> tasks_;  // by the member of the snapshot that each fills
 };
+
+// Updates them side by side, and waits. Their engines share the loop.
+void update_all(EventLoop& loop, std::span<const std::unique_ptr<Watch>> watches);
+// For one-shot commands on one fabric.
+Snapshot take_snapshot(Engine& engine, const WatchOptions& options);
 
 }  // namespace ibx

@@ -2,6 +2,8 @@
 
 #include <unordered_set>
 
+#include "model/names.h"
+
 namespace ibx {
 namespace {
 
@@ -50,7 +52,7 @@ std::string_view stock_type(const Node& node) {
 
 // To Prometheus an empty label is an absent one. The same goes for a name that was not read.
 std::string lid_label(const Node& node, PortNumber port) {
-  return node.ports[node.is_switch() ? 0 : port].info ? std::to_string(raw(node.lid(port))) : "";
+  return node.is_addressed(port) ? std::to_string(raw(node.lid(port))) : "";
 }
 
 struct CollectorTally {
@@ -93,12 +95,11 @@ struct KindMetrics {
 
 class PortMetricsWriter {
  public:
-  PortMetricsWriter(std::string_view fabric, const Discovery& discovery, const CounterSweep& sweep,
-                    const NodeNameMap& names)
-      : fabric_(metric_label("fabric", fabric)), discovery_(discovery), graph_(discovery.graph), sweep_(sweep) {
+  PortMetricsWriter(const Snapshot& snapshot, const NodeNameMap& names)
+      : fabric_(metric_label("fabric", snapshot.via)), snapshot_(snapshot) {
     for (const Node& node : graph_.nodes()) {
       // Escaped once, and without the label's own name, which varies.
-      name_values_.push_back(metric_label("", names.name_of(node.guid(), node.description.text())));
+      name_values_.push_back(metric_label("", name_of(node, names)));
     }
   }
 
@@ -145,14 +146,10 @@ class PortMetricsWriter {
   }
 
   void add_outcome(KindMetrics& metrics, std::string_view device, PortRef end) const {
-    const bool is_switch = graph_.node(end.node).is_switch();
-    const auto failure =
-        std::partition_point(sweep_.failures.begin(), sweep_.failures.end(), [&](const SweepFailure& one) {
-          return one.node < end.node || (one.node == end.node && !is_switch && one.port < end.port);
-        });
-    const bool failed =
-        failure != sweep_.failures.end() && failure->node == end.node && (is_switch || failure->port == end.port);
-    const uint64_t timeouts = failed && failure->kind == SweepFailure::Kind::no_answer ? 1 : 0;
+    if (sweep_.node_times.empty()) return;
+    const Failure* failure = sweep_.failure_at(end);
+    const bool failed = failure != nullptr;
+    const uint64_t timeouts = failed && failure->kind == Failure::Kind::no_answer ? 1 : 0;
     const uint64_t errors = failed ? 1 - timeouts : 0;
     const std::string labels = fmt::format(R"({},collector="{}")", device, metrics.kind);
     metrics.duration.add_real(labels, to_seconds(sweep_.node_times[end.node]));
@@ -197,22 +194,23 @@ class PortMetricsWriter {
       duration.add_real(labels, to_seconds(took));
       errors.add(labels, tally.errors);
       timeouts.add(labels, tally.timeouts);
-      last.add(labels, static_cast<uint64_t>(to_seconds(std::chrono::system_clock::now().time_since_epoch())));
+      if (snapshot_.time) last.add(labels, static_cast<uint64_t>(to_seconds(*snapshot_.time)));
     };
     CollectorTally discovered;
-    for (const DiscoveryFailure& failure : discovery_.failures) {
-      ++(failure.kind == DiscoveryFailure::Kind::no_answer ? discovered.timeouts : discovered.errors);
+    for (const Failure& failure : snapshot_.topology.failures) {
+      ++(failure.kind == Failure::Kind::no_answer ? discovered.timeouts : discovered.errors);
     }
-    add("ibnetdiscover", discovery_.elapsed, discovered);
+    add("ibnetdiscover", snapshot_.topology.elapsed, discovered);
     add(switches_.kind, sweep_.elapsed, switches_.tally);
     add(adapters_.kind, sweep_.elapsed, adapters_.tally);
     return {duration, errors, timeouts, last};
   }
 
   std::string fabric_;
-  const Discovery& discovery_;
-  const Graph& graph_;
-  const CounterSweep& sweep_;
+  const Snapshot& snapshot_;
+  const Graph& graph_ = snapshot_.graph();
+  const CounterSweep no_counters_;
+  const CounterSweep& sweep_ = snapshot_.counters ? *snapshot_.counters : no_counters_;
   std::vector<std::string> name_values_;  // by NodeIndex
   std::unordered_set<Guid> guids_seen_;
   KindMetrics switches_{"switch", "port_"};
@@ -221,9 +219,8 @@ class PortMetricsWriter {
 
 }  // namespace
 
-std::vector<MetricFamily> port_metrics(std::string_view fabric, const Discovery& discovery, const CounterSweep& sweep,
-                                       const NodeNameMap& names) {
-  return PortMetricsWriter(fabric, discovery, sweep, names).write();
+std::vector<MetricFamily> port_metrics(const Snapshot& snapshot, const NodeNameMap& names) {
+  return PortMetricsWriter(snapshot, names).write();
 }
 
 }  // namespace ibx

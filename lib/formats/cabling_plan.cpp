@@ -1,12 +1,13 @@
+#include "formats/cabling_plan.h"
+
 #include <algorithm>
 #include <map>
 #include <unordered_map>
 
 #include "base/text.h"
-#include "check/baseline.h"
 #include "formats/csv.h"
 
-namespace ibx::check {
+namespace ibx {
 namespace {
 
 using Cells = std::span<const std::string>;
@@ -155,4 +156,4 @@ Result<Baseline> parse_cabling_plan(std::string_view text, std::string_view file
   return assembler.finish(file_name);
 }
 
-}  // namespace ibx::check
+}  // namespace ibx

@@ -115,7 +115,7 @@ class CacheDecoder {
  public:
   explicit CacheDecoder(std::string_view bytes) : source_(bytes) {}
 
-  Result<CachedFabric> decode() {
+  Result<Topology> decode() {
     source_.get<uint32_t>();
     const auto version = source_.get<uint32_t>();
     const uint64_t node_count = source_.get<uint32_t>();
@@ -135,7 +135,7 @@ class CacheDecoder {
     std::iota(order.rbegin(), order.rend(), 0);
     graph_.reorder(order);
     IBX_TRY(set_origin(origin));
-    return CachedFabric{std::move(graph_), max_hops};
+    return Topology{.graph = std::move(graph_), .source = Source::cache, .max_hops = max_hops};
   }
 
  private:
@@ -249,7 +249,7 @@ Result<std::string> encode_cache(const Graph& graph, size_t max_hops) {
   return sink.take();
 }
 
-Result<CachedFabric> decode_cache(std::string_view bytes, std::string_view file_name) {
+Result<Topology> decode_cache(std::string_view bytes, std::string_view file_name) {
   if (!looks_like_cache(bytes)) {
     return fail("{}: not a file written by --cache; for a topology file, use --via sim:FILE", file_name);
   }
@@ -258,7 +258,7 @@ Result<CachedFabric> decode_cache(std::string_view bytes, std::string_view file_
   return fabric;
 }
 
-Result<CachedFabric> read_cache_file(const std::string& path) {
+Result<Topology> read_cache_file(const std::string& path) {
   const std::string bytes = IBX_TRY(read_file(path, max_cache_file_size));
   return decode_cache(bytes, path);
 }

@@ -7,7 +7,7 @@
 #include "base/lines.h"
 #include "base/text.h"
 
-namespace ibx::check {
+namespace ibx {
 namespace {
 
 // A quoted cell may go on over several lines.
@@ -85,4 +85,4 @@ Result<> for_each_csv_row(std::string_view text, std::string_view file_name, siz
   return {};
 }
 
-}  // namespace ibx::check
+}  // namespace ibx

@@ -18,11 +18,6 @@ std::string_view width_text(LinkRate rate) {
   return rate.lanes < std::size(by_lanes) && !by_lanes[rate.lanes].empty() ? by_lanes[rate.lanes] : "??";
 }
 
-LinkRate rate_of(const Graph& graph, const Link& link) {
-  const LinkRate b = graph.rate(link.b);
-  return b.speed == Speed::fdr10 ? b : graph.rate(link.a);
-}
-
 std::vector<NodeIndex> in_print_order(const Graph& graph, NodeType type) {
   std::vector<NodeIndex> order;
   for (NodeIndex index = graph.size(); index-- > 0;) {

@@ -5,20 +5,9 @@
 #include <vector>
 
 #include "base/output.h"
-#include "config/node_name_map.h"
-#include "model/graph.h"
+#include "model/names.h"
 
 namespace ibx {
-
-inline std::string name_of(const Node& node, const NodeNameMap& names) {
-  return names.name_of(node.guid(), node.description.text());
-}
-
-// None if the node's description was not read and the map does not name it.
-inline std::optional<std::string> known_name_of(const Node& node, const NodeNameMap& names) {
-  if (node.description_unread && !names.names().contains(node.guid())) return std::nullopt;
-  return name_of(node, names);
-}
 
 // The stock tool's words for a type of node.
 struct NodeTypeWords {
@@ -29,9 +18,6 @@ const NodeTypeWords& words_for(NodeType type);
 
 // "4x", or "??"
 std::string_view width_text(LinkRate rate);
-
-// One end may be unread, or unable to tell FDR10 from QDR.
-LinkRate rate_of(const Graph& graph, const Link& link);
 
 // The stock tool has a record of a port if it read the port or came in by it.
 inline bool is_known(const Port& port) { return port.info || port.peer; }

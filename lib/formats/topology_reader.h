@@ -24,10 +24,6 @@ struct ParsedTopology {
   std::vector<std::string> warnings;  // each begins with the file's name
 };
 
-// What a node with no GUID is given: locally administered, so that no real device has it, and with room for the
-// ports' GUIDs above it.
-constexpr Guid invented_guid(NodeIndex index) { return Guid{0x0200000000000000 + ((uint64_t{index} + 1) << 8)}; }
-
 // Reads what ibnetdiscover or ibdiagnet wrote, or ibsim's short form, of at most max_nodes and max_ports.
 // Refuses a file that is cut off or that contradicts itself, and names the line.
 Result<ParsedTopology> parse_topology(std::string_view text, std::string_view file_name);

@@ -1,5 +1,6 @@
 #include "model/counter_delta.h"
 
+#include <algorithm>
 #include <limits>
 
 namespace ibx {
@@ -58,6 +59,11 @@ PortDelta delta_between(const PortReading& before, const PortReading& after) {
                      in_natural_units(counter, after.counters[counter] - (fell ? 0 : before.counters[counter])));
   }
   return delta;
+}
+
+const PortDelta* find_delta(std::span<const PortDelta> deltas, PortRef port) {
+  const auto found = std::ranges::lower_bound(deltas, port, {}, &PortDelta::port);
+  return found != deltas.end() && found->port == port ? &*found : nullptr;
 }
 
 std::vector<PortDelta> deltas_between(const CounterSweep& before, const CounterSweep& after) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "collect/counter_sweep.h"
+#include "model/counters.h"
 
 namespace ibx {
 
@@ -24,5 +24,7 @@ PortDelta delta_between(const PortReading& before, const PortReading& after);
 
 // For each port of `after` that `before` has too, in order. Ports are matched by GUID, so the graphs may differ.
 std::vector<PortDelta> deltas_between(const CounterSweep& before, const CounterSweep& after);
+// Null if `deltas`, which are in order, have none for this port.
+const PortDelta* find_delta(std::span<const PortDelta> deltas, PortRef port);
 
 }  // namespace ibx

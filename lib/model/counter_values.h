@@ -41,6 +41,11 @@ class CounterValues {
       errors_[index - busy_count] = value;
     }
   }
+  void keep_only(CounterSet wanted) {
+    for (const Counter counter : known_ - wanted) set(counter, 0);
+    known_ = known_ & wanted;
+    saturated_ = saturated_ & wanted;
+  }
   void mark_saturated(Counter counter) { saturated_.add(counter); }
 
  private:

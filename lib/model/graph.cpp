@@ -153,6 +153,11 @@ std::optional<Route> Graph::route_to(PortRef end) const {
   return node(peer->node).route.then(peer->port);
 }
 
+LinkRate rate_of(const Graph& graph, const Link& link) {
+  const LinkRate b = graph.rate(link.b);
+  return b.speed == Speed::fdr10 ? b : graph.rate(link.a);
+}
+
 LidIndex::LidIndex(const Graph& graph) {
   for (const PortRef end : graph.end_ports()) {
     const Node& node = graph.node(end.node);

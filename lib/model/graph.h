@@ -22,6 +22,10 @@ inline constexpr size_t max_ports = 2'000'000;
 // A place in Graph::nodes().
 using NodeIndex = uint32_t;
 
+// What a node from a file is given if it has no GUID: locally administered, so that no real device has it, and with
+// room for the ports' GUIDs above it.
+constexpr Guid invented_guid(NodeIndex index) { return Guid{0x0200000000000000 + ((uint64_t{index} + 1) << 8)}; }
+
 struct PortRef {
   NodeIndex node = 0;
   PortNumber port = 0;
@@ -49,8 +53,13 @@ struct Node {
   [[nodiscard]] Guid guid() const { return info.get(NodeInfo::guid); }
   [[nodiscard]] NodeType type() const { return info.get(NodeInfo::type); }
   [[nodiscard]] bool is_switch() const { return type() == NodeType::switch_node; }
+  [[nodiscard]] std::optional<std::string_view> known_description() const {
+    return description_unread ? std::nullopt : std::optional(description.text());
+  }
   [[nodiscard]] PortNumber port_count() const { return info.get(NodeInfo::port_count); }
 
+  // Whether the PortInfo with this port's LID was read.
+  [[nodiscard]] bool is_addressed(PortNumber port) const { return ports[is_switch() ? 0 : port].info.has_value(); }
   // A switch has one LID, LMC and set of capabilities, kept on port 0. All are zero where unread.
   [[nodiscard]] const PortInfo& addressing_info(PortNumber port) const;
   [[nodiscard]] Lid lid(PortNumber port) const { return addressing_info(port).get(PortInfo::lid); }
@@ -115,6 +124,9 @@ class Graph {
   size_t port_total_ = 0;
   PortRef origin_;
 };
+
+// One end may be unread, or unable to tell FDR10 from QDR.
+LinkRate rate_of(const Graph& graph, const Link& link);
 
 // A graph's end ports by their LIDs, those of an LMC included.
 class LidIndex {

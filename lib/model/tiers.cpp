@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "formats/record_writer.h"
 #include "model/chassis.h"
+#include "model/names.h"
 
 namespace ibx {
 namespace {

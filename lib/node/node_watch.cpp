@@ -51,8 +51,8 @@ void NodeWatch::disown(std::string reason) {
   readings_.clear();
   entries_.clear();
   traits_.reset();
-  failure_ =
-      SweepFailure{.kind = SweepFailure::Kind::lid_changed, .attribute = "the counters", .reason = std::move(reason)};
+  failure_ = Failure::of_counters(Failure::Kind::lid_changed, {}, std::move(reason));
+  failure_->attribute = "the counters";
 }
 
 void NodeWatch::take_readings() {

@@ -27,7 +27,7 @@ class NodeWatch {
   [[nodiscard]] Lid lid() const { return agent_.lid; }
   // Of the ports that the last update read. A sum is left out unless it has every port.
   [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
-  [[nodiscard]] const std::optional<SweepFailure>& failure() const { return failure_; }
+  [[nodiscard]] const std::optional<Failure>& failure() const { return failure_; }
 
  private:
   void take_readings();
@@ -39,7 +39,7 @@ class NodeWatch {
   std::optional<AgentTraits> traits_;
   std::vector<PortReading> earlier_, readings_;
   std::vector<Entry> entries_;
-  std::optional<SweepFailure> failure_;
+  std::optional<Failure> failure_;
   std::optional<AgentReader> reader_;
 };
 

@@ -56,7 +56,7 @@ class UmadTransport final : public Transport {
  private:
   struct Side {
     std::unique_ptr<UmadFile> file;
-    std::unique_ptr<EventLoop::Watch> watch;
+    std::unique_ptr<Task> watch;
   };
 
   void read_pkeys() {

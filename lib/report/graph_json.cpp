@@ -13,7 +13,7 @@ std::string_view json_name(NodeType type) {
 // Null where the PortInfo that holds it was not read.
 template <typename T>
 std::optional<T> if_addressed(const Node& node, PortNumber port, T value) {
-  return node.ports[node.is_switch() ? 0 : port].info ? std::optional(value) : std::nullopt;
+  return node.is_addressed(port) ? std::optional(value) : std::nullopt;
 }
 
 template <typename State>
@@ -37,7 +37,7 @@ void write_json_node(JsonWriter& json, const Node& node, const NodeNameMap& name
   json.member("guid", node.guid());
   json.member("type", json_name(node.type()));
   json.member("name", known_name_of(node, names));
-  json.member("description", node.description_unread ? std::nullopt : std::optional(node.description.text()));
+  json.member("description", node.known_description());
   json.member("system_guid", node.info.get(NodeInfo::system_guid));
   json.member("vendor_id", node.info.get(NodeInfo::vendor_id));
   json.member("device_id", node.info.get(NodeInfo::device_id));
@@ -52,8 +52,8 @@ void write_json_node(JsonWriter& json, const Node& node, const NodeNameMap& name
 void write_json_link(JsonWriter& json, const Graph& graph, const NodeNameMap& names, const Link& link) {
   const LinkRate rate = rate_of(graph, link);
   const auto object = json.object();
-  write_json_end(json.key("a"), graph, names, link.a);
-  write_json_end(json.key("b"), graph, names, link.b);
+  write_json(json.key("a"), LinkEnd::at(graph, link.a, names));
+  write_json(json.key("b"), LinkEnd::at(graph, link.b, names));
   json.member("width", rate.lanes != 0 ? std::optional(width_text(rate)) : std::nullopt);
   json.member("speed", rate.speed != Speed::unknown ? std::optional(to_string(rate.speed)) : std::nullopt);
   json.member("state", state_name(graph.port(graph.port(link.a).info ? link.a : link.b), PortInfo::state));
@@ -61,21 +61,13 @@ void write_json_link(JsonWriter& json, const Graph& graph, const NodeNameMap& na
 
 }  // namespace
 
-void write_json_end(JsonWriter& json, const Graph& graph, const NodeNameMap& names, PortRef end) {
-  const Node& node = graph.node(end.node);
-  const auto object = json.object();
-  json.member("guid", node.guid());
-  json.member("name", known_name_of(node, names));
-  json.member("port", end.port);
-  json.member("lid", if_addressed(node, end.port, node.lid(end.port)));
-}
-
-void write_json_graph(JsonWriter& json, const Graph& graph, const NodeNameMap& names, bool has_routes) {
-  json.key("origin");
-  graph.size() != 0 ? write_json_end(json, graph, names, graph.origin()) : json.value(nullptr);
+void write_json_graph(JsonWriter& json, const Topology& topology, const NodeNameMap& names) {
+  const Graph& graph = topology.graph;
+  write_json(json.key("origin"),
+             graph.size() != 0 ? std::optional(LinkEnd::at(graph, graph.origin(), names)) : std::nullopt);
   {
     const auto nodes = json.key("nodes").array();
-    for (const Node& node : graph.nodes()) write_json_node(json, node, names, has_routes);
+    for (const Node& node : graph.nodes()) write_json_node(json, node, names, topology.has_routes());
   }
   const auto links = json.key("links").array();
   for (const Link& link : graph.links()) write_json_link(json, graph, names, link);

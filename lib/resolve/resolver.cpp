@@ -165,7 +165,7 @@ Result<Destination> Resolver::search_without_sa(const Search& search, const SaFa
 }
 
 Result<Destination> Resolver::search_fabric(const Search& search) {
-  const Discovery discovery = discover(engine_, {.ask_for_fdr10 = false});
+  const Topology discovery = discover(engine_, {.ask_for_fdr10 = false});
   const auto found = search(Directory(discovery.graph));
   if (!found) {
     const size_t gaps = discovery.failures.size();

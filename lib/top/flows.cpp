@@ -2,14 +2,13 @@
 
 #include <algorithm>
 
+#include "report/failures.h"
+
 namespace ibx::top {
 namespace {
 
 const PortDelta* delta_at(std::span<const PortDelta> deltas, std::optional<PortRef> port) {
-  if (!port) return nullptr;
-  const auto found =
-      std::partition_point(deltas.begin(), deltas.end(), [&](const PortDelta& delta) { return delta.port < *port; });
-  return found != deltas.end() && found->port == *port ? &*found : nullptr;
+  return port ? find_delta(deltas, *port) : nullptr;
 }
 
 std::optional<double> rate_of(const PortDelta* delta, Counter counter) {
@@ -55,14 +54,6 @@ std::vector<Flow> list_flows(const Graph& graph) {
   return flows;
 }
 
-std::vector<std::string> problems_of(const Discovery& discovery, const CounterSweep& sweep, const NodeNamer& namer) {
-  if (sweep.not_run) return {sweep.not_run->message};
-  std::vector<std::string> problems;
-  for (const auto& failure : discovery.failures) problems.push_back(describe(failure, discovery.graph, namer));
-  for (const auto& failure : sweep.failures) problems.push_back(describe(failure, discovery.graph, namer));
-  return problems;
-}
-
 }  // namespace
 
 std::optional<double> Flow::load() const {
@@ -79,15 +70,16 @@ std::string Sample::label(std::optional<PortRef> end) const {
   return end ? fmt::format("{}[{}]", names[end->node], end->port) : "?";
 }
 
-Sample Sampler::take(const Discovery& discovery, const CounterSweep& sweep, std::span<const PortDelta> deltas) {
-  const Graph& graph = discovery.graph;
-  const NodeNamer namer = [this](const Node& node) { return names_.name_of(node.guid(), node.description.text()); };
-  Sample sample{.via = via_,
+Sample Sampler::take(const Snapshot& snapshot, std::span<const PortDelta> deltas) {
+  const Graph& graph = snapshot.graph();
+  const CounterSweep& sweep = snapshot.counters.value();
+  Sample sample{.via = snapshot.via,
                 .flows = list_flows(graph),
-                .problems = problems_of(discovery, sweep, namer),
+                .problems = sweep.not_run() != nullptr ? std::vector{sweep.not_run()->reason}
+                                                       : describe_failures(snapshot, names_),
                 .linked_ports = sweep.linked_ports,
                 .read_ports = sweep.ports.size()};
-  for (const Node& node : graph.nodes()) sample.names.push_back(namer(node));
+  for (const Node& node : graph.nodes()) sample.names.push_back(name_of(node, names_));
 
   for (Flow& flow : sample.flows) {
     const PortDelta* sender = delta_at(deltas, flow.from);

@@ -4,6 +4,7 @@
 
 #include "config/node_name_map.h"
 #include "model/counter_delta.h"
+#include "model/snapshot.h"
 
 namespace ibx::top {
 
@@ -54,14 +55,13 @@ struct Sample {
 class Sampler {
  public:
   // The names must outlive it.
-  Sampler(std::string via, const NodeNameMap& names) : via_(std::move(via)), names_(names) {}
+  explicit Sampler(const NodeNameMap& names) : names_(names) {}
 
-  Sample take(const Discovery& discovery, const CounterSweep& sweep, std::span<const PortDelta> deltas);
+  Sample take(const Snapshot& snapshot, std::span<const PortDelta> deltas);
 
  private:
   void add_receiver(Flow& flow, const PortReading& reading, const PortDelta* delta);
 
-  std::string via_;
   const NodeNameMap& names_;
   std::map<std::pair<Guid, PortNumber>, uint64_t> new_errors_;  // only of ports that had some
 };

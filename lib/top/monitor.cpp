@@ -2,26 +2,18 @@
 
 namespace ibx::top {
 
-Monitor::Monitor(Engine& engine, Sampler sampler, const MonitorOptions& options, Listener listener)
-    : loop_(engine.loop()),
-      sampler_(std::move(sampler)),
-      options_(options),
+Monitor::Monitor(Engine& engine, std::string via, const NodeNameMap& names, const MonitorOptions& options,
+                 Listener listener)
+    : sampler_(names),
+      interval_(options.interval),
       listener_(std::move(listener)),
-      watch_(engine, {flow_counters, std::chrono::minutes(2), options.ask_for_fdr10}),
-      beat_(loop_) {
-  beat_.start_after({}, [this] { begin_sweep(); });
-}
-
-void Monitor::begin_sweep() {
-  watch_.update([this] { end_sweep(); });
-}
+      watch_(engine, std::move(via), {{flow_counters}, options.discovery, std::chrono::minutes(2)}),
+      timer_(engine.loop(), options.first_interval, [this] { watch_.update([this] { end_sweep(); }); }) {}
 
 void Monitor::end_sweep() {
-  const bool is_first = std::exchange(is_first_, false);
-  // Counted from the sweep and not from a discovery before it, so that no rate is taken over a mere moment.
-  const TimePoint due = watch_.sweep().started + (is_first ? options_.first_interval : options_.interval);
-  beat_.start_at(std::max(due, loop_.now()), [this] { begin_sweep(); });
-  listener_(sampler_.take(watch_.discovery(), watch_.sweep(), watch_.deltas()), is_first);
+  if (!listener_(sampler_.take(watch_.snapshot(), watch_.deltas()), std::exchange(is_first_, false))) return;
+  timer_.again(watch_.sweep_began());
+  timer_.set_interval(interval_);
 }
 
 }  // namespace ibx::top

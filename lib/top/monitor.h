@@ -1,5 +1,6 @@
 #pragma once
 
+#include "collect/sweep_timer.h"
 #include "collect/watch.h"
 #include "top/flows.h"
 
@@ -8,30 +9,26 @@ namespace ibx::top {
 struct MonitorOptions {
   Duration interval = std::chrono::seconds(2);  // from the start of one sweep to the start of the next
   Duration first_interval = interval;           // the same, between the first two
-  bool ask_for_fdr10 = true;
+  DiscoveryOptions discovery;
 };
 
-// Samples one fabric on a beat of its own, so that a sick fabric does not hold up the others.
+// Samples one fabric at its own pace, so that a sick fabric does not hold up the others.
 class Monitor {
  public:
-  // The first sample has no rates: it tells only what could be read.
-  using Listener = std::function<void(Sample sample, bool is_first)>;
+  // The first sample has no rates: it tells only what could be read. False ends the sampling.
+  using Listener = std::function<bool(Sample sample, bool is_first)>;
 
-  Monitor(Engine& engine, Sampler sampler, const MonitorOptions& options, Listener listener);
-
-  // For the listener: no further sweep is started.
-  void stop() { beat_.cancel(); }
+  // The names must outlive it.
+  Monitor(Engine& engine, std::string via, const NodeNameMap& names, const MonitorOptions& options, Listener listener);
 
  private:
-  void begin_sweep();
   void end_sweep();
 
-  EventLoop& loop_;
   Sampler sampler_;
-  MonitorOptions options_;
+  Duration interval_;
   Listener listener_;
-  FabricWatch watch_;
-  Timer beat_;
+  Watch watch_;
+  SweepTimer timer_;
   bool is_first_ = true;
 };
 

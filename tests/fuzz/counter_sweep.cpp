@@ -8,14 +8,15 @@
 #include "collect/watch.h"
 #include "exporter/port_metrics.h"
 #include "node/pma_client.h"
+#include "report/failures.h"
 #include "support/counter_bench.h"
 #include "support/random_fabric.h"
 
 namespace {
 
 // Prometheus refuses a page with a broken line, and a series that comes twice.
-void check_metrics_of(const ibx::FabricWatch& watch) {
-  const auto families = ibx::port_metrics("fuzz", watch.discovery(), watch.sweep(), {});
+void check_metrics_of(const ibx::Watch& watch) {
+  const auto families = ibx::port_metrics(watch.snapshot(), {});
   std::set<std::string_view> series;
   for (const ibx::MetricFamily& family : families) {
     for (const std::string_view line : ibx::split(family.samples(), '\n')) {
@@ -60,14 +61,14 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     return fate != 4;
   };
 
-  const WatchOptions options{.wanted = standard_counters | error_detail_counters, .keep_silent_nodes = true};
-  FabricWatch watch(bench.engine, options);
+  const auto options = WatchOptions{{standard_counters | error_detail_counters}}.for_long_runs();
+  Watch watch(bench.engine, "fuzz", options);
   for (int round = 0; round < 4; ++round) {
     wait_for<bool>(bench.loop, [&](auto done) { watch.update([done] { done(true); }); });
-    const CounterSweep& sweep = watch.sweep();
+    const CounterSweep& sweep = *watch.snapshot().counters;
     if (sweep.complete() && sweep.ports.size() != sweep.linked_ports) std::abort();
-    for (const SweepFailure& failure : sweep.failures) {
-      describe(failure, watch.discovery().graph, [](const Node& node) { return std::string(node.description.text()); });
+    for (const Failure& failure : sweep.failures) {
+      describe(failure, watch.snapshot().graph(), {});
     }
     if (!sweep.ports.empty()) check_metrics_of(watch);
     if (round == 1) bench.loop.run_for(options.rediscover_every);

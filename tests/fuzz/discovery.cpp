@@ -4,6 +4,7 @@
 #include <fuzzer/FuzzedDataProvider.h>
 
 #include "graph_writers.h"
+#include "report/failures.h"
 #include "support/random_fabric.h"
 #include "support/sim_bench.h"
 
@@ -24,9 +25,9 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     if (fate == 1) reply.resize(input.ConsumeIntegralInRange(header_size, reply.size()));
     return fate != 2;
   };
-  const Discovery found = discover(bench.engine, {.node_limit = 40});
-  for (const DiscoveryFailure& failure : found.failures) {
-    describe(failure, found.graph, [](const Node& node) { return std::string(node.description.text()); });
+  const Topology found = discover(bench.engine, {.node_limit = 40});
+  for (const Failure& failure : found.failures) {
+    describe(failure, found.graph, {});
   }
   if (found.graph.size() > 0) write_in_every_format(found.graph);
   return 0;

@@ -29,7 +29,7 @@ class KernelNetwork final : public HostNetwork {
   void note_neighbour(Bytes body, bool deleted);
 
   NetlinkSocket questions_, announcements_;
-  std::unique_ptr<EventLoop::Watch> watch_;
+  std::unique_ptr<Task> watch_;
   std::vector<IpoibInterface> interfaces_;
   std::map<Neighbour, Gid> neighbours_;
 };

@@ -30,7 +30,7 @@ class Daemon {
   std::unique_ptr<KernelNetwork> network_;
   std::unique_ptr<Server> server_;
   std::optional<NetlinkSocket> kernel_;
-  std::unique_ptr<EventLoop::Watch> kernel_watch_;
+  std::unique_ptr<Task> kernel_watch_;
   bool warned_of_kernel_ = false;
   Service service_;  // destroyed first, since it holds ways to reply
 };

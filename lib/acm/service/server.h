@@ -55,7 +55,7 @@ class Server {
   const Log& log_;
   Handler handler_;
   Descriptor poller_;
-  std::unique_ptr<EventLoop::Watch> watch_;
+  std::unique_ptr<Task> watch_;
   Timer accept_again_;
   std::vector<std::unique_ptr<Client>> clients_;  // by descriptor
   size_t client_count_ = 0;

@@ -42,7 +42,7 @@ TEST(AsioLoop, ReportsADescriptorUntilItIsDrained) {
 TEST(AsioLoop, LetsAnActionEndItsOwnWatch) {
   const auto loop = make_asio_loop();
   int seen = 0;
-  std::unique_ptr<EventLoop::Watch> watch = loop->watch_signals({SIGUSR1}, [&](int signal) {
+  std::unique_ptr<Task> watch = loop->watch_signals({SIGUSR1}, [&](int signal) {
     watch.reset();
     seen = signal;
   });

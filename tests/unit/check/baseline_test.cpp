@@ -1,4 +1,5 @@
 #include "check/check_bench.h"
+#include "formats/fabric_file.h"
 
 namespace ibx::check {
 namespace {
@@ -17,7 +18,7 @@ std::string plan_of(const Graph& graph) {
 class AgainstBaseline : public testing::TestWithParam<bool> {
  protected:
   static void take_baseline(CheckBench& of, const Graph& graph) {
-    of.criteria.baseline = GetParam() ? Baseline::parse(plan_of(graph), "plan").value() : Baseline::of(graph);
+    of.criteria.baseline = GetParam() ? parse_baseline(plan_of(graph), "plan").value() : Baseline::of(graph);
   }
   void SetUp() override { take_baseline(bench, bench.fabric.graph()); }
 
@@ -116,7 +117,7 @@ TEST(Baseline, FindsLinksThatAllSlowedDown) {
 
 TEST(Baseline, OfAnotherFabricIsUnchecked) {
   CheckBench bench;
-  bench.criteria.baseline = Baseline::parse("x,1,h00,1\nx,2,y,1\n", "plan").value();
+  bench.criteria.baseline = parse_baseline("x,1,h00,1\nx,2,y,1\n", "plan").value();
   EXPECT_THAT(bench.check(), IsEmpty());
   EXPECT_THAT(bench.gaps(), ElementsAre(HasSubstr("none of this fabric's switches")));
 }
@@ -130,7 +131,7 @@ TEST(Plan, MayNameAHostThatHasSeveralAdaptersOrUseGuidsAndMappedNames) {
   CheckBench bench(builder.take());
   bench.criteria.names = NodeNameMap::parse("0x0002c90300000040 \"Store 1\"", "map").value();
   bench.criteria.baseline =
-      Baseline::parse("LEAF,1,gpu,1\nleaf,2,gpu,1\n0x0002c90300000000,3,gpu.site,1\nstore  1,1,leaf,4\n", "plan")
+      parse_baseline("LEAF,1,gpu,1\nleaf,2,gpu,1\n0x0002c90300000000,3,gpu.site,1\nstore  1,1,leaf,4\n", "plan")
           .value();
   EXPECT_THAT(bench.check(), IsEmpty());
   bench.fabric.unlink({leaf, 2});

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "check/diagnosis.h"
+#include "collect/watch.h"
 #include "sim/builder.h"
 #include "sim/performance_agent.h"
 #include "support/sim_bench.h"
@@ -39,8 +40,12 @@ struct CheckBench : SimBench {
 
   // Each finding as "kind message | detail | ...".
   std::vector<std::string> check(std::optional<Duration> interval = {}) {
-    const auto surveys = survey_all(std::array{&engine}, {criteria.counters(), interval});
-    verdict = diagnose(surveys.front(), surveys, criteria);
+    Snapshot earlier;
+    if (interval) {
+      earlier = take_snapshot(engine, {criteria.parts()});
+      loop.run_for(*interval);
+    }
+    verdict = diagnose(take_snapshot(engine, {criteria.parts()}), criteria, {interval ? &earlier : nullptr});
     std::vector<std::string> lines;
     for (const Finding& finding : verdict.findings) {
       EXPECT_NE(finding.advice, "");

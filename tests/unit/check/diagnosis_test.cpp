@@ -20,9 +20,9 @@ TEST(Check, FindsEachFaultOfTheDemonstrationWorstFirst) {
   const auto fabric = sim::demo_fabric(loop);
   const auto transport = fabric->attach(fabric->graph().origin());
   Engine engine(loop, *transport);
-  const auto surveys = survey_all(std::array{&engine}, {});
+  const Snapshot snapshot = take_snapshot(engine, {Criteria().parts()});
   std::vector<Kind> kinds;
-  for (const Finding& finding : diagnose(surveys.front(), surveys, {}).findings) kinds.push_back(finding.kind);
+  for (const Finding& finding : diagnose(snapshot, {}).findings) kinds.push_back(finding.kind);
   EXPECT_THAT(kinds, ElementsAre(Kind::silent_node, Kind::inactive_link, Kind::narrow_link, Kind::slow_link,
                                  Kind::error_counters));
 }

@@ -1,14 +1,15 @@
 #include <gmock/gmock.h>
 
-#include "check/baseline.h"
 #include "check/thresholds.h"
+#include "formats/fabric_file.h"
+#include "model/baseline.h"
 
 namespace ibx::check {
 namespace {
 
 // The cables in one line, or the refusal.
 std::string read_plan(std::string_view text) {
-  const auto plan = Baseline::parse(text, "f");
+  const auto plan = parse_baseline(text, "f");
   if (!plan) return plan.error().message;
   std::string cables;
   for (const auto& [a, b, rate] : plan->cables) {

@@ -1,5 +1,6 @@
 // Random fabrics with random faults: the result is the true graph, or it names what is missing.
 #include "discovery_truth.h"
+#include "report/failures.h"
 #include "support/random_fabric.h"
 
 namespace ibx {
@@ -31,12 +32,12 @@ void tamper_with(sim::Fabric& fabric, const std::function<void(const sim::Delive
 TEST(RandomDiscovery, MildFaultsChangeNothing) {
   for_each_seed(40, [](Dice& dice) {
     SimBench bench(random_fabric(dice), {.managed = dice.one_in(2)});
-    const Discovery calm = discover(bench.engine);
+    const Topology calm = discover(bench.engine);
     reorder_replies(bench.fabric, dice);
     bench.fabric.faults().loss = 0.02;
     bench.fabric.faults().busy = 0.03;
     bench.fabric.faults(any_node(bench.fabric.graph(), dice)).delay = dice.between(0, 900) * 1ms;
-    const Discovery found = discover(bench.engine);
+    const Topology found = discover(bench.engine);
     expect_whole(found, bench.fabric.graph());
     for (NodeIndex index = 0; index < std::min(found.graph.size(), calm.graph.size()); ++index) {
       EXPECT_EQ(found.graph.node(index).info, calm.graph.node(index).info);
@@ -56,11 +57,11 @@ TEST(RandomDiscovery, WhatHeavyLossAndSilenceHideIsNamed) {
     for (unsigned count = dice.between(0, 2); count > 0; --count) {
       bench.fabric.silence(any_node(truth, dice), {.attribute = dice.one_of(ignored)});
     }
-    const Discovery found = discover(bench.engine);
+    const Topology found = discover(bench.engine);
     EXPECT_THAT(cables_of(found.graph), IsSubsetOf(cables_of(truth)));
     expect_gaps_named(found, truth);
-    for (const DiscoveryFailure& failure : found.failures) {
-      EXPECT_NE(failure.kind, DiscoveryFailure::Kind::duplicate_guid) << describe(failure, found.graph, name_in_test);
+    for (const Failure& failure : found.failures) {
+      EXPECT_NE(failure.kind, Failure::Kind::duplicate_guid) << describe(failure, found.graph, {});
     }
   });
 }
@@ -101,7 +102,7 @@ void expect_only_the_guilty_named(Dice& dice, Reached& reached,
   if (hangs) bench.fabric.silence(hung);
   change(bench, cable, calm * dice.between(0, 100) / 100);
 
-  const Discovery found = discover(bench.engine);
+  const Topology found = discover(bench.engine);
   expect_consistent(found);
   EXPECT_THAT(cables_of(found.graph), IsSubsetOf(cables_of(before)));
   Graph lasting = before;
@@ -110,17 +111,17 @@ void expect_only_the_guilty_named(Dice& dice, Reached& reached,
   const std::set<std::pair<Guid, PortNumber>> ends{{before.node(cable.a.node).guid(), cable.a.port},
                                                    {before.node(cable.b.node).guid(), cable.b.port}};
   bool is_named = false;
-  for (const DiscoveryFailure& failure : found.failures) {
-    SCOPED_TRACE(describe(failure, found.graph, name_in_test));
-    const Guid near = found.graph.node(failure.via.value().node).guid();
-    if (failure.kind == DiscoveryFailure::Kind::link_changed) {
-      EXPECT_TRUE(ends.contains({near, failure.via->port}));
+  for (const Failure& failure : found.failures) {
+    SCOPED_TRACE(describe(failure, found.graph, {}));
+    const Guid near = found.graph.node(failure.behind.value().node).guid();
+    if (failure.kind == Failure::Kind::link_changed) {
+      EXPECT_TRUE(ends.contains({near, failure.behind->port}));
       is_named = true;
-    } else if (failure.kind == DiscoveryFailure::Kind::unreachable) {
+    } else if (failure.kind == Failure::Kind::unreachable) {
       EXPECT_TRUE(route_crosses(before, failure.route, ends));
     } else {
-      EXPECT_EQ(failure.kind, DiscoveryFailure::Kind::no_answer);
-      EXPECT_TRUE(hangs && before.port({before.find(near).value(), failure.via->port}).peer.value().node == hung);
+      EXPECT_EQ(failure.kind, Failure::Kind::no_answer);
+      EXPECT_TRUE(hangs && before.port({before.find(near).value(), failure.behind->port}).peer.value().node == hung);
       ++reached.hung_named;
     }
   }
@@ -231,7 +232,7 @@ TEST(RandomDiscovery, ADuplicateSwitchGuidIsNoticed) {
     tamper_with<NodeInfo>(bench.fabric, [&](const sim::Delivery& request, NodeInfo& info) {
       if (request.at.node == twin) info.set(NodeInfo::guid, truth.node(original).guid());
     });
-    const Discovery found = discover(bench.engine);
+    const Topology found = discover(bench.engine);
     expect_consistent(found);
     if (cabled_alike(truth.node(original), truth.node(twin))) return;
     EXPECT_THAT(messages_of(found), testing::Contains(testing::HasSubstr("duplicate GUID")));
@@ -252,7 +253,7 @@ TEST(RandomDiscovery, NodesThatLieCannotBreakIt) {
       if (dice.one_in(honesty)) info.set(NodeInfo::type, static_cast<NodeType>(dice.between(0, 4)));
       if (dice.one_in(honesty)) info.set(NodeInfo::guid, truth.node(any_node(truth, dice)).guid());
     });
-    const Discovery found = discover(bench.engine);
+    const Topology found = discover(bench.engine);
     expect_consistent(found);
     EXPECT_LE(found.graph.size(), truth.size());
   });
@@ -263,7 +264,7 @@ TEST(RandomDiscovery, AnEndlessSupplyOfGuidsEndsAtTheLimit) {
   uint64_t next_guid = 1;
   tamper_with<NodeInfo>(bench.fabric,
                         [&](const sim::Delivery&, NodeInfo& info) { info.set(NodeInfo::guid, Guid{next_guid++}); });
-  const Discovery found = discover(bench.engine, {.node_limit = 300});
+  const Topology found = discover(bench.engine, {.node_limit = 300});
   EXPECT_EQ(found.graph.size(), 300);
   EXPECT_THAT(messages_of(found), testing::ElementsAre(testing::HasSubstr("past the limit of 300 nodes")));
 }

@@ -36,7 +36,7 @@ TEST(Discovery, FindsAnAdapterCabledToItself) {
 
 TEST(Discovery, ReportsTheHopLimit) {
   SimBench bench(switch_chain(70));
-  const Discovery found = discover(bench.engine);
+  const Topology found = discover(bench.engine);
   EXPECT_EQ(found.graph.size(), 64);
   EXPECT_THAT(messages_of(found), ElementsAre(AllOf(HasSubstr("behind \"s62\" port 2"), HasSubstr("63 hops"))));
 }
@@ -49,7 +49,7 @@ TEST(Discovery, TakesTheShortWayRoundALongRingThoughItIsTheSlowOne) {
 
 TEST(Discovery, ProbesMostLinksFromOneEndOnly) {
   SimBench bench(sim::fat_tree(8));
-  const Discovery found = discover(bench.engine);
+  const Topology found = discover(bench.engine);
   constexpr unsigned hosts = 128, switches = 80, switch_links = 256;
   constexpr unsigned least = 1 + hosts * 3 + switches * (2 + 9) + switch_links;
   EXPECT_EQ(found.mads_sent, bench.fabric.tally().smps);
@@ -59,7 +59,7 @@ TEST(Discovery, ProbesMostLinksFromOneEndOnly) {
 TEST(Discovery, NamesASilentHostByThePortThatLeadsToIt) {
   SimBench bench;
   bench.fabric.silence(bench.node("node00001"));
-  const Discovery found = discover(bench.engine);
+  const Topology found = discover(bench.engine);
   EXPECT_EQ(found.graph.size(), bench.fabric.graph().size() - 1);
   EXPECT_THAT(messages_of(found), ElementsAre("the node behind \"leaf0-0\" port 2 (route 0,1,2): NodeInfo: no answer"));
 }
@@ -67,7 +67,7 @@ TEST(Discovery, NamesASilentHostByThePortThatLeadsToIt) {
 TEST(Discovery, ManySilentHostsCostOneWait) {
   SimBench bench(sim::fat_tree(8));
   for (NodeIndex host = 1; host <= 60; ++host) bench.fabric.silence(host);
-  const Discovery found = discover(bench.engine);
+  const Topology found = discover(bench.engine);
   EXPECT_EQ(found.failures.size(), 60);
   EXPECT_LT(found.elapsed, 2s);
 }
@@ -88,7 +88,7 @@ TEST(Discovery, ReportsASwitchThatKeepsItsPortsToItselfOnce) {
 TEST(Discovery, SaysSoWhenTheLocalNodeIsSilent) {
   SimBench bench;
   bench.fabric.silence(bench.fabric.graph().origin().node);
-  const Discovery found = discover(bench.engine);
+  const Topology found = discover(bench.engine);
   EXPECT_EQ(found.graph.size(), 0);
   EXPECT_THAT(messages_of(found), ElementsAre(HasSubstr("the local node")));
 }
@@ -96,9 +96,9 @@ TEST(Discovery, SaysSoWhenTheLocalNodeIsSilent) {
 TEST(Discovery, StopsWhenTheDeviceVanishes) {
   SimBench bench;
   bench.loop.after(55us, [&] { bench.fabric.remove_device(bench.fabric.graph().origin().node); });
-  const Discovery found = discover(bench.engine);
+  const Topology found = discover(bench.engine);
   ASSERT_EQ(found.failures.size(), 1);
-  EXPECT_EQ(found.failures[0].kind, DiscoveryFailure::Kind::local_port);
+  EXPECT_EQ(found.failures[0].kind, Failure::Kind::local_port);
   EXPECT_LT(found.elapsed, 1ms);
 }
 
@@ -112,7 +112,7 @@ TEST(Discovery, DoesNotOverflowSlowSwitches) {
 TEST(Discovery, SlowsDownForAFirstSwitchThatForwardsInFirmware) {
   SimBench bench(sim::fat_tree(10));
   bench.fabric.faults(bench.node("leaf0-0")).forwarding_time = 200us;
-  const Discovery found = discover(bench.engine);
+  const Topology found = discover(bench.engine);
   expect_whole(found, bench.fabric.graph());
   EXPECT_LT(bench.fabric.tally().overflowed, found.mads_sent / 5);
 }
@@ -120,7 +120,7 @@ TEST(Discovery, SlowsDownForAFirstSwitchThatForwardsInFirmware) {
 TEST(Discovery, KeepsNoMKey) {
   SimBench bench(sim::fat_tree(2), {}, {.m_key = 0x5ec2e7});
   bench.fabric.set_m_key(bench.port("leaf0-0", 0), 0x5ec2e7, 2);
-  const Discovery found = discover(bench.engine);
+  const Topology found = discover(bench.engine);
   expect_whole(found, bench.fabric.graph());
   for (const Node& node : found.graph.nodes()) EXPECT_EQ(node.addressing_info(1).get(PortInfo::m_key), 0);
 }
@@ -147,7 +147,7 @@ TEST(Discovery, ReportsTwoSwitchesWithOneGuid) {
   builder.connect({hub, 3}, {twin, 2});
   const Guid hidden = builder.graph().node(builder.add_host("hidden", {first, 2})).guid();
   SimBench bench(builder.take());
-  const Discovery found = discover(bench.engine);
+  const Topology found = discover(bench.engine);
   EXPECT_THAT(messages_of(found), ElementsAre(AllOf(HasSubstr("duplicate GUID"), HasSubstr("\"twin\""))));
   EXPECT_TRUE(found.graph.find(hidden));
 }
@@ -158,7 +158,7 @@ TEST(Discovery, TriesASwitchByAnotherLinkWhenTheFirstGoes) {
   const auto pull_when_seen = [&, seen = 0](const DiscoveryProgress&) mutable {
     if (++seen == 12) bench.fabric.unlink(bench.port("leaf0-0", 3));
   };
-  const Discovery found = discover(bench.engine, {.on_progress = pull_when_seen});
+  const Topology found = discover(bench.engine, {.on_progress = pull_when_seen});
   EXPECT_EQ(cables_of(found.graph), cables_of(bench.fabric.graph()));
   EXPECT_THAT(messages_of(found), ElementsAre("the link from \"leaf0-0\" port 3 to \"agg0-0\" port 1 (route 0,1,3): "
                                               "went down during discovery"));
@@ -179,7 +179,7 @@ TEST(Discovery, AHostThatIsMovedInMidWalkIsNoDuplicate) {
     bench.fabric.unlink({host, 1});
     bench.fabric.link({host, 1}, {far, 2});
   });
-  const Discovery found = discover(bench.engine);
+  const Topology found = discover(bench.engine);
   EXPECT_EQ(cables_of(found.graph), cables_of(bench.fabric.graph()));
   EXPECT_THAT(messages_of(found), ElementsAre(HasSubstr("the link from \"near\" port 3")));
 }
@@ -209,7 +209,7 @@ TEST(Discovery, GuessesNoSpeedForASwitchWhosePort0IsUnread) {
     return request.at.node != core || request.mad.get(Mad::attribute) != PortInfo::id ||
            request.mad.get(Mad::modifier) != 0;
   };
-  const Discovery found = discover(bench.engine);
+  const Topology found = discover(bench.engine);
   const Node& real = bench.fabric.graph().node(bench.node("core0-0"));
   const NodeIndex core = found.graph.find(real.guid()).value();
   EXPECT_EQ(to_string(found.graph.node(core).rate(1)), "4x???");
@@ -235,7 +235,10 @@ TEST(Discovery, WorksOnSeveralFabricsAtOnce) {
   Engine engine(bench.loop, *transport);
   bench.fabric.silence(bench.node("node00001"));
   other.silence(other.find("h2").value());
-  const std::vector<Discovery> found = discover_all(std::array{&bench.engine, &engine});
+  std::vector<Topology> found(2);
+  const auto first = start_discovering(bench.engine, {}, [&](Topology each) { found[0] = std::move(each); });
+  const auto other = start_discovering(engine, {}, [&](Topology each) { found[1] = std::move(each); });
+  bench.loop.run_until([&] { return found[0].graph.size() != 0 && found[1].graph.size() != 0; });
   EXPECT_EQ(found[0].graph.size(), 35);
   EXPECT_EQ(found[1].graph.size(), 5);
   EXPECT_LT(bench.loop.elapsed(), 2s);

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "collect/discovery.h"
+#include "report/failures.h"
 #include "support/sim_bench.h"
 
 // Compares what discovery found with the graph that the simulator was given.
@@ -22,14 +23,13 @@ inline std::set<std::string> cables_of(const Graph& graph) {
   return cables;
 }
 
-inline std::vector<std::string> messages_of(const Discovery& found) {
+inline std::vector<std::string> messages_of(const Topology& found) {
   std::vector<std::string> messages;
-  for (const DiscoveryFailure& failure : found.failures)
-    messages.push_back(describe(failure, found.graph, name_in_test));
+  for (const Failure& failure : found.failures) messages.push_back(describe(failure, found.graph, {}));
   return messages;
 }
 
-inline void expect_whole(const Discovery& found, const Graph& truth) {
+inline void expect_whole(const Topology& found, const Graph& truth) {
   EXPECT_THAT(messages_of(found), testing::IsEmpty());
   ASSERT_EQ(found.graph.size(), truth.size());
   ASSERT_EQ(cables_of(found.graph), cables_of(truth));
@@ -45,7 +45,7 @@ inline void expect_whole(const Discovery& found, const Graph& truth) {
 }
 
 // Each cable that leaves what was found for what was not has a failure that points to it.
-inline void expect_gaps_named(const Discovery& found, const Graph& truth) {
+inline void expect_gaps_named(const Topology& found, const Graph& truth) {
   for (NodeIndex index = 0; index < found.graph.size(); ++index) {
     const Node& node = found.graph.node(index);
     const Node& real = truth.node(truth.find(node.guid()).value());
@@ -53,9 +53,7 @@ inline void expect_gaps_named(const Discovery& found, const Graph& truth) {
       const PortRef exit{index, port};
       if (!(node.is_switch() || exit == found.graph.origin()) || node.ports[port].peer || !real.ports[port].peer)
         continue;
-      const auto names_it = [&](const DiscoveryFailure& failure) {
-        return failure.via == exit || failure.node == index;
-      };
+      const auto names_it = [&](const Failure& failure) { return failure.behind == exit || failure.node == index; };
       EXPECT_TRUE(std::any_of(found.failures.begin(), found.failures.end(), names_it))
           << name_in_test(real) << " port " << +port << " is missing without a word";
     }
@@ -63,7 +61,7 @@ inline void expect_gaps_named(const Discovery& found, const Graph& truth) {
 }
 
 // Whatever the nodes said, both ends of each cable agree and each failure can be put in words.
-inline void expect_consistent(const Discovery& found) {
+inline void expect_consistent(const Topology& found) {
   for (const auto& [a, b] : found.graph.links()) {
     EXPECT_EQ(found.graph.port(a).peer, b);
     EXPECT_EQ(found.graph.port(b).peer, a);

@@ -1,11 +1,12 @@
 #include <gmock/gmock.h>
 
+#include "report/failures.h"
 #include "support/counter_bench.h"
 
 namespace ibx {
 namespace {
 
-using Failure = SweepFailure::Kind;
+using Why = Failure::Kind;
 
 struct CounterSweepTest : testing::Test, CounterBench {
   void sweep(const SweepOptions& options = {}) {
@@ -19,9 +20,9 @@ struct CounterSweepTest : testing::Test, CounterBench {
     const PortReading* reading = find(name, number);
     return reading == nullptr ? throw std::out_of_range(std::string(name)) : reading->counters;
   }
-  void expect_only_failure(std::string_view name, Failure kind) {
+  void expect_only_failure(std::string_view name, Why kind) {
     ASSERT_EQ(result.failures.size(), 1U);
-    EXPECT_EQ(graph.node(result.failures[0].node).guid(), guid(name));
+    EXPECT_EQ(graph.node(result.failures[0].node.value()).guid(), guid(name));
     EXPECT_EQ(result.failures[0].kind, kind);
     EXPECT_FALSE(result.complete());
   }
@@ -99,10 +100,9 @@ TEST(CounterSweepOfLargeSwitches, SilentOnesCostOneWaitTogether) {
 TEST_F(CounterSweepTest, NamesASilentNodeAndKeepsThePortThatFacesIt) {
   fabric.silence(node("node00005"), {MadClass::performance});
   sweep();
-  expect_only_failure("node00005", Failure::no_answer);
+  expect_only_failure("node00005", Why::no_answer);
   EXPECT_EQ(result.ports.size(), bench_ports - 1);
-  const auto name_of = [](const Node& one) { return std::string(one.description.text()); };
-  EXPECT_THAT(describe(result.failures.at(0), graph, name_of), testing::HasSubstr("\"node00005 mlx5_0\" port 1"));
+  EXPECT_THAT(describe(result.failures.at(0), graph, {}), testing::HasSubstr("\"node00005 mlx5_0\" port 1"));
 }
 
 TEST_F(CounterSweepTest, KeepsTheOtherPortsOfASwitchThatRefusesOne) {
@@ -114,7 +114,7 @@ TEST_F(CounterSweepTest, KeepsTheOtherPortsOfASwitchThatRefusesOne) {
     return true;
   };
   sweep();
-  expect_only_failure("core0-0", Failure::refused);
+  expect_only_failure("core0-0", Why::refused);
   EXPECT_EQ(result.failures.at(0).port, 3);
   EXPECT_EQ(result.ports.size(), bench_ports - 1);
 }
@@ -123,14 +123,14 @@ TEST_F(CounterSweepTest, DoesNotAskALidThatTwoPortsHold) {
   fabric.set_lid(port("node00007", 1), lid("node00003"));
   sweep();
   ASSERT_EQ(result.failures.size(), 2U);
-  for (const SweepFailure& failure : result.failures) EXPECT_EQ(failure.kind, Failure::duplicate_lid);
+  for (const Failure& failure : result.failures) EXPECT_EQ(failure.kind, Why::duplicate_lid);
   EXPECT_EQ(find("node00003", 1), nullptr);
 }
 
 TEST_F(CounterSweepTest, DoesNotWaitForAHostWhoseLinkIsInInit) {
   fabric.hold_in_init(port("node00007", 1));
   sweep();
-  expect_only_failure("node00007", Failure::not_active);
+  expect_only_failure("node00007", Why::not_active);
   EXPECT_LT(result.elapsed, engine.options().timeout / 10);
 }
 
@@ -138,7 +138,8 @@ TEST(CounterSweepWithoutSm, SaysSoAndAsksNothing) {
   CounterBench bench(sim::fat_tree(4), {.managed = false});
   const CounterSweep sweep = sweep_counters(bench.engine, discover(bench.engine).graph);
   EXPECT_FALSE(sweep.complete());
-  EXPECT_THAT(sweep.not_run.value_or(Error{}).message, testing::HasSubstr("no subnet manager"));
+  ASSERT_NE(sweep.not_run(), nullptr);
+  EXPECT_THAT(sweep.not_run()->reason, testing::HasSubstr("no subnet manager"));
   EXPECT_EQ(bench.fabric.tally().performance, 0U);
 }
 
@@ -147,7 +148,7 @@ TEST_F(CounterSweepTest, EndsWhenTheDeviceVanishes) {
   loop.after(std::chrono::microseconds(15), [&] { fabric.remove_device(node("node00000")); });
   sweep();
   ASSERT_FALSE(result.failures.empty());
-  EXPECT_EQ(result.failures.back().kind, Failure::local_port);
+  EXPECT_EQ(result.failures.back().kind, Why::local_port);
 }
 
 TEST_F(CounterSweepTest, SweepsFabricsSideBySide) {
@@ -162,7 +163,8 @@ TEST_F(CounterSweepTest, SweepsFabricsSideBySide) {
   const TimePoint began = loop.now();
   std::vector<size_t> read;
   const auto note = [&read](const CounterSweep& each) { read.push_back(each.ports.size()); };
-  const CounterSweeper one(engine, graph, {}, note), other(second_engine, second_graph, {}, note);
+  const auto one = start_sweeping(engine, graph, {}, note),
+             other = start_sweeping(second_engine, second_graph, {}, note);
   loop.run_until([&read] { return read.size() == 2; });
   EXPECT_EQ(read, std::vector<size_t>(2, bench_ports - 1));
   EXPECT_LT(loop.now() - began, 2 * engine.options().timeout);

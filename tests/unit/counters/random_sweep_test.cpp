@@ -26,7 +26,7 @@ class RandomSweep {
   void run() {
     if (truth().links().empty()) return;
     update();
-    ASSERT_TRUE(watch_.complete());
+    ASSERT_TRUE(watch_.snapshot().complete());
     for (int round = 0; round < 3; ++round) {
       add_faults();
       update();
@@ -34,7 +34,7 @@ class RandomSweep {
     bench_.fabric.faults() = {};
     bench_.loop.run_for(std::chrono::hours(1));
     update();
-    EXPECT_TRUE(watch_.complete());
+    EXPECT_TRUE(watch_.snapshot().complete());
   }
 
  private:
@@ -74,13 +74,13 @@ class RandomSweep {
     wait_for<bool>(bench_.loop, [&](auto done) { watch_.update([done] { done(true); }); });
     EXPECT_LT(bench_.loop.now() - began, std::chrono::minutes(5));
     check_readings();
-    if (!watch_.sweep().not_run) check_nothing_is_missed();
+    if (!watch_.snapshot().counters->not_run()) check_nothing_is_missed();
     if (below(2) == 0) bench_.loop.run_for(std::chrono::minutes(5));  // so that the next update rediscovers
   }
 
   void check_readings() {
-    for (const PortReading& reading : watch_.sweep().ports) {
-      const Guid guid = watch_.discovery().graph.node(reading.port.node).guid();
+    for (const PortReading& reading : watch_.snapshot().counters->ports) {
+      const Guid guid = watch_.snapshot().graph().node(reading.port.node).guid();
       const PortRef real{truth().find(guid).value(), reading.port.port};
       const uint64_t errors = real.node % 2 == 0 ? mark_of(real) : 0;
       EXPECT_EQ(reading.counters.get(Counter::xmit_data), mark_of(real));
@@ -92,12 +92,12 @@ class RandomSweep {
   }
 
   void check_nothing_is_missed() {
-    const CounterSweep& sweep = watch_.sweep();
-    const Graph& graph = watch_.discovery().graph;
+    const CounterSweep& sweep = *watch_.snapshot().counters;
+    const Graph& graph = watch_.snapshot().graph();
     for (const Link& link : graph.links()) {
       for (const PortRef end : {link.a, link.b}) {
         const PortReading* reading = sweep.find(end);
-        const bool named = std::any_of(sweep.failures.begin(), sweep.failures.end(), [&](const SweepFailure& failure) {
+        const bool named = std::any_of(sweep.failures.begin(), sweep.failures.end(), [&](const Failure& failure) {
           return failure.node == end.node && failure.port.value_or(end.port) == end.port;
         });
         EXPECT_TRUE(named || (reading != nullptr && reading->counters.get(Counter::rcv_errors)));
@@ -107,7 +107,7 @@ class RandomSweep {
 
   Dice& dice_;
   CounterBench bench_;
-  FabricWatch watch_{bench_.engine, {.keep_silent_nodes = true}};
+  Watch watch_{bench_.engine, "sim", WatchOptions{{standard_counters}}.for_long_runs()};
   Timer cut_{bench_.loop};
 };
 

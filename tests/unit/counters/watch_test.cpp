@@ -9,7 +9,7 @@ namespace {
 
 using std::chrono::seconds;
 
-struct FabricWatchTest : testing::Test, CounterBench {
+struct WatchTest : testing::Test, CounterBench {
   // Gives the number of SMPs that it took.
   uint64_t update_after(Duration pause) {
     loop.run_for(pause);
@@ -18,10 +18,10 @@ struct FabricWatchTest : testing::Test, CounterBench {
     return fabric.tally().smps - before;
   }
   [[nodiscard]] PortRef watched(std::string_view name, PortNumber number) const {
-    return port_in(watch.discovery().graph, name, number);
+    return port_in(watch.snapshot().graph(), name, number);
   }
   [[nodiscard]] const PortReading* reading(std::string_view name, PortNumber number) const {
-    return watch.sweep().find(watched(name, number));
+    return watch.snapshot().counters->find(watched(name, number));
   }
   [[nodiscard]] PortDelta delta(std::string_view name, PortNumber number) const {
     for (const PortDelta& one : watch.deltas()) {
@@ -31,10 +31,11 @@ struct FabricWatchTest : testing::Test, CounterBench {
   }
 
   static constexpr seconds rediscovery{300};
-  FabricWatch watch{engine, {.rediscover_every = rediscovery, .keep_silent_nodes = true}};
+  Watch watch{
+      engine, "sim", {.parts = {standard_counters}, .rediscover_every = rediscovery, .keep_silent_nodes = true}};
 };
 
-TEST_F(FabricWatchTest, GivesRatesInBytes) {
+TEST_F(WatchTest, GivesRatesInBytes) {
   agent().set_traffic(port("node00003", 1), 8e9);
   update_after({});
   EXPECT_TRUE(watch.deltas().empty());
@@ -44,7 +45,7 @@ TEST_F(FabricWatchTest, GivesRatesInBytes) {
   EXPECT_EQ(fabric.tally().sets, 0U);
 }
 
-TEST_F(FabricWatchTest, CountsFromZeroAfterSomeoneElsesResetWithoutRediscovering) {
+TEST_F(WatchTest, CountsFromZeroAfterSomeoneElsesResetWithoutRediscovering) {
   set("leaf1-0", 2, Counter::xmit_data, 5000);
   update_after({});
   set("leaf1-0", 2, Counter::xmit_data, 30);
@@ -54,7 +55,7 @@ TEST_F(FabricWatchTest, CountsFromZeroAfterSomeoneElsesResetWithoutRediscovering
   EXPECT_EQ(update_after(seconds(60)), 0U);
 }
 
-TEST_F(FabricWatchTest, AFullCounterHasNoRate) {
+TEST_F(WatchTest, AFullCounterHasNoRate) {
   agent().set_capabilities({});
   set("leaf1-0", 2, Counter::symbol_errors, 65'000);
   update_after({});
@@ -66,20 +67,20 @@ TEST_F(FabricWatchTest, AFullCounterHasNoRate) {
   EXPECT_FALSE(delta("leaf1-0", 2).per_second(Counter::symbol_errors));
 }
 
-TEST_F(FabricWatchTest, RediscoversOnItsBeatAndSoonerAfterALinkFalls) {
+TEST_F(WatchTest, RediscoversOnItsBeatAndSoonerAfterALinkFalls) {
   update_after({});
   EXPECT_EQ(update_after(rediscovery / 2), 0U);
   EXPECT_GT(update_after(rediscovery / 2), 0U);
 
   fabric.unlink(port("node00005", 1));
   update_after(seconds(15));
-  EXPECT_FALSE(watch.complete());
+  EXPECT_FALSE(watch.snapshot().complete());
   EXPECT_GT(update_after(seconds(15)), 0U);
-  EXPECT_TRUE(watch.complete());
+  EXPECT_TRUE(watch.snapshot().complete());
   EXPECT_EQ(watch.deltas().size(), bench_ports - 2);
 }
 
-TEST_F(FabricWatchTest, NeverShowsCountersUnderTheNameOfALidsFormerHolder) {
+TEST_F(WatchTest, NeverShowsCountersUnderTheNameOfALidsFormerHolder) {
   set("node00003", 1, Counter::rcv_packets, 300);
   set("node00007", 1, Counter::rcv_packets, 700);
   update_after({});
@@ -88,12 +89,12 @@ TEST_F(FabricWatchTest, NeverShowsCountersUnderTheNameOfALidsFormerHolder) {
   fabric.set_lid(port("node00007", 1), first);
 
   update_after(seconds(1));
-  ASSERT_TRUE(watch.complete());
+  ASSERT_TRUE(watch.snapshot().complete());
   EXPECT_EQ(reading("node00003", 1)->counters[Counter::rcv_packets], 300U);
   EXPECT_TRUE(delta("node00007", 1).reset.empty());
 }
 
-TEST_F(FabricWatchTest, NoticesLidsThatMoveBetweenTheDiscoveryAndTheFirstSweep) {
+TEST_F(WatchTest, NoticesLidsThatMoveBetweenTheDiscoveryAndTheFirstSweep) {
   set("node00003", 1, Counter::rcv_packets, 300);
   set("node00007", 1, Counter::rcv_packets, 700);
   const Lid first = lid("node00003"), second = lid("node00007");
@@ -105,23 +106,23 @@ TEST_F(FabricWatchTest, NoticesLidsThatMoveBetweenTheDiscoveryAndTheFirstSweep) 
     return true;
   };
   update_after({});
-  ASSERT_TRUE(watch.complete());
+  ASSERT_TRUE(watch.snapshot().complete());
   EXPECT_EQ(reading("node00003", 1)->counters[Counter::rcv_packets], 300U);
   EXPECT_EQ(reading("node00007", 1)->counters[Counter::rcv_packets], 700U);
 }
 
-TEST_F(FabricWatchTest, NoticesAMovedLidWhoseNewHolderHasCountedMore) {
+TEST_F(WatchTest, NoticesAMovedLidWhoseNewHolderHasCountedMore) {
   set("node00007", 1, Counter::rcv_data, uint64_t{1} << 50);
   update_after({});
   const Lid taken = lid("node00003");
   fabric.set_lid(port("node00003", 1), Lid{900});
   fabric.set_lid(port("node00007", 1), taken);
   update_after(seconds(1));
-  ASSERT_TRUE(watch.complete());
+  ASSERT_TRUE(watch.snapshot().complete());
   EXPECT_EQ(reading("node00003", 1)->counters[Counter::rcv_data], 0U);
 }
 
-TEST_F(FabricWatchTest, ALidThatKeepsLeadingElsewhereCostsOneDiscoveryAndOnlyItsOwnPorts) {
+TEST_F(WatchTest, ALidThatKeepsLeadingElsewhereCostsOneDiscoveryAndOnlyItsOwnPorts) {
   update_after({});
   set("leaf1-0", 2, Counter::symbol_errors, 1);
   fabric.faults().tamper = [&](const sim::Delivery& request, sim::Message& reply) {
@@ -132,39 +133,39 @@ TEST_F(FabricWatchTest, ALidThatKeepsLeadingElsewhereCostsOneDiscoveryAndOnlyIts
   };
   EXPECT_GT(update_after(seconds(1)), 1U);
   EXPECT_EQ(update_after(seconds(1)), 1U);
-  EXPECT_EQ(watch.sweep().ports.size(), bench_ports - 4);
+  EXPECT_EQ(watch.snapshot().counters->ports.size(), bench_ports - 4);
   EXPECT_EQ(watch.deltas().size(), bench_ports - 4);
-  EXPECT_EQ(watch.sweep().failures.at(0).kind, SweepFailure::Kind::duplicate_lid);
+  EXPECT_EQ(watch.snapshot().counters->failures.at(0).kind, Failure::Kind::duplicate_lid);
 }
 
-TEST_F(FabricWatchTest, ASilentSwitchDoesNotHideItsHosts) {
+TEST_F(WatchTest, ASilentSwitchDoesNotHideItsHosts) {
   update_after({});
   fabric.silence(node("leaf1-0"));
   for (int round = 0; round < 2; ++round) {
     EXPECT_GT(update_after(rediscovery), 0U);
-    EXPECT_FALSE(watch.complete());
-    EXPECT_EQ(watch.discovery().graph.links().size(), bench_ports / 2);
-    EXPECT_EQ(watch.sweep().ports.size(), bench_ports - 4);
+    EXPECT_FALSE(watch.snapshot().complete());
+    EXPECT_EQ(watch.snapshot().graph().links().size(), bench_ports / 2);
+    EXPECT_EQ(watch.snapshot().counters->ports.size(), bench_ports - 4);
     EXPECT_NE(reading("node00004", 1), nullptr);
-    EXPECT_EQ(watch.discovery().graph.node(watched("leaf1-0", 0).node).description.text(), "leaf1-0");
+    EXPECT_EQ(watch.snapshot().graph().node(watched("leaf1-0", 0).node).description.text(), "leaf1-0");
   }
   fabric.faults().nodes.clear();
   update_after(rediscovery);
-  EXPECT_TRUE(watch.complete());
+  EXPECT_TRUE(watch.snapshot().complete());
 }
 
-TEST_F(FabricWatchTest, ForgetsASilentNodeOnceItsLinkIsDown) {
+TEST_F(WatchTest, ForgetsASilentNodeOnceItsLinkIsDown) {
   update_after({});
   fabric.silence(node("node00005"));
   fabric.silence(node("node00009"));
   update_after(rediscovery);
   fabric.unlink(port("node00005", 1));
   update_after(rediscovery);
-  EXPECT_FALSE(watch.discovery().graph.find(guid("node00005")));
-  EXPECT_TRUE(watch.discovery().graph.find(guid("node00009")));
+  EXPECT_FALSE(watch.snapshot().graph().find(guid("node00005")));
+  EXPECT_TRUE(watch.snapshot().graph().find(guid("node00009")));
 }
 
-TEST_F(FabricWatchTest, ASilentNodeLosesALidThatAnotherNowHolds) {
+TEST_F(WatchTest, ASilentNodeLosesALidThatAnotherNowHolds) {
   update_after({});
   const Lid taken = lid("node00005");
   fabric.silence(node("node00005"));
@@ -175,15 +176,15 @@ TEST_F(FabricWatchTest, ASilentNodeLosesALidThatAnotherNowHolds) {
   EXPECT_EQ(reading("node00005", 1), nullptr);
 }
 
-TEST(FabricWatchWithoutSm, BeginsOnceOneHasRun) {
+TEST(WatchWithoutSm, BeginsOnceOneHasRun) {
   CounterBench bench(sim::fat_tree(4), {.managed = false});
-  FabricWatch watch(bench.engine, {});
+  Watch watch(bench.engine, "sim", WatchOptions{{standard_counters}}.for_long_runs());
   const auto update = [&] { wait_for<bool>(bench.loop, [&](auto done) { watch.update([done] { done(true); }); }); };
   update();
-  EXPECT_TRUE(watch.sweep().not_run);
+  EXPECT_TRUE(watch.snapshot().counters->not_run());
   bench.fabric.start_sm(bench.fabric.graph().origin());
   update();
-  EXPECT_TRUE(watch.complete());
+  EXPECT_TRUE(watch.snapshot().complete());
 }
 
 TEST(NodeWatch, OnePortsResetDoesNotHideBehindAnothersGrowth) {

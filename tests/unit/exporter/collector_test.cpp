@@ -34,7 +34,7 @@ struct CollectorTest : testing::Test, CounterBench {
     if (!collector) collector.emplace(connection(), options);
     loop.run_for(time);
     std::vector<MetricFamilies> sources;
-    collector->add_metrics_to(sources);
+    collector->metrics().add_to(sources, loop.now());
     return MetricsPage(std::move(sources)).text();
   }
 

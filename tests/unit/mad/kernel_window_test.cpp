@@ -36,10 +36,10 @@ struct Pod : SimBench {
   }
 
   Duration expect_only_the_hung_missing() {
-    const Discovery found = discover(engine);
+    const Topology found = discover(engine);
     EXPECT_EQ(found.graph.size(), fabric.graph().size() - ports_to_hung.size());
     std::multiset<std::pair<Guid, PortNumber>> blamed;
-    for (const auto& failure : found.failures) blamed.insert(named(found.graph, failure.via.value()));
+    for (const auto& failure : found.failures) blamed.insert(named(found.graph, failure.behind.value()));
     EXPECT_EQ(blamed, ports_to_hung);
     EXPECT_EQ(fabric.tally().held_back, 0);
     return found.elapsed;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "collect/counter_sweep.h"
+#include "collect/discovery.h"
 #include "sim/performance_agent.h"
 #include "support/sim_bench.h"
 

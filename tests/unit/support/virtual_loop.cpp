@@ -5,13 +5,13 @@
 
 namespace ibx {
 
-std::unique_ptr<EventLoop::Watch> VirtualLoop::watch_readable(int /*fd*/, Action /*action*/) {
+std::unique_ptr<Task> VirtualLoop::watch_readable(int /*fd*/, Action /*action*/) {
   throw std::logic_error("virtual time cannot wait for a descriptor");
 }
 
-std::unique_ptr<EventLoop::Watch> VirtualLoop::watch_signals(std::initializer_list<int> /*signals*/,
-                                                             std::function<void(int)> /*action*/) {
-  return std::make_unique<Watch>();
+std::unique_ptr<Task> VirtualLoop::watch_signals(std::initializer_list<int> /*signals*/,
+                                                 std::function<void(int)> /*action*/) {
+  return std::make_unique<Task>();
 }
 
 void VirtualLoop::run_until(const std::function<bool()>& done) {

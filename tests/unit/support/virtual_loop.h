@@ -10,8 +10,8 @@ class VirtualLoop final : public EventLoop {
   [[nodiscard]] TimePoint now() const override { return now_; }
   [[nodiscard]] Duration elapsed() const { return now_ - start; }
 
-  std::unique_ptr<Watch> watch_readable(int fd, Action action) override;
-  std::unique_ptr<Watch> watch_signals(std::initializer_list<int> signals, std::function<void(int)> action) override;
+  std::unique_ptr<Task> watch_readable(int fd, Action action) override;
+  std::unique_ptr<Task> watch_signals(std::initializer_list<int> signals, std::function<void(int)> action) override;
   // Throws where the real loop would hang: with `done` false and no timer left.
   void run_until(const std::function<bool()>& done) override;
 

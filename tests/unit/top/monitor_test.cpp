@@ -20,9 +20,10 @@ struct MonitorTest : testing::Test, SimBench {
   // Runs until the next sample that has rates.
   void sample_again() {
     if (!monitor) {
-      monitor.emplace(engine, Sampler("sim", names), MonitorOptions{}, [this](Sample taken, bool is_first) {
+      monitor.emplace(engine, "sim", names, MonitorOptions{}, [this](Sample taken, bool is_first) {
         sample = std::move(taken);
         if (!is_first) times.push_back(loop.now());
+        return true;
       });
     }
     loop.run_until([this, before = times.size()] { return times.size() > before; });

@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "model/graph.h"
 
-namespace ibx::check {
+namespace ibx {
 
 // How a fabric should be cabled.
 struct Baseline {
@@ -28,15 +28,9 @@ struct Baseline {
   std::vector<std::string> warnings;
 
   static Baseline of(const Graph& graph);
-  // A topology, a cache or a cabling plan, told apart by content.
-  static Result<Baseline> parse(std::string_view bytes, std::string_view file_name);
-  static Result<Baseline> load(const std::string& path);
 };
-
-// Rows of node,port,node,port as a spreadsheet saves them.
-Result<Baseline> parse_cabling_plan(std::string_view text, std::string_view file_name);
 
 // Names that differ only in case or spacing give one key.
 std::string name_key(std::string_view name);
 
-}  // namespace ibx::check
+}  // namespace ibx

@@ -7,29 +7,29 @@
 namespace ibx::check {
 
 // One fabric under the rules: the evidence, what earlier rules have learned, and the verdict so far.
-struct Inspection {
-  const Survey& survey;
+struct FabricCheck {
+  const Snapshot& snapshot;
   const Criteria& criteria;
-  std::string_view via;
-  const Graph& graph = survey.now.discovery.graph;
+  const Circumstances& circumstances;
+  const Graph& graph = snapshot.graph();
 
   std::vector<unsigned> tiers;
   // For ports that lead to no known node: who should be there, and who can be reached only through them.
-  std::map<PortRef, End> expected_behind;
+  std::map<PortRef, LinkEnd> expected_behind;
   std::map<PortRef, std::vector<std::string>> hidden_behind;
   std::map<PortRef, LinkRate> baseline_rates;
   Verdict verdict;
 
-  [[nodiscard]] End end_at(PortRef port) const { return end_in(graph, port); }
-  [[nodiscard]] End end_in(const Graph& of, PortRef port) const;
-  [[nodiscard]] End node_at(NodeIndex index) const { return end_at({index, 0}).node(); }
-  [[nodiscard]] End far_end(PortRef port) const;
+  [[nodiscard]] LinkEnd end_at(PortRef port) const { return end_in(graph, port); }
+  [[nodiscard]] LinkEnd end_in(const Graph& of, PortRef port) const;
+  [[nodiscard]] LinkEnd node_at(NodeIndex index) const { return end_at({index, 0}).node(); }
+  [[nodiscard]] LinkEnd far_end(PortRef port) const;
   // The end by which people know a cable: the switch's, on a link to a host.
   [[nodiscard]] PortRef leading_end(PortRef port) const;
 
   // Adds a finding about the link at `port`, or about the given ends.
   Finding& report_link(Kind kind, PortRef port, std::string problem, std::string advice);
-  Finding& report(Kind kind, std::string subject, std::vector<End> ends, std::string problem, std::string advice);
+  Finding& report(Kind kind, std::string subject, std::vector<LinkEnd> ends, std::string problem, std::string advice);
 
   // 'ibx APPLET --via PORT ARGUMENTS'
   [[nodiscard]] std::string command(std::string_view applet, std::string_view arguments) const;
@@ -38,11 +38,11 @@ struct Inspection {
 };
 
 // The rules, in the order in which they run.
-void compare_with_baseline(Inspection& inspection, std::span<const Survey> surveys);
-void check_link_changes(Inspection& inspection);
-void check_answers(Inspection& inspection);
-void check_subnet(Inspection& inspection);
-void check_link_rates(Inspection& inspection);
-void check_counters(Inspection& inspection);
+void compare_with_baseline(FabricCheck& check);
+void check_link_changes(FabricCheck& check);
+void check_answers(FabricCheck& check);
+void check_subnet(FabricCheck& check);
+void check_link_rates(FabricCheck& check);
+void check_counters(FabricCheck& check);
 
 }  // namespace ibx::check

@@ -1,0 +1,101 @@
+#include "applets/common/fabric_source.h"
+
+#include "formats/fabric_file.h"
+#include "report/failures.h"
+
+namespace ibx::applets {
+
+void FabricSource::declare(CommandLine& line, Offers offers) {
+  if (offers.from) {
+    line.file_name("--from", "Report on a snapshot, or on another tool's file, and send nothing", from_);
+  }
+  if (offers.json) line.flag("--json", "Print JSON", json_);
+  if (!line.has("--node-name-map")) {
+    line.option("--node-name-map", "FILE", "Take the names of nodes from FILE", name_map_);
+  }
+  ports_.declare(line);
+}
+
+Result<> FabricSource::require_live(std::string_view what) const {
+  if (is_live()) return {};
+  return usage_error("{} needs a live fabric, so it does not go with --from", what);
+}
+
+const NodeNameMap& FabricSource::names(const Context& context) {
+  if (names_) return *names_;
+  auto loaded = NodeNameMap::load(name_map_);
+  if (loaded) return names_.emplace(*std::move(loaded));
+  name_map_error_ = loaded.error();
+  context.report("going on without the node name map: " + loaded.error().message);
+  return names_.emplace();
+}
+
+Result<std::vector<Snapshot>> FabricSource::take(const Context& context, const Parts& parts) {
+  if (!is_live()) return read(context, parts);
+  const auto running = IBX_TRY(watches(context, watch_options(parts)));
+  update_all(context.loop, running);
+  std::vector<Snapshot> snapshots;
+  for (const auto& watch : running) snapshots.push_back(watch->take());
+  return snapshots;
+}
+
+Result<std::vector<Snapshot>> FabricSource::read(const Context& context, const Parts& parts) const {
+  if (ports_.port_typed()) return usage_error("give either --from or a port, not both");
+  FabricFile file = IBX_TRY(read_fabric_file(from_));
+  for (const std::string& warning : file.warnings) context.report(warning);
+  for (Snapshot& snapshot : file.fabrics) {
+    snapshot.keep_only(parts);
+    if (snapshot.time) context.report(fmt::format("{} as it was at {}", snapshot.via, to_string(*snapshot.time)));
+  }
+  return std::move(file.fabrics);
+}
+
+Result<std::span<Connection>> FabricSource::connections(const Context& context) {
+  if (connections_.empty()) connections_ = IBX_TRY(ports_.open(context));
+  return connections_;
+}
+
+WatchOptions FabricSource::watch_options(const Parts& parts) const {
+  WatchOptions options{parts, discovery_};
+  options.discovery.ask_for_fdr10 &= ports_.config().ask_for_fdr10;
+  return options;
+}
+
+Result<std::vector<std::unique_ptr<Watch>>> FabricSource::watches(const Context& context, const WatchOptions& options) {
+  std::vector<std::unique_ptr<Watch>> all;
+  for (const Connection& connection : IBX_TRY(connections(context))) {
+    all.push_back(std::make_unique<Watch>(*connection.engine, connection.via, options));
+  }
+  return all;
+}
+
+std::string_view FabricSource::via_for_advice(const Snapshot& snapshot) const {
+  const bool is_needed =
+      is_live() ? !ports_.vias().value_or(std::vector<std::string>()).empty() : snapshot.via != from_;
+  return is_needed ? snapshot.via : std::string_view();
+}
+
+void FabricSource::report_failures(const Context& context, std::span<const Snapshot> snapshots) {
+  for (const Snapshot& snapshot : snapshots) {
+    for (const std::string& message : describe_failures(snapshot, names(context))) {
+      context.report(snapshots.size() > 1 ? snapshot.via + ": " + message : message);
+    }
+  }
+}
+
+void FabricSource::print(const Context& context, std::span<const Snapshot> snapshots,
+                         const std::function<void(size_t)>& as_text,
+                         const std::function<void(JsonWriter&, size_t)>& as_json) const {
+  std::optional<FabricsDocument> document;
+  if (json_) document.emplace(context.out);
+  for (size_t index = 0; index < snapshots.size(); ++index) {
+    if (document) {
+      as_json(document->fabric(snapshots[index].via), index);
+      continue;
+    }
+    if (index != 0) context.out.write("\n");
+    as_text(index);
+  }
+}
+
+}  // namespace ibx::applets

@@ -1,0 +1,67 @@
+#pragma once
+
+#include "applets/common/fabric_options.h"
+#include "base/json_writer.h"
+#include "collect/watch.h"
+#include "config/node_name_map.h"
+
+namespace ibx::applets {
+
+// Where an applet that reports on whole fabrics gets them: from ports, or with --from from a file. It also has the
+// options that all such reports share.
+class FabricSource {
+ public:
+  struct Offers {
+    bool from = true, json = true;
+  };
+
+  // Call it after declaring the applet's own options: a name that the applet has taken is left to it.
+  void declare(CommandLine& line, Offers offers);
+  void declare(CommandLine& line) { declare(line, {}); }
+
+  [[nodiscard]] bool is_live() const { return from_.empty(); }
+  // Refuses --from. `what` completes "... needs a live fabric".
+  [[nodiscard]] Result<> require_live(std::string_view what) const;
+  [[nodiscard]] bool json() const { return json_; }
+  FabricOptions& ports() { return ports_; }
+  [[nodiscard]] const FabricOptions& ports() const { return ports_; }
+  // To be changed before take().
+  DiscoveryOptions& discovery_options() { return discovery_; }
+  // For an applet that declares --node-name-map itself.
+  void use_name_map(std::string path) { name_map_ = std::move(path); }
+
+  // A broken map does not stand between an operator and the fabric: it is reported, once, and counts as empty.
+  const NodeNameMap& names(const Context& context);
+  [[nodiscard]] const std::optional<Error>& name_map_error() const { return name_map_error_; }
+  [[nodiscard]] const std::string& name_map_path() const { return name_map_; }
+
+  // A snapshot of each fabric. One from a file has those of the parts that the file has.
+  Result<std::vector<Snapshot>> take(const Context& context, const Parts& parts);
+
+  // For repeated sweeps. The ports are opened once.
+  Result<std::span<Connection>> connections(const Context& context);
+  [[nodiscard]] WatchOptions watch_options(const Parts& parts) const;
+  // One for each connection.
+  Result<std::vector<std::unique_ptr<Watch>>> watches(const Context& context, const WatchOptions& options);
+
+  // The --via for a suggested command about this fabric; empty where none is needed or known.
+  [[nodiscard]] std::string_view via_for_advice(const Snapshot& snapshot) const;
+  // On stderr, after the fabric's name if there are several.
+  void report_failures(const Context& context, std::span<const Snapshot> snapshots);
+  // Prints each fabric, by its place in `snapshots`: as text with a blank line between, or as members of its object.
+  void print(const Context& context, std::span<const Snapshot> snapshots, const std::function<void(size_t)>& as_text,
+             const std::function<void(JsonWriter&, size_t)>& as_json) const;
+
+ private:
+  Result<std::vector<Snapshot>> read(const Context& context, const Parts& parts) const;
+
+  FabricOptions ports_;
+  DiscoveryOptions discovery_;
+  std::string from_, name_map_;
+  bool json_ = false;
+  std::optional<NodeNameMap> names_;
+  std::optional<Error> name_map_error_;
+  std::vector<Connection> connections_;
+};
+
+}  // namespace ibx::applets

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <algorithm>
+
+#include "base/event_loop.h"
+
+namespace ibx {
+
+// Starts one sweep at once, and each further one an interval after the last began, but never before that has ended.
+class SweepTimer {
+ public:
+  SweepTimer(EventLoop& loop, Duration interval, EventLoop::Action start)
+      : loop_(loop), interval_(interval), start_(std::move(start)), timer_(loop) {
+    timer_.start_after({}, start_);
+  }
+
+  // Call it when a sweep has ended, unless that was the last. A discovery before the sweep should not count in
+  // `began`, or a rate could be taken over a mere moment.
+  void again(TimePoint began) { timer_.start_at(std::max(began + interval_, loop_.now()), start_); }
+  void set_interval(Duration interval) { interval_ = interval; }
+
+ private:
+  EventLoop& loop_;
+  Duration interval_;
+  EventLoop::Action start_;
+  Timer timer_;
+};
+
+}  // namespace ibx

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "config/node_name_map.h"
+#include "exporter/metrics_text.h"
+#include "model/snapshot.h"
+
+namespace ibx {
+
+// The metrics of one fabric's last sweep, and of how its sweeps have gone.
+class FabricMetrics {
+ public:
+  FabricMetrics(std::string via, Duration interval, TimePoint now)
+      : via_(std::move(via)), interval_(interval), last_success_(now) {}
+
+  // Takes a sweep that has ended. A null snapshot is one that could not begin.
+  void record(const Snapshot* snapshot, const NodeNameMap& names, Duration took, TimePoint ended);
+  void add_to(std::vector<MetricFamilies>& sources, TimePoint now) const;
+
+  [[nodiscard]] const std::string& via() const { return via_; }
+  [[nodiscard]] uint64_t sweeps() const { return sweeps_; }
+  // Whether the last sweep read any port.
+  [[nodiscard]] bool up() const { return counts_.ports_read != 0; }
+
+ private:
+  [[nodiscard]] std::vector<MetricFamily> own_metrics(TimePoint now) const;
+
+  std::string via_;
+  Duration interval_;
+  MetricFamilies port_metrics_;
+  TimePoint last_success_;
+  Duration took_{};
+  uint64_t sweeps_ = 0, failed_sweeps_ = 0;
+  struct Counts {
+    uint64_t linked_ports = 0, ports_read = 0, failed_nodes = 0;
+  } counts_;
+};
+
+}  // namespace ibx

@@ -1,0 +1,21 @@
+// Any file that describes fabrics, told apart by its content.
+#pragma once
+
+#include "model/baseline.h"
+#include "model/snapshot.h"
+
+namespace ibx {
+
+struct FabricFile {
+  std::vector<Snapshot> fabrics;      // at least one
+  std::vector<std::string> warnings;  // each begins with the file's name
+};
+
+Result<FabricFile> parse_fabric_file(std::string_view bytes, std::string_view file_name);
+Result<FabricFile> read_fabric_file(const std::string& path);
+
+// Any of those files, or else a cabling plan.
+Result<Baseline> parse_baseline(std::string_view bytes, std::string_view file_name);
+Result<Baseline> read_baseline(const std::string& path);
+
+}  // namespace ibx

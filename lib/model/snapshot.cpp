@@ -1,0 +1,30 @@
+#include "model/snapshot.h"
+
+namespace ibx {
+
+std::vector<const Failure*> Snapshot::failures() const {
+  std::vector<const Failure*> all;
+  const auto add = [&all](const std::vector<Failure>& of_part) {
+    for (const Failure& failure : of_part) all.push_back(&failure);
+  };
+  add(topology.failures);
+  if (counters) add(counters->failures);
+  return all;
+}
+
+void Snapshot::keep_only(const Parts& parts) {
+  if (!parts.managers) managers.reset();
+  if (parts.counters.empty()) counters.reset();
+  if (!counters) return;
+  for (PortReading& reading : counters->ports) reading.counters.keep_only(parts.counters);
+  std::erase_if(counters->ports, [](const PortReading& reading) { return reading.counters.known().empty(); });
+}
+
+void Snapshot::note_absent_counters() {
+  if (counters) return;
+  counters.emplace().linked_ports = ports_with_counters(graph()).size();
+  counters->failures.push_back(
+      {.kind = Failure::Kind::not_run, .reason = "the file has no counters", .step = Failure::Step::counters});
+}
+
+}  // namespace ibx

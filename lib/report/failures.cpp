@@ -1,0 +1,87 @@
+#include "report/failures.h"
+
+namespace ibx {
+namespace {
+
+std::string route_note(const std::optional<Route>& route) {
+  return route ? fmt::format(" (route {})", to_string(*route)) : "";
+}
+
+std::string describe_in_discovery(const Failure& failure, const Graph& graph, const NodeNameMap& names) {
+  const auto label = [&](NodeIndex index) { return to_string(LinkEnd::at(graph, {index, 0}, names)); };
+  const std::string near = failure.behind ? to_string(LinkEnd::at(graph, *failure.behind, names)) : "";
+  if (failure.kind == Failure::Kind::link_changed && failure.behind) {
+    return fmt::format("the link from {}{}{}: {}", near,
+                       failure.far_end ? " to " + to_string(end_of(*failure.far_end, names)) : "",
+                       route_note(failure.route), failure.reason);
+  }
+  const bool duplicate = failure.kind == Failure::Kind::duplicate_guid;
+  std::string who = "the local node";
+  if (failure.behind) {
+    const bool has_name = failure.node && !duplicate && !name_of(graph.node(*failure.node), names).empty();
+    who = fmt::format("{} behind {}", has_name ? label(*failure.node) : "the node", near);
+  }
+  who += route_note(failure.route);
+  if (duplicate && failure.node) {
+    const Node& first = graph.node(*failure.node);
+    return fmt::format("duplicate GUID: {} has {}, as does {}{}; {}", who, to_string(first.guid()),
+                       label(*failure.node), failure.route ? route_note(first.route) : "", failure.reason);
+  }
+  return fmt::format("{}: {}{}: {}", who, failure.attribute,
+                     failure.port ? fmt::format(" of port {}", *failure.port) : "", failure.reason);
+}
+
+void write_failure(JsonWriter& json, const Failure& failure, const Graph& graph, const NodeNameMap& names) {
+  LinkEnd asked;
+  if (failure.far_end) asked = end_of(*failure.far_end, names);
+  if (failure.node) asked = LinkEnd::at(graph, failure.at(), names);
+  asked.port = failure.port;
+  const auto object = json.object();
+  json.member("step", to_string(failure.step));
+  json.member("kind", to_string(failure.kind));
+  json.member("node", failure.node ? graph.node(*failure.node).known_description() : std::nullopt);
+  write_members(json, asked);
+  write_described_end(json.key("behind"), graph, failure.behind, names);
+  json.member("route", failure.route ? std::optional(to_string(*failure.route)) : std::nullopt);
+  json.member("attribute", failure.attribute.empty() ? std::nullopt : std::optional(failure.attribute));
+  json.member("message", describe(failure, graph, names));
+}
+
+}  // namespace
+
+std::string describe(const Failure& failure, const Graph& graph, const NodeNameMap& names) {
+  if (failure.kind == Failure::Kind::not_run) return failure.reason;
+  if (failure.step == Failure::Step::discovery) return describe_in_discovery(failure, graph, names);
+  const LinkEnd end = LinkEnd::at(graph, failure.at(), names);
+  return fmt::format("cannot read {} of {}{}: {}",
+                     failure.attribute.empty() ? fmt::format("the {}", to_string(failure.step)) : failure.attribute,
+                     to_string(end), end.lid.value_or(Lid{}) == Lid{} ? "" : fmt::format(" (LID {})", raw(*end.lid)),
+                     failure.reason);
+}
+
+std::vector<std::string> describe_failures(const Snapshot& snapshot, const NodeNameMap& names) {
+  std::vector<std::string> messages;
+  for (const Failure* failure : snapshot.failures()) messages.push_back(describe(*failure, snapshot.graph(), names));
+  return messages;
+}
+
+void write_json_failures(JsonWriter& json, const Snapshot& snapshot, const NodeNameMap& names) {
+  const auto failures = json.key("failures").array();
+  for (const Failure* failure : snapshot.failures()) write_failure(json, *failure, snapshot.graph(), names);
+}
+
+LinkEnd end_of(const Failure::FarEnd& far, const NodeNameMap& names) {
+  std::string name = names.name_of(far.guid, far.description.value_or(NodeDescription()).text());
+  return {name.empty() ? std::nullopt : std::optional(std::move(name)), far.guid, far.port};
+}
+
+std::vector<std::string> RepeatFilter::new_among(const std::vector<std::string>& messages) {
+  std::vector<std::string> fresh;
+  const std::set<std::string> before = std::exchange(last_, {});
+  for (const std::string& message : messages) {
+    if (last_.insert(message).second && !before.contains(message)) fresh.push_back(message);
+  }
+  return fresh;
+}
+
+}  // namespace ibx
