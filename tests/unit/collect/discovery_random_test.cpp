@@ -118,7 +118,7 @@ void expect_only_the_guilty_named(Dice& dice, Reached& reached,
       EXPECT_TRUE(ends.contains({near, failure.behind->port}));
       is_named = true;
     } else if (failure.kind == Failure::Kind::unreachable) {
-      EXPECT_TRUE(route_crosses(before, failure.route, ends));
+      EXPECT_TRUE(route_crosses(before, failure.route.value(), ends));
     } else {
       EXPECT_EQ(failure.kind, Failure::Kind::no_answer);
       EXPECT_TRUE(hangs && before.port({before.find(near).value(), failure.behind->port}).peer.value().node == hung);

@@ -198,7 +198,7 @@ TEST(Discovery, ReadsAHostsNameByItsOtherPortWhenTheFirstGoes) {
   bench.fabric.faults().tamper = [&](const sim::Delivery& request, sim::Message&) {
     return request.at.port != 1 || request.mad.get(Mad::attribute) != NodeDescription::id || request.at.node != host;
   };
-  const Discovery found = discover(bench.engine, {.on_progress = pull_when_seen});
+  const Topology found = discover(bench.engine, {.on_progress = pull_when_seen});
   EXPECT_EQ(name_in_test(found.graph.node(2)), "host");
   EXPECT_THAT(messages_of(found), ElementsAre(HasSubstr("the link from \"hub\" port 2")));
 }
@@ -237,7 +237,7 @@ TEST(Discovery, WorksOnSeveralFabricsAtOnce) {
   other.silence(other.find("h2").value());
   std::vector<Topology> found(2);
   const auto first = start_discovering(bench.engine, {}, [&](Topology each) { found[0] = std::move(each); });
-  const auto other = start_discovering(engine, {}, [&](Topology each) { found[1] = std::move(each); });
+  const auto second = start_discovering(engine, {}, [&](Topology each) { found[1] = std::move(each); });
   bench.loop.run_until([&] { return found[0].graph.size() != 0 && found[1].graph.size() != 0; });
   EXPECT_EQ(found[0].graph.size(), 35);
   EXPECT_EQ(found[1].graph.size(), 5);

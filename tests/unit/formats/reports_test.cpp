@@ -68,7 +68,7 @@ TEST(GraphJson, HasNullForWhatWasNotRead) {
   JsonWriter json(out);
   {
     const auto object = json.object();
-    write_json_graph(json, graph, NodeNameMap::parse("0x200 gw", "m").value(), false);
+    write_json_graph(json, {.graph = graph, .source = Source::cache}, NodeNameMap::parse("0x200 gw", "m").value());
   }
   EXPECT_THAT(out.text(), HasSubstr(R"("route":null,"ports":[{"port":1,"guid":"0x0000000000000201","lid":null,)"));
   EXPECT_THAT(out.text(), HasSubstr(R"({"a":{"guid":"0x0000000000000200","name":"gw","port":1,"lid":null},"b":)"));

@@ -23,7 +23,7 @@ struct MonitorTest : testing::Test, SimBench {
       monitor.emplace(engine, "sim", names, MonitorOptions{}, [this](Sample taken, bool is_first) {
         sample = std::move(taken);
         if (!is_first) times.push_back(loop.now());
-        return true;
+        return goes_on;
       });
     }
     loop.run_until([this, before = times.size()] { return times.size() > before; });
@@ -44,6 +44,7 @@ struct MonitorTest : testing::Test, SimBench {
   std::optional<Monitor> monitor;
   Sample sample;
   std::vector<TimePoint> times;
+  bool goes_on = true;
 };
 
 TEST_F(MonitorTest, EachDirectionHasItsOwnTrafficAndLoad) {
@@ -136,7 +137,8 @@ TEST_F(MonitorTest, ALinkInInitSaysSo) {
 TEST_F(MonitorTest, SweepsKeepTheirBeatUntilStopped) {
   for (int round = 0; round < 3; ++round) sample_again();
   EXPECT_EQ(times[2] - times[1], 2s);
-  monitor->stop();
+  goes_on = false;
+  sample_again();
   const uint64_t sent = engine.tally().sent;
   loop.run_for(1min);
   EXPECT_EQ(engine.tally().sent, sent);
