@@ -71,6 +71,6 @@ def test_ctrl_c_in_mid_discovery_leaves_the_old_files_whole(lab, tmp_path):
         (tmp_path / name).write_text("old")
     with lab.silenced("node00007"):
         with lab.start(IBX, "discover", "-t", 60_000, "--cache", "cache", "topology", cwd=tmp_path) as process:
-            wait_until(lambda: "eventpoll" in lab.output("ls", "-l", f"/proc/{process.pid}/fd"), "ibx to start")
+            wait_until(lambda: "eventpoll" in lab.run("ls", "-l", f"/proc/{process.pid}/fd").stdout, "ibx to start")
             assert process.stop(signal.SIGINT).status == -signal.SIGINT
     assert {file.name: file.read_text() for file in tmp_path.iterdir()} == {"topology": "old", "cache": "old"}
