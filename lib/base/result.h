@@ -4,8 +4,17 @@
 
 #include <string>
 #include <string_view>
-#include <tl/expected.hpp>
 #include <utility>
+
+// Declared before its definition, so that dropping a Result unread is a warning. After it would be too late.
+#ifndef TL_EXPECTED_HPP
+namespace tl {
+template <class T, class E>
+class [[nodiscard]] expected;
+}  // namespace tl
+#endif
+
+#include <tl/expected.hpp>
 
 namespace ibx {
 

@@ -2,27 +2,55 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
+
+#include "base/enum_rows.h"
 #include "base/text.h"
 
 namespace ibx::check {
+namespace {
 
-std::string_view to_string(Kind kind) {
-  constexpr std::array<std::string_view, raw(Kind::new_link) + 1> names{
-      "no_master_sm", "several_master_sms", "duplicate_guid", "duplicate_lid", "silent_node",
-      "bad_answer",   "missing_node",       "missing_lid",    "flapping_link", "inactive_link",
-      "missing_link", "rising_errors",      "narrow_link",    "slow_link",     "error_counters",
-      "moved_link",   "silent_sm",          "replaced_node",  "new_node",      "new_link"};
-  return names.at(raw(kind));
-}
+struct KindFacts {
+  Kind key;
+  std::string_view name;
+  Severity severity;
+};
+
+constexpr auto kind_facts = std::to_array<KindFacts>({
+    {Kind::no_master_sm, "no_master_sm", Severity::error},
+    {Kind::several_master_sms, "several_master_sms", Severity::error},
+    {Kind::duplicate_guid, "duplicate_guid", Severity::error},
+    {Kind::duplicate_lid, "duplicate_lid", Severity::error},
+    {Kind::silent_node, "silent_node", Severity::error},
+    {Kind::bad_answer, "bad_answer", Severity::error},
+    {Kind::missing_node, "missing_node", Severity::error},
+    {Kind::missing_lid, "missing_lid", Severity::error},
+    {Kind::flapping_link, "flapping_link", Severity::error},
+    {Kind::inactive_link, "inactive_link", Severity::error},
+    {Kind::missing_link, "missing_link", Severity::error},
+    {Kind::rising_errors, "rising_errors", Severity::error},
+    {Kind::narrow_link, "narrow_link", Severity::warning},
+    {Kind::slow_link, "slow_link", Severity::warning},
+    {Kind::error_counters, "error_counters", Severity::warning},
+    {Kind::moved_link, "moved_link", Severity::warning},
+    {Kind::silent_sm, "silent_sm", Severity::warning},
+    {Kind::replaced_node, "replaced_node", Severity::notice},
+    {Kind::new_node, "new_node", Severity::notice},
+    {Kind::new_link, "new_link", Severity::notice},
+});
+static_assert(has_row_for_each(kind_facts, raw(Kind::count)));
+static_assert(std::ranges::is_sorted(kind_facts, {}, &KindFacts::severity), "findings are listed in order of kind");
+
+}  // namespace
+
+std::string_view to_string(Kind kind) { return kind_facts.at(raw(kind)).name; }
+
+Severity severity_of(Kind kind) { return kind_facts.at(raw(kind)).severity; }
 
 std::string_view to_string(Severity severity) {
-  constexpr std::array<std::string_view, 3> names{"error", "warning", "notice"};
-  return names.at(raw(severity));
-}
-
-Severity severity_of(Kind kind) {
-  if (kind <= Kind::rising_errors) return Severity::error;
-  return kind <= Kind::silent_sm ? Severity::warning : Severity::notice;
+  if (severity == Severity::error) return "error";
+  return severity == Severity::warning ? "warning" : "notice";
 }
 
 std::string some_of(std::vector<std::string> items) {

@@ -9,7 +9,7 @@
 
 namespace ibx::check {
 
-// From worst to mildest.
+// From worst to mildest. Each has a row in finding.cpp, in the same order.
 enum class Kind : uint8_t {
   no_master_sm,
   several_master_sms,
@@ -31,6 +31,7 @@ enum class Kind : uint8_t {
   replaced_node,
   new_node,
   new_link,
+  count,  // not a kind
 };
 
 enum class Severity : uint8_t { error, warning, notice };

@@ -7,42 +7,10 @@
 namespace ibx {
 namespace {
 
-// By Counter. Dashboards depend on every letter, "dli" included.
-constexpr std::array<std::string_view, counter_count> metric_stems{"transmit_data_bytes",
-                                                                   "receive_data_bytes",
-                                                                   "transmit_packets",
-                                                                   "receive_packets",
-                                                                   "unicast_transmit_packets",
-                                                                   "unicast_receive_packets",
-                                                                   "multicast_transmit_packets",
-                                                                   "multicast_receive_packets",
-                                                                   "transmit_wait",
-                                                                   "symbol_error",
-                                                                   "link_error_recovery",
-                                                                   "link_downed",
-                                                                   "receive_errors",
-                                                                   "receive_remote_physical_errors",
-                                                                   "receive_switch_relay_errors",
-                                                                   "transmit_discards",
-                                                                   "transmit_constraint_errors",
-                                                                   "receive_constraint_errors",
-                                                                   "local_link_integrity_errors",
-                                                                   "excessive_buffer_overrun_errors",
-                                                                   "vl15_dropped",
-                                                                   "qp1_dropped",
-                                                                   "local_physical_errors",
-                                                                   "malformed_packet_errors",
-                                                                   "buffer_overrun_errors",
-                                                                   "dli_mapping_errors",
-                                                                   "vl_mapping_errors",
-                                                                   "looping_errors"};
-
 uint64_t data_bytes_per_second(LinkRate rate) { return static_cast<uint64_t>(rate.data_bits_per_second() / 8); }
 
 uint64_t signalled_bytes_per_second(LinkRate rate) {
-  // By Speed, for one lane, before line coding and FEC.
-  constexpr std::array<double, 10> gigabits{0, 2.5, 5, 10, 10.3125, 14.0625, 25.78125, 53.125, 106.25, 212.5};
-  return static_cast<uint64_t>(gigabits[raw(rate.speed)] * 1e9 / 8 * rate.lanes);
+  return static_cast<uint64_t>(rate.signalled_bits_per_second() / 8);
 }
 
 std::string_view stock_type(const Node& node) {
@@ -73,7 +41,7 @@ struct KindMetrics {
         timeout(named("collect_timeout"), "1 if this node did not answer.") {
     for (const Counter counter : standard_counters | error_detail_counters) {
       counters.emplace_back(
-          named(fmt::format("port_{}_total", metric_stems[raw(counter)])),
+          named(fmt::format("port_{}_total", metric_stem(counter))),
           fmt::format("{}{}.", to_string(counter), data_counters.contains(counter) ? " in bytes" : ""));
     }
   }

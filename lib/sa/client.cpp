@@ -60,8 +60,21 @@ MadResult<RecordSlices> records_in(const MadResult<Reply>& reply, Method asked, 
 }  // namespace
 
 std::string_view to_string(SaFailure::Kind kind) {
-  constexpr std::array names{"no_sm", "timeout", "busy", "status", "bad_reply", "local"};
-  return names.at(raw(kind));
+  switch (kind) {
+    case SaFailure::Kind::no_sm:
+      return "no_sm";
+    case SaFailure::Kind::timeout:
+      return "timeout";
+    case SaFailure::Kind::busy:
+      return "busy";
+    case SaFailure::Kind::status:
+      return "status";
+    case SaFailure::Kind::bad_reply:
+      return "bad_reply";
+    case SaFailure::Kind::local:
+      break;
+  }
+  return "local";
 }
 
 SaClient::SaClient(Engine& engine, const SaSettings& settings)

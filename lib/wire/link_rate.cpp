@@ -2,31 +2,36 @@
 
 #include <fmt/core.h>
 
+#include "base/enum_rows.h"
 #include "base/text.h"
 
 namespace ibx {
 namespace {
 
 struct SpeedFacts {
+  Speed key;
   std::string_view name;
   double lane_data_gbps;
+  double lane_signal_gbps;  // before line coding and FEC
+  unsigned lane_nominal_mbps;
   // The speed's bit in LinkSpeedActive, LinkSpeedExtActive and LinkSpeedExtActive2; the last one set counts.
   uint8_t basic, extended, extended2;
   uint16_t capability2;  // what CapabilityMask2 must say
 };
 
 constexpr std::array<SpeedFacts, 10> speed_facts{{
-    {"???", 0, 0, 0, 0, 0},
-    {"SDR", 2, 1, 0, 0, 0},
-    {"DDR", 4, 2, 0, 0, 0},
-    {"QDR", 8, 4, 0, 0, 0},
-    {"FDR10", 10, 4, 0, 0, 0},
-    {"FDR", 14.0625 * 64 / 66, 4, 1, 0, 0},
-    {"EDR", 25, 4, 2, 0, 0},
-    {"HDR", 50, 4, 4, 0, 0x20},
-    {"NDR", 100, 4, 8, 0, 0x420},
-    {"XDR", 200, 4, 8, 1, 0x1c20},
+    {Speed::unknown, "???", 0, 0, 0, 0, 0, 0, 0},
+    {Speed::sdr, "SDR", 2, 2.5, 2'500, 1, 0, 0, 0},
+    {Speed::ddr, "DDR", 4, 5, 5'000, 2, 0, 0, 0},
+    {Speed::qdr, "QDR", 8, 10, 10'000, 4, 0, 0, 0},
+    {Speed::fdr10, "FDR10", 10, 10.3125, 10'000, 4, 0, 0, 0},
+    {Speed::fdr, "FDR", 14.0625 * 64 / 66, 14.0625, 14'000, 4, 1, 0, 0},
+    {Speed::edr, "EDR", 25, 25.78125, 25'000, 4, 2, 0, 0},
+    {Speed::hdr, "HDR", 50, 53.125, 50'000, 4, 4, 0, 0x20},
+    {Speed::ndr, "NDR", 100, 106.25, 100'000, 4, 8, 0, 0x420},
+    {Speed::xdr, "XDR", 200, 212.5, 200'000, 4, 8, 1, 0x1c20},
 }};
+static_assert(has_row_for_each(speed_facts, raw(Speed::xdr) + 1));
 
 // By bit of LinkWidthActive.
 constexpr std::array<uint8_t, 5> lanes_by_bit{1, 4, 8, 12, 2};
@@ -65,6 +70,10 @@ bool within(uint16_t id, uint16_t first, uint16_t last) { return id >= first && 
 }  // namespace
 
 double LinkRate::data_bits_per_second() const { return lanes * speed_facts[raw(speed)].lane_data_gbps * 1e9; }
+
+double LinkRate::signalled_bits_per_second() const { return speed_facts[raw(speed)].lane_signal_gbps * 1e9 * lanes; }
+
+unsigned LinkRate::nominal_mbps() const { return lanes * speed_facts[raw(speed)].lane_nominal_mbps; }
 
 std::string_view to_string(Speed speed) { return speed_facts[raw(speed)].name; }
 

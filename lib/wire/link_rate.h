@@ -19,6 +19,9 @@ struct LinkRate {
   [[nodiscard]] bool known() const { return lanes != 0 && speed != Speed::unknown; }
   // What the link can carry in one direction, after line coding.
   [[nodiscard]] double data_bits_per_second() const;
+  [[nodiscard]] double signalled_bits_per_second() const;
+  // The round figure that the SA's rate codes are named after.
+  [[nodiscard]] unsigned nominal_mbps() const;
   friend bool operator==(const LinkRate&, const LinkRate&) = default;
 };
 

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string_view>
 
+#include "base/enum_rows.h"
 #include "base/ids.h"
 
 namespace ibx {
@@ -47,41 +48,51 @@ enum class Counter : uint8_t {
 inline constexpr size_t counter_count = raw(Counter::looping_errors) + 1;
 inline constexpr uint64_t octets_per_data_unit = 4;
 
-inline constexpr std::array<std::string_view, counter_count> counter_names{"PortXmitData",
-                                                                           "PortRcvData",
-                                                                           "PortXmitPkts",
-                                                                           "PortRcvPkts",
-                                                                           "PortUnicastXmitPkts",
-                                                                           "PortUnicastRcvPkts",
-                                                                           "PortMulticastXmitPkts",
-                                                                           "PortMulticastRcvPkts",
-                                                                           "PortXmitWait",
-                                                                           "SymbolErrorCounter",
-                                                                           "LinkErrorRecoveryCounter",
-                                                                           "LinkDownedCounter",
-                                                                           "PortRcvErrors",
-                                                                           "PortRcvRemotePhysicalErrors",
-                                                                           "PortRcvSwitchRelayErrors",
-                                                                           "PortXmitDiscards",
-                                                                           "PortXmitConstraintErrors",
-                                                                           "PortRcvConstraintErrors",
-                                                                           "LocalLinkIntegrityErrors",
-                                                                           "ExcessiveBufferOverrunErrors",
-                                                                           "VL15Dropped",
-                                                                           "QP1Dropped",
-                                                                           "PortLocalPhysicalErrors",
-                                                                           "PortMalformedPktErrors",
-                                                                           "PortBufferOverrunErrors",
-                                                                           "PortDLIDMappingErrors",
-                                                                           "PortVLMappingErrors",
-                                                                           "PortLoopingErrors"};
+struct CounterNames {
+  Counter key;
+  std::string_view stock;
+  std::string_view metric_stem;  // dashboards depend on every letter, "dli" included
+};
+
+inline constexpr auto counter_names = std::to_array<CounterNames>({
+    {Counter::xmit_data, "PortXmitData", "transmit_data_bytes"},
+    {Counter::rcv_data, "PortRcvData", "receive_data_bytes"},
+    {Counter::xmit_packets, "PortXmitPkts", "transmit_packets"},
+    {Counter::rcv_packets, "PortRcvPkts", "receive_packets"},
+    {Counter::unicast_xmit_packets, "PortUnicastXmitPkts", "unicast_transmit_packets"},
+    {Counter::unicast_rcv_packets, "PortUnicastRcvPkts", "unicast_receive_packets"},
+    {Counter::multicast_xmit_packets, "PortMulticastXmitPkts", "multicast_transmit_packets"},
+    {Counter::multicast_rcv_packets, "PortMulticastRcvPkts", "multicast_receive_packets"},
+    {Counter::xmit_wait, "PortXmitWait", "transmit_wait"},
+    {Counter::symbol_errors, "SymbolErrorCounter", "symbol_error"},
+    {Counter::link_error_recoveries, "LinkErrorRecoveryCounter", "link_error_recovery"},
+    {Counter::link_downed, "LinkDownedCounter", "link_downed"},
+    {Counter::rcv_errors, "PortRcvErrors", "receive_errors"},
+    {Counter::rcv_remote_physical_errors, "PortRcvRemotePhysicalErrors", "receive_remote_physical_errors"},
+    {Counter::rcv_switch_relay_errors, "PortRcvSwitchRelayErrors", "receive_switch_relay_errors"},
+    {Counter::xmit_discards, "PortXmitDiscards", "transmit_discards"},
+    {Counter::xmit_constraint_errors, "PortXmitConstraintErrors", "transmit_constraint_errors"},
+    {Counter::rcv_constraint_errors, "PortRcvConstraintErrors", "receive_constraint_errors"},
+    {Counter::local_link_integrity_errors, "LocalLinkIntegrityErrors", "local_link_integrity_errors"},
+    {Counter::excessive_buffer_overruns, "ExcessiveBufferOverrunErrors", "excessive_buffer_overrun_errors"},
+    {Counter::vl15_dropped, "VL15Dropped", "vl15_dropped"},
+    {Counter::qp1_dropped, "QP1Dropped", "qp1_dropped"},
+    {Counter::local_physical_errors, "PortLocalPhysicalErrors", "local_physical_errors"},
+    {Counter::malformed_packet_errors, "PortMalformedPktErrors", "malformed_packet_errors"},
+    {Counter::buffer_overrun_errors, "PortBufferOverrunErrors", "buffer_overrun_errors"},
+    {Counter::dlid_mapping_errors, "PortDLIDMappingErrors", "dli_mapping_errors"},
+    {Counter::vl_mapping_errors, "PortVLMappingErrors", "vl_mapping_errors"},
+    {Counter::looping_errors, "PortLoopingErrors", "looping_errors"},
+});
+static_assert(has_row_for_each(counter_names, counter_count));
 
 // The stock name: "SymbolErrorCounter".
-constexpr std::string_view to_string(Counter counter) { return counter_names[raw(counter)]; }
+constexpr std::string_view to_string(Counter counter) { return counter_names[raw(counter)].stock; }
+constexpr std::string_view metric_stem(Counter counter) { return counter_names[raw(counter)].metric_stem; }
 
 constexpr std::optional<Counter> parse_counter(std::string_view stock_name) {
-  for (size_t i = 0; i < counter_count; ++i) {
-    if (counter_names[i] == stock_name) return static_cast<Counter>(i);
+  for (const CounterNames& names : counter_names) {
+    if (names.stock == stock_name) return names.key;
   }
   return std::nullopt;
 }
@@ -94,10 +105,10 @@ class CounterSet {
     for (const Counter counter : counters) add(counter);
   }
   static constexpr CounterSet from_to(Counter first, Counter last) {
-    return of_bits((2U << raw(last)) - (1U << raw(first)));
+    return of_bits((uint64_t{2} << raw(last)) - (uint64_t{1} << raw(first)));
   }
 
-  constexpr void add(Counter counter) { bits_ |= 1U << raw(counter); }
+  constexpr void add(Counter counter) { bits_ |= uint64_t{1} << raw(counter); }
   [[nodiscard]] constexpr bool contains(Counter counter) const { return (bits_ >> raw(counter) & 1U) != 0; }
   [[nodiscard]] constexpr bool empty() const { return bits_ == 0; }
 
@@ -107,7 +118,7 @@ class CounterSet {
   friend constexpr bool operator==(CounterSet, CounterSet) = default;
 
   struct Iterator {
-    uint32_t rest;
+    uint64_t rest;
     constexpr Counter operator*() const { return static_cast<Counter>(std::countr_zero(rest)); }
     constexpr void operator++() { rest &= rest - 1; }
     friend constexpr bool operator==(Iterator, Iterator) = default;
@@ -116,13 +127,14 @@ class CounterSet {
   [[nodiscard]] static constexpr Iterator end() { return {0}; }
 
  private:
-  static constexpr CounterSet of_bits(uint32_t bits) {
+  static constexpr CounterSet of_bits(uint64_t bits) {
     CounterSet set;
     set.bits_ = bits;
     return set;
   }
 
-  uint32_t bits_ = 0;
+  static_assert(counter_count <= 64, "each counter needs a bit");
+  uint64_t bits_ = 0;
 };
 
 inline constexpr CounterSet data_counters{Counter::xmit_data, Counter::rcv_data};
