@@ -1,9 +1,6 @@
-#include <algorithm>
-#include <cstdlib>
-
-#include "applets/check/report.h"
 #include "applets/common/fabric_source.h"
 #include "check/diagnosis.h"
+#include "check/verdict_output.h"
 #include "formats/fabric_file.h"
 
 namespace ibx::applets::check {
@@ -11,9 +8,6 @@ namespace {
 
 using ibx::check::Criteria;
 using ibx::check::Verdict;
-
-constexpr int exit_findings = 1;
-constexpr int exit_unchecked = 3;
 
 class CheckCommand final : public Command {
  public:
@@ -53,14 +47,10 @@ class CheckCommand final : public Command {
           diagnose(snapshots[i], criteria_,
                    {interval_ ? &earlier[i] : nullptr, snapshots, source_.via_for_advice(snapshots[i])}));
     }
-    const char* const no_colour = std::getenv("NO_COLOR");
-    const bool in_colour = context.out.is_terminal() && (no_colour == nullptr || *no_colour == '\0');
     source_.print(
-        context, snapshots, [&](size_t i) { write_text(context.out, snapshots[i].via, verdicts[i], in_colour); },
+        context, snapshots, [&](size_t i) { write_text(context.out, snapshots[i].via, verdicts[i]); },
         [&](JsonWriter& json, size_t i) { write_json(json, verdicts[i]); });
-    if (std::ranges::any_of(verdicts, [](const Verdict& one) { return !one.findings.empty(); })) return exit_findings;
-    const bool is_whole = std::ranges::all_of(verdicts, [](const Verdict& one) { return one.unchecked.empty(); });
-    return is_whole ? exit_success : exit_unchecked;
+    return ibx::check::exit_status_of(verdicts);
   }
 
  private:
@@ -85,7 +75,7 @@ class CheckCommand final : public Command {
 
 }  // namespace
 
-extern const Applet applet{"check", "", "Say what is wrong with a fabric, and what to try", exit_unchecked,
+extern const Applet applet{"check", "", "Say what is wrong with a fabric, and what to try", ibx::check::exit_unchecked,
                            make_command<CheckCommand>};
 
 }  // namespace ibx::applets::check

@@ -2,6 +2,7 @@
 #include "applets/common/fabric_options.h"
 #include "base/json_writer.h"
 #include "base/text.h"
+#include "report/table.h"
 #include "via/readiness.h"
 
 namespace ibx::applets::ports {
@@ -12,28 +13,35 @@ constexpr std::chrono::seconds default_wait{60};
 constexpr std::chrono::milliseconds poll_interval{100};
 constexpr int exit_not_ready = 1;
 
-// One look at the chosen ports.
-struct Survey {
+// The chosen ports at one moment, and what keeps them from being ready.
+struct Readiness {
   std::vector<LocalPort> ports;
   std::vector<Obstacle> obstacles;
 };
 
 void print_table(std::span<const LocalPort> ports, Output& out) {
   if (ports.empty()) return;
-  size_t name_width = 4;
-  for (const LocalPort& port : ports) name_width = std::max(name_width, to_string(port.name).size());
-  const auto row = [&](auto... cells) {
-    out.print("{1:{0}}  {2:7}  {3:8}  {4:8}  {5:>5}  {6:>6}  {7}\n", name_width, cells...);
-  };
-  row("PORT", "STATE", "PHYSICAL", "RATE", "LID", "SM LID", "GUID");
+  TextTable table(out, {{"PORT"},
+                        {"STATE", Align::left, 7},
+                        {"PHYSICAL", Align::left, 8},
+                        {"RATE", Align::left, 8},
+                        {"LID", Align::right, 5},
+                        {"SM LID", Align::right},
+                        {"GUID"}});
   for (const LocalPort& port : ports) {
     const auto lid_text = [&port](Lid lid) {
       return port.is_infiniband && is_unicast(lid) ? std::to_string(raw(lid)) : "-";
     };
     const std::string rate = !port.is_infiniband ? "Ethernet" : port.link_up() ? to_string(port.rate) : "-";
-    row(without_controls(to_string(port.name)), to_string(port.state), to_string(port.physical_state), rate,
-        lid_text(port.lid), lid_text(port.sm_lid), to_string(port.gid.guid));
+    table.add({{to_string(port.name)},
+               {std::string(to_string(port.state))},
+               {std::string(to_string(port.physical_state))},
+               {rate},
+               {lid_text(port.lid)},
+               {lid_text(port.sm_lid)},
+               {to_string(port.gid.guid)}});
   }
+  table.print();
 }
 
 void write_ports(std::span<const LocalPort> ports, JsonWriter& json) {
@@ -91,18 +99,18 @@ class Ports final : public Command {
 
   Result<int> run(Context& context) override {
     IBX_TRY(choose(context));
-    const Survey survey = is_gate() ? wait_until_ready(context.loop) : look();
+    const Readiness readiness = is_gate() ? wait_until_ready(context.loop) : read_ports();
     if (!is_gate()) {
       // Without a gate, only a name that leads to no port is an error.
       for (const std::string& via : host_vias_) IBX_TRY(ports_named(via, listing_));
     }
-    print(survey, context.out);
-    if (!is_gate() || survey.obstacles.empty()) {
+    print(readiness, context.out);
+    if (!is_gate() || readiness.obstacles.empty()) {
       for (const std::string& problem : listing_.broken) context.report(problem);
       return exit_success;
     }
     const std::string after = wait_ > Duration() ? fmt::format(" after {:g} s", to_seconds(*wait_)) : "";
-    for (const Obstacle& obstacle : survey.obstacles) {
+    for (const Obstacle& obstacle : readiness.obstacles) {
       context.report(fmt::format("not ready{}: {}: {}", after, to_string(obstacle.stage), obstacle.message));
     }
     return exit_not_ready;
@@ -127,43 +135,43 @@ class Ports final : public Command {
     return {};
   }
 
-  Survey look() {
+  Readiness read_ports() {
     const RateFloor floor = floor_.value_or(RateFloor());
     if (!host_vias_.empty()) listing_ = LocalPorts().list();
-    Survey survey;
+    Readiness readiness;
     for (const std::string& via : host_vias_) {
       for (const LocalPort& port : ports_named(via, listing_).value_or(std::vector<LocalPort>())) {
-        if (std::count(survey.ports.begin(), survey.ports.end(), port) == 0) survey.ports.push_back(port);
+        if (std::count(readiness.ports.begin(), readiness.ports.end(), port) == 0) readiness.ports.push_back(port);
       }
-      for (const Obstacle& obstacle : obstacles_of(via, listing_, floor)) survey.obstacles.push_back(obstacle);
+      for (const Obstacle& obstacle : obstacles_of(via, listing_, floor)) readiness.obstacles.push_back(obstacle);
     }
     for (const LocalPort& port : simulated_) {
-      survey.ports.push_back(port);
-      if (const auto obstacle = obstacle_of(port, floor)) survey.obstacles.push_back(*obstacle);
+      readiness.ports.push_back(port);
+      if (const auto obstacle = obstacle_of(port, floor)) readiness.obstacles.push_back(*obstacle);
     }
-    return survey;
+    return readiness;
   }
 
   // A wrong rate is waited out too: a link can train again.
-  Survey wait_until_ready(EventLoop& loop) {
+  Readiness wait_until_ready(EventLoop& loop) {
     const TimePoint deadline = loop.now() + wait_.value_or(Duration());
     while (true) {
-      Survey survey = look();
+      Readiness readiness = read_ports();
       const Duration left = deadline - loop.now();
-      if (survey.obstacles.empty() || left <= Duration()) return survey;
+      if (readiness.obstacles.empty() || left <= Duration()) return readiness;
       loop.run_for(std::min<Duration>(left, poll_interval));
     }
   }
 
-  void print(const Survey& survey, Output& out) const {
+  void print(const Readiness& readiness, Output& out) const {
     if (json_) {
       JsonWriter json(out);
       const auto document = json.object();
       json.member("schema", 1);
-      write_ports(survey.ports, json);
-      if (is_gate()) write_verdict(survey.obstacles, json);
+      write_ports(readiness.ports, json);
+      if (is_gate()) write_verdict(readiness.obstacles, json);
     } else if (!quiet_) {
-      print_table(survey.ports, out);
+      print_table(readiness.ports, out);
     }
   }
 

@@ -58,14 +58,14 @@ class LidFinder {
 };
 
 // One fabric's share of the work.
-class Interview {
+class TableReader {
  public:
-  Interview(const Connection& connection, const SaSettings& settings)
+  TableReader(const Connection& connection, const SaSettings& settings)
       : via_(connection.via), sa_(*connection.engine, settings) {}
 
-  void start(const Inquiry& inquiry) {
-    tables_.resize(inquiry.questions.size());
-    for (const Question& question : inquiry.questions) ask(question, tables_[unanswered_++]);
+  void start(const QueryPlan& plan) {
+    tables_.resize(plan.queries.size());
+    for (const RecordQuery& record_query : plan.queries) ask(record_query, tables_[unanswered_++]);
   }
 
   [[nodiscard]] bool finished() const { return unanswered_ == 0; }
@@ -75,10 +75,10 @@ class Interview {
   [[nodiscard]] const std::optional<SaFailure>& failure() const { return failure_; }
 
  private:
-  void ask(const Question& question, Table& table) {
-    const RecordType& type = *question.type;
+  void ask(const RecordQuery& record_query, Table& table) {
+    const RecordType& type = *record_query.type;
     const Method method = type.id == ClassPortInfo::id ? Method::get : Method::get_table;
-    sa_.submit({method, type.id, type.name, question.modifier, question.mask, question.record}, {},
+    sa_.submit({method, type.id, type.name, record_query.modifier, record_query.mask, record_query.record}, {},
                [this, &table, &type](const SaResult<RecordSlices>& found) {
                  --unanswered_;
                  if (found) table = Table(*found, type.size);
@@ -93,7 +93,7 @@ class Interview {
   std::optional<SaFailure> failure_;
 };
 
-using Interviews = std::vector<std::unique_ptr<Interview>>;
+using TableReaders = std::vector<std::unique_ptr<TableReader>>;
 
 void write_failure(JsonWriter& json, const SaFailure& failure) {
   const auto error = json.key("error").object();
@@ -121,26 +121,26 @@ class SaQueryCommand final : public Command {
   }
 
   Result<int> run(Context& context) override {
-    auto inquiry = options_.inquiry();
-    if (!inquiry && inquiry.error().is_usage) return Failed(inquiry.error());
-    if (!inquiry) return stop(context, {exit_bad_address, inquiry.error().message});
+    auto plan = options_.plan();
+    if (!plan && plan.error().is_usage) return Failed(plan.error());
+    if (!plan) return stop(context, {exit_bad_address, plan.error().message});
 
-    const std::vector<Connection> connections = IBX_TRY(open(context, inquiry->has_address));
+    const std::vector<Connection> connections = IBX_TRY(open(context, plan->has_address));
     load_names(context);
-    Interviews interviews;
+    TableReaders readers;
     for (const Connection& connection : connections) {
-      interviews.push_back(
-          std::make_unique<Interview>(connection, SaSettings{sm_key_.value_or(fabric_.config().sa_key)}));
+      readers.push_back(
+          std::make_unique<TableReader>(connection, SaSettings{sm_key_.value_or(fabric_.config().sa_key)}));
     }
 
-    LidFinder finder(interviews.front()->sa(), names_);
-    for (const auto& [text, field] : inquiry->unresolved) {
+    LidFinder finder(readers.front()->sa(), names_);
+    for (const auto& [text, field] : plan->unresolved) {
       const auto lid = finder.find(text);
       if (!lid) return stop(context, lid.error());
-      inquiry->questions[0].where(*field, raw(*lid));
+      plan->queries[0].where(*field, raw(*lid));
     }
-    for (const auto& interview : interviews) interview->start(*inquiry);
-    return show(context, *inquiry, interviews);
+    for (const auto& reader : readers) reader->start(*plan);
+    return show(context, *plan, readers);
   }
 
  private:
@@ -165,32 +165,31 @@ class SaQueryCommand final : public Command {
   }
 
   // Gives the status of the first fabric that failed.
-  int show(Context& context, const Inquiry& inquiry, const Interviews& interviews) const {
-    context.loop.run_until([&] {
-      return std::all_of(interviews.begin(), interviews.end(), [](const auto& one) { return one->finished(); });
-    });
+  int show(Context& context, const QueryPlan& plan, const TableReaders& readers) const {
+    context.loop.run_until(
+        [&] { return std::all_of(readers.begin(), readers.end(), [](const auto& one) { return one->finished(); }); });
     std::optional<FabricsDocument> document;
     if (json_) document.emplace(context.out);
     int status = exit_success;
-    for (const auto& interview : interviews) {
-      if (const auto& failure = interview->failure()) {
+    for (const auto& reader : readers) {
+      if (const auto& failure = reader->failure()) {
         const int own_status = stop(context, stop_for(*failure));
         if (status == exit_success) status = own_status;
-        if (document) write_failure(document->fabric(interview->via()), *failure);
+        if (document) write_failure(document->fabric(reader->via()), *failure);
         continue;
       }
-      const Report report(inquiry, interview->tables(), names_, keys_);
+      const Report report(plan, reader->tables(), names_, keys_);
       if (document) {
-        report.write(document->fabric(interview->via()));
+        report.write(document->fabric(reader->via()));
         continue;
       }
-      if (interviews.size() > 1) context.out.print("# Fabric via {}\n", without_controls(interview->via()));
+      if (readers.size() > 1) context.out.print("# Fabric via {}\n", without_controls(reader->via()));
       report.print(context.out);
     }
     return status;
   }
 
-  InquiryOptions options_;
+  QueryOptions options_;
   FabricOptions fabric_;
   std::optional<uint64_t> sm_key_;
   std::string node_name_map_;

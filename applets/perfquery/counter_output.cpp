@@ -38,40 +38,50 @@ void write_values(JsonWriter& json, std::string_view key, const CounterValues& v
   for (const Counter counter : values.known()) json.member(to_string(counter), values[counter]);
 }
 
+std::vector<TableColumn> counter_columns(bool rates, size_t node_width, size_t peer_width) {
+  std::vector<TableColumn> columns{{"NODE", Align::left, std::max<size_t>(node_width, 4)},
+                                   {"PORT", Align::right},
+                                   {"PEER", Align::left, peer_width},
+                                   {rates ? "SENT/s" : "SENT", Align::right, 10, 1},
+                                   {rates ? "RECEIVED/s" : "RECEIVED", Align::right, 11, 1},
+                                   {rates ? "PKTS OUT/s" : "PKTS OUT", Align::right, 11, 1},
+                                   {rates ? "PKTS IN/s" : "PKTS IN", Align::right, 10, 1},
+                                   {rates ? "WAIT/s" : "WAIT", Align::right, 9, 1},
+                                   {rates ? "NEW ERRORS" : "ERRORS"}};
+  if (peer_width == 0) columns.erase(columns.begin() + 2);
+  return columns;
+}
+
 }  // namespace
 
 CounterTable::CounterTable(Output& out, Shows shows, size_t node_width, size_t peer_width)
-    : out_(out), node_width_(std::max<size_t>(node_width, 4)), peer_width_(peer_width) {
-  if (shows == Shows::totals) {
-    line("NODE", "PORT", "PEER", {"SENT", "RECEIVED", "PKTS OUT", "PKTS IN", "WAIT"}, "ERRORS");
-  } else {
-    line("NODE", "PORT", "PEER", {"SENT/s", "RECEIVED/s", "PKTS OUT/s", "PKTS IN/s", "WAIT/s"}, "NEW ERRORS");
-  }
+    : has_peer_(peer_width != 0), table_(out, counter_columns(shows == Shows::rates, node_width, peer_width)) {
+  table_.print();
+}
+
+TextTable::Row CounterTable::row_start(std::string_view node, PortNumber port, std::string_view peer) const {
+  TextTable::Row cells{{std::string(node)}, {std::to_string(port)}};
+  if (has_peer_) cells.push_back({std::string(peer)});
+  return cells;
 }
 
 void CounterTable::row(std::string_view node, PortNumber port, std::string_view peer, const CounterValues& totals) {
-  Figures figures;
-  std::transform(figure_columns.begin(), figure_columns.end(), figures.begin(), [&](Counter counter) {
-    return figure(totals, counter, data_counters.contains(counter) ? octets_per_data_unit : 1,
-                  totals.saturated().contains(counter));
-  });
-  line(node, std::to_string(port), peer, figures, errors_in(totals, "=", {}));
+  TextTable::Row cells = row_start(node, port, peer);
+  for (const Counter counter : figure_columns) {
+    const double scale = data_counters.contains(counter) ? octets_per_data_unit : 1;
+    cells.push_back({figure(totals, counter, scale, totals.saturated().contains(counter))});
+  }
+  cells.push_back({errors_in(totals, "=", {})});
+  table_.print_row(cells);
 }
 
 void CounterTable::row(std::string_view node, PortNumber port, std::string_view peer, const PortDelta& delta) {
-  Figures figures;
-  std::transform(figure_columns.begin(), figure_columns.end(), figures.begin(), [&](Counter counter) {
-    return figure(delta.gained, counter, 1 / to_seconds(delta.elapsed), delta.inexact().contains(counter));
-  });
-  line(node, std::to_string(port), peer, figures, errors_in(delta.gained, "+", delta.reset));
-}
-
-void CounterTable::line(std::string_view node, std::string_view port, std::string_view peer, const Figures& figures,
-                        std::string_view errors) {
-  out_.print("{:<{}}  {:>4}", node, node_width_, port);
-  if (peer_width_ != 0) out_.print("  {:<{}}", peer, peer_width_);
-  out_.print(" {:>10} {:>11} {:>11} {:>10} {:>9}  {}\n", figures[0], figures[1], figures[2], figures[3], figures[4],
-             errors);
+  TextTable::Row cells = row_start(node, port, peer);
+  for (const Counter counter : figure_columns) {
+    cells.push_back({figure(delta.gained, counter, 1 / to_seconds(delta.elapsed), delta.inexact().contains(counter))});
+  }
+  cells.push_back({errors_in(delta.gained, "+", delta.reset)});
+  table_.print_row(cells);
 }
 
 void write_counters(JsonWriter& json, const CounterValues& counters) {

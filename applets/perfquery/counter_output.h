@@ -3,6 +3,7 @@
 
 #include "base/json_writer.h"
 #include "model/counter_delta.h"
+#include "report/table.h"
 
 namespace ibx::applets::perfquery {
 
@@ -18,12 +19,10 @@ class CounterTable {
   void row(std::string_view node, PortNumber port, std::string_view peer, const PortDelta& delta);
 
  private:
-  using Figures = std::array<std::string, 5>;
-  void line(std::string_view node, std::string_view port, std::string_view peer, const Figures& figures,
-            std::string_view errors);
+  [[nodiscard]] TextTable::Row row_start(std::string_view node, PortNumber port, std::string_view peer) const;
 
-  Output& out_;
-  size_t node_width_, peer_width_;
+  bool has_peer_;
+  TextTable table_;
 };
 
 // "counters" and "saturated"

@@ -28,8 +28,8 @@ bool has_counts(const PmaAttribute& attribute) {
 }
 
 Result<PortPlan> plan_ports(const Context& context, PmaClient& client, const NodeQuery& query) {
-  IBX_TRY(client.check(query.selection));
-  if (takes_port_lists(*query.attribute)) return client.plan(query.selection);
+  IBX_TRY(check_selection(client, query.selection));
+  if (takes_port_lists(*query.attribute)) return plan_selection(client, query.selection);
   const PortNumber first = query.selection.ports.front();
   if (query.selection.ports.size() > 1) {
     context.report(fmt::format("{} takes one port, so only port {} is used", query.attribute->name, first));

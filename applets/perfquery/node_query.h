@@ -1,7 +1,7 @@
 #pragma once
 
 #include "applets/common/applet.h"
-#include "node/pma_client.h"
+#include "applets/perfquery/port_selection.h"
 
 namespace ibx::applets::perfquery {
 

@@ -87,8 +87,8 @@ class NodeRound final : public Round {
 
 Result<int> watch_node(Context& context, const Rounds& rounds, std::string_view via, PmaClient& client,
                        const PortSelection& selection, const LidFollower::Search& search) {
-  IBX_TRY(client.check(selection));
-  PortPlan plan = IBX_TRY(client.plan(selection));
+  IBX_TRY(check_selection(client, selection));
+  PortPlan plan = IBX_TRY(plan_selection(client, selection));
   NodeRound round(context, rounds, via, client, std::move(plan), search);
   return run_rounds(context, rounds, round);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "applets/common/fabric_source.h"
-#include "node/pma_client.h"
+#include "applets/perfquery/port_selection.h"
 #include "resolve/lid_follower.h"
 
 namespace ibx::applets::perfquery {

@@ -61,9 +61,9 @@ Result<uint64_t> check_fits(const FieldInfo& field, std::optional<uint64_t> valu
 Result<> apply_filter(const Filter& filter, std::string_view text, Filters& filters) {
   const FieldInfo shape = filter.in_path ? *filter.in_path : filter.in_member.value_or(FieldInfo{});
   const auto store = [&](const auto& value, bool any) {
-    for (auto [question, field] : {std::pair(&filters.path, filter.in_path), {&filters.member, filter.in_member}}) {
-      if (field) question->where(*field, value);
-      if (field && any) question->whatever(*field);
+    for (auto [record_query, field] : {std::pair(&filters.path, filter.in_path), {&filters.member, filter.in_member}}) {
+      if (field) record_query->where(*field, value);
+      if (field && any) record_query->match_any(*field);
     }
   };
   if (filter.reading == Reading::gid) {

@@ -11,8 +11,8 @@ struct Filters {
   // `on_pair` is called for the options that name both ends of a path, which also ask for paths.
   void declare(CommandLine& line, const std::function<void()>& on_pair);
 
-  Question path{PathRecord::id};
-  Question member{McMemberRecord::id};
+  RecordQuery path{PathRecord::id};
+  RecordQuery member{McMemberRecord::id};
   // The ends of --src-to-dst, which may need looking up. Empty: any.
   std::string source, destination;
 };

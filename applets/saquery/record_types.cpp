@@ -66,19 +66,19 @@ const RecordType* find_record_type(std::string_view name) {
   return nullptr;
 }
 
-Question& Question::where(const FieldInfo& field, uint64_t value) {
+RecordQuery& RecordQuery::where(const FieldInfo& field, uint64_t value) {
   write_bits(record, field.offset, field.width, value);
   mask |= component_bits(type->fields, field);
   return *this;
 }
 
-Question& Question::where(const FieldInfo& field, const Gid& gid) {
+RecordQuery& RecordQuery::where(const FieldInfo& field, const Gid& gid) {
   const auto bytes = gid.bytes();
   std::copy(bytes.begin(), bytes.end(), record.begin() + field.offset / 8);
   mask |= component_bits(type->fields, field);
   return *this;
 }
 
-void Question::whatever(const FieldInfo& field) { mask &= ~component_bits(type->fields, field); }
+void RecordQuery::match_any(const FieldInfo& field) { mask &= ~component_bits(type->fields, field); }
 
 }  // namespace ibx::applets::saquery

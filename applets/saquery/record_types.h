@@ -28,13 +28,13 @@ const RecordType& record_type(uint16_t id);
 const RecordType* find_record_type(std::string_view name);
 
 // An SaQuery whose type is chosen at run time.
-struct Question {
-  explicit Question(uint16_t id) : type(&record_type(id)), record(type->size) {}
+struct RecordQuery {
+  explicit RecordQuery(uint16_t id) : type(&record_type(id)), record(type->size) {}
 
-  Question& where(const FieldInfo& field, uint64_t value);
-  Question& where(const FieldInfo& field, const Gid& gid);
+  RecordQuery& where(const FieldInfo& field, uint64_t value);
+  RecordQuery& where(const FieldInfo& field, const Gid& gid);
   // Takes a condition back.
-  void whatever(const FieldInfo& field);
+  void match_any(const FieldInfo& field);
 
   const RecordType* type;
   std::vector<uint8_t> record;

@@ -21,11 +21,11 @@ std::vector<Bytes> Table::records() const {
   return records;
 }
 
-Report::Report(const Inquiry& inquiry, std::span<const Table> tables, const NodeNameMap& names, Keys keys)
-    : inquiry_(inquiry), tables_(tables), how_{names, keys} {
-  if (inquiry.listing == Listing::members) {
+Report::Report(const QueryPlan& plan, std::span<const Table> tables, const NodeNameMap& names, Keys keys)
+    : plan_(plan), tables_(tables), how_{names, keys} {
+  if (plan.listing == Listing::members) {
     for (const Bytes node : tables[1].records()) nodes_by_port_.emplace(Guid{NodeRecord::port_guid.read(node)}, node);
-  } else if (inquiry.questions[0].type->id == SwitchInfoRecord::id) {
+  } else if (plan.queries[0].type->id == SwitchInfoRecord::id) {
     for (const Bytes info : tables[1].records()) {
       how_.has_multicast_top =
           (ClassPortInfo::capability_mask2.read(info) & SwitchInfoRecord::multicast_top_capability) != 0;
@@ -44,37 +44,37 @@ std::optional<std::string> Report::name_of_member(Bytes member_record) const {
 }
 
 bool Report::is_wanted(Bytes record) const {
-  switch (inquiry_.listing) {
+  switch (plan_.listing) {
     case Listing::members:
-      return !inquiry_.number || inquiry_.number == McMemberRecord::mlid.read(record);
+      return !plan_.number || plan_.number == McMemberRecord::mlid.read(record);
     case Listing::adapter_names:
       return NodeRecord::type.read(record) == raw(NodeType::adapter);
     case Listing::name_of_lid:
-      return inquiry_.number == NodeRecord::lid.read(record);
+      return plan_.number == NodeRecord::lid.read(record);
     case Listing::name_of_guid:
-      return inquiry_.number == NodeRecord::port_guid.read(record);
+      return plan_.number == NodeRecord::port_guid.read(record);
     default:
-      return !inquiry_.node_name || inquiry_.node_name == text_in(NodeRecord::description.slice(record)) ||
-             inquiry_.node_name == name_of_node(record);
+      return !plan_.node_name || plan_.node_name == text_in(NodeRecord::description.slice(record)) ||
+             plan_.node_name == name_of_node(record);
   }
 }
 
 std::vector<Bytes> Report::wanted_records() const {
   std::vector<Bytes> records = tables_[0].records();
   std::erase_if(records, [this](Bytes record) { return !is_wanted(record); });
-  if (inquiry_.listing == Listing::first_lid_of_name && records.size() > 1) records.resize(1);
+  if (plan_.listing == Listing::first_lid_of_name && records.size() > 1) records.resize(1);
   return records;
 }
 
 void Report::print_record(Output& out, Bytes record) const {
-  switch (inquiry_.listing) {
+  switch (plan_.listing) {
     case Listing::sm_ports:
       return print_sm_port(out, record, how_);
     case Listing::groups:
       return print_multicast_group(out, record, how_);
     case Listing::members:
-      return (inquiry_.number ? print_member_gid : print_member)(out, record,
-                                                                 name_of_member(record).value_or("<unknown>"));
+      return (plan_.number ? print_member_gid : print_member)(out, record,
+                                                              name_of_member(record).value_or("<unknown>"));
     case Listing::adapter_names:
       return out.print("{:6}  \"{}\"\n", NodeRecord::lid.read(record), name_of_node(record));
     case Listing::lids_of_name:
@@ -86,33 +86,33 @@ void Report::print_record(Output& out, Bytes record) const {
     case Listing::name_of_guid:
       return out.print("{}\n", name_of_node(record));
     default:
-      return inquiry_.questions[0].type->print(out, record, how_);
+      return plan_.queries[0].type->print(out, record, how_);
   }
 }
 
 void Report::print(Output& out) const {
-  if (inquiry_.listing == Listing::adapter_names) out.write("   LID \"name\"\n================\n");
-  if (inquiry_.listing == Listing::sm_ports) out.write("IsSM ports\n");
+  if (plan_.listing == Listing::adapter_names) out.write("   LID \"name\"\n================\n");
+  if (plan_.listing == Listing::sm_ports) out.write("IsSM ports\n");
   for (const Bytes record : wanted_records()) print_record(out, record);
-  if (inquiry_.listing == Listing::sm_ports) {
+  if (plan_.listing == Listing::sm_ports) {
     out.write("\nIsSMdisabled ports\n");
     for (const Bytes record : tables_[1].records()) print_record(out, record);
   }
 }
 
 void Report::write(JsonWriter& json) const {
-  const RecordType& type = *inquiry_.questions[0].type;
+  const RecordType& type = *plan_.queries[0].type;
   const auto write_list = [&](std::string_view key, const std::vector<Bytes>& records) {
     const auto list = json.key(key).array();
     for (const Bytes record : records) {
       const auto object = json.object();
       write_record(json, type, record, how_);
-      if (inquiry_.listing == Listing::members) json.member("name", name_of_member(record));
+      if (plan_.listing == Listing::members) json.member("name", name_of_member(record));
     }
   };
   json.member("query", type.name);
   write_list("records", wanted_records());
-  if (inquiry_.listing == Listing::sm_ports) write_list("sm_disabled", tables_[1].records());
+  if (plan_.listing == Listing::sm_ports) write_list("sm_disabled", tables_[1].records());
 }
 
 }  // namespace ibx::applets::saquery

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "applets/saquery/inquiry.h"
+#include "applets/saquery/query_plan.h"
 #include "base/json_writer.h"
 #include "sa/reply.h"
 
@@ -19,10 +19,10 @@ class Table {
   size_t record_size_ = 1;
 };
 
-// Shows what one fabric answered. `tables` has one for each of the inquiry's questions.
+// Shows what one fabric answered. `tables` has one for each of the plan's queries.
 class Report {
  public:
-  Report(const Inquiry& inquiry, std::span<const Table> tables, const NodeNameMap& names, Keys keys);
+  Report(const QueryPlan& plan, std::span<const Table> tables, const NodeNameMap& names, Keys keys);
 
   void print(Output& out) const;
   // The members "query" and "records" of the open object.
@@ -35,7 +35,7 @@ class Report {
   [[nodiscard]] std::optional<std::string> name_of_member(Bytes member_record) const;
   void print_record(Output& out, Bytes record) const;
 
-  const Inquiry& inquiry_;
+  const QueryPlan& plan_;
   std::span<const Table> tables_;
   Presentation how_;
   std::unordered_map<Guid, Bytes> nodes_by_port_;  // for multicast members

@@ -14,17 +14,15 @@ namespace {
 constexpr std::string_view enter_sequence = "\x1b[?1049h\x1b[?25l\x1b[?7l";
 constexpr std::string_view leave_sequence = "\x1b[?7h\x1b[?25h\x1b[?1049l";
 
-std::string_view environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 }  // namespace
 
-bool Terminal::is_usable(const Output& out) { return out.is_terminal() && environment("TERM") != "dumb"; }
+bool Terminal::is_usable(const Output& out) {
+  const char* const type = std::getenv("TERM");
+  return out.is_terminal() && (type == nullptr || std::string_view(type) != "dumb");
+}
 
 Terminal::Terminal(EventLoop& loop, Output& out, Events events)
-    : out_(out), events_(std::move(events)), with_colour_(environment("NO_COLOR").empty()) {
+    : out_(out), events_(std::move(events)), with_colour_(takes_colour(out)) {
   signals_ =
       loop.watch_signals({SIGWINCH, SIGTSTP, SIGCONT, SIGHUP, SIGQUIT}, [this](int signal) { on_signal(signal); });
   if (isatty(STDIN_FILENO) != 0) {
@@ -64,7 +62,7 @@ ibx::top::ScreenSize Terminal::size() {
   return {window.ws_col, window.ws_row};
 }
 
-void Terminal::draw(std::span<const ibx::top::Line> lines) {
+void Terminal::draw(std::span<const StyledText> lines) {
   const size_t columns = size().columns;
   for (size_t row = 0; row < lines.size(); ++row) {
     // After a full line the cursor is on its last character, which clearing would take.

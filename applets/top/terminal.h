@@ -26,7 +26,7 @@ class Terminal {
   ~Terminal() { give_back(); }
 
   [[nodiscard]] static ibx::top::ScreenSize size();
-  void draw(std::span<const ibx::top::Line> lines);
+  void draw(std::span<const StyledText> lines);
 
  private:
   void pass_keys_at_once() const;

@@ -13,14 +13,26 @@ LinkEnd manager_end(const FabricCheck& check, const Manager& manager) {
           .lid = check.snapshot.managers->sm_lid};
 }
 
+std::string_view state_in_words(SmState state) {
+  switch (state) {
+    case SmState::not_active:
+      return "not active";
+    case SmState::discovering:
+      return "still discovering";
+    case SmState::standby:
+      return "standing by";
+    case SmState::master:
+      return "master";
+  }
+  return "confused";
+}
+
 std::string condition_of(const FabricCheck& check, const Manager& manager) {
-  constexpr std::array<std::string_view, 4> states{"not active", "still discovering", "standing by", "master"};
   const std::string who = manager.port ? to_string(manager_end(check, manager))
                                        : fmt::format("LID {}", raw(check.snapshot.managers->sm_lid));
   if (!manager.info) return fmt::format("the one on {} does not tell its state ({})", who, manager.why_unknown);
-  const size_t state = raw(manager.info->get(SmInfo::state));
-  return fmt::format("the one on {} is {}, with priority {}", who,
-                     state < states.size() ? states.at(state) : "confused", manager.info->get(SmInfo::priority));
+  return fmt::format("the one on {} is {}, with priority {}", who, state_in_words(manager.info->get(SmInfo::state)),
+                     manager.info->get(SmInfo::priority));
 }
 
 // The state of a link that is physically up, by its less advanced end.

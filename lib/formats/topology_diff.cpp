@@ -80,8 +80,7 @@ class Differ {
   }
 
   [[nodiscard]] bool readdressed(PortRef was, PortRef is) const {
-    const bool was_read =
-        after_.port({is.node, after_.node(is.node).is_switch() ? PortNumber{0} : is.port}).info.has_value();
+    const bool was_read = after_.node(is.node).is_addressed(is.port);
     return checks_.lids && was_read && before_.node(was.node).lid(was.port) != after_.node(is.node).lid(is.port);
   }
 

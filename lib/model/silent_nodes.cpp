@@ -1,23 +1,11 @@
 #include "model/silent_nodes.h"
 
-#include <unordered_set>
-
 namespace ibx {
 namespace {
 
-bool holds_lid(const Node& node, size_t port) { return node.is_switch() == (port == 0); }
-
 class SilentNodeRestorer {
  public:
-  SilentNodeRestorer(Graph& now, const Graph& before) : now_(now), before_(before) {
-    for (const Node& node : now_.nodes()) {
-      for (unsigned number = 0; number <= node.port_count(); ++number) {
-        const auto port = static_cast<PortNumber>(number);
-        if (!holds_lid(node, port) || !node.ports[port].info) continue;
-        for (unsigned path = 0; path < 1U << node.lmc(port); ++path) lids_in_use_.insert(raw(node.lid(port)) + path);
-      }
-    }
-  }
+  SilentNodeRestorer(Graph& now, const Graph& before) : now_(now), before_(before), lids_in_use_(now) {}
 
   // The loop also reaches the nodes that it appends.
   void run() {
@@ -62,7 +50,8 @@ class SilentNodeRestorer {
     Port& port = now_.port(here);
     const Node& old = before_.node(was.node);
     if (port.guid == Guid{}) port.guid = old.ports[was.port].guid;
-    if (port.info || (holds_lid(old, was.port) && lids_in_use_.contains(raw(old.lid(was.port))))) return;
+    const bool has_own_lid = old.end_port(was.port) != 0 || was.port == 0;
+    if (port.info || (has_own_lid && lids_in_use_.find(old.lid(was.port)))) return;
     port.info = old.ports[was.port].info;
     port.fdr10 = old.ports[was.port].fdr10;
     port.fdr10_unread = old.ports[was.port].fdr10_unread;
@@ -70,7 +59,7 @@ class SilentNodeRestorer {
 
   Graph& now_;
   const Graph& before_;
-  std::unordered_set<unsigned> lids_in_use_;  // by the ports that answered
+  LidIndex lids_in_use_;  // by the ports that answered
 };
 
 }  // namespace

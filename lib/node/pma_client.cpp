@@ -1,28 +1,9 @@
 #include "node/pma_client.h"
 
-#include "base/text.h"
 #include "mad/smp.h"
 #include "wire/switch_info.h"
 
 namespace ibx {
-
-Result<std::vector<PortNumber>> parse_port_list(std::string_view text) {
-  std::vector<PortNumber> ports;
-  for (const std::string_view item : split(text, ',')) {
-    if (trim(item).empty()) continue;
-    const std::vector<std::string_view> ends = split(item, '-');
-    const auto first = parse_number<PortNumber>(trim(ends.front()));
-    const auto last = parse_number<PortNumber>(trim(ends.back()));
-    if (!first || !last || ends.size() > 2) {
-      return usage_error("'{}' is not a port from 0 to 255, or a range such as 1-10", item);
-    }
-    if (ends.size() == 2 && *first >= *last) return fail("the port range {} must end above where it begins", item);
-    for (unsigned port = *first; port <= *last; ++port) ports.push_back(static_cast<PortNumber>(port));
-    if (ports.size() > size_t{all_ports} + 1) return usage_error("the port list names more ports than a node can have");
-  }
-  if (ports.empty()) return usage_error("the port list is empty");
-  return ports;
-}
 
 Result<PmaClient> PmaClient::open(Engine& engine, const Endpoint& agent, PortNumber port, SmpLocator locate) {
   // What a port sends to its own LID never leaves the adapter.
@@ -32,23 +13,6 @@ Result<PmaClient> PmaClient::open(Engine& engine, const Endpoint& agent, PortNum
   const PmaData data = IBX_TRY(client.read(pma::class_port_info, port));
   client.capabilities_ = PmaCapabilities::of(ClassPortInfo::from(data.bytes));
   return client;
-}
-
-Result<> PmaClient::check(const PortSelection& selection) const {
-  if (selection.ports.front() != all_ports || selection.summed || capabilities_.has(PmaCapabilities::all_port_select)) {
-    return {};
-  }
-  return fail("LID {} cannot sum its ports (it lacks AllPortSelect): use -a in place of port 255", raw(agent_.lid));
-}
-
-Result<PortPlan> PmaClient::plan(const PortSelection& selection) {
-  const bool whole_node = selection.ports.front() == all_ports;
-  const bool agent_sums = capabilities_.has(PmaCapabilities::all_port_select);
-  if ((whole_node && !agent_sums) || (selection.each && (whole_node || selection.summed))) {
-    std::vector<PortNumber> ports = IBX_TRY(ports_of_node());
-    return PortPlan{std::move(ports), !selection.each};
-  }
-  return PortPlan{selection.ports, selection.summed && selection.ports.size() > 1};
 }
 
 template <typename Attribute>
@@ -120,8 +84,8 @@ Result<> PmaClient::start_sample(PortNumber port, uint32_t ticks) {
   PmaData control;
   control.set(PmaData::port_select, port).set(PmaData::sample_interval, ticks);
   control.set(PmaData::control_tag, static_cast<uint16_t>(before.get(PmaData::control_tag) + 1));
-  for (unsigned place = 0; place < samplable_counters.size(); ++place) {
-    PmaField{PmaData::first_sample_select}.write(control, place + 1, place);
+  for (unsigned index = 0; index < samplable_counters.size(); ++index) {
+    PmaField{PmaData::first_sample_select}.write(control, index + 1, index);
   }
   const MadResult<Reply> reply = engine_->call(pma_set(agent_, pma::samples_control, control));
   if (!reply) return failed("set", pma::samples_control, port, reply.error());

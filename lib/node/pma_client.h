@@ -7,21 +7,11 @@
 
 namespace ibx {
 
-// Which ports of a node were asked for, in perfquery's terms.
-struct PortSelection {
-  std::vector<PortNumber> ports;  // at least one; all_ports stands for the whole node
-  bool summed = false;            // -a
-  bool each = false;              // -l
-};
-
-// The PortSelects that carry out a selection.
+// The PortSelects to ask for.
 struct PortPlan {
   std::vector<PortNumber> ports;
   bool add_up = false;  // here, since the agent cannot
 };
-
-// "7", "1,4,8" or "1-10"; a list may hold ranges.
-Result<std::vector<PortNumber>> parse_port_list(std::string_view text);
 
 // One node's performance agent, for one-shot commands: each call runs the loop. Errors say who was asked for what.
 class PmaClient {
@@ -36,9 +26,8 @@ class PmaClient {
   [[nodiscard]] const Endpoint& agent() const { return agent_; }
   [[nodiscard]] PmaCapabilities capabilities() const { return capabilities_; }
 
-  // Refuses port 255 where the agent cannot sum and `summed` does not ask for that to be done here.
-  [[nodiscard]] Result<> check(const PortSelection& selection) const;
-  Result<PortPlan> plan(const PortSelection& selection);
+  // Those that count, with port 0 of a switch that has an enhanced one.
+  Result<std::vector<PortNumber>> ports_of_node();
   // The attribute itself, or the other layout that it has at this port.
   Result<const PmaAttribute*> layout_of(const PmaAttribute& attribute, PortNumber port);
 
@@ -53,7 +42,6 @@ class PmaClient {
  private:
   PmaClient(Engine& engine, const Endpoint& agent) : engine_(&engine), agent_(agent) {}
 
-  Result<std::vector<PortNumber>> ports_of_node();
   template <typename Attribute>
   Result<Attribute> ask_by_smp(uint32_t modifier = 0);
   [[nodiscard]] Failed failed(std::string_view verb, const PmaAttribute& attribute, PortNumber port,

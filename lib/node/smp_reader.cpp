@@ -12,7 +12,8 @@ std::string_view likely_causes(const SmpAddress& address, const MadFailure& fail
   }
   if (failure.kind != MadFailure::Kind::timeout) return "";
   if (address.lid == Lid{}) return "; a link on the route may be down, the node may hang, or it may want an M_Key (-y)";
-  if (!local.active()) return "; no SM has made the local port Active, so only a directed route (-D) will work";
+  if (!local.active())
+    return "; no SM has made the local port Active, so only a directed route, such as 0,1, will work";
   return "; no port may have that LID, no SM may have routed it, the node may hang, or it may want an M_Key (-y)";
 }
 

@@ -35,14 +35,6 @@ Failed ambiguous(std::string_view what, const Candidates& candidates, const Node
   return fail("{} is ambiguous; it fits {} nodes: {}", what, candidates.size(), join(listed, ", "));
 }
 
-std::optional<Route> route_to(const Graph& graph, PortRef end) {
-  if (graph.node(end.node).is_switch()) return graph.node(end.node).route;
-  if (end == graph.origin()) return Route{};
-  const auto peer = graph.port(end).peer;
-  if (!peer || !(graph.node(peer->node).is_switch() || *peer == graph.origin())) return std::nullopt;
-  return graph.node(peer->node).route.then(peer->port);
-}
-
 }  // namespace
 
 Directory::Directory(std::span<const NodeRecord> records) {
@@ -57,12 +49,10 @@ Directory::Directory(std::span<const NodeRecord> records) {
 }
 
 Directory::Directory(const Graph& graph) {
-  for (NodeIndex index = 0; index < graph.size(); ++index) {
-    const Node& node = graph.node(index);
-    const unsigned last = node.is_switch() ? 0 : node.port_count();
-    for (unsigned each = node.is_switch() ? 0 : 1; each <= last; ++each) {
-      const auto number = static_cast<PortNumber>(each);
-      const auto route = route_to(graph, {index, number});
+  for (const PortRef end : graph.end_ports()) {
+    const Node& node = graph.node(end.node);
+    for (const PortNumber number : node.planes(end.port)) {
+      const auto route = graph.route_to({end.node, number});
       if (!route) continue;
       ports_.push_back({node.guid(), node.ports[number].guid, number, node.lid(number), node.lmc(number),
                         std::string(node.description.text()), route});

@@ -6,6 +6,7 @@
 namespace ibx::sim {
 namespace {
 
+// Unlike Graph::end_ports(), it gives every plane of an end port: each has a PortInfo of its own to keep.
 template <typename Visit>
 void for_each_end_port(const Graph& graph, const Visit& visit) {
   for (NodeIndex index = 0; index < graph.size(); ++index) {

@@ -32,22 +32,22 @@ std::string shortened(std::string_view text, size_t width) {
 }
 
 // The port number is what an operator needs at the rack, so the name gives way.
-Line end_cell(const Sample& sample, std::optional<PortRef> end, size_t width) {
-  if (!end) return Line("?", Style::warning);
+StyledText end_cell(const Sample& sample, std::optional<PortRef> end, size_t width) {
+  if (!end) return StyledText("?", Style::warning);
   const std::string port = fmt::format("[{}]", end->port);
-  return Line(shortened(sample.name_at(end), width - port.size()) + port);
+  return StyledText(shortened(sample.name_at(end), width - port.size()) + port);
 }
 
-Line bar_cell(std::optional<double> load, size_t width) {
+StyledText bar_cell(std::optional<double> load, size_t width) {
   if (!load) return {};
   const auto filled = static_cast<size_t>(std::lround(*load * static_cast<double>(width - 2)));
   const Style style = *load >= 0.9 ? Style::bad : *load >= 0.7 ? Style::warning : Style::good;
-  return Line("[", Style::faint).add(std::string(filled, '|'), style).pad_to(width - 1).add("]", Style::faint);
+  return StyledText("[", Style::faint).add(std::string(filled, '|'), style).pad_to(width - 1).add("]", Style::faint);
 }
 
 // Zeros fade, so that the eye finds the rest.
-Line count_cell(std::optional<double> value, Style style) {
-  return Line(figure(value), value.value_or(0) == 0 ? Style::faint : style);
+StyledText count_cell(std::optional<double> value, Style style) {
+  return StyledText(figure(value), value.value_or(0) == 0 ? Style::faint : style);
 }
 
 Style note_style(const Flow& flow) {
@@ -84,18 +84,18 @@ FlowTable::FlowTable(std::span<const Sample> samples, Order order, size_t width)
     for (const std::string& name : sample.names) label = std::max(label, width_of(name) + port_suffix_width + 1);
   }
   const size_t least_label = std::min(label, least_label_width);
-  columns_ = {{Field::fabric, "FABRIC", std::min<size_t>(via, 9), via},
-              {Field::from, "FROM", least_label, label, Order::name},
-              {Field::to, "TO", least_label, label},
-              {Field::link, "LINK", 8, 8},
-              {Field::traffic, "TRAFFIC", 9, 9, Order::traffic},
-              {Field::bar, "", 12, 22},
-              {Field::load, "LOAD", 4, 4, Order::load},
-              {Field::wait, "WAIT/s", 7, 7, Order::wait},
-              {Field::drops, "DROP/s", 6, 6, Order::drops},
-              {Field::error_rate, "ERR/s", 6, 6},
-              {Field::errors, "ERRORS", 6, 6, Order::errors},
-              {Field::note, "NOTE", 21, 30}};
+  columns_ = {{{"FABRIC", Align::left, std::min<size_t>(via, 9)}, Field::fabric, via},
+              {{"FROM", Align::left, least_label}, Field::from, label, Order::name},
+              {{"TO", Align::left, least_label}, Field::to, label},
+              {{"LINK", Align::left, 8}, Field::link, 8},
+              {{"TRAFFIC", Align::right, 9}, Field::traffic, 9, Order::traffic},
+              {{"", Align::right, 12}, Field::bar, 22},
+              {{"LOAD", Align::right, 4}, Field::load, 4, Order::load},
+              {{"WAIT/s", Align::right, 7}, Field::wait, 7, Order::wait},
+              {{"DROP/s", Align::right, 6}, Field::drops, 6, Order::drops},
+              {{"ERR/s", Align::right, 6}, Field::error_rate, 6},
+              {{"ERRORS", Align::right, 6}, Field::errors, 6, Order::errors},
+              {{"NOTE", Align::left, 21}, Field::note, 30}};
   if (samples.size() < 2) columns_.erase(columns_.begin());
   fit(width);
 }
@@ -135,46 +135,44 @@ void FlowTable::fit(size_t width) {
   for (const Field field : {to, fabric, note, bar}) widen(field, spare);
 }
 
-void FlowTable::append(Line& line, const Column& column, const Line& cell, Style padding) {
+void FlowTable::append(StyledText& line, const Column& column, const StyledText& cell, Style padding) {
   if (line.width() != 0) line.add(" ", padding);
-  const size_t end = line.width() + column.width;
-  const bool is_figure = column.field >= Field::traffic && column.field != Field::note;
-  if (is_figure) line.pad_to(end - std::min(column.width, cell.width()), padding);
-  line.add(cell).pad_to(end, padding);
+  const auto [before, after] = column.padding_for(cell.width());
+  line.add(std::string(before, ' '), padding).add(cell).add(std::string(after, ' '), padding);
 }
 
-Line FlowTable::heading() const {
-  Line line;
+StyledText FlowTable::heading() const {
+  StyledText line;
   for (const Column& column : columns_) {
-    append(line, column, Line(column.title, column.order == order_ ? Style::chosen_heading : Style::heading),
+    append(line, column, StyledText(column.title, column.order == order_ ? Style::chosen_heading : Style::heading),
            Style::heading);
   }
   return line;
 }
 
-Line FlowTable::line(const Row& row) const {
-  Line line;
+StyledText FlowTable::line(const Row& row) const {
+  StyledText line;
   for (const Column& column : columns_) append(line, column, cell(column, row), Style::plain);
   return line;
 }
 
-Line FlowTable::cell(const Column& column, const Row& row) {
+StyledText FlowTable::cell(const Column& column, const Row& row) {
   const Flow& flow = *row.flow;
   switch (column.field) {
     case Field::fabric:
-      return Line(shortened(row.sample->via, column.width));
+      return StyledText(shortened(row.sample->via, column.width));
     case Field::from:
       return end_cell(*row.sample, flow.from, column.width);
     case Field::to:
       return end_cell(*row.sample, flow.to, column.width);
     case Field::link:
-      return Line(flow.rate.known() ? to_string(flow.rate) : "-");
+      return StyledText(flow.rate.known() ? to_string(flow.rate) : "-");
     case Field::traffic:
-      return Line(figure(flow.bytes_per_second, "B/s"));
+      return StyledText(figure(flow.bytes_per_second, "B/s"));
     case Field::bar:
       return bar_cell(flow.load(), column.width);
     case Field::load:
-      return Line(percentage(flow.load()));
+      return StyledText(percentage(flow.load()));
     case Field::wait:
       return count_cell(flow.waits_per_second, Style::plain);
     case Field::drops:
@@ -184,11 +182,11 @@ Line FlowTable::cell(const Column& column, const Row& row) {
     case Field::errors:
       return flow.errors_per_second || flow.new_errors != 0
                  ? count_cell(static_cast<double>(flow.new_errors), Style::bad)
-                 : Line("-", Style::faint);
+                 : StyledText("-", Style::faint);
     case Field::note:
       break;
   }
-  return Line(shortened(note_on(flow), column.width), note_style(flow));
+  return StyledText(shortened(note_on(flow), column.width), note_style(flow));
 }
 
 }  // namespace ibx::top

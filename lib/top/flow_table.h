@@ -1,6 +1,6 @@
 #pragma once
 
-#include "top/line.h"
+#include "report/table.h"
 #include "top/selection.h"
 
 namespace ibx::top {
@@ -13,23 +13,22 @@ class FlowTable {
 
   FlowTable(std::span<const Sample> samples, Order order, size_t width = unlimited);
 
-  [[nodiscard]] Line heading() const;
-  [[nodiscard]] Line line(const Row& row) const;
+  [[nodiscard]] StyledText heading() const;
+  [[nodiscard]] StyledText line(const Row& row) const;
 
  private:
   enum class Field : uint8_t { fabric, from, to, link, traffic, bar, load, wait, drops, error_rate, errors, note };
-  struct Column {
+  // Its width is the least, until the table is fitted.
+  struct Column : TableColumn {
     Field field;
-    std::string_view title;
-    size_t width;  // the least, until the table is fitted
     size_t best_width;
     std::optional<Order> order;
   };
 
   void fit(size_t width);
   [[nodiscard]] size_t total_width() const;
-  [[nodiscard]] static Line cell(const Column& column, const Row& row);
-  static void append(Line& line, const Column& column, const Line& cell, Style padding);
+  [[nodiscard]] static StyledText cell(const Column& column, const Row& row);
+  static void append(StyledText& line, const Column& column, const StyledText& cell, Style padding);
 
   Order order_;
   std::vector<Column> columns_;

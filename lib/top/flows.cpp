@@ -97,11 +97,11 @@ Sample Sampler::take(const Snapshot& snapshot, std::span<const PortDelta> deltas
       sample.host_bytes_per_second += flow.bytes_per_second.value_or(0);
     }
   }
-  const auto place = [&](const Flow& flow) {
+  const auto sort_key = [&](const Flow& flow) {
     return std::tuple(!flow.from, sample.name_at(flow.from), flow.from, flow.to);
   };
   std::sort(sample.flows.begin(), sample.flows.end(),
-            [&](const Flow& a, const Flow& b) { return place(a) < place(b); });
+            [&](const Flow& a, const Flow& b) { return sort_key(a) < sort_key(b); });
   return sample;
 }
 

@@ -31,15 +31,15 @@ constexpr auto help_entries = std::to_array<std::pair<std::string_view, std::str
     {"NOTE", "TO's main error counter, as the port holds it"},
 });
 
-std::vector<Line> help_lines() {
-  std::vector<Line> lines;
+std::vector<StyledText> help_lines() {
+  std::vector<StyledText> lines;
   for (const auto& [subject, meaning] : help_entries)
-    lines.push_back(Line(subject, Style::bold).pad_to(13).add(meaning));
+    lines.push_back(StyledText(subject, Style::bold).pad_to(13).add(meaning));
   return lines;
 }
 
-Line order_choices(const Selection& selection) {
-  Line line(selection.reversed ? "reversed:" : "sort:", Style::faint);
+StyledText order_choices(const Selection& selection) {
+  StyledText line(selection.reversed ? "reversed:" : "sort:", Style::faint);
   for (const std::string_view name : order_names) {
     const bool chosen = name == to_string(selection.order);
     line.add(" ").add(name.substr(0, 1), chosen ? Style::chosen_heading : Style::bold);
@@ -49,7 +49,7 @@ Line order_choices(const Selection& selection) {
 }
 
 // The right part stays whole for as long as it can.
-Line spread(Line left, const Line& right, size_t width) {
+StyledText spread(StyledText left, const StyledText& right, size_t width) {
   const size_t room = width - std::min(width, right.width());
   return left.clip_to(room - std::min<size_t>(room, 1)).pad_to(room).add(right);
 }
@@ -150,31 +150,32 @@ void Screen::select_anew() {
   turn_to(Page::links);
 }
 
-std::vector<Line> Screen::draw(ScreenSize size) {
-  std::vector<Line> lines{title(size.columns)};
+std::vector<StyledText> Screen::draw(ScreenSize size) {
+  std::vector<StyledText> lines{title(size.columns)};
   if (page_ == Page::links) add_links(lines, size);
   if (page_ == Page::problems) add_text(lines, problem_lines(size.columns), size);
   if (page_ == Page::help) add_text(lines, help_lines(), size);
   lines.resize(size.rows);
   if (size.rows > 1) lines.back() = footer(size.columns);
-  for (Line& line : lines) line.clip_to(size.columns);
+  for (StyledText& line : lines) line.clip_to(size.columns);
   return lines;
 }
 
-Line Screen::title(size_t width) const {
+StyledText Screen::title(size_t width) const {
   size_t problems = 0;
   for (const Sample& sample : samples_) problems += sample.problems.size();
-  Line left(samples_.size() == 1 ? samples_.front().via : count_of(samples_.size(), "fabric"), Style::bold);
+  StyledText left(samples_.size() == 1 ? samples_.front().via : count_of(samples_.size(), "fabric"), Style::bold);
   if (!time_.empty()) left.add(": " + totals_of(samples_));
-  Line right;
+  StyledText right;
   if (problems != 0) right.add(count_of(problems, "problem") + " (p)  ", Style::warning);
   if (paused_) right.add("PAUSED", Style::heading).add(" ");
   return spread(left, right.add(time_), width);
 }
 
-Line Screen::footer(size_t width) const {
-  const Line place(total_ == 0 ? "" : fmt::format("{}-{}/{}", first_ + 1, std::min(first_ + room_, total_), total_));
-  Line left;
+StyledText Screen::footer(size_t width) const {
+  const StyledText position(
+      total_ == 0 ? "" : fmt::format("{}-{}/{}", first_ + 1, std::min(first_ + room_, total_), total_));
+  StyledText left;
   const auto hint = [&left](std::string_view key, std::string_view meaning) {
     left.add(key, Style::bold).add(meaning, Style::faint).add("  ");
   };
@@ -182,29 +183,29 @@ Line Screen::footer(size_t width) const {
     left.add("Filter: ", Style::bold).add(selection_.filter).add(" ", Style::heading).add("  ");
     hint("Enter", " keep");
     hint("Esc", " clear");
-    return spread(left, place, width);
+    return spread(left, position, width);
   }
   if (page_ == Page::links && !selection_.filter.empty()) left.add("/" + selection_.filter, Style::heading).add("  ");
   hint("q", " quit");
   hint("?", " help");
   if (page_ != Page::links) {
     hint("Esc", " back");
-    return spread(left, place, width);
+    return spread(left, position, width);
   }
   hint("/", " filter");
-  const Line orders = order_choices(selection_);
-  if (left.width() + orders.width() + place.width() < width) left.add(orders);
-  return spread(left, place, width);
+  const StyledText orders = order_choices(selection_);
+  if (left.width() + orders.width() + position.width() < width) left.add(orders);
+  return spread(left, position, width);
 }
 
-std::vector<Line> Screen::problem_lines(size_t width) const {
+std::vector<StyledText> Screen::problem_lines(size_t width) const {
   constexpr size_t indent = 2;
-  std::vector<Line> lines;
+  std::vector<StyledText> lines;
   for (const Sample& sample : samples_) {
     for (const std::string& problem : sample.problems) {
       const std::string text = samples_.size() == 1 ? problem : sample.via + ": " + problem;
       for (const std::string_view piece : wrap(text, width - std::min(width, indent))) {
-        lines.push_back(Line(piece.data() == text.data() ? "- " : "  ", Style::warning).add(piece));
+        lines.push_back(StyledText(piece.data() == text.data() ? "- " : "  ", Style::warning).add(piece));
       }
     }
   }
@@ -212,15 +213,15 @@ std::vector<Line> Screen::problem_lines(size_t width) const {
   return lines;
 }
 
-void Screen::add_links(std::vector<Line>& lines, ScreenSize size) {
-  if (time_.empty()) return add_text(lines, std::array{Line("Discovering and reading the fabric...")}, size);
+void Screen::add_links(std::vector<StyledText>& lines, ScreenSize size) {
+  if (time_.empty()) return add_text(lines, std::array{StyledText("Discovering and reading the fabric...")}, size);
   // Without a single reading a table would be all dashes, and the reason is what matters.
   if (std::all_of(samples_.begin(), samples_.end(), [](const Sample& sample) { return sample.read_ports == 0; })) {
     return add_text(lines, problem_lines(size.columns), size);
   }
   if (!rows_) rows_ = select_rows(samples_, selection_);
   if (size.rows >= least_rows_for_leaders) {
-    std::vector<Line> leaders = leaders_among(*rows_);
+    std::vector<StyledText> leaders = leaders_among(*rows_);
     leaders.resize(leader_count);  // so that the heading stays put while nothing matches
     lines.insert(lines.end(), leaders.begin(), leaders.end());
   }
@@ -231,7 +232,7 @@ void Screen::add_links(std::vector<Line>& lines, ScreenSize size) {
   if (rows_->empty()) lines.emplace_back("No link matches the filter. Esc clears it.");
 }
 
-void Screen::add_text(std::vector<Line>& lines, std::span<const Line> text, ScreenSize size) {
+void Screen::add_text(std::vector<StyledText>& lines, std::span<const StyledText> text, ScreenSize size) {
   lines.emplace_back();
   place_window(text.size(), size.rows - std::min(size.rows, lines.size() + 1));
   for (size_t i = first_; i < std::min(first_ + room_, total_); ++i) lines.push_back(text[i]);

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "report/styled_text.h"
 #include "top/keys.h"
-#include "top/line.h"
 #include "top/selection.h"
 
 namespace ibx::top {
@@ -21,7 +21,7 @@ class Screen {
   [[nodiscard]] bool wants_to_quit() const { return quit_; }
 
   // Exactly `size.rows` lines, none wider than `size.columns`.
-  std::vector<Line> draw(ScreenSize size);
+  std::vector<StyledText> draw(ScreenSize size);
 
  private:
   enum class Page : uint8_t { links, problems, help };
@@ -33,11 +33,11 @@ class Screen {
   void release_held();
   void select_anew();
 
-  [[nodiscard]] Line title(size_t width) const;
-  [[nodiscard]] Line footer(size_t width) const;
-  [[nodiscard]] std::vector<Line> problem_lines(size_t width) const;
-  void add_links(std::vector<Line>& lines, ScreenSize size);
-  void add_text(std::vector<Line>& lines, std::span<const Line> text, ScreenSize size);
+  [[nodiscard]] StyledText title(size_t width) const;
+  [[nodiscard]] StyledText footer(size_t width) const;
+  [[nodiscard]] std::vector<StyledText> problem_lines(size_t width) const;
+  void add_links(std::vector<StyledText>& lines, ScreenSize size);
+  void add_text(std::vector<StyledText>& lines, std::span<const StyledText> text, ScreenSize size);
   void place_window(size_t total, size_t room);
 
   std::vector<Sample> samples_;              // by fabric

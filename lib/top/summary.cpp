@@ -16,22 +16,23 @@ const Row& leader(std::span<const Row> rows, Order order) {
 }
 
 // Without a value above zero there is no leader to name.
-Line leader_line(std::string_view title, const Row& row, std::optional<double> value, const Line& shown) {
-  Line line(title, Style::faint);
+StyledText leader_line(std::string_view title, const Row& row, std::optional<double> value, const StyledText& shown) {
+  StyledText line(title, Style::faint);
   line.pad_to(title_width);
   if (value.value_or(0) == 0) return line.add(value ? "none" : "unknown");
   line.add(shown).pad_to(title_width + figure_width);
   return line.add(fmt::format("{} -> {}", row.sample->label(row.flow->from), row.sample->label(row.flow->to)));
 }
 
-Line error_line(std::span<const Row> rows) {
+StyledText error_line(std::span<const Row> rows) {
   constexpr std::string_view title = "Most errors";
   const Row& row = leader(rows, Order::errors);
   const auto errors = static_cast<double>(row.flow->new_errors);
-  if (errors == 0 && row.flow->worst.stuck) return leader_line(title, row, 1, Line("full", Style::warning));
+  if (errors == 0 && row.flow->worst.stuck) return leader_line(title, row, 1, StyledText("full", Style::warning));
   const bool known = errors != 0 || std::any_of(rows.begin(), rows.end(),
                                                 [](const Row& one) { return one.flow->errors_per_second.has_value(); });
-  return leader_line(title, row, known ? std::optional(errors) : std::nullopt, Line(figure(errors) + " ", Style::bad));
+  return leader_line(title, row, known ? std::optional(errors) : std::nullopt,
+                     StyledText(figure(errors) + " ", Style::bad));
 }
 
 }  // namespace
@@ -49,14 +50,15 @@ std::string totals_of(std::span<const Sample> samples) {
   return fmt::format("{} of {} read, hosts send {}", read, count_of(linked, "port"), figure(sent, "B/s"));
 }
 
-std::vector<Line> leaders_among(std::span<const Row> rows) {
+std::vector<StyledText> leaders_among(std::span<const Row> rows) {
   if (rows.empty()) return {};
   const Row& busiest = leader(rows, Order::load);
   const Row& congested = leader(rows, Order::wait);
   const std::optional<double> load = busiest.flow->load();
   const std::optional<double> waits = congested.flow->waits_per_second;
-  return {leader_line("Busiest", busiest, load, Line(percentage(load), Style::bold)),
-          leader_line("Most waiting", congested, waits, Line(figure(waits) + "/s", Style::bold)), error_line(rows)};
+  return {leader_line("Busiest", busiest, load, StyledText(percentage(load), Style::bold)),
+          leader_line("Most waiting", congested, waits, StyledText(figure(waits) + "/s", Style::bold)),
+          error_line(rows)};
 }
 
 std::string plain_report(const Sample& sample, const Selection& selection, size_t max_rows, std::string_view time) {
@@ -64,7 +66,7 @@ std::string plain_report(const Sample& sample, const Selection& selection, size_
   std::string text = fmt::format("# {} {}: {}{}\n", time, without_controls(sample.via), totals_of(samples),
                                  sample.problems.empty() ? "" : "; " + count_of(sample.problems.size(), "problem"));
   const std::vector<Row> rows = select_rows(samples, selection);
-  for (const Line& line : leaders_among(rows)) text += "# " + line.text() + '\n';
+  for (const StyledText& line : leaders_among(rows)) text += "# " + line.text() + '\n';
   const FlowTable table(samples, selection.order);
   text += table.heading().text() + '\n';
   for (const Row& row : std::span(rows).first(std::min(max_rows, rows.size()))) text += table.line(row).text() + '\n';

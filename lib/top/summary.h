@@ -1,6 +1,6 @@
 #pragma once
 
-#include "top/line.h"
+#include "report/styled_text.h"
 #include "top/selection.h"
 
 namespace ibx::top {
@@ -9,7 +9,7 @@ namespace ibx::top {
 std::string totals_of(std::span<const Sample> samples);
 
 // Three lines, whatever the order of the rows: the busiest, the most congested and the most faulty of them, if any.
-std::vector<Line> leaders_among(std::span<const Row> rows);
+std::vector<StyledText> leaders_among(std::span<const Row> rows);
 
 // What one sample looks like in a pipe: comments with the totals and the leaders, a heading, and the first rows.
 std::string plain_report(const Sample& sample, const Selection& selection, size_t max_rows, std::string_view time);

@@ -62,14 +62,14 @@ struct Header {
   [[nodiscard]] Header reply(Status with) const { return {opcode, true, with, {}, transaction}; }
 };
 
-enum class Counter : uint8_t { error, resolve, no_data, address_query, address_cache, route_query, route_cache };
+enum class Statistic : uint8_t { error, resolve, no_data, address_query, address_cache, route_query, route_cache };
 inline constexpr size_t counter_count = 7;
 
 struct Counters {
   std::array<uint64_t, counter_count> values{};
 
-  void count(Counter counter) { ++values[raw(counter)]; }
-  uint64_t operator[](Counter counter) const { return values[raw(counter)]; }
+  void count(Statistic counter) { ++values[raw(counter)]; }
+  uint64_t operator[](Statistic counter) const { return values[raw(counter)]; }
 };
 
 struct EndpointInfo {

@@ -56,26 +56,26 @@ class FixedSa final : public Transport {
   Receiver* receiver_ = nullptr;
 };
 
-std::optional<Table> ask(SaClient& sa, const Question& question) {
-  const RecordType& type = *question.type;
+std::optional<Table> ask(SaClient& sa, const RecordQuery& record_query) {
+  const RecordType& type = *record_query.type;
   const Method method = type.id == ClassPortInfo::id ? Method::get : Method::get_table;
   return wait_for<std::optional<Table>>(sa.engine().loop(), [&](auto done) {
-    sa.submit({method, type.id, type.name, 0, 0, question.record}, {},
+    sa.submit({method, type.id, type.name, 0, 0, record_query.record}, {},
               [&type, done](const SaResult<RecordSlices>& found) {
                 done(found ? std::optional(Table(*found, type.size)) : std::nullopt);
               });
   });
 }
 
-Inquiry inquiry_for(uint8_t query, uint8_t listing) {
+QueryPlan plan_for(uint8_t query, uint8_t listing) {
   constexpr std::array flags{"-c", "-s", "-g", "-m", "-D", "-N"};
   const RecordType& type = record_types()[query % record_types().size()];
   const std::vector<std::string> arguments{listing < flags.size() ? flags[listing] : std::string(type.alias)};
-  InquiryOptions options;
+  QueryOptions options;
   CommandLine line;
   options.declare(line);
   if (!line.parse(arguments)) std::abort();
-  return options.inquiry().value();
+  return options.plan().value();
 }
 
 void show(const Report& report) {
@@ -101,14 +101,14 @@ void try_reply(Bytes input) {
   const NodeNameMap names;
   if (const auto nodes = sa.fetch_table<NodeRecord>({})) (void)Directory(*nodes).find("node", names);
 
-  const Inquiry inquiry = inquiry_for(input[0], input[1]);
+  const QueryPlan plan = plan_for(input[0], input[1]);
   std::vector<Table> tables;
-  for (const Question& question : inquiry.questions) {
-    auto table = ask(sa, question);
+  for (const RecordQuery& record_query : plan.queries) {
+    auto table = ask(sa, record_query);
     if (!table) return;
     tables.push_back(*std::move(table));
   }
-  for (const Keys keys : {Keys::hidden, Keys::shown}) show(Report(inquiry, tables, names, keys));
+  for (const Keys keys : {Keys::hidden, Keys::shown}) show(Report(plan, tables, names, keys));
 }
 
 }  // namespace

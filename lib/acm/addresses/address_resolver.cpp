@@ -71,7 +71,7 @@ Status AddressResolver::start_probe(const Neighbour& neighbour, const EventLoop:
   if (!network_.probe(neighbour)) return Status::no_data;
   on_query();
   Probe& probe = probes_.try_emplace(neighbour, loop_).first->second;
-  probe.give_up.start_after(config_.options.patience(),
+  probe.give_up.start_after(config_.options.sa_silence_limit(),
                             [this, neighbour] { end_probe(neighbour, tl::make_unexpected(Status::timed_out)); });
   return Status::success;
 }

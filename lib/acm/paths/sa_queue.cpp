@@ -35,12 +35,12 @@ SaQueue::SaQueue(Engine& engine, const Options& options, const Log& log)
       resume_(engine.loop()),
       give_up_(engine.loop()) {}
 
-void SaQueue::enqueue(Ticket ticket, Question question) {
-  question.asked = loop().now();
-  waiting_.emplace(question.turn, ticket);
-  questions_.emplace(ticket, std::move(question));
+void SaQueue::enqueue(Ticket ticket, Pending pending) {
+  pending.asked = loop().now();
+  waiting_.emplace(pending.turn, ticket);
+  pending_.emplace(ticket, std::move(pending));
   if (!std::exchange(give_up_is_set_, true)) {
-    give_up_.start_after(options_.patience(), [this] { give_up_on_old_questions(); });
+    give_up_.start_after(options_.sa_silence_limit(), [this] { give_up_on_old_requests(); });
   }
   pump();
 }
@@ -50,39 +50,39 @@ void SaQueue::pump() {
   // More than the kernel takes would wait in the engine, where they can be neither reordered nor paused.
   const unsigned limit = std::min({window_, options_.sa_depth, facts_of(MadClass::sa).kernel_window});
   while (!waiting_.empty() && !one_is_alone_ && in_flight_ < limit) {
-    Question& question = questions_.at(waiting_.begin()->second);
+    Pending& pending = pending_.at(waiting_.begin()->second);
     waiting_.erase(waiting_.begin());
     ++in_flight_;
-    one_is_alone_ = question.turn == Turn::alone;
-    question.pauses_when_sent = pauses_;
-    question.in_flight = question.send({options_.timeout, Resend::never});
-    if (++question.attempts == 1 && question.on_sent) question.on_sent();
+    one_is_alone_ = pending.turn == Turn::alone;
+    pending.pauses_when_sent = pauses_;
+    pending.in_flight = pending.send({options_.timeout, Resend::never});
+    if (++pending.attempts == 1 && pending.on_sent) pending.on_sent();
   }
 }
 
 // Whether that is the end of the question; if not, it waits for another turn.
 bool SaQueue::attempt_ended(Ticket ticket, const SaFailure* failure) {
-  Question& question = questions_.at(ticket);
-  leave_flight(question);
+  Pending& pending = pending_.at(ticket);
+  leave_flight(pending);
   const bool overloaded = failure != nullptr && shows_overload(*failure);
   // Questions that were in flight together make one pause between them.
-  if (overloaded && question.pauses_when_sent == pauses_) back_off(*failure);
+  if (overloaded && pending.pauses_when_sent == pauses_) back_off(*failure);
   if (!overloaded && (failure == nullptr || !never_left_host(*failure))) note_answer();
 
-  const bool has_patience = loop().now() < std::max(question.asked, last_answer_) + options_.patience();
-  if (overloaded && has_patience && question.turn != Turn::alone && question.attempts <= options_.retries) {
-    waiting_.emplace(question.turn, ticket);
+  const bool is_within_limit = loop().now() < std::max(pending.asked, last_answer_) + options_.sa_silence_limit();
+  if (overloaded && is_within_limit && pending.turn != Turn::alone && pending.attempts <= options_.retries) {
+    waiting_.emplace(pending.turn, ticket);
     return false;
   }
   if (failure != nullptr) log_.detail("{}", failure->message);
-  questions_.erase(ticket);
+  pending_.erase(ticket);
   return true;
 }
 
-void SaQueue::leave_flight(Question& question) {
-  question.in_flight.reset();
+void SaQueue::leave_flight(Pending& pending) {
+  pending.in_flight.reset();
   --in_flight_;
-  if (question.turn == Turn::alone) one_is_alone_ = false;
+  if (pending.turn == Turn::alone) one_is_alone_ = false;
 }
 
 void SaQueue::note_answer() {
@@ -108,51 +108,51 @@ void SaQueue::end_backoff() {
   pump();
 }
 
-void SaQueue::give_up_on_old_questions() {
+void SaQueue::give_up_on_old_requests() {
   const TimePoint now = loop().now();
   std::vector<Ticket> old;
-  TimePoint next = now + options_.patience();
-  for (const auto& [ticket, question] : questions_) {
-    const TimePoint limit = std::max(question.asked, last_answer_) + options_.patience();
+  TimePoint next = now + options_.sa_silence_limit();
+  for (const auto& [ticket, pending] : pending_) {
+    const TimePoint limit = std::max(pending.asked, last_answer_) + options_.sa_silence_limit();
     if (limit > now) {
       next = limit;
       break;
     }
-    if (!question.in_flight) old.push_back(ticket);
+    if (!pending.in_flight) old.push_back(ticket);
   }
   for (const Ticket ticket : old) fail_one(ticket, {SaFailure::Kind::timeout, 0, "the SA does not answer"});
-  give_up_is_set_ = !questions_.empty();
-  if (give_up_is_set_) give_up_.start_at(next, [this] { give_up_on_old_questions(); });
+  give_up_is_set_ = !pending_.empty();
+  if (give_up_is_set_) give_up_.start_at(next, [this] { give_up_on_old_requests(); });
 }
 
 void SaQueue::hurry(Ticket ticket) {
   if (waiting_.erase({Turn::last, ticket}) == 0) return;
-  questions_.at(ticket).turn = Turn::in_order;
+  pending_.at(ticket).turn = Turn::in_order;
   waiting_.emplace(Turn::in_order, ticket);
 }
 
 void SaQueue::cancel(Ticket ticket) {
-  auto removed = questions_.extract(ticket);
+  auto removed = pending_.extract(ticket);
   if (removed.empty()) return;
-  Question& question = removed.mapped();
-  waiting_.erase({question.turn, ticket});
-  if (!question.in_flight) return;
-  client_.cancel(*question.in_flight);
-  leave_flight(question);
+  Pending& pending = removed.mapped();
+  waiting_.erase({pending.turn, ticket});
+  if (!pending.in_flight) return;
+  client_.cancel(*pending.in_flight);
+  leave_flight(pending);
   // Not at once: the caller may be about to cancel those that would be sent in its stead.
   resume_.start_at(std::max(loop().now(), paused_until_), [this] { pump(); });
 }
 
 void SaQueue::fail_one(Ticket ticket, const SaFailure& failure) {
-  const auto found = questions_.find(ticket);
-  if (found == questions_.end()) return;
+  const auto found = pending_.find(ticket);
+  if (found == pending_.end()) return;
   const auto fail = std::move(found->second.fail);
   cancel(ticket);
   fail(failure);
 }
 
 void SaQueue::fail_all(const std::string& why) {
-  while (!questions_.empty()) fail_one(questions_.begin()->first, {SaFailure::Kind::local, 0, why});
+  while (!pending_.empty()) fail_one(pending_.begin()->first, {SaFailure::Kind::local, 0, why});
 }
 
 }  // namespace ibx::acm

@@ -19,7 +19,7 @@ Status status_for(const SaFailure& failure);
 // At most sa_depth are in flight, and no more than the kernel's window takes.
 // An overloaded OpenSM drops requests without a word, so after silence or BUSY the
 // queue pauses, for longer each time, then starts again from one in flight. A question fails when its retries are
-// used up, or when the SA has answered nothing at all for Options::patience() while it waited.
+// used up, or when the SA has answered nothing at all for Options::sa_silence_limit() while it waited.
 // Completions run from the event loop.
 class SaQueue {
  public:
@@ -63,11 +63,11 @@ class SaQueue {
   // Runs when the SA answers after a silence, in which it may have been restarted.
   void on_recovery(EventLoop::Action action) { on_recovery_ = std::move(action); }
 
-  [[nodiscard]] size_t size() const { return questions_.size(); }
+  [[nodiscard]] size_t size() const { return pending_.size(); }
   [[nodiscard]] EventLoop& loop() const { return client_.engine().loop(); }
 
  private:
-  struct Question {
+  struct Pending {
     Turn turn;
     std::function<SaCallId(const SaCallOptions&)> send;
     std::function<void(const SaFailure&)> fail;
@@ -94,13 +94,13 @@ class SaQueue {
     return ticket;
   }
 
-  void enqueue(Ticket ticket, Question question);
+  void enqueue(Ticket ticket, Pending pending);
   void pump();
   bool attempt_ended(Ticket ticket, const SaFailure* failure);
-  void leave_flight(Question& question);
+  void leave_flight(Pending& pending);
   void note_answer();
   void back_off(const SaFailure& failure);
-  void give_up_on_old_questions();
+  void give_up_on_old_requests();
   void fail_one(Ticket ticket, const SaFailure& failure);
 
   SaClient client_;
@@ -109,7 +109,7 @@ class SaQueue {
   Jitter jitter_;
   EventLoop::Action on_recovery_;
 
-  std::map<Ticket, Question> questions_;  // so the oldest first
+  std::map<Ticket, Pending> pending_;  // so the oldest first
   std::set<std::pair<Turn, Ticket>> waiting_;
   uint64_t tickets_ = 0;
   unsigned in_flight_ = 0;

@@ -5,7 +5,9 @@
 namespace ibx::acm {
 namespace {
 
-Counter counter_for_failure(Status status) { return status == Status::no_data ? Counter::no_data : Counter::error; }
+Statistic counter_for_failure(Status status) {
+  return status == Status::no_data ? Statistic::no_data : Statistic::error;
+}
 
 std::string destination_in_words(const ResolveRequest& request) {
   if (request.destination) return to_string(*request.destination);
@@ -63,7 +65,7 @@ void Service::handle(Bytes message, const Respond& respond) {
 
 void Service::resolve(Bytes message, const Respond& respond) {
   Job job{.respond = respond, .header = decode_header(message)};
-  totals_.count(Counter::resolve);
+  totals_.count(Statistic::resolve);
   const auto request = decode_resolve_request(message);
   if (!request) return refuse(job, request.error());
   if (log_.traces()) log_.detail("request for {}", destination_in_words(*request));
@@ -72,7 +74,7 @@ void Service::resolve(Bytes message, const Respond& respond) {
   const Status chosen = choose_endpoint(*request, job);
   if (request->query_sa) return query_sa(job, decode_entry(message, 0));
   if (chosen != Status::success) return refuse(job, chosen);
-  job.endpoint->counters.count(Counter::resolve);
+  job.endpoint->counters.count(Statistic::resolve);
   if (request->destination) return resolve_address(job, *request->destination, request->path);
   resolve_path(job, job.endpoint->comparable({request->path}));
 }
@@ -97,10 +99,10 @@ void Service::resolve_address(Job& job, const Address& destination, const PathRe
     if (!*known) return refuse(job, known->error());
     const PathQuery query = query_to(job, **known, example);
     if (const auto path = job.endpoint->port->paths().known(query)) {
-      count(job.endpoint, Counter::route_cache);
+      count(job.endpoint, Statistic::route_cache);
       return finish(job, *path);
     }
-    count(job.endpoint, Counter::address_cache);
+    count(job.endpoint, Statistic::address_cache);
     return ask_for_path(job, query);
   }
   if (job.no_delay) {
@@ -109,7 +111,7 @@ void Service::resolve_address(Job& job, const Address& destination, const PathRe
   }
   addresses_.look_up(
       *job.endpoint, destination, [this, job, example](const GidResult& gid) { resolve_gid(job, gid, example); },
-      counting(job.endpoint, Counter::address_query));
+      counting(job.endpoint, Statistic::address_query));
 }
 
 // After a wait, in which the endpoint may have gone.
@@ -128,14 +130,14 @@ PathQuery Service::query_to(const Job& job, const Gid& destination, PathRecord e
 void Service::resolve_path(const Job& job, const PathQuery& query) {
   const auto path = job.endpoint->port->paths().known(query);
   if (!path) return ask_for_path(job, query);
-  count(job.endpoint, Counter::route_cache);
+  count(job.endpoint, Statistic::route_cache);
   finish(job, *path);
 }
 
 void Service::ask_for_path(const Job& job, const PathQuery& query) {
   PathResolver::Done done;
   if (!job.no_delay) done = [this, job](const PathResult& result) { finish(job, result); };
-  job.endpoint->port->paths().look_up(query, std::move(done), counting(job.endpoint, Counter::route_query));
+  job.endpoint->port->paths().look_up(query, std::move(done), counting(job.endpoint, Statistic::route_query));
   if (job.no_delay) refuse(job, Status::no_data);
 }
 
@@ -149,7 +151,7 @@ void Service::query_sa(const Job& job, const Entry& entry) {
   };
   if (!job.endpoint) return reply(tl::make_unexpected(endpoints_.empty() ? Status::not_connected : Status::bad_source));
   job.endpoint->port->paths().ask_directly(PathRecord::from(entry.data), reply,
-                                           counting(job.endpoint, Counter::route_query));
+                                           counting(job.endpoint, Statistic::route_query));
 }
 
 void Service::finish(const Job& job, const PathResult& result) {
@@ -179,22 +181,22 @@ void Service::handle_kernel(const NetlinkMessage& message, const Respond& respon
   }
 
   Job job{.respond = respond, .asker = Job::Asker::kernel, .sequence = message.sequence};
-  totals_.count(Counter::resolve);
+  totals_.count(Statistic::resolve);
   const auto request = decode_kernel_path_request(message);
   if (!request) return refuse(job, Status::invalid);
   if (request->outbound_only) job.asker = Job::Asker::kernel_outbound;
   job.endpoint = endpoints_.on_port(request->port, request->query.pkey());
   if (!job.endpoint) return refuse(job, Status::bad_source);
-  job.endpoint->counters.count(Counter::resolve);
+  job.endpoint->counters.count(Statistic::resolve);
   resolve_path(job, job.endpoint->comparable(request->query));
 }
 
-void Service::count(const EndpointPtr& endpoint, Counter counter) {
+void Service::count(const EndpointPtr& endpoint, Statistic counter) {
   totals_.count(counter);
   if (endpoint) endpoint->counters.count(counter);
 }
 
-EventLoop::Action Service::counting(const EndpointPtr& endpoint, Counter counter) {
+EventLoop::Action Service::counting(const EndpointPtr& endpoint, Statistic counter) {
   return [this, endpoint, counter] { count(endpoint, counter); };
 }
 

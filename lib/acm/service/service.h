@@ -60,8 +60,8 @@ class Service {
   void report_counters(Bytes message, const Respond& respond) const;
   void report_endpoint(Bytes message, const Respond& respond) const;
 
-  void count(const EndpointPtr& endpoint, Counter counter);
-  EventLoop::Action counting(const EndpointPtr& endpoint, Counter counter);
+  void count(const EndpointPtr& endpoint, Statistic counter);
+  EventLoop::Action counting(const EndpointPtr& endpoint, Statistic counter);
   void rebuild_endpoints();
 
   Config config_;

@@ -48,7 +48,7 @@ struct Options {
   std::string hosts_file = "/etc/rdma/ibacm_hosts.data";
 
   // How long a client may be kept waiting while the SA says nothing.
-  [[nodiscard]] Duration patience() const { return timeout * (retries + 1); }
+  [[nodiscard]] Duration sa_silence_limit() const { return timeout * (retries + 1); }
   friend bool operator==(const Options&, const Options&) = default;
 };
 

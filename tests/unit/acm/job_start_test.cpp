@@ -103,7 +103,7 @@ TEST_F(JobStart, ASilentSaIsAskedLittleAndEveryoneIsAnswered) {
   sa().set_quiet(true);
   const TimePoint began = loop.now();
   for (const Replies& replies : ask_for_hosts(400)) EXPECT_EQ(status_of(await(replies)), Status::timed_out);
-  EXPECT_LE(loop.now() - began, config.options.patience() + config.options.timeout);
+  EXPECT_LE(loop.now() - began, config.options.sa_silence_limit() + config.options.timeout);
   EXPECT_LE(path_queries(), config.options.sa_depth + 3);
   sa().set_quiet(false);
   EXPECT_EQ(right_answers(100), 100);

@@ -2,16 +2,22 @@
 
 #include <gmock/gmock.h>
 
+#include "applets/perfquery/port_selection.h"
 #include "support/counter_bench.h"
 
 namespace ibx {
 namespace {
 
+using namespace applets::perfquery;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
 struct PmaClientTest : testing::Test, CounterBench {
   Result<PmaClient> open(std::string_view name = "leaf1-0") { return PmaClient::open(engine, {lid(name)}, 1); }
+  Result<PortPlan> plan_for(const PortSelection& selection) {
+    PmaClient client = open().value();
+    return plan_selection(client, selection);
+  }
 
   static uint64_t shown(const PmaAttribute& attribute, const PmaData& data, std::string_view name) {
     for (const PmaValue& value : shown_values(attribute, data, sim::PerformanceAgent::modern)) {
@@ -33,7 +39,7 @@ TEST(PortList, TakesListsAndRanges) {
 }
 
 TEST_F(PmaClientTest, LeavesTheSumToAnAgentThatCanTakeIt) {
-  const PortPlan plan = open().value().plan({{all_ports}, true}).value();
+  const PortPlan plan = plan_for({{all_ports}, true}).value();
   EXPECT_THAT(plan.ports, ElementsAre(all_ports));
   EXPECT_FALSE(plan.add_up);
 }
@@ -45,9 +51,9 @@ TEST_F(PmaClientTest, SumsWithoutAllPortSelectAndSticksAtEachWidth) {
   set("leaf1-0", 2, Counter::link_downed, 200);
   set("leaf1-0", 3, Counter::link_downed, 200);
   PmaClient client = open().value();
-  EXPECT_THAT(client.check({{all_ports}}).error().message, HasSubstr("AllPortSelect"));
+  EXPECT_THAT(check_selection(client, {{all_ports}}).error().message, HasSubstr("AllPortSelect"));
 
-  const PortPlan plan = client.plan({{all_ports}, true}).value();
+  const PortPlan plan = plan_selection(client, {{all_ports}, true}).value();
   ASSERT_TRUE(plan.add_up);
   const PmaData sum = client.read_sum(pma::port_counters, plan.ports).value();
   EXPECT_EQ(shown(pma::port_counters, sum, "PortSelect"), all_ports);
@@ -58,7 +64,7 @@ TEST_F(PmaClientTest, SumsWithoutAllPortSelectAndSticksAtEachWidth) {
 TEST_F(PmaClientTest, LoopsFromPortZeroOnlyWhereThatCounts) {
   for (const bool enhanced : {false, true}) {
     fabric.edit_node(node("leaf1-0")).switch_info.set(SwitchInfo::enhanced_port0, enhanced);
-    const PortPlan plan = open().value().plan({{all_ports}, true, true}).value();
+    const PortPlan plan = plan_for({{all_ports}, true, true}).value();
     EXPECT_EQ(plan.ports.front(), enhanced ? 0 : 1);
     EXPECT_EQ(plan.ports.back(), 4);
   }
@@ -122,7 +128,7 @@ TEST_F(PmaClientTest, FailuresNameTheNodeAndTheLikelyCause) {
   EXPECT_THAT(client.read(pma::port_counters, 9).error().message, HasSubstr("no such port"));
 
   fabric.set_m_key(port("leaf1-0", 0), 0x5ec, 2);
-  EXPECT_THAT(client.plan({{all_ports}, true, true}).error().message, HasSubstr("M_Key"));
+  EXPECT_THAT(plan_selection(client, {{all_ports}, true, true}).error().message, HasSubstr("M_Key"));
 
   fabric.silence(node("leaf1-0"));
   EXPECT_THAT(open().error().message, testing::AllOf(HasSubstr(who), HasSubstr("no SM")));

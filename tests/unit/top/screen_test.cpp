@@ -39,7 +39,7 @@ struct ScreenTest : testing::Test {
   std::vector<std::string> type(std::string_view typed, ScreenSize size = {}) {
     for (const Key key : parse_keys(typed)) screen.press(key);
     std::vector<std::string> texts;
-    for (const Line& line : screen.draw(size)) texts.push_back(line.text());
+    for (const StyledText& line : screen.draw(size)) texts.push_back(line.text());
     return texts;
   }
 
@@ -136,9 +136,9 @@ TEST_F(ScreenTest, FitsAnySizeAndPassesNoControlCharacterOn) {
     type(keys);
     for (const size_t columns : {1, 2, 3, 10, 39, 60, 80, 133, 500}) {
       for (const size_t rows : {1, 2, 3, 14, 60}) {
-        const std::vector<Line> lines = screen.draw({columns, rows});
+        const std::vector<StyledText> lines = screen.draw({columns, rows});
         ASSERT_EQ(lines.size(), rows);
-        for (const Line& line : lines) {
+        for (const StyledText& line : lines) {
           ASSERT_LE(line.width(), columns) << line.text();
           ASSERT_THAT(line.text(), Not(HasSubstr("\x1b")));
         }
@@ -168,7 +168,7 @@ TEST(ScreenOfTwoFabrics, NamesTheFabricAndFiltersByIt) {
   Screen screen(std::vector<std::string>{"mlx5_0:1", "mlx5_0:2"}, {.filter = "MLX5_0:2"});
   screen.show(1, example("mlx5_0:2"), "12:00:00");
   screen.show(0, example("mlx5_0:1"), "12:00:01");
-  const std::vector<Line> lines = screen.draw({});
+  const std::vector<StyledText> lines = screen.draw({});
   EXPECT_THAT(lines[0].text(), StartsWith("2 fabrics: 20 of 20 ports read"));
   EXPECT_THAT(lines[5].text(), StartsWith("mlx5_0:2 host03[1]"));
   EXPECT_THAT(lines.back().text(), testing::EndsWith("/5"));
@@ -191,11 +191,11 @@ TEST(Keys, UnknownSequencesAreDroppedWhole) {
 
 TEST(Lines, WideCharactersTakeTwoColumnsAndAreNotSplit) {
   EXPECT_EQ(width_of("aü交"), 4);
-  EXPECT_EQ(Line("a").add("ü交b", Style::bad).clip_to(3).text(), "aü");
+  EXPECT_EQ(StyledText("a").add("ü交b", Style::bad).clip_to(3).text(), "aü");
 }
 
 TEST(Lines, ColourCanBeLeftOut) {
-  const Line line = Line("a").add("b", Style::good);
+  const StyledText line = StyledText("a").add("b", Style::good);
   EXPECT_EQ(line.styled(true), "a\x1b[32mb\x1b[m");
   EXPECT_EQ(line.styled(false), "ab");
 }

@@ -1,4 +1,4 @@
-#include "applets/saquery/inquiry.h"
+#include "applets/saquery/query_plan.h"
 
 #include "base/text.h"
 #include "wire/sa_events.h"
@@ -50,37 +50,37 @@ std::vector<std::string_view> parts_of(std::string_view operand) {
   return parts;
 }
 
-Result<> apply_operand(Inquiry& inquiry, const RecordType::Operand& fields, std::string_view operand) {
-  Question& question = inquiry.questions.front();
-  inquiry.has_address = true;
+Result<> apply_operand(QueryPlan& plan, const RecordType::Operand& fields, std::string_view operand) {
+  RecordQuery& record_query = plan.queries.front();
+  plan.has_address = true;
   if (fields[0]->width == 128) {
-    question.where(*fields[0], IBX_TRY(parse_typed_gid(operand)));
+    record_query.where(*fields[0], IBX_TRY(parse_typed_gid(operand)));
     return {};
   }
   const auto parts = parts_of(operand);
-  inquiry.unresolved.push_back({std::string(parts[0]), fields[0]});
+  plan.unresolved.push_back({std::string(parts[0]), fields[0]});
   for (size_t index = 1; index < std::min(parts.size(), fields.size()) && fields[index] != nullptr; ++index) {
     if (trim(parts[index]).empty()) continue;
     const auto value = parse_value_of(*fields[index], parts[index]);
     if (!value) return fail("the {} in '{}': {}", fields[index]->name, operand, value.error().message);
-    question.where(*fields[index], *value);
+    record_query.where(*fields[index], *value);
   }
   return {};
 }
 
-Question ports_with_capability(uint32_t bit) {
-  Question question(PortInfoRecord::id);
-  question.modifier = PortInfoRecord::match_capability_bits;
-  return question.where(PortInfoRecord::capability_mask, bit);
+RecordQuery ports_with_capability(uint32_t bit) {
+  RecordQuery record_query(PortInfoRecord::id);
+  record_query.modifier = PortInfoRecord::match_capability_bits;
+  return record_query.where(PortInfoRecord::capability_mask, bit);
 }
 
-bool names_a_path_end(const Question& path) {
+bool names_a_path_end(const RecordQuery& path) {
   return (path.mask & component_bits(PathRecord::components, spanning(PathRecord::dgid, PathRecord::slid))) != 0;
 }
 
 }  // namespace
 
-void InquiryOptions::declare(CommandLine& line) {
+void QueryOptions::declare(CommandLine& line) {
   for (const ListingFlag& flag : listing_flags) {
     line.flag(flag.names, flag.help, [this, &flag] {
       // -N adds nothing to an option that already shows nodes in some form.
@@ -97,29 +97,29 @@ void InquiryOptions::declare(CommandLine& line) {
   line.notes(list_of_queries());
 }
 
-Result<Inquiry> InquiryOptions::inquiry() const {
-  if (is_about_nodes(listing_)) return inquiry_for_nodes();
+Result<QueryPlan> QueryOptions::plan() const {
+  if (is_about_nodes(listing_)) return plan_for_nodes();
   switch (listing_) {
     case Listing::class_port_info:
-      return Inquiry{Listing::records, {Question(ClassPortInfo::id)}};
+      return QueryPlan{Listing::records, {RecordQuery(ClassPortInfo::id)}};
     case Listing::sm_ports:
-      return Inquiry{
+      return QueryPlan{
           listing_,
           {ports_with_capability(port_capability::is_sm), ports_with_capability(port_capability::sm_disabled)}};
     case Listing::groups:
-      return Inquiry{listing_, {Question(McMemberRecord::id)}};
+      return QueryPlan{listing_, {RecordQuery(McMemberRecord::id)}};
     case Listing::members: {
-      Inquiry members{listing_, {Question(McMemberRecord::id), Question(NodeRecord::id)}};
+      QueryPlan members{listing_, {RecordQuery(McMemberRecord::id), RecordQuery(NodeRecord::id)}};
       if (!operands_.empty()) members.number = IBX_TRY(parse_value_of(McMemberRecord::mlid, operands_[0]));
       members.has_address = members.number.has_value();
       return members;
     }
     default:
-      return inquiry_for_records();
+      return plan_for_records();
   }
 }
 
-Result<Inquiry> InquiryOptions::inquiry_for_records() const {
+Result<QueryPlan> QueryOptions::plan_for_records() const {
   std::span<const std::string> operands = operands_;
   const RecordType* type = type_;
   if (type == nullptr && !operands.empty()) {
@@ -128,45 +128,45 @@ Result<Inquiry> InquiryOptions::inquiry_for_records() const {
   }
   if (type == nullptr) type = &record_type(NodeRecord::id);
 
-  Inquiry inquiry{Listing::records, {Question(type->id)}};
-  if (type->id == McMemberRecord::id) inquiry.questions = {filters_.member};
-  if (type->id == SwitchInfoRecord::id) inquiry.questions.emplace_back(ClassPortInfo::id);
+  QueryPlan plan{Listing::records, {RecordQuery(type->id)}};
+  if (type->id == McMemberRecord::id) plan.queries = {filters_.member};
+  if (type->id == SwitchInfoRecord::id) plan.queries.emplace_back(ClassPortInfo::id);
   if (type->id == PathRecord::id) {
-    inquiry.questions = {filters_.path};
-    if (!filters_.source.empty()) inquiry.unresolved.push_back({filters_.source, &PathRecord::slid});
-    if (!filters_.destination.empty()) inquiry.unresolved.push_back({filters_.destination, &PathRecord::dlid});
-    inquiry.has_address = !inquiry.unresolved.empty() || names_a_path_end(filters_.path);
+    plan.queries = {filters_.path};
+    if (!filters_.source.empty()) plan.unresolved.push_back({filters_.source, &PathRecord::slid});
+    if (!filters_.destination.empty()) plan.unresolved.push_back({filters_.destination, &PathRecord::dlid});
+    plan.has_address = !plan.unresolved.empty() || names_a_path_end(filters_.path);
   }
   for (size_t index = 0; index < std::min(operands.size(), type->operands.size()); ++index) {
-    if (type->operands[index][0] != nullptr) IBX_TRY(apply_operand(inquiry, type->operands[index], operands[index]));
+    if (type->operands[index][0] != nullptr) IBX_TRY(apply_operand(plan, type->operands[index], operands[index]));
   }
-  return inquiry;
+  return plan;
 }
 
-Result<Inquiry> InquiryOptions::inquiry_for_nodes() const {
-  Inquiry inquiry{listing_, {Question(NodeRecord::id)}};
-  if (listing_ == Listing::adapter_names || (listing_ == Listing::nodes && operands_.empty())) return inquiry;
+Result<QueryPlan> QueryOptions::plan_for_nodes() const {
+  QueryPlan plan{listing_, {RecordQuery(NodeRecord::id)}};
+  if (listing_ == Listing::adapter_names || (listing_ == Listing::nodes && operands_.empty())) return plan;
   const bool by_lid = listing_ == Listing::name_of_lid;
   const bool by_guid = listing_ == Listing::name_of_guid;
   if (operands_.empty()) return usage_error("a {} is needed", by_lid ? "LID" : by_guid ? "GUID" : "node's name");
 
   const std::string& operand = operands_[0];
-  inquiry.has_address = true;
+  plan.has_address = true;
   if (by_lid) {
-    inquiry.number = parse_number<uint16_t>(trim(operand));
-    if (inquiry.number.value_or(0) == 0) return usage_error("'{}' is not a LID", operand);
+    plan.number = parse_number<uint16_t>(trim(operand));
+    if (plan.number.value_or(0) == 0) return usage_error("'{}' is not a LID", operand);
   } else if (by_guid) {
     const auto guid = parse_guid(trim(operand));
     if (!guid) return usage_error("'{}' is not a GUID", operand);
-    inquiry.number = raw(*guid);
+    plan.number = raw(*guid);
   } else {
-    inquiry.node_name = operand;
+    plan.node_name = operand;
   }
-  if (inquiry.number) {
+  if (plan.number) {
     const FieldInfo field = by_lid ? FieldInfo(NodeRecord::lid) : FieldInfo(NodeRecord::port_guid);
-    inquiry.questions[0].where(field, *inquiry.number);
+    plan.queries[0].where(field, *plan.number);
   }
-  return inquiry;
+  return plan;
 }
 
 }  // namespace ibx::applets::saquery

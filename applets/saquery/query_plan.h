@@ -27,9 +27,9 @@ struct NamedLid {
 };
 
 // What a command line wants of each fabric.
-struct Inquiry {
+struct QueryPlan {
   Listing listing = Listing::records;
-  std::vector<Question> questions;   // the first is for the records to show
+  std::vector<RecordQuery> queries;  // the first is for the records to show
   std::vector<NamedLid> unresolved;  // conditions still missing from the first
   std::optional<std::string> node_name;
   std::optional<uint64_t> number;  // the LID of -O or -m, or the GUID of -U
@@ -37,14 +37,14 @@ struct Inquiry {
 };
 
 // The options that say what to ask for, and the operands.
-class InquiryOptions {
+class QueryOptions {
  public:
   void declare(CommandLine& line);
-  [[nodiscard]] Result<Inquiry> inquiry() const;
+  [[nodiscard]] Result<QueryPlan> plan() const;
 
  private:
-  [[nodiscard]] Result<Inquiry> inquiry_for_records() const;
-  [[nodiscard]] Result<Inquiry> inquiry_for_nodes() const;
+  [[nodiscard]] Result<QueryPlan> plan_for_records() const;
+  [[nodiscard]] Result<QueryPlan> plan_for_nodes() const;
 
   Listing listing_ = Listing::records;
   const RecordType* type_ = nullptr;

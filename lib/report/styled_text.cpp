@@ -1,25 +1,20 @@
-#include "top/line.h"
+#include "report/styled_text.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 
-#include "base/ids.h"
 #include "base/text.h"
 
-namespace ibx::top {
+namespace ibx {
 namespace {
-
-// By Style.
-constexpr std::array<std::string_view, 8> colour_codes{"", "1", "2", "7", "1;7;36", "32", "33", "1;31"};
-constexpr std::array<std::string_view, 8> colourless_codes{"", "1", "2", "7", "1;4", "", "", "1"};
 
 bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xc0) == 0x80; }
 
 }  // namespace
 
 size_t width_of(std::string_view text) {
+  if (std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; })) return text.size();
   // fmt knows which characters are wide, and shows it in how much it pads.
   const size_t ample = 2 * text.size();
   return ample - (fmt::formatted_size("{:<{}}", text, ample) - text.size());
@@ -49,7 +44,7 @@ std::vector<std::string_view> wrap(std::string_view text, size_t width) {
   return pieces;
 }
 
-Line& Line::add(std::string_view text, Style style) {
+StyledText& StyledText::add(std::string_view text, Style style) {
   const std::string safe = without_controls(text);
   if (spans_.empty() || spans_.back().style != style) spans_.push_back({"", style});
   spans_.back().text += safe;
@@ -57,16 +52,18 @@ Line& Line::add(std::string_view text, Style style) {
   return *this;
 }
 
-Line& Line::add(const Line& other) {
+StyledText& StyledText::add(const StyledText& other) {
   for (const Span& span : other.spans_) add(span.text, span.style);
   return *this;
 }
 
-Line& Line::pad_to(size_t width, Style style) { return add(std::string(width - std::min(width, width_), ' '), style); }
+StyledText& StyledText::pad_to(size_t width, Style style) {
+  return add(std::string(width - std::min(width, width_), ' '), style);
+}
 
-Line& Line::clip_to(size_t width) {
+StyledText& StyledText::clip_to(size_t width) {
   if (width_ <= width) return *this;
-  Line clipped;
+  StyledText clipped;
   for (const Span& span : spans_) {
     const std::string_view part = clip(span.text, width - std::min(width, clipped.width_));
     clipped.add(part, span.style);
@@ -75,20 +72,20 @@ Line& Line::clip_to(size_t width) {
   return *this = std::move(clipped);
 }
 
-std::string Line::text() const {
+std::string StyledText::text() const {
   std::string all;
   for (const Span& span : spans_) all += span.text;
   all.erase(all.find_last_not_of(' ') + 1);
   return all;
 }
 
-std::string Line::styled(bool with_colour) const {
+std::string StyledText::styled(bool with_colour) const {
   std::string all;
   for (const Span& span : spans_) {
-    const std::string_view code = (with_colour ? colour_codes : colourless_codes)[raw(span.style)];
+    const std::string_view code = ansi_code(span.style, with_colour);
     all += code.empty() ? span.text : fmt::format("\x1b[{}m{}\x1b[m", code, span.text);
   }
   return all;
 }
 
-}  // namespace ibx::top
+}  // namespace ibx

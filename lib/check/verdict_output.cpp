@@ -1,37 +1,24 @@
-#include "applets/check/report.h"
+#include "check/verdict_output.h"
 
 #include <algorithm>
 
 #include "base/text.h"
+#include "report/colour.h"
 
-namespace ibx::applets::check {
+namespace ibx::check {
 namespace {
-
-using namespace ibx::check;
 
 constexpr size_t most_gaps_shown = 10;
 constexpr std::array severities{Severity::error, Severity::warning, Severity::notice};
 
-class Painter {
- public:
-  static constexpr std::string_view red = "1;31", green = "1;32", yellow = "1;33", cyan = "1;36", bold = "1";
-
-  explicit Painter(bool in_colour) : in_colour_(in_colour) {}
-
-  std::string operator()(std::string_view colour, std::string_view text) const {
-    return in_colour_ ? fmt::format("\x1b[{}m{}\x1b[0m", colour, without_controls(text)) : without_controls(text);
-  }
-  std::string operator()(Severity severity, std::string_view text) const {
-    return (*this)(std::array{red, yellow, cyan}.at(raw(severity)), text);
-  }
-
- private:
-  bool in_colour_;
-};
+Style style_of(Severity severity) {
+  if (severity == Severity::error) return Style::bad;
+  return severity == Severity::warning ? Style::bold_warning : Style::bold_notice;
+}
 
 void write_finding(Output& out, const Finding& finding, const Painter& paint) {
   const Severity severity = severity_of(finding.kind);
-  out.print("\n{}: {}: {}\n", paint(severity, to_string(severity)), paint(Painter::bold, finding.subject),
+  out.print("\n{}: {}: {}\n", paint(style_of(severity), to_string(severity)), paint(Style::bold, finding.subject),
             without_controls(finding.problem));
   for (const std::string& detail : finding.details) out.print("  {}\n", without_controls(detail));
   out.print("  try: {}\n", without_controls(finding.advice));
@@ -40,21 +27,21 @@ void write_finding(Output& out, const Finding& finding, const Painter& paint) {
 void write_gaps(Output& out, std::span<const Gap> gaps, const Painter& paint) {
   if (!gaps.empty()) out.write("\n");
   for (const Gap& gap : gaps.first(std::min(gaps.size(), most_gaps_shown))) {
-    out.print("{} {}\n", paint(Painter::yellow, "could not check"), without_controls(gap.message));
+    out.print("{} {}\n", paint(Style::bold_warning, "could not check"), without_controls(gap.message));
   }
   if (gaps.size() > most_gaps_shown) out.print("and {} more, which --json lists\n", gaps.size() - most_gaps_shown);
 }
 
 std::string summary_of(const Verdict& verdict, const Painter& paint) {
   if (verdict.findings.empty()) {
-    if (verdict.unchecked.empty()) return paint(Painter::green, "healthy");
-    return paint(Painter::yellow, verdict.nodes == 0 ? "not checked" : "no findings, but not all could be checked");
+    if (verdict.unchecked.empty()) return paint(Style::bold_good, "healthy");
+    return paint(Style::bold_warning, verdict.nodes == 0 ? "not checked" : "no findings, but not all could be checked");
   }
   std::vector<std::string> counts;
   for (const Severity severity : severities) {
     const auto count = static_cast<size_t>(
         std::ranges::count(verdict.findings, severity, [](const Finding& one) { return severity_of(one.kind); }));
-    if (count != 0) counts.push_back(paint(severity, count_of(count, to_string(severity))));
+    if (count != 0) counts.push_back(paint(style_of(severity), count_of(count, to_string(severity))));
   }
   return join(counts, ", ") + (verdict.unchecked.empty() ? "" : "; not all could be checked");
 }
@@ -99,15 +86,25 @@ void write_gap_object(JsonWriter& json, const Gap& gap) {
 
 }  // namespace
 
-void write_text(Output& out, std::string_view via, const Verdict& verdict, bool in_colour) {
-  const Painter paint(in_colour);
-  out.print("{}: {}, {}, counters of {}{}\n", paint(Painter::bold, via), count_of(verdict.nodes, "node"),
+int exit_status_of(std::span<const Verdict> verdicts) {
+  if (std::ranges::any_of(verdicts, [](const Verdict& one) { return !one.findings.empty(); })) return exit_findings;
+  return std::ranges::all_of(verdicts, [](const Verdict& one) { return one.unchecked.empty(); }) ? 0 : exit_unchecked;
+}
+
+void write_text(Output& out, std::string_view via, const Verdict& verdict) {
+  const Painter paint(out);
+  out.print("{}: {}, {}, counters of {}{}\n", paint(Style::bold, via), count_of(verdict.nodes, "node"),
             count_of(verdict.links, "link"), count_of(verdict.ports_read, "port"),
             verdict.master_sm ? ", master SM on " + without_controls(to_string(*verdict.master_sm)) : "");
+  write_findings(out, via, verdict);
+}
+
+void write_findings(Output& out, std::string_view via, const Verdict& verdict) {
+  const Painter paint(out);
   for (const Finding& finding : verdict.findings) write_finding(out, finding, paint);
   write_gaps(out, verdict.unchecked, paint);
   const bool is_brief = verdict.findings.empty() && verdict.unchecked.empty();
-  out.print("{}{}: {}\n", is_brief ? "" : "\n", paint(Painter::bold, via), summary_of(verdict, paint));
+  out.print("{}{}: {}\n", is_brief ? "" : "\n", paint(Style::bold, via), summary_of(verdict, paint));
 }
 
 void write_json(JsonWriter& json, const Verdict& verdict) {
@@ -120,4 +117,4 @@ void write_json(JsonWriter& json, const Verdict& verdict) {
   write_list(json, "unchecked", verdict.unchecked, write_gap_object);
 }
 
-}  // namespace ibx::applets::check
+}  // namespace ibx::check

@@ -1,13 +1,12 @@
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
 
-namespace ibx::top {
+#include "report/colour.h"
 
-enum class Style : uint8_t { plain, bold, faint, heading, chosen_heading, good, warning, bad };
+namespace ibx {
 
 // The columns that UTF-8 text takes on a terminal.
 size_t width_of(std::string_view text);
@@ -17,15 +16,15 @@ std::string_view clip(std::string_view text, size_t width);
 std::vector<std::string_view> wrap(std::string_view text, size_t width);
 
 // One line of styled text. Control characters in what is added are masked.
-class Line {
+class StyledText {
  public:
-  Line() = default;
-  explicit Line(std::string_view text, Style style = Style::plain) { add(text, style); }
+  StyledText() = default;
+  explicit StyledText(std::string_view text, Style style = Style::plain) { add(text, style); }
 
-  Line& add(std::string_view text, Style style = Style::plain);
-  Line& add(const Line& other);
-  Line& pad_to(size_t width, Style style = Style::plain);
-  Line& clip_to(size_t width);
+  StyledText& add(std::string_view text, Style style = Style::plain);
+  StyledText& add(const StyledText& other);
+  StyledText& pad_to(size_t width, Style style = Style::plain);
+  StyledText& clip_to(size_t width);
 
   [[nodiscard]] size_t width() const { return width_; }
   // Without styles, or blanks at the end.
@@ -43,4 +42,4 @@ class Line {
   size_t width_ = 0;
 };
 
-}  // namespace ibx::top
+}  // namespace ibx

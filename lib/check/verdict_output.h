@@ -1,0 +1,24 @@
+// The form in which findings are given, by every applet that judges a fabric.
+#pragma once
+
+#include <span>
+
+#include "base/json_writer.h"
+#include "check/finding.h"
+
+namespace ibx::check {
+
+inline constexpr int exit_findings = 1;
+inline constexpr int exit_unchecked = 3;
+
+// Findings in any fabric come before something unchecked; with neither it is 0.
+int exit_status_of(std::span<const Verdict> verdicts);
+
+// A line on what was read, then write_findings().
+void write_text(Output& out, std::string_view via, const Verdict& verdict);
+// The findings, what could not be checked, and a line that sums them up.
+void write_findings(Output& out, std::string_view via, const Verdict& verdict);
+// The members of a fabric's object.
+void write_json(JsonWriter& json, const Verdict& verdict);
+
+}  // namespace ibx::check
