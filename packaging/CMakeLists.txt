@@ -54,7 +54,7 @@ endif()
 # The licences of what is linked in are those of the packages that it was built from.
 install(FILES ../LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
 foreach(package libasio-dev libc6-dev libcli11-dev libexpected-dev libfmt-dev libhttp-parser-dev libibumad-dev
-                libstdc++6 nlohmann-json3-dev)
+                libstdc++6 nlohmann-json3-dev zlib1g-dev)
   if(EXISTS /usr/share/doc/${package}/copyright)
     install(FILES /usr/share/doc/${package}/copyright DESTINATION ${CMAKE_INSTALL_DOCDIR}/licences RENAME ${package})
   else()

@@ -41,7 +41,7 @@ Result<std::vector<Snapshot>> FabricSource::take(const Context& context, const P
 
 Result<std::vector<Snapshot>> FabricSource::read(const Context& context, const Parts& parts) const {
   if (ports_.port_typed()) return usage_error("give either --from or a port, not both");
-  FabricFile file = IBX_TRY(read_fabric_file(from_));
+  FabricFile file = IBX_TRY(read_fabric_file(from_, parts));
   for (const std::string& warning : file.warnings) context.report(warning);
   for (Snapshot& snapshot : file.fabrics) {
     snapshot.keep_only(parts);

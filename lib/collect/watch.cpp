@@ -4,6 +4,7 @@
 
 #include "collect/lid_audit.h"
 #include "collect/manager_reader.h"
+#include "collect/partition_reader.h"
 #include "mad/pma.h"
 #include "model/silent_nodes.h"
 
@@ -46,6 +47,7 @@ void Watch::take_topology(Topology found) {
   discovery_gap_ = std::min(2 * discovery_gap_, options_.rediscover_every);
   agents_.clear();
   if (options_.parts.managers) start_part(snapshot_.managers, start_reading_managers);
+  if (options_.parts.partitions) start_part(snapshot_.partitions, start_reading_partitions);
   if (!options_.parts.counters.empty()) start_sweep();
   end_task(&snapshot_.topology);
 }

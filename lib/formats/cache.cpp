@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "formats/byte_stream.h"
 #include "formats/record_writer.h"
 
 // Little-endian numbers and raw attributes, with no padding: a header, the nodes in print order, then the ports.
@@ -14,61 +15,17 @@ constexpr uint32_t cache_magic = 0x8fe7832b, cache_version = 1;
 constexpr size_t attribute_size = 64;
 constexpr size_t least_node_size = 15 + 3 * attribute_size, port_record_size = 31 + attribute_size;
 
-class CacheSink {
+class CacheSink : public ByteWriter {
  public:
-  template <typename T>
-  void put(T number) {
-    for (size_t byte = 0; byte < sizeof(T); ++byte)
-      bytes_ += static_cast<char>(static_cast<uint64_t>(number) >> 8 * byte);
-  }
-
   void put_attribute(Bytes attribute) {
-    bytes_.append(attribute.begin(), attribute.end());
-    bytes_.append(attribute_size - attribute.size(), '\0');
+    put_bytes(attribute);
+    put_zeros(attribute_size - attribute.size());
   }
 
   void put_key(const Graph& graph, std::optional<PortRef> port) {
     put(port ? graph.port(*port).guid : Guid{});
     put<PortNumber>(port ? port->port : 0);
   }
-
-  std::string take() { return std::move(bytes_); }
-
- private:
-  std::string bytes_;
-};
-
-// Gives zeros past the end, and remembers having done so.
-class CacheSource {
- public:
-  explicit CacheSource(std::string_view bytes) : rest_(bytes_of(bytes)) {}
-
-  template <typename T>
-  T get() {
-    uint64_t number = 0;
-    const Bytes bytes = take(sizeof(T));
-    for (size_t byte = 0; byte < bytes.size(); ++byte) number |= uint64_t{bytes[byte]} << 8 * byte;
-    return static_cast<T>(number);
-  }
-
-  template <typename Attribute>
-  Attribute get_attribute() {
-    return Attribute::from(take(attribute_size));
-  }
-
-  Bytes take(size_t count) {
-    ran_out_ |= count > rest_.size();
-    const Bytes taken = rest_.first(std::min(count, rest_.size()));
-    rest_ = rest_.subspan(taken.size());
-    return taken;
-  }
-
-  [[nodiscard]] size_t left() const { return rest_.size(); }
-  [[nodiscard]] bool ran_out() const { return ran_out_; }
-
- private:
-  Bytes rest_;
-  bool ran_out_ = false;
 };
 
 std::vector<PortRef> stored_ports(const Graph& graph, NodeIndex index) {
@@ -151,12 +108,12 @@ class CacheDecoder {
 
   Result<> decode_node() {
     source_.take(4);  // the switch's LID, LMC and kind of port 0, which the attributes repeat
-    const auto switch_info = source_.get_attribute<SwitchInfo>();
+    const auto switch_info = source_.get_attribute<SwitchInfo>(attribute_size);
     const auto guid = source_.get<Guid>();
     const auto type = source_.get<NodeType>();
     const auto port_count = source_.get<PortNumber>();
-    const auto info = source_.get_attribute<NodeInfo>();
-    const auto description = source_.get_attribute<NodeDescription>();
+    const auto info = source_.get_attribute<NodeInfo>(attribute_size);
+    const auto description = source_.get_attribute<NodeDescription>(attribute_size);
     if (source_.ran_out()) return cut_off();
     if (guid != info.get(NodeInfo::guid) || type != info.get(NodeInfo::type) || type < NodeType::adapter ||
         type > NodeType::router || port_count != info.get(NodeInfo::port_count)) {
@@ -185,7 +142,7 @@ class CacheDecoder {
   Result<> decode_port() {
     const Key key = get_key();
     source_.take(4);  // the external number, and the LID and LMC, which the attributes repeat
-    auto info = source_.get_attribute<PortInfo>();
+    auto info = source_.get_attribute<PortInfo>(attribute_size);
     const auto owner = graph_.find(source_.get<Guid>());
     const bool has_peer = source_.get<uint8_t>() != 0;
     const Key peer = get_key();
@@ -223,14 +180,14 @@ class CacheDecoder {
     return {};
   }
 
-  CacheSource source_;
+  ByteReader source_;
   Graph graph_;
   std::vector<KeyedNode> keys_;
 };
 
 }  // namespace
 
-bool looks_like_cache(std::string_view bytes) { return CacheSource(bytes).get<uint32_t>() == cache_magic; }
+bool looks_like_cache(std::string_view bytes) { return ByteReader(bytes).get<uint32_t>() == cache_magic; }
 
 Result<std::string> encode_cache(const Graph& graph, size_t max_hops) {
   size_t port_count = 0;

@@ -3,6 +3,7 @@
 #include "base/lines.h"
 #include "formats/cabling_plan.h"
 #include "formats/cache.h"
+#include "formats/snapshot_file.h"
 #include "formats/topology_line.h"
 #include "formats/topology_reader.h"
 
@@ -23,7 +24,8 @@ bool looks_like_topology(std::string_view text) {
 
 }  // namespace
 
-Result<FabricFile> parse_fabric_file(std::string_view bytes, std::string_view file_name) {
+Result<FabricFile> parse_fabric_file(std::string_view bytes, std::string_view file_name, const Parts& wanted) {
+  if (looks_like_snapshot(bytes)) return decode_snapshots(bytes, file_name, wanted);
   FabricFile file;
   Topology& topology = file.fabrics.emplace_back(Snapshot{std::string(file_name)}).topology;
   if (looks_like_cache(bytes)) {
@@ -36,14 +38,16 @@ Result<FabricFile> parse_fabric_file(std::string_view bytes, std::string_view fi
   return file;
 }
 
-Result<FabricFile> read_fabric_file(const std::string& path) {
-  return parse_fabric_file(IBX_TRY(read_file(path, max_topology_file_size)), path);
+Result<FabricFile> read_fabric_file(const std::string& path, const Parts& wanted) {
+  return parse_fabric_file(IBX_TRY(read_file(path, max_topology_file_size)), path, wanted);
 }
 
 Result<Baseline> parse_baseline(std::string_view bytes, std::string_view file_name) {
-  if (!looks_like_cache(bytes) && !looks_like_topology(bytes)) return parse_cabling_plan(bytes, file_name);
-  FabricFile file = IBX_TRY(parse_fabric_file(bytes, file_name));
-  Baseline baseline = Baseline::of(file.fabrics.front().graph());
+  if (!looks_like_snapshot(bytes) && !looks_like_cache(bytes) && !looks_like_topology(bytes))
+    return parse_cabling_plan(bytes, file_name);
+  FabricFile file = IBX_TRY(parse_fabric_file(bytes, file_name, {}));
+  Baseline baseline;
+  for (const Snapshot& fabric : file.fabrics) baseline.add(fabric.graph());
   baseline.warnings = std::move(file.warnings);
   return baseline;
 }

@@ -11,8 +11,10 @@ struct FabricFile {
   std::vector<std::string> warnings;  // each begins with the file's name
 };
 
-Result<FabricFile> parse_fabric_file(std::string_view bytes, std::string_view file_name);
-Result<FabricFile> read_fabric_file(const std::string& path);
+// The snapshots may lack the parts that are not wanted.
+Result<FabricFile> parse_fabric_file(std::string_view bytes, std::string_view file_name,
+                                     const Parts& wanted = Parts::all());
+Result<FabricFile> read_fabric_file(const std::string& path, const Parts& wanted = Parts::all());
 
 // Any of those files, or else a cabling plan.
 Result<Baseline> parse_baseline(std::string_view bytes, std::string_view file_name);

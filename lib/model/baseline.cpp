@@ -1,5 +1,7 @@
 #include "model/baseline.h"
 
+#include <set>
+
 #include "base/text.h"
 
 namespace ibx {
@@ -13,6 +15,26 @@ Baseline Baseline::of(const Graph& graph) {
   }
   for (const Link& link : graph.links()) baseline.cables.push_back({link.a, link.b, rate_of(graph, link)});
   return baseline;
+}
+
+void Baseline::add(const Graph& graph) {
+  std::unordered_map<std::optional<Guid>, NodeIndex> known;
+  for (NodeIndex index = 0; index < members.size(); ++index) known.try_emplace(members[index].guid, index);
+  std::set<PortRef> taken;
+  for (const Cable& cable : cables) taken.insert({cable.a, cable.b});
+
+  Baseline more = of(graph);
+  std::vector<NodeIndex> place_of;
+  for (Member& member : more.members) {
+    const auto same = member.guid ? known.find(member.guid) : known.end();
+    place_of.push_back(same != known.end() ? same->second : static_cast<NodeIndex>(members.size()));
+    if (same == known.end()) members.push_back(std::move(member));
+  }
+  for (Cable cable : more.cables) {
+    cable.a.node = place_of[cable.a.node];
+    cable.b.node = place_of[cable.b.node];
+    if (!taken.contains(cable.a) && !taken.contains(cable.b)) cables.push_back(cable);
+  }
 }
 
 std::string name_key(std::string_view name) {

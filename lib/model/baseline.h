@@ -28,6 +28,8 @@ struct Baseline {
   std::vector<std::string> warnings;
 
   static Baseline of(const Graph& graph);
+  // A further fabric. A node that is in several is one member, and a port keeps its first cable.
+  void add(const Graph& graph);
 };
 
 // Names that differ only in case or spacing give one key.

@@ -16,6 +16,8 @@ std::string_view to_string(Failure::Step step) {
       return "discovery";
     case Failure::Step::counters:
       return "counters";
+    case Failure::Step::partitions:
+      return "partitions";
   }
   return {};
 }

@@ -2,6 +2,7 @@
 
 #include "model/counters.h"
 #include "model/managers.h"
+#include "model/partitions.h"
 
 namespace ibx {
 
@@ -27,6 +28,9 @@ struct Topology {
 struct Parts {
   CounterSet counters;
   bool managers = false;
+  bool partitions = false;
+
+  static constexpr Parts all() { return {CounterSet::from_to(Counter{}, Counter{counter_count - 1}), true, true}; }
 };
 
 // All that is known of one fabric at one time. A part that is absent was not collected, which is not to say that it is
@@ -37,6 +41,7 @@ struct Snapshot {
   Topology topology;
   std::optional<CounterSweep> counters;
   std::optional<Managers> managers;
+  std::optional<Partitions> partitions;
 
   [[nodiscard]] const Graph& graph() const { return topology.graph; }
   // Of every part, the topology's first.

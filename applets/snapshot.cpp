@@ -1,0 +1,118 @@
+#include <algorithm>
+
+#include "applets/common/fabric_source.h"
+#include "base/text.h"
+#include "formats/snapshot_file.h"
+#include "report/link_end.h"
+
+namespace ibx::applets::snapshot {
+namespace {
+
+constexpr int exit_not_written = 1;
+constexpr int exit_written_incomplete = 3;
+
+// They are no failures of a snapshot, since `check` has its own words for them.
+std::vector<std::string> describe_unread_managers(const Snapshot& fabric, const NodeNameMap& names) {
+  std::vector<std::string> messages;
+  if (!fabric.managers) return messages;
+  for (const Manager& manager : fabric.managers->all) {
+    if (manager.info) continue;
+    const std::string who = manager.port ? to_string(LinkEnd::at(fabric.graph(), *manager.port, names))
+                                         : fmt::format("LID {}", raw(fabric.managers->sm_lid));
+    messages.push_back(fmt::format("cannot read SMInfo of {}: {}", who, manager.why_unknown));
+  }
+  return messages;
+}
+
+std::string summary_of(std::span<const Snapshot> fabrics) {
+  size_t nodes = 0, cables = 0, readings = 0, managers = 0, tables = 0;
+  for (const Snapshot& fabric : fabrics) {
+    nodes += fabric.graph().size();
+    cables += fabric.graph().links().size();
+    if (fabric.counters) readings += fabric.counters->ports.size();
+    if (fabric.managers) managers += fabric.managers->all.size();
+    if (fabric.partitions) tables += fabric.partitions->tables.size();
+  }
+  return fmt::format("{}, {}, {}, counters of {}, {}, {}", count_of(fabrics.size(), "fabric"), count_of(nodes, "node"),
+                     count_of(cables, "cable"), count_of(readings, "port"), count_of(managers, "subnet manager"),
+                     count_of(tables, "P_Key table"));
+}
+
+class SnapshotCommand final : public Command {
+ public:
+  void declare(CommandLine& line) override {
+    source_.declare(line, {.json = false});
+    line.operands("FILE", "Where to save it; - is standard output", files_, 1, 1);
+    line.example("tonight.ibx", "Save the fabric on the first active port");
+    line.example("--via all tonight.ibx", "Save every fabric that this host is on");
+    line.example("--from ibdiagnet2.db_csv old.ibx", "Convert another tool's file");
+    line.notes("Read it with --from in check, discover, perfquery --fabric and exporter --once, or as a --baseline.");
+    line.notes("Exit status: 0 saved, 1 not saved, 2 usage, 3 saved but something could not be read.");
+  }
+
+  Result<int> run(Context& context) override {
+    const std::string& path = files_.front();
+    if (path.empty()) return usage_error("the name of the file is empty");
+    if (path == "-" && context.out.is_terminal()) return usage_error("a snapshot is not text; name a file");
+    const std::vector<Snapshot> fabrics = IBX_TRY(take(context));
+    const size_t failures = report_failures(context, fabrics);
+    IBX_TRY(save(context, fabrics, path));
+    context.report(fmt::format("saved {}: {}{}", path == "-" ? "to standard output" : path, summary_of(fabrics),
+                               failures == 0 ? "" : "; incomplete, with " + count_of(failures, "failure")));
+    return failures == 0 ? exit_success : exit_written_incomplete;
+  }
+
+  [[nodiscard]] std::optional<int> status_after_missed_port() const override { return exit_written_incomplete; }
+
+ private:
+  Result<std::vector<Snapshot>> take(const Context& context) {
+    std::vector<Snapshot> fabrics = IBX_TRY(source_.take(context, Parts::all()));
+    if (source_.is_live()) {
+      // What was read before a port went is an arbitrary part, which must not pass for the fabric.
+      for (const Connection& connection : IBX_TRY(source_.connections(context))) {
+        if (const auto& lost = connection.engine->port_lost()) return Failed(*lost);
+      }
+    }
+    return fabrics;
+  }
+
+  size_t report_failures(const Context& context, std::span<const Snapshot> fabrics) {
+    source_.report_failures(context, fabrics);
+    size_t count = 0;
+    for (const Snapshot& fabric : fabrics) {
+      const auto messages = describe_unread_managers(fabric, source_.names(context));
+      for (const std::string& message : messages) {
+        context.report(fabrics.size() > 1 ? fabric.via + ": " + message : message);
+      }
+      count += fabric.failures().size() + messages.size();
+    }
+    return count;
+  }
+
+  static Result<> save(const Context& context, std::span<const Snapshot> fabrics, const std::string& path) {
+    if (std::ranges::all_of(fabrics, [](const Snapshot& each) { return each.graph().size() == 0; })) {
+      return fail("nothing is saved, because no node was found");
+    }
+    const std::string bytes = IBX_TRY(encode_snapshots(fabrics));
+    if (path == "-") {
+      context.out.write(bytes);
+      return context.out.flush();
+    }
+    // The file may be the only record of the fabric as it should be.
+    if (holds_data(path) &&
+        std::ranges::all_of(fabrics, [](const Snapshot& each) { return each.graph().links().empty(); })) {
+      return fail("{} is left as it was, because no cable was found", path);
+    }
+    return replace_file(path, bytes);
+  }
+
+  std::vector<std::string> files_;
+  FabricSource source_;
+};
+
+}  // namespace
+
+extern const Applet applet{"snapshot", "", "Save all that can be read of a fabric, for reports with --from",
+                           exit_not_written, make_command<SnapshotCommand>};
+
+}  // namespace ibx::applets::snapshot

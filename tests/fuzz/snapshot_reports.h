@@ -1,0 +1,19 @@
+#pragma once
+
+#include "check/diagnosis.h"
+#include "graph_writers.h"
+#include "report/failures.h"
+
+// Whatever the reader of snapshots accepts, every report must be able to use.
+inline void make_every_report(const ibx::Snapshot& snapshot) {
+  using namespace ibx;
+  if (snapshot.graph().size() != 0) write_in_every_format(snapshot.graph());
+  check::Criteria criteria;
+  static_cast<void>(check::diagnose(snapshot, criteria));
+  criteria.baseline = Baseline::of(snapshot.graph());
+  static_cast<void>(check::diagnose(snapshot, criteria));
+  Output out;
+  JsonWriter json(out);
+  const auto object = json.object();
+  write_json_failures(json, snapshot, criteria.names);
+}
