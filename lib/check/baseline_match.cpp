@@ -34,17 +34,32 @@ BaselineMatch::BaselineMatch(const Baseline& baseline, const Graph& graph, const
       if (nodes.empty() || nodes.back() != index) nodes.push_back(index);
     }
     for (const Port& port : graph.node(index).ports) {
-      if (baseline.is_plan && port.guid != Guid{}) by_port_guid.try_emplace(port.guid, index);
+      if (port.guid != Guid{}) by_port_guid.try_emplace(port.guid, index);
     }
   }
+  for (const auto& [member, guid] : baseline.port_guids) {
+    const auto owner = by_port_guid.find(guid);
+    if (owner == by_port_guid.end() || !(baseline.is_listing || graph.node(owner->second).guid_unknown)) continue;
+    std::vector<NodeIndex> nodes = nodes_[member];
+    nodes.insert(std::ranges::upper_bound(nodes, owner->second), owner->second);
+    assign(member, std::move(nodes));
+  }
   for (NodeIndex member = 0; member < nodes_.size(); ++member) {
+    if (has(member)) continue;
     const auto& [name, guid] = baseline.members[member];
     if (!guid) {
       assign(member, nodes_named(name));
     } else if (const auto node = graph.find(*guid)) {
       assign(member, {*node});
-    } else if (const auto owner = by_port_guid.find(*guid); owner != by_port_guid.end()) {
+    } else if (const auto owner = by_port_guid.find(*guid); baseline.is_plan && owner != by_port_guid.end()) {
       assign(member, {owner->second});
+    } else {
+      // A file that gives a node no GUID at all leaves only its name to go by.
+      std::vector<NodeIndex> namesakes = nodes_named(name);
+      std::erase_if(namesakes, [&](NodeIndex index) {
+        return !graph.node(index).guid_unknown || graph.node(index).guid() != invented_guid(index);
+      });
+      assign(member, std::move(namesakes));
     }
   }
   for (NodeIndex index = 0; index < graph.size(); ++index) {

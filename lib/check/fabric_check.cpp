@@ -45,7 +45,9 @@ std::string FabricCheck::command(std::string_view applet, std::string_view argum
 
 std::string FabricCheck::port_command(PortRef port, std::string_view action) const {
   const Node& node = graph.node(port.node);
-  const std::string address = snapshot.topology.has_routes() ? "-D " + to_string(node.route) : to_string(node.guid());
+  // An address is a port's GUID, which on an adapter is not the node's.
+  std::string address = graph.port(port).guid != Guid{} ? to_string(graph.port(port).guid) : "ADDRESS";
+  if (snapshot.topology.has_routes()) address = "-D " + to_string(node.route);
   return command("portstate", fmt::format("{} {} {}", address, port.port, action));
 }
 

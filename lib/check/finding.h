@@ -70,7 +70,7 @@ struct Finding {
 
 // Something that could not be checked.
 struct Gap {
-  std::string_view what;  // "fabric", "counters" or "baseline"
+  std::string_view what;  // "fabric", "counters", "baseline", "managers", "states", "lids" or "rates"
   std::string message;
 };
 

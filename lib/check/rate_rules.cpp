@@ -24,8 +24,18 @@ bool falls_short(LinkRate rate, LinkRate expected) {
 
 enum class Allowed : uint8_t { supported, enabled };
 
+// Every port has some width, so none means that a file did not say.
+bool is_unstated(const Port& port, Allowed how) {
+  return port.info &&
+         port.info->get(how == Allowed::supported ? PortInfo::width_supported : PortInfo::width_enabled) == 0;
+}
+
+bool is_unstated(const Graph& graph, const Link& link, Allowed how) {
+  return is_unstated(graph.port(link.a), how) && is_unstated(graph.port(link.b), how);
+}
+
 bool allows(const Port& port, LinkRate rate, Allowed how) {
-  if (!port.info) return true;
+  if (!port.info || is_unstated(port, how)) return true;
   PortInfo needed;
   store_rate(rate, needed, needed);
   const auto has = [&](const auto& active, const auto& supported, const auto& enabled) {
@@ -79,7 +89,8 @@ class RateCensus {
 // Links are alike if they join the same models of device and, between switches, the same tiers.
 class Likeness {
  public:
-  Likeness(const FabricCheck& check, std::span<const Link> links) : graph_(check.graph), tiers_(check.tiers) {
+  Likeness(const FabricCheck& check, std::span<const Link> links)
+      : graph_(check.graph), tiers_(check.tiers), knows_models_(!check.snapshot.topology.is_listing()) {
     for (const Link& link : links) {
       const LinkRate rate = rate_of(graph_, link);
       whole_fabric_.add(rate);
@@ -97,11 +108,11 @@ class Likeness {
     const auto is_below = [&](LinkRate other) { return rate.data_bits_per_second() < other.data_bits_per_second(); };
     const Sort sort = sort_of(link);
     const RateCensus& alike = by_sort_.at(sort);
-    if (const LinkRate usual = alike.commonest(); is_below(usual)) {
-      if (is_at_its_limit(link, usual) && limited_.at(sort).count(rate) >= fewest_links_by_design) return std::nullopt;
+    if (const LinkRate usual = alike.commonest(); is_below(usual) && !is_excused(link, usual)) {
       const size_t count = alike.count(usual);
       return Expectation{usual, fmt::format("{} like it {} at", count_of(count, "link"), count == 1 ? "runs" : "run")};
     }
+    if (is_below(alike.commonest()) && !is_in_doubt(link)) return std::nullopt;
     if (joins_switches(link)) {
       const LinkRate beside = parallel_.at({link.a.node, link.b.node}).fastest();
       if (is_below(beside)) return Expectation{beside, "another link between these switches runs at"};
@@ -112,6 +123,12 @@ class Likeness {
     return Expectation{wide, "the usual width would give"};
   }
 
+  // It runs below its like, and the file lacks what would tell whether it was bought that way.
+  [[nodiscard]] bool is_in_doubt(const Link& link) const {
+    return (!knows_models_ || is_unstated(graph_, link, Allowed::supported)) &&
+           rate_of(graph_, link).data_bits_per_second() < by_sort_.at(sort_of(link)).commonest().data_bits_per_second();
+  }
+
  private:
   using Model = std::tuple<NodeType, bool, unsigned, uint32_t, uint16_t>;
   using Sort = std::pair<Model, Model>;
@@ -120,9 +137,18 @@ class Likeness {
     return graph_.node(link.a.node).is_switch() && graph_.node(link.b.node).is_switch();
   }
 
+  [[nodiscard]] bool is_excused(const Link& link, LinkRate usual) const {
+    if (!is_at_its_limit(link, usual)) return false;
+    const LinkRate rate = rate_of(graph_, link);
+    // Any one device may be of a slower model, but hardly of one with a single lane.
+    return (!knows_models_ && rate.lanes > 1) || limited_.at(sort_of(link)).count(rate) >= fewest_links_by_design;
+  }
+
   // As with a split port or a cheaper adapter. A speed that neither end offers is the cable's doing.
   [[nodiscard]] bool is_at_its_limit(const Link& link, LinkRate better) const {
     const LinkRate rate = rate_of(graph_, link);
+    if (is_unstated(graph_, link, Allowed::supported)) return true;
+    if (!knows_models_) return end_without(graph_, link, better, Allowed::supported).has_value();
     if (end_without(graph_, link, {better.lanes, rate.speed}, Allowed::supported)) return true;
     return allows(graph_.port(link.a), better, Allowed::supported) !=
            allows(graph_.port(link.b), better, Allowed::supported);
@@ -141,6 +167,7 @@ class Likeness {
 
   const Graph& graph_;
   const std::vector<unsigned>& tiers_;
+  bool knows_models_;
   RateCensus whole_fabric_;
   std::map<Sort, RateCensus> by_sort_, limited_;
   std::map<std::pair<NodeIndex, NodeIndex>, RateCensus> parallel_;
@@ -183,6 +210,10 @@ std::string rate_advice(const FabricCheck& check, const Link& link, const Expect
   if (unmet.of_all_planes && is_narrow) return "a plane is down or narrow: reseat or replace the cable";
   const LinkRate expected{unmet.of_all_planes ? rate_of(check.graph, link).lanes : unmet.rate.lanes, unmet.rate.speed};
   const auto lacks_it = [&](PortRef end) { return !allows(check.graph.port(end), expected, Allowed::supported); };
+  if (check.snapshot.topology.is_listing() && (lacks_it(link.a) || lacks_it(link.b))) {
+    return fmt::format("an end does not offer {}: see that the cable and the devices are meant for it",
+                       to_string(expected));
+  }
   if (lacks_it(link.a) && lacks_it(link.b)) {
     return fmt::format("neither end offers {}: see that the cable and the devices are meant for it",
                        to_string(expected));
@@ -205,10 +236,19 @@ std::string rate_advice(const FabricCheck& check, const Link& link, const Expect
 void check_link_rates(FabricCheck& check) {
   const Graph& graph = check.graph;
   std::vector<Link> links = graph.links();
-  std::erase_if(links, [&](const Link& link) { return !rate_of(graph, link).known(); });
+  const size_t unrated = std::erase_if(links, [&](const Link& link) { return !rate_of(graph, link).known(); });
+  if (unrated != 0 && check.snapshot.topology.is_dump()) {
+    check.verdict.unchecked.push_back(
+        {"rates", fmt::format("the rate of {}: the file does not have it", count_of(unrated, "link"))});
+  }
+  std::vector<std::string> in_doubt;
   const Likeness likeness(check, links);
   for (const Link& link : links) {
     const auto expected = unmet_expectation(check, likeness, link);
+    if (!expected && !check.criteria.expected_rate && likeness.is_in_doubt(link)) {
+      in_doubt.push_back(fmt::format("{} at {}", link_text(check.end_at(link.a), check.end_at(link.b)),
+                                     to_string(rate_of(graph, link))));
+    }
     if (!expected) continue;
     const LinkRate rate = expected->of_all_planes.value_or(rate_of(graph, link));
     const bool is_narrow = rate.lanes < expected->rate.lanes;
@@ -219,6 +259,11 @@ void check_link_rates(FabricCheck& check) {
     finding.rate = rate;
     finding.expected_rate = expected->rate;
   }
+  if (in_doubt.empty()) return;
+  const std::string count = count_of(in_doubt.size(), "slower link");
+  check.verdict.unchecked.push_back(
+      {"rates", fmt::format("whether {} could do better, as the file does not say what their ports support: {}", count,
+                            some_of(std::move(in_doubt)))});
 }
 
 }  // namespace ibx::check

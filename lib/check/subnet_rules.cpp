@@ -35,11 +35,13 @@ std::string condition_of(const FabricCheck& check, const Manager& manager) {
                      manager.info->get(SmInfo::priority));
 }
 
+bool has_state(const Port& port) { return port.info && port.info->get(PortInfo::state) != PortState::no_change; }
+
 // The state of a link that is physically up, by its less advanced end.
 PortState state_of(const Graph& graph, const Link& link) {
   PortState state = PortState::active;
   for (const PortRef end : {link.a, link.b}) {
-    if (const auto& info = graph.port(end).info) state = std::min(state, info->get(PortInfo::state));
+    if (has_state(graph.port(end))) state = std::min(state, graph.port(end).info->get(PortInfo::state));
   }
   return state;
 }
@@ -183,12 +185,45 @@ void check_link_states(FabricCheck& check) {
   }
 }
 
+// One cause, where the file cannot show that there is no master.
+bool report_if_no_port_has_lid(FabricCheck& check) {
+  const std::vector<PortRef> ports = check.graph.end_ports();
+  if (ports.empty() || !std::ranges::all_of(ports, [&](PortRef port) { return lacks_lid(check.graph, port); }))
+    return false;
+  check.report(Kind::missing_lid, "the fabric", {}, "no port has a LID", "see that a subnet manager is running");
+  return true;
+}
+
+void note_what_a_dump_lacks(FabricCheck& check) {
+  const Graph& graph = check.graph;
+  std::vector<Gap>& gaps = check.verdict.unchecked;
+  const auto stateless = static_cast<size_t>(std::ranges::count_if(graph.links(), [&](const Link& link) {
+    return !has_state(graph.port(link.a)) && !has_state(graph.port(link.b));
+  }));
+  if (stateless != 0)
+    gaps.push_back({"states", fmt::format("the state of {}: the file does not have it", count_of(stateless, "link"))});
+  const auto unaddressed = static_cast<size_t>(std::ranges::count_if(
+      graph.end_ports(), [&](PortRef port) { return !graph.node(port.node).is_addressed(port.port); }));
+  if (unaddressed != 0)
+    gaps.push_back({"lids", fmt::format("the LID of {}: the file does not have it", count_of(unaddressed, "port"))});
+  std::vector<std::string> blind;
+  for (const PortRef port : ports_with_counters(graph)) {
+    if (!graph.port(port).peer) blind.push_back(to_string(check.end_at(port)));
+  }
+  if (!blind.empty()) {
+    gaps.push_back({"fabric", fmt::format("what is behind {}: the link is up, but the file has no far end",
+                                          some_of(std::move(blind)))});
+  }
+}
+
 }  // namespace
 
 void check_subnet(FabricCheck& check) {
+  if (check.snapshot.topology.is_dump()) note_what_a_dump_lacks(check);
   check_shared_lids(check);
   if (!check.snapshot.managers) {
     check.verdict.unchecked.push_back({"managers", "the subnet managers: the file does not have them"});
+    if (report_if_no_port_has_lid(check)) return;
   } else if (!check_managers(check)) {
     return;
   }

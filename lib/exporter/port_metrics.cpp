@@ -73,7 +73,9 @@ class PortMetricsWriter {
 
   std::vector<MetricFamily> write() {
     for (NodeIndex index = 0; index < graph_.size(); ++index) add_node(index);
-    std::vector<MetricFamily> all = collector_metrics();
+    std::vector<MetricFamily> all;
+    // Another tool's file does not say how its collection went.
+    if (!snapshot_.topology.is_dump()) all = collector_metrics();
     switches_.move_to(all);
     adapters_.move_to(all);
     return all;
@@ -94,6 +96,8 @@ class PortMetricsWriter {
   void add_device(KindMetrics& metrics, PortRef end, std::span<const PortNumber> ports) {
     const Node& node = graph_.node(end.node);
     const Guid guid = graph_.port(end).guid;
+    // The GUID is what names a series.
+    if (guid == Guid{} && snapshot_.topology.is_dump()) return;
     // Prometheus cannot take one series twice.
     if (!guids_seen_.insert(guid).second) return;
     const std::string device = fmt::format(R"({},guid="{}")", fabric_, to_string(guid));
@@ -131,8 +135,8 @@ class PortMetricsWriter {
     const Node& far = graph_.node(peer.node);
     metrics.uplink.add(
         fmt::format(R"({},{},uplink{},uplink_guid="{}",uplink_type="{}",uplink_port="{}",uplink_lid="{}")", port, name,
-                    name_values_[peer.node], to_string(graph_.port(peer).guid), stock_type(far), peer.port,
-                    lid_label(far, peer.port)),
+                    name_values_[peer.node], graph_.port(peer).guid != Guid{} ? to_string(graph_.port(peer).guid) : "",
+                    stock_type(far), peer.port, lid_label(far, peer.port)),
         1);
   }
 

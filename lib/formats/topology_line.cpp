@@ -77,7 +77,7 @@ Result<Address> find_address(std::string_view text) {
   if (words.size() < 4 || words[2] != "lmc") return fail("expected 'lid NUMBER lmc NUMBER'");
   const auto lid = IBX_TRY(number_up_to(words[1], 0xffff, "LID"));
   const auto lmc = IBX_TRY(number_up_to(words[3], 7, "LMC"));
-  return Address{static_cast<Lid>(lid), static_cast<uint8_t>(lmc)};
+  return Address{static_cast<Lid>(lid), static_cast<uint8_t>(lmc), true};
 }
 
 // Passes "[ext 3]" and labels such as "(1/1/1)", and gives the port GUID if one is among them.

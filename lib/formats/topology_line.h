@@ -32,6 +32,7 @@ struct Setting {
 struct Address {
   Lid lid{};
   uint8_t lmc = 0;
+  bool is_stated = false;
 };
 
 // Switch 36 "S-0002c90300000020" # "leaf" enhanced port 0 lid 3 lmc 0

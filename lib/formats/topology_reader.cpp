@@ -5,6 +5,7 @@
 
 #include "base/lines.h"
 #include "base/text.h"
+#include "formats/graph_assembler.h"
 #include "formats/topology_line.h"
 
 namespace ibx {
@@ -57,10 +58,18 @@ void fill_switch(Node& node, const syntax::Heading& heading) {
   set_link_up(*node.ports[0].info, is_unicast(heading.address.lid));
 }
 
+void fill_switch_as_stated(Node& node, const syntax::Heading& heading) {
+  node.switch_info.set(SwitchInfo::enhanced_port0, heading.enhanced_port0);
+  for (Port& port : node.ports) port.info.emplace();
+  set_address(*node.ports[0].info, heading.address);
+  node.ports[0].lid_unknown = !heading.address.is_stated;
+}
+
 // Takes the lines in order, and joins the cables' ends when all nodes are known.
 class TopologyAssembler {
  public:
-  explicit TopologyAssembler(std::string_view file_name) : file_name_(file_name) {}
+  TopologyAssembler(std::string_view file_name, Unstated unstated)
+      : file_name_(file_name), invents_(unstated == Unstated::invented) {}
 
   Result<> read(const Line& line) {
     line_ = line.number;
@@ -162,6 +171,11 @@ class TopologyAssembler {
     NodeInfo info = model_;
     info.set(NodeInfo::base_version, 1).set(NodeInfo::class_version, 1).set(NodeInfo::partition_capacity, 1);
     info.set(NodeInfo::type, heading.type).set(NodeInfo::port_count, heading.port_count).set(NodeInfo::guid, guid);
+    if (!invents_) {
+      info.set(NodeInfo::system_guid, pending_.system_guid.value_or(Guid{}));
+      const bool shares_guid = heading.type == NodeType::switch_node && guid != invented_guid(graph().size());
+      return info.set(NodeInfo::port_guid, pending_.port_guid == Guid{} && shares_guid ? guid : pending_.port_guid);
+    }
     // ibnetdiscover leaves out a system image GUID of zero.
     info.set(NodeInfo::system_guid, pending_.system_guid.value_or(pending_.guid ? Guid{} : guid));
     return info.set(NodeInfo::port_guid, pending_.port_guid != Guid{} ? pending_.port_guid : guid);
@@ -169,15 +183,14 @@ class TopologyAssembler {
 
   Result<> take(const syntax::Heading& heading) {
     note_stray_line();
-    if (!graph().has_room_for(heading.port_count)) {
-      return fail("too large: the limits are {} nodes and {} ports", max_nodes, max_ports);
-    }
     if (!by_id_.emplace(heading.id, graph().size()).second) {
       return fail("node \"{}\" is defined twice", printable_ascii(heading.id));
     }
-    Node& node = graph().node(graph().add(node_info_for(heading)));
+    Node& node = graph().node(IBX_TRY(add_within_limits(graph(), node_info_for(heading))));
+    node.guid_unknown = !invents_ && !pending_.guid && !guid_in_id(heading.id);
     node.description = NodeDescription::from(bytes_of(heading.description.value_or(heading.id)));
-    if (node.is_switch()) fill_switch(node, heading);
+    if (node.is_switch() && invents_) fill_switch(node, heading);
+    if (node.is_switch() && !invents_) fill_switch_as_stated(node, heading);
     result_.ids.emplace_back(heading.id);
     pending_ = {};
     return {};
@@ -193,8 +206,9 @@ class TopologyAssembler {
     if (!end_at_.emplace(key_of(at), ends_.size()).second) return fail("{} is listed twice", label(at));
     Port& port = node.ports[at.port];
     if (!node.is_switch()) {
-      port.guid = cable.port_guid != Guid{} ? cable.port_guid : Guid{raw(node.guid()) + at.port};
-      set_address(port.info.emplace(idle_port(at.port)), cable.address);
+      port.guid = cable.port_guid != Guid{} || !invents_ ? cable.port_guid : Guid{raw(node.guid()) + at.port};
+      set_address(port.info.emplace(invents_ ? idle_port(at.port) : PortInfo()), cable.address);
+      port.lid_unknown = !invents_ && !cable.address.is_stated;
       if (node.info.get(NodeInfo::local_port) == 0) enter_by(at);
     }
     if (cable.vl_capacity) port.info->set(PortInfo::vl_capacity, *cable.vl_capacity);
@@ -230,15 +244,20 @@ class TopologyAssembler {
   Result<> join(const End& end) {
     const End& far = *IBX_TRY(far_end_of(end));
     Node& node = graph().node(end.at.node);
-    const LinkRate rate =
-        end.rate && end.rate->known() ? *end.rate : far.rate.value_or(end.rate.value_or(unstated_rate));
-    set_rate(node, end.at.port, rate.known() ? rate : unstated_rate);
-    set_link_up(*node.ports[end.at.port].info,
-                is_unicast(node.lid(end.at.port)) && is_unicast(graph().node(far.at.node).lid(far.at.port)));
+    const LinkRate fallback = invents_ ? unstated_rate : LinkRate();
+    const LinkRate rate = end.rate && end.rate->known() ? *end.rate : far.rate.value_or(end.rate.value_or(fallback));
+    if (invents_) {
+      set_rate(node, end.at.port, rate.known() ? rate : unstated_rate);
+      set_link_up(*node.ports[end.at.port].info,
+                  is_unicast(node.lid(end.at.port)) && is_unicast(graph().node(far.at.node).lid(far.at.port)));
+    } else {
+      store_active_rate(node, end.at.port, rate);
+    }
     if (far.line < end.line) return {};
     graph().connect(end.at, far.at);
     if (!rate.known()) {
-      warn(end.line, fmt::format("the rate of {} is unknown; taken as {}", label(end.at), to_string(unstated_rate)));
+      if (invents_)
+        warn(end.line, fmt::format("the rate of {} is unknown; taken as {}", label(end.at), to_string(unstated_rate)));
     } else if (far.rate && far.rate->known() && *far.rate != rate) {
       warn(end.line, fmt::format("{} runs at {}, but its other end (line {}) at {}", label(end.at), to_string(rate),
                                  far.line, to_string(*far.rate)));
@@ -272,10 +291,12 @@ class TopologyAssembler {
     if (origin_ && !named) warn(origin_->second, "the node that the file was initiated from is not in it");
     const PortRef origin = named ? entry_of(*named, origin_->first.port) : default_origin();
     graph().set_origin(origin);
+    if (!named && !invents_) graph().guess_origin(origin);
     if (graph().port(origin).info) enter_by(origin);
   }
 
   std::string_view file_name_;
+  bool invents_;
   ParsedTopology result_;
   std::unordered_map<std::string_view, NodeIndex> by_id_;
   std::vector<End> ends_;
@@ -290,8 +311,8 @@ class TopologyAssembler {
 
 }  // namespace
 
-Result<ParsedTopology> parse_topology(std::string_view text, std::string_view file_name) {
-  TopologyAssembler assembler(file_name);
+Result<ParsedTopology> parse_topology(std::string_view text, std::string_view file_name, Unstated unstated) {
+  TopologyAssembler assembler(file_name, unstated);
   IBX_TRY(for_each_line(text, file_name, [&](const Line& line) { return assembler.read(line); }));
   return assembler.finish();
 }

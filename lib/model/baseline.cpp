@@ -13,6 +13,9 @@ Baseline Baseline::of(const Graph& graph) {
     baseline.members.push_back({printable_ascii(node.description.text()),
                                 node.guid() == invented_guid(index) ? std::nullopt : std::optional(node.guid())});
   }
+  for (const PortRef end : graph.end_ports()) {
+    if (const Guid guid = graph.port(end).guid; guid != Guid{}) baseline.port_guids.emplace_back(end.node, guid);
+  }
   for (const Link& link : graph.links()) baseline.cables.push_back({link.a, link.b, rate_of(graph, link)});
   return baseline;
 }

@@ -25,6 +25,9 @@ struct Baseline {
   bool is_plan = false;
   std::vector<Member> members;
   std::vector<Cable> cables;
+  // Of members' ports. A listing of ports knows nodes by nothing else, whether it is the baseline or the fabric.
+  std::vector<std::pair<NodeIndex, Guid>> port_guids;
+  bool is_listing = false;
   std::vector<std::string> warnings;
 
   static Baseline of(const Graph& graph);

@@ -38,6 +38,7 @@ struct Port {
   std::optional<PortRef> peer;
   bool fdr10 = false;
   bool fdr10_unread = false;  // it was asked and did not say, so QDR may stand for FDR10
+  bool lid_unknown = false;   // `info` is from a file that gives no LID. States that a file lacks are `no_change`
 
   [[nodiscard]] bool link_up() const { return info && info->get(PortInfo::physical_state) == PhysicalState::link_up; }
 };
@@ -46,11 +47,13 @@ struct Node {
   NodeInfo info;
   NodeDescription description;
   bool description_unread = false;  // then it is empty, which is not its name
+  bool guid_unknown = false;        // a file did not give it, so guid() is a stand-in: a port's, or an invented one
   SwitchInfo switch_info;
   std::vector<Port> ports;  // by number, from 0 to port_count(); only a switch uses port 0
   Route route;              // from the origin; empty in a graph from a file
 
   [[nodiscard]] Guid guid() const { return info.get(NodeInfo::guid); }
+  [[nodiscard]] std::optional<Guid> known_guid() const { return guid_unknown ? std::nullopt : std::optional(guid()); }
   [[nodiscard]] NodeType type() const { return info.get(NodeInfo::type); }
   [[nodiscard]] bool is_switch() const { return type() == NodeType::switch_node; }
   [[nodiscard]] std::optional<std::string_view> known_description() const {
@@ -59,7 +62,10 @@ struct Node {
   [[nodiscard]] PortNumber port_count() const { return info.get(NodeInfo::port_count); }
 
   // Whether the PortInfo with this port's LID was read.
-  [[nodiscard]] bool is_addressed(PortNumber port) const { return ports[is_switch() ? 0 : port].info.has_value(); }
+  [[nodiscard]] bool is_addressed(PortNumber port) const {
+    const Port& end = ports[is_switch() ? 0 : port];
+    return end.info && !end.lid_unknown;
+  }
   // A switch has one LID, LMC and set of capabilities, kept on port 0. All are zero where unread.
   [[nodiscard]] const PortInfo& addressing_info(PortNumber port) const;
   [[nodiscard]] Lid lid(PortNumber port) const { return addressing_info(port).get(PortInfo::lid); }
@@ -117,12 +123,19 @@ class Graph {
   // The port from which the fabric was seen: port 0 on a switch. Meaningless while the graph is empty.
   [[nodiscard]] PortRef origin() const { return origin_; }
   void set_origin(PortRef origin) { origin_ = origin; }
+  // For a file that does not say where it was made.
+  void guess_origin(PortRef origin) {
+    origin_ = origin;
+    origin_is_guess_ = true;
+  }
+  [[nodiscard]] bool knows_origin() const { return size() != 0 && !origin_is_guess_; }
 
  private:
   std::vector<Node> nodes_;
   std::unordered_map<Guid, NodeIndex> by_guid_;
   size_t port_total_ = 0;
   PortRef origin_;
+  bool origin_is_guess_ = false;
 };
 
 // One end may be unread, or unable to tell FDR10 from QDR.

@@ -21,6 +21,10 @@ struct Topology {
   size_t max_hops = 0;  // the longest route by which a node was first reached
   Duration elapsed{};
 
+  // Another tool wrote it, so it may lack facts with no failure to say so.
+  [[nodiscard]] bool is_dump() const { return source != Source::smps && source != Source::subnet_administrator; }
+  // It has a line for each port, and no NodeInfo or LMC.
+  [[nodiscard]] bool is_listing() const { return source == Source::port_list || source == Source::link_list; }
   [[nodiscard]] bool has_routes() const { return source == Source::smps; }
 };
 

@@ -16,36 +16,44 @@ std::optional<T> if_addressed(const Node& node, PortNumber port, T value) {
   return node.is_addressed(port) ? std::optional(value) : std::nullopt;
 }
 
-template <typename State>
-std::optional<std::string_view> state_name(const Port& port, const PortInfo::Field<State>& field) {
-  return port.info ? std::optional(to_string(port.info->get(field))) : std::nullopt;
+// Another tool's file leaves zero where it does not say.
+template <typename T>
+std::optional<T> if_stated(const Topology& topology, T value) {
+  return topology.is_dump() && topology.source != Source::cache && value == T{} ? std::nullopt : std::optional(value);
 }
 
-void write_json_port(JsonWriter& json, const Node& node, PortNumber number) {
+template <typename State>
+std::optional<std::string_view> state_name(const Port& port, const PortInfo::Field<State>& field) {
+  const bool is_stated = port.info && port.info->get(field) != State::no_change;
+  return is_stated ? std::optional(to_string(port.info->get(field))) : std::nullopt;
+}
+
+void write_json_port(JsonWriter& json, const Topology& topology, const Node& node, PortNumber number) {
   const Port& port = node.ports[number];
   const auto object = json.object();
   json.member("port", number);
-  json.member("guid", port.guid);
+  json.member("guid", if_stated(topology, port.guid));
   json.member("lid", if_addressed(node, number, node.lid(number)));
-  json.member("lmc", if_addressed(node, number, node.lmc(number)));
+  json.member("lmc", topology.is_listing() ? std::nullopt : if_addressed(node, number, node.lmc(number)));
   json.member("state", state_name(port, PortInfo::state));
   json.member("physical_state", state_name(port, PortInfo::physical_state));
 }
 
-void write_json_node(JsonWriter& json, const Node& node, const NodeNameMap& names, bool has_route) {
+void write_json_node(JsonWriter& json, const Topology& topology, const Node& node, const NodeNameMap& names) {
   const auto object = json.object();
-  json.member("guid", node.guid());
+  json.member("guid", node.known_guid());
   json.member("type", json_name(node.type()));
   json.member("name", known_name_of(node, names));
   json.member("description", node.known_description());
-  json.member("system_guid", node.info.get(NodeInfo::system_guid));
-  json.member("vendor_id", node.info.get(NodeInfo::vendor_id));
-  json.member("device_id", node.info.get(NodeInfo::device_id));
-  json.member("port_count", node.port_count());
-  json.member("route", has_route ? std::optional(to_string(node.route)) : std::nullopt);
+  json.member("system_guid", if_stated(topology, node.info.get(NodeInfo::system_guid)));
+  json.member("vendor_id", if_stated(topology, node.info.get(NodeInfo::vendor_id)));
+  json.member("device_id", if_stated(topology, node.info.get(NodeInfo::device_id)));
+  json.member("port_count",
+              topology.is_listing() && !node.is_switch() ? std::nullopt : std::optional(node.port_count()));
+  json.member("route", topology.has_routes() ? std::optional(to_string(node.route)) : std::nullopt);
   const auto ports = json.key("ports").array();
   for (size_t number = 0; number < node.ports.size(); ++number) {
-    if (is_known(node.ports[number])) write_json_port(json, node, static_cast<PortNumber>(number));
+    if (is_known(node.ports[number])) write_json_port(json, topology, node, static_cast<PortNumber>(number));
   }
 }
 
@@ -56,7 +64,8 @@ void write_json_link(JsonWriter& json, const Graph& graph, const NodeNameMap& na
   write_json(json.key("b"), LinkEnd::at(graph, link.b, names));
   json.member("width", rate.lanes != 0 ? std::optional(width_text(rate)) : std::nullopt);
   json.member("speed", rate.speed != Speed::unknown ? std::optional(to_string(rate.speed)) : std::nullopt);
-  json.member("state", state_name(graph.port(graph.port(link.a).info ? link.a : link.b), PortInfo::state));
+  const auto state = state_name(graph.port(link.a), PortInfo::state);
+  json.member("state", state ? state : state_name(graph.port(link.b), PortInfo::state));
 }
 
 }  // namespace
@@ -64,10 +73,10 @@ void write_json_link(JsonWriter& json, const Graph& graph, const NodeNameMap& na
 void write_json_graph(JsonWriter& json, const Topology& topology, const NodeNameMap& names) {
   const Graph& graph = topology.graph;
   write_json(json.key("origin"),
-             graph.size() != 0 ? std::optional(LinkEnd::at(graph, graph.origin(), names)) : std::nullopt);
+             graph.knows_origin() ? std::optional(LinkEnd::at(graph, graph.origin(), names)) : std::nullopt);
   {
     const auto nodes = json.key("nodes").array();
-    for (const Node& node : graph.nodes()) write_json_node(json, node, names, topology.has_routes());
+    for (const Node& node : graph.nodes()) write_json_node(json, topology, node, names);
   }
   const auto links = json.key("links").array();
   for (const Link& link : graph.links()) write_json_link(json, graph, names, link);

@@ -4,7 +4,7 @@ namespace ibx {
 
 LinkEnd LinkEnd::at(const Graph& graph, PortRef port, const NodeNameMap& names) {
   const Node& node = graph.node(port.node);
-  return {known_name_of(node, names), node.guid(), port.port,
+  return {known_name_of(node, names), node.known_guid(), port.port,
           node.is_addressed(port.port) ? std::optional(node.lid(port.port)) : std::nullopt};
 }
 

@@ -96,7 +96,8 @@ Result<Opened> open(EventLoop& loop, std::string_view spec) {
   if (const auto part = loaded.ids.empty() ? std::nullopt : unreachable_part(loaded.fabric->graph(), *port)) {
     loaded.warnings.push_back(fmt::format("{}: {}", rest.substr(0, at), *part));
   }
-  return Opened{std::make_unique<Attachment>(std::move(loaded.fabric), *port, "sim0"), std::move(loaded.warnings)};
+  return Opened{std::make_unique<Attachment>(std::move(loaded.fabric), *port, "sim0"), std::move(loaded.warnings),
+                !loaded.ids.empty()};
 }
 
 }  // namespace ibx::sim

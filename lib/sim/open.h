@@ -11,6 +11,7 @@ namespace ibx::sim {
 struct Opened {
   std::unique_ptr<Transport> transport;  // owns its fabric
   std::vector<std::string> warnings;     // about the file
+  bool is_from_file = false;
 };
 
 // `spec` is "sim", "sim:@NODE", "sim:fattree:K[@NODE]" or "sim:FILE[@NODE]".

@@ -14,6 +14,10 @@ Result<> open_simulation([[maybe_unused]] EventLoop& loop, Connection& connectio
   connection.transport = std::move(opened.transport);
   connection.notes = std::move(opened.warnings);
   connection.notes.push_back(connection.via + " is a simulated fabric; no hardware is used");
+  if (opened.is_from_file) {
+    connection.notes.back() +=
+        ". Its counters, states and routes are made up; --from FILE reports only what the file says";
+  }
   return {};
 #else
   return fail("{}: this build of ibx has no embedded fabric", connection.via);

@@ -28,5 +28,5 @@ inline void write_in_every_format(const ibx::Graph& graph) {
   static_cast<void>(encode_cache(graph, 0));
   JsonWriter json(out);
   const auto object = json.object();
-  write_json_graph(json, graph, names, true);
+  write_json_graph(json, Topology{.graph = graph}, names);
 }
