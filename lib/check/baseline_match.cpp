@@ -39,7 +39,9 @@ BaselineMatch::BaselineMatch(const Baseline& baseline, const Graph& graph, const
   }
   for (const auto& [member, guid] : baseline.port_guids) {
     const auto owner = by_port_guid.find(guid);
-    if (owner == by_port_guid.end() || !(baseline.is_listing || graph.node(owner->second).guid_unknown)) continue;
+    if (owner == by_port_guid.end() || std::ranges::binary_search(nodes_[member], owner->second) ||
+        !(baseline.is_listing || graph.node(owner->second).guid_unknown))
+      continue;
     std::vector<NodeIndex> nodes = nodes_[member];
     nodes.insert(std::ranges::upper_bound(nodes, owner->second), owner->second);
     assign(member, std::move(nodes));

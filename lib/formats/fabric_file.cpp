@@ -3,38 +3,47 @@
 #include "base/lines.h"
 #include "formats/cabling_plan.h"
 #include "formats/cache.h"
+#include "formats/db_csv.h"
+#include "formats/port_listing.h"
 #include "formats/snapshot_file.h"
-#include "formats/topology_line.h"
+#include "formats/text_format.h"
 #include "formats/topology_reader.h"
 
 namespace ibx {
 namespace {
 
-bool looks_like_topology(std::string_view text) {
-  bool found = false;
-  // Failing is the way to stop early; the reader that is chosen reports what is wrong with the text.
-  static_cast<void>(for_each_line(text, {}, [&](const Line& line) -> Result<> {
-    const auto content = topology_line::parse(line.text);
-    found = content && (std::holds_alternative<topology_line::Heading>(*content) ||
-                        std::holds_alternative<topology_line::Setting>(*content));
-    return found ? Result<>(Failed(Error{})) : Result<>();
-  }));
-  return found;
+Result<Dump> parse_dump(std::string_view bytes, std::string_view file_name) {
+  if (looks_like_cache(bytes)) {
+    return Dump{{.via = std::string(file_name), .topology = IBX_TRY(decode_cache(bytes, file_name))}};
+  }
+  const std::optional<Source> source = IBX_TRY(recognize_text(bytes, file_name));
+  if (source == Source::ibdiagnet) return parse_db_csv(bytes, file_name);
+  if (source == Source::topology_text) {
+    ParsedTopology parsed = IBX_TRY(parse_topology(bytes, file_name, Unstated::unknown));
+    return Dump{{.via = std::string(file_name), .topology = {.graph = std::move(parsed.graph), .source = *source}},
+                std::move(parsed.warnings)};
+  }
+  if (source) return parse_port_listing(bytes, file_name, *source);
+  // UTF-16 and binary data have messages of their own.
+  IBX_TRY(for_each_line(bytes, file_name, [](const Line&) { return Result<>(); }));
+  if (parse_cabling_plan(bytes, file_name)) {
+    return fail("{}: this is a cabling plan, which says how a fabric should be; give it to check as --baseline",
+                file_name);
+  }
+  return fail(
+      "{}: not a file that describes a fabric; expected a snapshot, ibdiagnet2.db_csv, or the output of "
+      "ibnetdiscover or iblinkinfo",
+      file_name);
 }
 
 }  // namespace
 
 Result<FabricFile> parse_fabric_file(std::string_view bytes, std::string_view file_name, const Parts& wanted) {
   if (looks_like_snapshot(bytes)) return decode_snapshots(bytes, file_name, wanted);
+  Dump dump = IBX_TRY(parse_dump(bytes, file_name));
   FabricFile file;
-  Topology& topology = file.fabrics.emplace_back(Snapshot{std::string(file_name)}).topology;
-  if (looks_like_cache(bytes)) {
-    topology = IBX_TRY(decode_cache(bytes, file_name));
-    return file;
-  }
-  ParsedTopology parsed = IBX_TRY(parse_topology(bytes, file_name));
-  topology = {.graph = std::move(parsed.graph), .source = Source::topology_text};
-  file.warnings = std::move(parsed.warnings);
+  file.fabrics.push_back(std::move(dump.snapshot));
+  file.warnings = std::move(dump.warnings);
   return file;
 }
 
@@ -43,11 +52,20 @@ Result<FabricFile> read_fabric_file(const std::string& path, const Parts& wanted
 }
 
 Result<Baseline> parse_baseline(std::string_view bytes, std::string_view file_name) {
-  if (!looks_like_snapshot(bytes) && !looks_like_cache(bytes) && !looks_like_topology(bytes))
+  if (!looks_like_snapshot(bytes) && !looks_like_cache(bytes) && !IBX_TRY(recognize_text(bytes, file_name))) {
     return parse_cabling_plan(bytes, file_name);
+  }
   FabricFile file = IBX_TRY(parse_fabric_file(bytes, file_name, {}));
   Baseline baseline;
-  for (const Snapshot& fabric : file.fabrics) baseline.add(fabric.graph());
+  for (const Snapshot& fabric : file.fabrics) {
+    const Topology& topology = fabric.topology;
+    // All that it leaves out would be reported as new.
+    if (topology.is_listing() && !topology.failures.empty()) {
+      return fail("{}: not usable as a baseline: {}", file_name, topology.failures.front().reason);
+    }
+    baseline.is_listing |= topology.is_listing();
+    baseline.add(fabric.graph());
+  }
   baseline.warnings = std::move(file.warnings);
   return baseline;
 }

@@ -33,6 +33,7 @@ void Baseline::add(const Graph& graph) {
     place_of.push_back(same != known.end() ? same->second : static_cast<NodeIndex>(members.size()));
     if (same == known.end()) members.push_back(std::move(member));
   }
+  for (const auto& [member, guid] : more.port_guids) port_guids.emplace_back(place_of[member], guid);
   for (Cable cable : more.cables) {
     cable.a.node = place_of[cable.a.node];
     cable.b.node = place_of[cable.b.node];
