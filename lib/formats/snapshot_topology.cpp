@@ -6,7 +6,7 @@ namespace {
 std::string_view stored_name(Source source) {
   switch (source) {
     case Source::smps:
-      return "smps";
+      return "smp";
     case Source::subnet_administrator:
       return "sa";
     case Source::topology_text:
@@ -27,6 +27,7 @@ void put_node(PartWriter& out, const Node& node) {
   out.put_bytes(node.info.bytes);
   out.put_bytes(node.description.bytes);
   out.put(node.description_unread);
+  out.put(node.guid_unknown);
   out.put_bytes(node.switch_info.bytes);
   out.put_route(node.route);
   for (const Port& port : node.ports) {
@@ -34,6 +35,7 @@ void put_node(PartWriter& out, const Node& node) {
     if (out.put_presence(port.info)) out.put_bytes(PortInfo(*port.info).set(PortInfo::m_key, 0).bytes);
     out.put(port.fdr10);
     out.put(port.fdr10_unread);
+    out.put(port.lid_unknown);
   }
 }
 
@@ -47,6 +49,7 @@ void get_node(PartReader& in, Graph& graph) {
   Node& node = graph.node(graph.add(info));
   node.description = in.get_attribute<NodeDescription>();
   node.description_unread = in.get_flag();
+  node.guid_unknown = in.get_flag();
   node.switch_info = in.get_attribute<SwitchInfo>();
   node.route = in.get_route();
   for (Port& port : node.ports) {
@@ -54,6 +57,7 @@ void get_node(PartReader& in, Graph& graph) {
     if (in.get_flag()) port.info = in.get_attribute<PortInfo>().set(PortInfo::m_key, 0);
     port.fdr10 = in.get_flag();
     port.fdr10_unread = in.get_flag();
+    port.lid_unknown = in.get_flag();
   }
 }
 
@@ -80,7 +84,10 @@ void put_topology(PartWriter& out, const Snapshot& snapshot) {
   out.put_duration(topology.elapsed);
   out.put_count(graph.size());
   for (const Node& node : graph.nodes()) put_node(out, node);
-  if (graph.size() != 0) out.put_port(graph.origin());
+  if (graph.size() != 0) {
+    out.put_port(graph.origin());
+    out.put(graph.knows_origin());
+  }
   const std::vector<Link> links = graph.links();
   out.put_count(links.size());
   for (const Link& link : links) {
@@ -104,7 +111,10 @@ void get_topology(PartReader& in, Snapshot& snapshot) {
   topology.max_hops = in.get<uint32_t>();
   topology.elapsed = in.get_duration();
   for (size_t count = in.get_count(sizeof(Node)); count > 0 && in.ok(); --count) get_node(in, graph);
-  if (graph.size() != 0) graph.set_origin(in.get_port(graph));
+  if (graph.size() != 0) {
+    graph.set_origin(in.get_port(graph));
+    if (!in.get_flag()) graph.guess_origin(graph.origin());
+  }
   for (size_t count = in.get_count(0); count > 0 && in.ok(); --count) get_cable(in, graph);
   topology.failures = in.get_failures(graph, Failure::Step::discovery);
 }
