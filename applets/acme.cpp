@@ -5,7 +5,7 @@
 #include "acm/client/host_list.h"
 #include "acm/settings/address_files.h"
 #include "acm/settings/options.h"
-#include "applets/acme/questions.h"
+#include "applets/acme/requests.h"
 #include "applets/common/applet.h"
 #include "base/text.h"
 #include "port/local_ports.h"
@@ -35,21 +35,21 @@ class Acme final : public Command {
  public:
   void declare(CommandLine& line) override {
     line.option("-d,--destination", "LIST", "Resolve paths to these, such as node[01-16],login",
-                list_into(questions_.destinations));
+                list_into(requests_.destinations));
     line.option("-s,--source", "LIST", "From each of these (default: the daemon chooses)",
-                list_into(questions_.sources));
+                list_into(requests_.sources));
     line.option("-f,--format", "FORMAT", "Of -s and -d: i(p), n(ame), l(id), g(id) or u(nspecified, the default)",
                 [this](std::string_view text) { return take_format(text); });
-    line.flag("-c,--cached", "Only from the cache; a miss starts the lookup and fails", questions_.cached_only);
-    line.flag("-v,--verify", "Check each path with the SA", questions_.verify);
-    line.number("-C,--count", "COUNT", "Resolve each path so many times", questions_.repetitions);
+    line.flag("-c,--cached", "Only from the cache; a miss starts the lookup and fails", requests_.cached_only);
+    line.flag("-v,--verify", "Check each path with the SA", requests_.verify);
+    line.number("-C,--count", "COUNT", "Resolve each path so many times", requests_.repetitions);
     line.optional_value("-P,--counters", "WHICH",
                         "Show counters: the totals; 'col' for a column; endpoint N; 'all'; 's' for the -s address",
                         [this](std::string_view text) { return take_counter_scope(text); });
     line.optional_value("-e,--endpoints", "N", "List the endpoints, or the Nth of each port number",
                         [this](std::string_view text) -> Result<> {
-                          questions_.listed_endpoint = parse_number<uint8_t>(text.empty() ? "0" : text, 10);
-                          if (!questions_.listed_endpoint) return usage_error("'{}' is not an index up to 255", text);
+                          requests_.listed_endpoint = parse_number<uint8_t>(text.empty() ? "0" : text, 10);
+                          if (!requests_.listed_endpoint) return usage_error("'{}' is not an index up to 255", text);
                           return {};
                         });
     line.option("-S,--service", "LIST", "Daemons to ask: socket paths, or hosts (default: the local one)",
@@ -70,10 +70,10 @@ class Acme final : public Command {
 
   Result<int> run(Context& context) override {
     const bool asks =
-        !questions_.destinations.empty() || questions_.counters != CounterScope::none || questions_.listed_endpoint;
+        !requests_.destinations.empty() || requests_.counters != CounterScope::none || requests_.listed_endpoint;
     const bool writes = !address_file_.empty() || !options_file_.empty();
     IBX_TRY(check_usage(asks, writes));
-    questions_.repetitions = std::max(questions_.repetitions, 1U);
+    requests_.repetitions = std::max(requests_.repetitions, 1U);
 
     if (!address_file_.empty()) IBX_TRY(write_address_file(context.out));
     if (!options_file_.empty()) IBX_TRY(write_file(options_file_, acm::sample_options_file(), context.out));
@@ -87,7 +87,7 @@ class Acme final : public Command {
     if (text.empty() || std::string_view("inlgu").find(text.front()) == std::string_view::npos) {
       return usage_error("'{}' is not one of i, n, l, g and u", text);
     }
-    questions_.format = static_cast<AddressFormat>(text.front());
+    requests_.format = static_cast<AddressFormat>(text.front());
     return {};
   }
 
@@ -95,13 +95,13 @@ class Acme final : public Command {
     const std::string word = to_lower(text);
     const auto index = parse_number<uint8_t>(word, 10);
     in_column_ = word.starts_with("col");
-    questions_.counted_endpoint = index.value_or(0);
+    requests_.counted_endpoint = index.value_or(0);
     if (word.empty() || word == "row" || in_column_ || index == 0) {
-      questions_.counters = CounterScope::totals;
+      requests_.counters = CounterScope::totals;
     } else if (index) {
-      questions_.counters = CounterScope::one_endpoint;
+      requests_.counters = CounterScope::one_endpoint;
     } else if (word == "all" || word == "s") {
-      questions_.counters = word == "s" ? CounterScope::source : CounterScope::each_endpoint;
+      requests_.counters = word == "s" ? CounterScope::source : CounterScope::each_endpoint;
     } else {
       return usage_error("'{}' is not col, all, s or an index up to 255", text);
     }
@@ -109,9 +109,9 @@ class Acme final : public Command {
   }
 
   [[nodiscard]] Result<> check_usage(bool asks, bool writes) const {
-    if (questions_.counters == CounterScope::source) {
-      if (questions_.sources.size() != 1) return usage_error("-P s needs one address after -s");
-    } else if (!questions_.sources.empty() && questions_.destinations.empty()) {
+    if (requests_.counters == CounterScope::source) {
+      if (requests_.sources.size() != 1) return usage_error("-P s needs one address after -s");
+    } else if (!requests_.sources.empty() && requests_.destinations.empty()) {
       return usage_error("-s needs -d or -P s");
     }
     if (!asks && !writes) return usage_error("give -d, -e or -P to ask the daemon, or -A or -O to write its files");
@@ -146,7 +146,7 @@ class Acme final : public Command {
                                    std::strerror(client.error().error_number)));
         continue;
       }
-      ask(*client, questions_, *answers);
+      ask(*client, requests_, *answers);
       if (const auto why = client->broken()) {
         answers->broken(*why);
         context.report(fmt::format("giving up on {}: {}", service, std::strerror(*why)));
@@ -155,7 +155,7 @@ class Acme final : public Command {
     return answers->finish();
   }
 
-  Questions questions_;
+  Requests requests_;
   std::vector<std::string> services_;
   std::optional<Duration> timeout_;
   bool in_column_ = false, json_ = false, verbose_ = false;

@@ -72,7 +72,7 @@ bool may_change_states(const PortInfo& now, const PortInfo& wanted) {
           (to == PortState::active && from == PortState::armed));
 }
 
-void set_addressing(Subnet& subnet, PortRef port, const PortInfo& wanted) {
+void set_end_port_info(Subnet& subnet, PortRef port, const PortInfo& wanted) {
   PortInfo& info = subnet.edit_info(port);
   const bool moves =
       info.get(PortInfo::lid) != wanted.get(PortInfo::lid) || info.get(PortInfo::lmc) != wanted.get(PortInfo::lmc);
@@ -102,7 +102,7 @@ uint16_t set_port_info(Subnet& subnet, PortRef port, const PortInfo& wanted) {
   const bool drops_link = physical != PhysicalState::no_change || state == PortState::down;
   if (!may_change_states(subnet.info(port), wanted) || (drops_link && port.port == 0)) return mad_status::bad_value;
 
-  if (subnet.end_port(port) == port) set_addressing(subnet, port, wanted);
+  if (subnet.end_port(port) == port) set_end_port_info(subnet, port, wanted);
   set_link_settings(subnet.edit_info(port), wanted);
   if (physical != PhysicalState::no_change) {
     subnet.set_physical_state(port, physical);

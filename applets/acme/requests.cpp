@@ -1,4 +1,4 @@
-#include "applets/acme/questions.h"
+#include "applets/acme/requests.h"
 
 #include <cerrno>
 #include <map>
@@ -56,25 +56,25 @@ Result<> set_path_end(PathRecord& path, AddressFormat format, const std::string&
 
 class Asker {
  public:
-  Asker(acm::Client& client, const Questions& questions, Answers& answers)
+  Asker(acm::Client& client, const Requests& requests, Answers& answers)
       : client_(client),
-        questions_(questions),
+        requests_(requests),
         answers_(answers),
-        flags_(questions.cached_only ? acm::entry_flag::no_delay : 0) {}
+        flags_(requests.cached_only ? acm::entry_flag::no_delay : 0) {}
 
   void resolve_all() {
-    for (const std::string& typed : questions_.destinations) {
-      const Typed destination = classify(typed, questions_.format);
-      if (questions_.sources.empty()) resolve(destination, std::nullopt);
-      for (const std::string& source : questions_.sources) resolve(destination, source);
+    for (const std::string& typed : requests_.destinations) {
+      const Typed destination = classify(typed, requests_.format);
+      if (requests_.sources.empty()) resolve(destination, std::nullopt);
+      for (const std::string& source : requests_.sources) resolve(destination, source);
       if (client_.broken()) return;
     }
   }
 
   void count() {
-    if (questions_.counters == CounterScope::source) return count_by_source(questions_.sources.front());
-    if (questions_.counters != CounterScope::each_endpoint) {
-      return answers_.counters({questions_.counted_endpoint, {}, client_.counters(questions_.counted_endpoint)});
+    if (requests_.counters == CounterScope::source) return count_by_source(requests_.sources.front());
+    if (requests_.counters != CounterScope::each_endpoint) {
+      return answers_.counters({requests_.counted_endpoint, {}, client_.counters(requests_.counted_endpoint)});
     }
     for (uint8_t index = 1; index != 0; ++index) {
       const auto values = client_.counters(index);
@@ -104,7 +104,7 @@ class Asker {
     const bool by_path = destination.format == AddressFormat::lid || destination.format == AddressFormat::gid;
     const Result<> understood = by_path ? resolve_path(destination, answer) : resolve_address(destination, answer);
     if (!understood) answer.mistake = understood.error().message;
-    if (questions_.verify && answer.found) {
+    if (requests_.verify && answer.found) {
       const auto verified = client_.resolve(answer.found->path, acm::entry_flag::query_sa);
       answer.verification = verified ? 0 : verified.error().error_number;
     }
@@ -122,7 +122,7 @@ class Asker {
   Result<> resolve_address(const Typed& destination, PathAnswer& answer) {
     std::optional<Address> from;
     if (answer.source) {
-      const Typed source = classify(*answer.source, questions_.format);
+      const Typed source = classify(*answer.source, requests_.format);
       from = IBX_TRY(parse_address(source.format, source.text, "source"));
     }
     const Address to = IBX_TRY(parse_address(destination.format, destination.text, "destination"));
@@ -130,14 +130,14 @@ class Asker {
       return fail("source and destination address families don't match");
     }
     repeat(to.is_ip() ? "ip" : "name", answer, [&] { return client_.resolve(from, to, flags_); });
-    if (answer.found && questions_.repetitions > 1) answer.found->chosen_source.reset();
+    if (answer.found && requests_.repetitions > 1) answer.found->chosen_source.reset();
     return {};
   }
 
   void repeat(std::string_view kind, PathAnswer& answer,
               const std::function<acm::ClientResult<acm::Resolution>()>& attempt) {
     answer.kind = kind;
-    for (unsigned i = 0; i < questions_.repetitions && !client_.broken(); ++i) {
+    for (unsigned i = 0; i < requests_.repetitions && !client_.broken(); ++i) {
       const auto found = attempt();
       answer.found = found ? std::optional(*found) : std::nullopt;
       if (!found) answer.errors.push_back(found.error().error_number);
@@ -145,7 +145,7 @@ class Asker {
   }
 
   void count_by_source(const std::string& typed) {
-    const Typed source = classify(typed, questions_.format);
+    const Typed source = classify(typed, requests_.format);
     std::optional<Address> address;
     if (source.format == AddressFormat::lid) {
       const auto lid = parse_lid(source.text);
@@ -160,7 +160,7 @@ class Asker {
   }
 
   acm::Client& client_;
-  const Questions& questions_;
+  const Requests& requests_;
   Answers& answers_;
   uint32_t flags_;
 };
@@ -180,11 +180,11 @@ std::string local_service() {
   return path_exists(run_file(acm::port_file_name)) ? "127.0.0.1" : run_file(acm::socket_name);
 }
 
-void ask(acm::Client& client, const Questions& questions, Answers& answers) {
-  Asker asker(client, questions, answers);
+void ask(acm::Client& client, const Requests& requests, Answers& answers) {
+  Asker asker(client, requests, answers);
   asker.resolve_all();
-  if (questions.counters != CounterScope::none && !client.broken()) asker.count();
-  if (questions.listed_endpoint && !client.broken()) asker.list(*questions.listed_endpoint);
+  if (requests.counters != CounterScope::none && !client.broken()) asker.count();
+  if (requests.listed_endpoint && !client.broken()) asker.list(*requests.listed_endpoint);
 }
 
 }  // namespace ibx::applets::acme

@@ -15,7 +15,7 @@ enum class AddressFormat : char { ip = 'i', name = 'n', lid = 'l', gid = 'g', un
 enum class CounterScope : uint8_t { none, totals, one_endpoint, each_endpoint, source };
 
 // What the command line asks of each daemon.
-struct Questions {
+struct Requests {
   AddressFormat format = AddressFormat::unspecified;
   std::vector<std::string> sources, destinations;
   bool cached_only = false;
@@ -33,6 +33,6 @@ acm::ClientResult<acm::Client> connect_to_service(const std::string& service, Du
 std::string local_service();
 
 // Stops early if the connection breaks.
-void ask(acm::Client& client, const Questions& questions, Answers& answers);
+void ask(acm::Client& client, const Requests& requests, Answers& answers);
 
 }  // namespace ibx::applets::acme
