@@ -184,7 +184,7 @@ TEST(Resolver, FromAPortWithPlanesEveryAddressOfAnSmpBecomesARoute) {
   const Endpoint agent = Resolver(engine, Reach::lid).resolve("solo").value().endpoint;
   EXPECT_EQ(agent.lid, solo);
   PmaClient client = PmaClient::open(engine, agent, 1, smp_address_of).value();
-  EXPECT_THAT(client.plan({.ports = {all_ports}, .each = true}).value().ports, testing::ElementsAre(1));
+  EXPECT_THAT(client.ports_of_node().value(), testing::ElementsAre(1));
 }
 
 }  // namespace
