@@ -74,8 +74,7 @@ void put_topology(PartWriter& out, const Snapshot& snapshot) {
   const Topology& topology = snapshot.topology;
   const Graph& graph = topology.graph;
   // The name of a file that was converted would pass for a port in suggested commands.
-  const bool is_of_a_port = topology.source == Source::smps || topology.source == Source::subnet_administrator;
-  out.put_text(is_of_a_port ? snapshot.via : "");
+  out.put_text(topology.is_dump() ? "" : snapshot.via);
   if (out.put_presence(snapshot.time)) out.put_time(*snapshot.time);
   out.put_name(stored_name(topology.source));
   out.put(topology.asked_for_fdr10);
