@@ -216,7 +216,9 @@ void check_answers(FabricCheck& check) {
   std::map<std::optional<Guid>, Failures> changed_links;
   std::map<NodeIndex, Failures> duplicates, half_answering;
   for (const Failure& failure : check.snapshot.topology.failures) {
-    if (failure.kind == Why::hop_limit || failure.kind == Why::too_large || (!failure.node && !failure.behind)) {
+    if (failure.kind == Why::not_run) {
+      check.verdict.unchecked.push_back({"fabric", "the whole fabric: " + failure.reason});
+    } else if (failure.kind == Why::hop_limit || failure.kind == Why::too_large || (!failure.node && !failure.behind)) {
       check.verdict.unchecked.push_back({"fabric", describe_failure(check, failure)});
     } else if (failure.kind == Why::link_changed) {
       changed_links[failure.far_end ? std::optional(failure.far_end->guid) : std::nullopt].push_back(&failure);

@@ -360,6 +360,10 @@ class Comparison {
 
 void compare_with_baseline(FabricCheck& check) {
   if (!check.criteria.baseline) return;
+  if (const Topology& topology = check.snapshot.topology; topology.is_listing() && !topology.failures.empty()) {
+    check.verdict.unchecked.push_back({"baseline", "the cabling: what the file leaves out would pass for missing"});
+    return;
+  }
   const Baseline& baseline = *check.criteria.baseline;
   BaselineMatch match(baseline, check.graph, check.criteria.names);
   std::vector<Cable> cables = baseline.cables;

@@ -28,10 +28,10 @@ def fabric_of(result):
 
 
 def cables(fabric):
-    return {
-        (frozenset((link[end]["name"], link[end]["port"], link[end]["lid"]) for end in "ab"), link["width"], link["speed"])
-        for link in fabric["links"]
-    }
+    def ends(link):
+        return frozenset((link[end]["name"], link[end]["port"], link[end]["lid"]) for end in "ab")
+
+    return {(ends(link), link["width"], link["speed"]) for link in fabric["links"]}
 
 
 @pytest.mark.parametrize("command", WHOLE)
@@ -62,3 +62,6 @@ def test_a_filtered_listing_is_incomplete_and_no_baseline(lab, tmp_path):
     assert "only a part" in lab.ibx("check", "--from", path).stdout
     result = lab.ibx("check", "--baseline", path)
     assert result.status == 3 and "only a part" in result.stderr
+    whole = tmp_path / "topology"
+    whole.write_text(lab.output("ibnetdiscover"))
+    assert lab.ibx("check", "--from", path, "--baseline", whole).status == 3
