@@ -26,7 +26,8 @@ class DiscoverCommand : public Command {
 
     if (std::ranges::all_of(report.fabrics, [](const Snapshot& fabric) { return fabric.graph().size() == 0; })) {
       source_.report_failures(context, report.fabrics);
-      return fail("found nothing, because the local node did not answer");
+      const bool walked = report.fabrics.front().topology.source != Source::subnet_administrator;
+      return fail("found nothing, because {}", walked ? "the local node did not answer" : "the SA gave no topology");
     }
     incomplete_ =
         context.missed_a_port || source_.name_map_error() || !std::ranges::all_of(report.fabrics, &Snapshot::complete);
@@ -75,7 +76,8 @@ class DiscoverCommand : public Command {
     return fabrics;
   }
 
-  [[nodiscard]] Result<std::vector<Snapshot>> load_cache() const {
+  [[nodiscard]] Result<std::vector<Snapshot>> load_cache() {
+    if (source_.discovery_options().source) return usage_error("give either --source or --load-cache, not both");
     if (!source_.is_live()) return usage_error("give either --from or --load-cache, not both");
     std::vector<Snapshot> fabrics;
     fabrics.push_back({.via = options_.load_cache, .topology = IBX_TRY(read_cache_file(options_.load_cache))});

@@ -42,7 +42,7 @@ class Exporter final : public Command {
     }
     complete_options(context);
     if (!source_.is_live()) return convert_file(context);
-    for (Connection& connection : IBX_TRY(source_.ports().open(context))) {
+    for (Connection& connection : IBX_TRY(source_.connections(context))) {
       collectors_.emplace_back(std::move(connection), options_);
     }
     for (const std::string& via : source_.ports().missed_ports()) {

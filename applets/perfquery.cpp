@@ -110,6 +110,7 @@ class Perfquery final : public Command {
 
   Result<int> run_on_node(Context& context) {
     IBX_TRY(source_.require_live("perfquery without --fabric"));
+    if (source_.discovery_options().source) return usage_error("--source needs --fabric");
     PortSelection& selection = query_.selection;
     if (operands_.size() > 1) selection.ports = IBX_TRY(parse_port_list(operands_[1]));
     if (operands_.size() > 2) {

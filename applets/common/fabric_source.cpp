@@ -4,11 +4,23 @@
 #include "report/failures.h"
 
 namespace ibx::applets {
+namespace {
+
+constexpr std::string_view sa_view_notice =
+    "this is the subnet manager's view, from the SA's tables; it is stale while nodes hang";
+
+}  // namespace
 
 void FabricSource::declare(CommandLine& line, Offers offers) {
   if (offers.from) {
     line.file_name("--from", "Report on a snapshot, or on another tool's file, and send nothing", from_);
   }
+  line.option("--source", "smp|sa", "Walk the fabric, or take the subnet manager's view (the default without QP0)",
+              [this](std::string_view name) -> Result<> {
+                if (name != "smp" && name != "sa") return usage_error("'{}' is neither smp nor sa", name);
+                discovery_.source = name == "sa" ? Source::subnet_administrator : Source::smps;
+                return {};
+              });
   if (offers.json) line.flag("--json", "Print JSON", json_);
   if (!line.has("--node-name-map")) {
     line.option("--node-name-map", "FILE", "Take the names of nodes from FILE", name_map_);
@@ -41,23 +53,32 @@ Result<std::vector<Snapshot>> FabricSource::take(const Context& context, const P
 
 Result<std::vector<Snapshot>> FabricSource::read(const Context& context, const Parts& parts) const {
   if (ports_.port_typed()) return usage_error("give either --from or a port, not both");
+  if (discovery_.source) return usage_error("give either --from or --source, not both");
   FabricFile file = IBX_TRY(read_fabric_file(from_, parts));
   for (const std::string& warning : file.warnings) context.report(warning);
   for (Snapshot& snapshot : file.fabrics) {
     snapshot.keep_only(parts);
+    if (snapshot.topology.source == Source::subnet_administrator) context.report(sa_view_notice);
     if (snapshot.time) context.report(fmt::format("{} as it was at {}", snapshot.via, to_string(*snapshot.time)));
   }
   return std::move(file.fabrics);
 }
 
 Result<std::span<Connection>> FabricSource::connections(const Context& context) {
-  if (connections_.empty()) connections_ = IBX_TRY(ports_.open(context));
+  if (!connections_.empty()) return connections_;
+  connections_ = IBX_TRY(ports_.open(context));
+  if (discovery_.source == Source::subnet_administrator) context.report(sa_view_notice);
+  for (const Connection& connection : connections_) {
+    if (discovery_.source || connection.engine->port().smi) continue;
+    context.report(fmt::format("{} has no QP0, so {}", connection.via, sa_view_notice));
+  }
   return connections_;
 }
 
 WatchOptions FabricSource::watch_options(const Parts& parts) const {
   WatchOptions options{parts, discovery_};
   options.discovery.ask_for_fdr10 &= ports_.config().ask_for_fdr10;
+  options.discovery.sa.sm_key = ports_.config().sa_key;
   return options;
 }
 
@@ -90,7 +111,9 @@ void FabricSource::print(const Context& context, std::span<const Snapshot> snaps
   if (json_) document.emplace(context.out);
   for (size_t index = 0; index < snapshots.size(); ++index) {
     if (document) {
-      as_json(document->fabric(snapshots[index].via), index);
+      JsonWriter& json = document->fabric(snapshots[index].via);
+      json.member("source", to_string(snapshots[index].topology.source));
+      as_json(json, index);
       continue;
     }
     if (index != 0) context.out.write("\n");

@@ -36,6 +36,7 @@ void write_json(Output& out, const Report& report) {
   FabricsDocument document(out);
   for (const Snapshot& fabric : report.fabrics) {
     JsonWriter& json = document.fabric(fabric.via);
+    json.member("source", to_string(fabric.topology.source));
     write_json_graph(json, fabric.topology, report.names);
     write_json_failures(json, fabric, report.names);
   }

@@ -109,6 +109,10 @@ Verdict diagnose(const Snapshot& snapshot, const Criteria& criteria, const Circu
   Verdict& verdict = check.verdict;
   const auto& failures = snapshot.topology.failures;
   const auto lost = std::ranges::find(failures, Failure::Kind::local_port, &Failure::kind);
+  if (const auto none = std::ranges::find(failures, Failure::Kind::not_run, &Failure::kind); none != failures.end()) {
+    verdict.unchecked.push_back({"fabric", "anything: " + none->reason});
+    return std::move(verdict);
+  }
   // What a discovery that was cut short lacks says nothing about the fabric.
   if (check.graph.size() == 0 || lost != failures.end()) {
     const std::string reason = lost != failures.end() ? lost->reason : failures.empty() ? "" : failures.front().reason;
@@ -129,6 +133,11 @@ Verdict diagnose(const Snapshot& snapshot, const Criteria& criteria, const Circu
   check_subnet(check);
   check_link_rates(check);
   check_counters(check);
+  // Only the reading of its counters shows that a node in the SA's tables has not hung.
+  if (snapshot.topology.source == Source::subnet_administrator && verdict.ports_read == 0) {
+    verdict.unchecked.push_back(
+        {"fabric", "whether the nodes answer: only the subnet manager says that they are there"});
+  }
 
   put_worst_first(verdict.findings);
   combine_alike(check);

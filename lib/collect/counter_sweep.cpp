@@ -91,7 +91,11 @@ class CounterSweeper final : public Task {
     if (KnownAgents* known = options_.known_agents) {
       if (const auto found = known->find(reading.guid); found != known->end()) traits = found->second;
     }
-    const Endpoint agent{graph_.node(reading.port.node).lid(reading.port.port)};
+    Endpoint agent{graph_.node(reading.port.node).lid(reading.port.port)};
+    // A virtual function may not send to a bare LID.
+    if (const LocalPort& local = engine_.port(); !local.smi && !local.has_planes) {
+      agent.gid = Gid{local.gid.prefix, reading.guid};
+    }
     readers_.try_emplace(first, engine_, agent, std::span(sweep_.ports).subspan(first, count), options_.wanted, traits,
                          [this, first, began = engine_.loop().now()](const AgentReader::Outcome& outcome) {
                            end_agent(first, began, outcome);

@@ -5,6 +5,7 @@
 
 #include "mad/engine.h"
 #include "model/snapshot.h"
+#include "sa/client.h"
 
 namespace ibx {
 
@@ -18,6 +19,13 @@ struct DiscoveryOptions {
   size_t node_limit = max_nodes;
   // Called for each new node.
   std::function<void(const DiscoveryProgress&)> on_progress;
+  // For start_finding_topology(). None: SMPs where the port can send them, else the SA.
+  std::optional<Source> source;
+  SaSettings sa;
+
+  [[nodiscard]] Source source_for(const LocalPort& port) const {
+    return source.value_or(port.smi ? Source::smps : Source::subnet_administrator);
+  }
 };
 
 // Walks the fabric by directed routes. `done` runs once, from the event loop.

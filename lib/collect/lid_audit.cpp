@@ -1,9 +1,11 @@
 #include "collect/lid_audit.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "mad/batch.h"
 #include "mad/smp.h"
+#include "wire/sa_records.h"
 
 namespace ibx {
 namespace {
@@ -19,18 +21,25 @@ bool is_unremarkable(const Graph& graph, const PortDelta& delta) {
 
 class LidAudit final : public Task {
  public:
-  LidAudit(Engine& engine, const Topology& topology) : topology_(topology), batch_(engine) {}
+  LidAudit(Engine& engine, const Topology& topology, const SaSettings& sa)
+      : topology_(topology), batch_(engine), sa_(engine, sa) {}
 
   void doubt_readings(const CounterSweep& sweep, std::span<const PortDelta> deltas);
   void doubt_failures(const CounterSweep& earlier, const CounterSweep& sweep);
 
   void start(std::function<void(std::vector<Failure>)> done) {
-    batch_.run(
-        doubts_.size(), [this](size_t index) { ask(doubts_[index]); },
-        [this, done = std::move(done)] {
-          std::ranges::sort(moved_, {}, &Failure::at);
-          done(std::move(moved_));
-        });
+    const auto finish = [this, then = std::move(done)] {
+      std::ranges::sort(moved_, {}, &Failure::at);
+      then(std::move(moved_));
+    };
+    if (topology_.source != Source::subnet_administrator || doubts_.empty()) {
+      return batch_.run(
+          doubts_.size(), [this](size_t index) { ask(doubts_[index]); }, finish);
+    }
+    sa_.get_table(SaQuery<NodeRecord>(), [this, finish](const SaResult<std::vector<NodeRecord>>& records) {
+      if (records) compare_with(*records);
+      finish();
+    });
   }
 
  private:
@@ -40,12 +49,14 @@ class LidAudit final : public Task {
   };
 
   void ask(Doubt doubt);
+  void compare_with(std::span<const NodeRecord> records);
 
   const Topology& topology_;
   const Graph& graph_ = topology_.graph;
   std::vector<Doubt> doubts_;
   std::vector<Failure> moved_;
   Batch batch_;
+  SaClient sa_;
 };
 
 void LidAudit::doubt_readings(const CounterSweep& sweep, std::span<const PortDelta> deltas) {
@@ -75,6 +86,23 @@ void LidAudit::doubt_failures(const CounterSweep& earlier, const CounterSweep& s
   }
 }
 
+void LidAudit::compare_with(std::span<const NodeRecord> records) {
+  std::unordered_set<Guid> listed;
+  std::unordered_map<Lid, Guid> holders;
+  for (const NodeRecord& record : records) {
+    listed.insert(record.get(NodeRecord::port_guid));
+    holders[record.get(NodeRecord::lid)] = record.get(NodeRecord::port_guid);
+  }
+  for (const Doubt& doubt : doubts_) {
+    const Guid guid = graph_.port(doubt.end).guid;
+    const Lid lid = graph_.node(doubt.end.node).lid(doubt.end.port);
+    const auto holder = holders.find(lid);
+    if (holder != holders.end() ? holder->second != guid : listed.contains(guid)) {
+      moved_.push_back(Failure::of_counters(Failure::Kind::lid_changed, doubt.end, "its LID changed meanwhile"));
+    }
+  }
+}
+
 void LidAudit::ask(Doubt doubt) {
   const PortRef end = doubt.end;
   const Node& node = graph_.node(end.node);
@@ -101,8 +129,8 @@ void LidAudit::ask(Doubt doubt) {
 
 std::unique_ptr<Task> start_auditing_lids(Engine& engine, const Topology& topology, const CounterSweep& earlier,
                                           const CounterSweep& sweep, std::span<const PortDelta> deltas,
-                                          std::function<void(std::vector<Failure>)> done) {
-  auto audit = std::make_unique<LidAudit>(engine, topology);
+                                          std::function<void(std::vector<Failure>)> done, const SaSettings& sa) {
+  auto audit = std::make_unique<LidAudit>(engine, topology, sa);
   audit->doubt_readings(sweep, deltas);
   audit->doubt_failures(earlier, sweep);
   audit->start(std::move(done));

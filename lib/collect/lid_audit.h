@@ -4,6 +4,7 @@
 #include "mad/engine.h"
 #include "model/counter_delta.h"
 #include "model/snapshot.h"
+#include "sa/client.h"
 
 namespace ibx {
 
@@ -11,12 +12,13 @@ namespace ibx {
 //
 // It asks about a port that has newly failed, and about one whose reading does not follow from its last: there is no
 // last, a counter fell, an error count rose, or more data passed than the link can carry. So on a healthy fabric it
-// asks nothing after the first sweep.
+// asks nothing after the first sweep. For a topology from the SA it sends no SMP, and asks the SA for one table.
 //
 // `done` runs from the event loop, with a failure for each end port that has moved, in order. Silence is no move.
 std::unique_ptr<Task> start_auditing_lids(Engine& engine, const Topology& topology, const CounterSweep& earlier,
                                           const CounterSweep& sweep, std::span<const PortDelta> deltas,
-                                          std::function<void(std::vector<Failure> moved)> done);
+                                          std::function<void(std::vector<Failure> moved)> done,
+                                          const SaSettings& sa = {});
 
 // Puts these failures, which are in order, in the place of all that the sweep has of their end ports.
 void disown_readings(CounterSweep& sweep, const Graph& graph, std::vector<Failure> moved);

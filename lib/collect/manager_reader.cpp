@@ -4,9 +4,53 @@
 
 #include "mad/batch.h"
 #include "mad/smp.h"
+#include "wire/sa_records.h"
 
 namespace ibx {
 namespace {
+
+// The ports that say that they have a manager, with nothing known of its state.
+Managers announced_managers(const Graph& graph) {
+  Managers managers;
+  for (const PortRef end : graph.end_ports()) {
+    const PortInfo& info = graph.node(end.node).addressing_info(end.port);
+    if ((info.get(PortInfo::capability_mask) & port_capability::is_sm) != 0) managers.all.push_back({end});
+  }
+  if (graph.size() != 0) {
+    managers.sm_lid = graph.node(graph.origin().node).addressing_info(graph.origin().port).get(PortInfo::sm_lid);
+  }
+  return managers;
+}
+
+Managers managers_from(const SaResult<std::vector<SmInfoRecord>>& records, const Graph& graph) {
+  Managers managers = announced_managers(graph);
+  for (Manager& manager : managers.all) {
+    manager.why_unknown = records ? "the SA has no SMInfoRecord of it" : records.error().message;
+  }
+  const LidIndex lids(graph);
+  for (const SmInfoRecord& record : records.value_or(std::vector<SmInfoRecord>())) {
+    const Manager told{lids.find(record.get(SmInfoRecord::lid)), record.part(SmInfoRecord::info).set(SmInfo::key, 0)};
+    const auto listed = std::ranges::find(managers.all, told.port, &Manager::port);
+    if (told.port && listed != managers.all.end()) {
+      *listed = told;
+    } else {
+      managers.all.push_back(told);
+    }
+  }
+  return managers;
+}
+
+class SaManagerReader final : public Task {
+ public:
+  SaManagerReader(Engine& engine, const Graph& graph, const SaSettings& settings, std::function<void(Managers)> done)
+      : sa_(engine, settings) {
+    sa_.get_table(SaQuery<SmInfoRecord>(),
+                  [&graph, then = std::move(done)](const auto& records) { then(managers_from(records, graph)); });
+  }
+
+ private:
+  SaClient sa_;
+};
 
 class ManagerReader final : public Task {
  public:
@@ -22,8 +66,8 @@ class ManagerReader final : public Task {
   const Topology& topology_;
   const Graph& graph_ = topology_.graph;
   std::function<void(Managers)> done_;
-  Managers managers_;
-  size_t announced_ = 0;  // so many of the managers said so during discovery
+  Managers managers_ = announced_managers(graph_);
+  size_t announced_ = managers_.all.size();  // so many of the managers said so during discovery
   bool is_second_try_ = false;
   Timer pause_;
   Batch batch_;
@@ -31,14 +75,6 @@ class ManagerReader final : public Task {
 
 ManagerReader::ManagerReader(Engine& engine, const Topology& topology, std::function<void(Managers)> done)
     : topology_(topology), done_(std::move(done)), pause_(engine.loop()), batch_(engine) {
-  for (const PortRef end : graph_.end_ports()) {
-    const PortInfo& info = graph_.node(end.node).addressing_info(end.port);
-    if ((info.get(PortInfo::capability_mask) & port_capability::is_sm) != 0) managers_.all.push_back({end});
-  }
-  announced_ = managers_.all.size();
-  if (graph_.size() != 0) {
-    managers_.sm_lid = graph_.node(graph_.origin().node).addressing_info(graph_.origin().port).get(PortInfo::sm_lid);
-  }
   ask_all();
 }
 
@@ -104,7 +140,10 @@ void ManagerReader::judge() {
 }  // namespace
 
 std::unique_ptr<Task> start_reading_managers(Engine& engine, const Topology& topology,
-                                             std::function<void(Managers)> done) {
+                                             std::function<void(Managers)> done, const SaSettings& sa) {
+  if (topology.source == Source::subnet_administrator) {
+    return std::make_unique<SaManagerReader>(engine, topology.graph, sa, std::move(done));
+  }
   return std::make_unique<ManagerReader>(engine, topology, std::move(done));
 }
 

@@ -5,6 +5,7 @@
 #include "collect/lid_audit.h"
 #include "collect/manager_reader.h"
 #include "collect/partition_reader.h"
+#include "collect/sa_topology.h"
 #include "mad/pma.h"
 #include "model/silent_nodes.h"
 
@@ -37,7 +38,7 @@ void Watch::start_discovery() {
   own_and_sm_lid_ = {engine_.port().lid, engine_.port().sm_lid};
   tasks_.clear();
   tasks_[&snapshot_.topology] =
-      start_discovering(engine_, options_.discovery, [this](Topology found) { take_topology(std::move(found)); });
+      start_finding_topology(engine_, options_.discovery, [this](Topology found) { take_topology(std::move(found)); });
 }
 
 void Watch::take_topology(Topology found) {
@@ -46,7 +47,11 @@ void Watch::take_topology(Topology found) {
   discovered_at_ = engine_.loop().now();
   discovery_gap_ = std::min(2 * discovery_gap_, options_.rediscover_every);
   agents_.clear();
-  if (options_.parts.managers) start_part(snapshot_.managers, start_reading_managers);
+  if (options_.parts.managers) {
+    start_part(snapshot_.managers, [this](Engine& engine, const Topology& topology, auto done) {
+      return start_reading_managers(engine, topology, done, options_.discovery.sa);
+    });
+  }
   if (options_.parts.partitions) start_part(snapshot_.partitions, start_reading_partitions);
   if (!options_.parts.counters.empty()) start_sweep();
   end_task(&snapshot_.topology);
@@ -70,9 +75,9 @@ void Watch::start_sweep() {
 void Watch::check_sweep(CounterSweep sweep) {
   unchecked_ = std::move(sweep);
   deltas_ = deltas_between(*snapshot_.counters, unchecked_);
-  tasks_[&snapshot_.counters] =
-      start_auditing_lids(engine_, snapshot_.topology, *snapshot_.counters, unchecked_, deltas_,
-                          [this](std::vector<Failure> moved) { take_audit(std::move(moved)); });
+  tasks_[&snapshot_.counters] = start_auditing_lids(
+      engine_, snapshot_.topology, *snapshot_.counters, unchecked_, deltas_,
+      [this](std::vector<Failure> moved) { take_audit(std::move(moved)); }, options_.discovery.sa);
 }
 
 // What a new discovery does not put right costs only those ports, and no discovery in each update.

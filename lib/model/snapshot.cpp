@@ -2,6 +2,26 @@
 
 namespace ibx {
 
+std::string_view to_string(Source source) {
+  switch (source) {
+    case Source::smps:
+      return "smp";
+    case Source::subnet_administrator:
+      return "sa";
+    case Source::topology_text:
+      return "topology_text";
+    case Source::cache:
+      return "cache";
+    case Source::port_list:
+      return "port_list";
+    case Source::link_list:
+      return "link_list";
+    case Source::ibdiagnet:
+      return "ibdiagnet";
+  }
+  return {};
+}
+
 std::vector<const Failure*> Snapshot::failures() const {
   std::vector<const Failure*> all;
   const auto add = [&all](const std::vector<Failure>& of_part) {

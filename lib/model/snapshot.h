@@ -8,6 +8,8 @@ namespace ibx {
 
 // Who told the topology. That decides what a graph can be expected to hold.
 enum class Source : uint8_t { smps, subnet_administrator, topology_text, cache, port_list, link_list, ibdiagnet };
+// A stable name, for JSON: "smp", "sa", "cache".
+std::string_view to_string(Source source);
 
 // The nodes and cables, and what stood in the way of learning them.
 struct Topology {

@@ -15,8 +15,10 @@ std::string describe_in_discovery(const Failure& failure, const Graph& graph, co
                        failure.far_end ? " to " + to_string(end_of(*failure.far_end, names)) : "",
                        route_note(failure.route), failure.reason);
   }
+  // Such a failure is of the source as a whole.
+  if (!failure.route && !failure.behind && !failure.node) return failure.reason;
   const bool duplicate = failure.kind == Failure::Kind::duplicate_guid;
-  std::string who = "the local node";
+  std::string who = failure.node && !failure.route ? label(*failure.node) : "the local node";
   if (failure.behind) {
     const bool has_name = failure.node && !duplicate && !name_of(graph.node(*failure.node), names).empty();
     who = fmt::format("{} behind {}", has_name ? label(*failure.node) : "the node", near);

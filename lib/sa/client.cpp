@@ -11,7 +11,7 @@ constexpr auto port_reading_lifetime = std::chrono::milliseconds(100);
 constexpr int slow_table_factor = 4;
 
 // What a failure's message needs to know of its call.
-struct Question {
+struct CallSummary {
   std::string_view attribute_name;
   Method method;
   Lid sm_lid;
@@ -22,26 +22,26 @@ tl::unexpected<SaFailure> sa_failure(SaFailure::Kind kind, std::string message, 
   return tl::make_unexpected(SaFailure{kind, status, std::move(message)});
 }
 
-std::string_view hint_for_status(const Question& question, uint16_t status) {
+std::string_view hint_for_status(const CallSummary& summary, uint16_t status) {
   const bool may_need_trust = status == sa_status::denied ||
-                              (status == sa_status::invalid_request && question.attribute_name == "PKeyTableRecord");
-  return may_need_trust && !question.keyed ? "; it tells this only to those who give its SM_Key" : "";
+                              (status == sa_status::invalid_request && summary.attribute_name == "PKeyTableRecord");
+  return may_need_trust && !summary.keyed ? "; it tells this only to those who give its SM_Key" : "";
 }
 
-tl::unexpected<SaFailure> explain(const MadFailure& failure, const Question& question, const LocalPort& port) {
+tl::unexpected<SaFailure> explain(const MadFailure& failure, const CallSummary& summary, const LocalPort& port) {
   using Kind = SaFailure::Kind;
-  const std::string what = fmt::format("{} {} the SA at LID {} through {}: {}", question.attribute_name,
-                                       question.method == Method::set ? "for" : "from", raw(question.sm_lid),
+  const std::string what = fmt::format("{} {} the SA at LID {} through {}: {}", summary.attribute_name,
+                                       summary.method == Method::set ? "for" : "from", raw(summary.sm_lid),
                                        to_string(port.name), describe(failure));
   switch (failure.kind) {
     case MadFailure::Kind::timeout:
       return sa_failure(Kind::timeout,
                         fmt::format("{}; {}the SM may have stopped, be in its first sweep or be overloaded", what,
-                                    question.keyed ? "the SM_Key may be wrong, or " : ""));
+                                    summary.keyed ? "the SM_Key may be wrong, or " : ""));
     case MadFailure::Kind::busy:
       return sa_failure(Kind::busy, what + "; the SM is overloaded, so try again later", mad_status::busy);
     case MadFailure::Kind::status:
-      return sa_failure(Kind::status, what + std::string(hint_for_status(question, failure.status)), failure.status);
+      return sa_failure(Kind::status, what + std::string(hint_for_status(summary, failure.status)), failure.status);
     case MadFailure::Kind::local:
       return sa_failure(Kind::local, what);
     default:
@@ -127,11 +127,11 @@ SaCallId SaClient::submit(const Call& call, const SaCallOptions& options, Found 
                              !options.timeout && engine_.options().retries > 0;
   if (second_chance) request.resend = Resend::never;
 
-  const Question question{call.name, call.method, sa->lid, settings_.sm_key != 0};
+  const CallSummary summary{call.name, call.method, sa->lid, settings_.sm_key != 0};
   send(id, request, second_chance,
-       [this, question, size = call.record.size(), found = std::move(found)](const MadResult<Reply>& reply) {
-         const auto records = records_in(reply, question.method, size);
-         if (!records) return found(explain(records.error(), question, engine_.port()));
+       [this, summary, size = call.record.size(), found = std::move(found)](const MadResult<Reply>& reply) {
+         const auto records = records_in(reply, summary.method, size);
+         if (!records) return found(explain(records.error(), summary, engine_.port()));
          found(*records);
        });
   return id;

@@ -51,6 +51,7 @@ void offer_node(SaSearch& search, const Owner& owner, NodeRecord record) {
 
 void offer_port_infos(SaSearch& search, const Owner& owner, PortInfoRecord record) {
   const auto query = search.query<PortInfoRecord>();
+  search.ignore<PortInfoRecord>(PortInfoRecord::options);  // they describe the client
   uint32_t needed = 0;
   if (query.has(PortInfoRecord::capability_mask) && (query.modifier & PortInfoRecord::match_capability_bits) != 0) {
     needed = query.record.get(PortInfoRecord::capability_mask);

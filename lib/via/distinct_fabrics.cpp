@@ -2,7 +2,8 @@
 #include <algorithm>
 #include <deque>
 
-#include "collect/discovery.h"
+#include "collect/sa_topology.h"
+#include "mad/batch.h"
 #include "mad/smp.h"
 #include "sa/client.h"
 #include "via/connection.h"
@@ -15,7 +16,7 @@ namespace {
 // an SMP is answered even when the manager's program is dead.
 class ManagerSearch {
  public:
-  explicit ManagerSearch(Engine& engine) : engine_(engine), sa_(engine), head_start_(engine.loop()) {
+  explicit ManagerSearch(Engine& engine) : smps_(engine), sa_(engine), head_start_(engine.loop()) {
     const Lid lid = engine.port().sm_lid;
     if (!engine.port().active() || !is_unicast(lid)) return;
     chances_ = 1;
@@ -23,14 +24,9 @@ class ManagerSearch {
       --chances_;
       if (record) found(record->get(NodeRecord::port_guid));
     });
-    if (engine.port().has_planes) return;  // no SMP goes by LID; discovery stands in
+    if (engine.port().has_planes || !engine.port().smi) return;  // no SMP goes by LID; discovery stands in
     ++chances_;
     head_start_.start_after(std::chrono::milliseconds(50), [this, lid] { ask_by_smp(lid); });
-  }
-  ManagerSearch(const ManagerSearch&) = delete;
-  ManagerSearch& operator=(const ManagerSearch&) = delete;
-  ~ManagerSearch() {
-    if (smp_) engine_.cancel(*smp_);
   }
 
   [[nodiscard]] bool over() const { return manager_ || chances_ == 0; }
@@ -38,7 +34,7 @@ class ManagerSearch {
 
  private:
   void ask_by_smp(Lid lid) {
-    smp_ = engine_.submit(smp_get(SmpAddress::by_lid(lid), NodeInfo::id), [this](const MadResult<Reply>& reply) {
+    smps_.submit(smp_get(SmpAddress::by_lid(lid), NodeInfo::id), [this](const MadResult<Reply>& reply) {
       --chances_;
       if (reply) found(smp_data<NodeInfo>(*reply).get(NodeInfo::port_guid));
     });
@@ -49,10 +45,9 @@ class ManagerSearch {
     head_start_.cancel();
   }
 
-  Engine& engine_;
+  Batch smps_;
   SaClient sa_;
   Timer head_start_;
-  std::optional<RequestId> smp_;
   unsigned chances_ = 0;
   std::optional<Guid> manager_;
 };
@@ -87,7 +82,7 @@ std::vector<bool> find_repeats(std::span<Engine* const> engines) {
         repeats[later] = managers[first] == managers[later];
         continue;
       }
-      if (!graph) graph = discover(*engines[first], {.ask_for_fdr10 = false}).graph;
+      if (!graph) graph = find_topology(*engines[first], {.ask_for_fdr10 = false}).graph;
       repeats[later] = has_port(*graph, engines[later]->port().gid.guid);
     }
   }

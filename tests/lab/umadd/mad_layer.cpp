@@ -18,7 +18,8 @@ bool has_bad_route(const Port& port, const Header& header, const Mad& mad) {
 bool is_well_addressed(const Port& port, const Header& header, const Mad& mad) {
   if (be32toh(header.qpn) != queue_pair_of(mad)) return false;
   constexpr uint64_t sa_guid = 0x0200000000000002;  // the only destination that the lab knows by GID
-  if (header.grh_present != 0 && get_big_endian(&header.gid[8], 8) != sa_guid) return false;
+  // A performance agent is found by its LID, whatever the GID.
+  if (header.grh_present != 0 && !is_performance(mad) && get_big_endian(&header.gid[8], 8) != sa_guid) return false;
   return is_smp(mad) || (header.pkey_index < port.pkeys().size() && (port.pkeys()[header.pkey_index] & 0x7fff) != 0);
 }
 
