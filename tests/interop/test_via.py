@@ -186,7 +186,7 @@ def test_a_virtual_function_reaches_the_sa_and_says_what_it_cannot_do(host):
     with host.device_made("mlx5_1", "virtual"):
         assert host.output(IBX, "saquery", "--via", "mlx5_1") == expected
         assert vias(host, "--via", "mlx5_1", "--via", "mlx5_0:2", applet="saquery") == ["mlx5_1:1"]
-        assert "has no QP0" in complaint(host, "discover", "--via", "mlx5_1")
+        assert "has no QP0" in complaint(host, "discover", "--via", "mlx5_1", "--source", "smp")
         assert "use the physical function" in complaint(host, "perfquery", "--via", "mlx5_1", 2, 1)
 
 

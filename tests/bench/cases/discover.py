@@ -31,6 +31,15 @@ def timed_wire(bench: Bench) -> None:
 
 
 @case
+def from_the_sa(bench: Bench) -> None:
+    lab = bench.lab(wire="timed")
+    command = [*DISCOVER, "--source", "sa"]
+    ours, stock = (sorted(re.findall(r"^\[\d+\].*", lab.output(*each), re.M)) for each in (command, ["ibnetdiscover"]))
+    bench.report.holds("discover --source sa gives the cables of ibnetdiscover", bool(ours) and ours == stock)
+    bench.race("discover --source sa, timed wire", lab, command, {"ibnetdiscover": 15})
+
+
+@case
 def slow_wire(bench: Bench) -> None:
     lab = bench.lab(wire="slow")
     with lab.counting() as mads:
