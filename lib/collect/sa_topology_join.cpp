@@ -177,10 +177,11 @@ class TableJoin {
                                             "another partition, be new, or not answer the SM"});
     }
     const auto note = [&](std::string_view attribute, const std::string& what) {
-      result_.failures.push_back({.kind = Kind::unreachable,
-                                  .node = index,
-                                  .attribute = std::string(attribute),
-                                  .reason = "the SA gives none" + what});
+      result_.failures.push_back(
+          {.kind = Kind::unreachable,
+           .node = index,
+           .attribute = std::string(attribute),
+           .reason = "the SA gives none" + what + ", as when it hides other partitions from this port"});
     };
     if (unread != 0) note(PortInfoRecord::attribute_name, " for " + count_of(unread, "port"));
     if (node.is_switch() && !has_switch_info_[index]) note(SwitchInfoRecord::attribute_name, "");

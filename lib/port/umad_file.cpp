@@ -85,6 +85,11 @@ Result<uint32_t, int> UmadFile::agent_for(MadClass mad_class) {
   return agents_.emplace_back(mad_class, IBX_TRY(register_agent(mad_class))).second;
 }
 
+bool UmadFile::lacks_qp0() {
+  const auto agent = agent_for(MadClass::directed_smp);
+  return !agent && agent.error() == EPROTONOSUPPORT;
+}
+
 Result<> UmadFile::serve(MadClass mad_class, Method method) {
   if (served_.contains({mad_class, method})) return {};
   const std::string what = describe_requests(mad_class, method);

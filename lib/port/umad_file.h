@@ -29,6 +29,8 @@ class UmadFile {
   // Nothing once the queue is empty.
   Result<std::optional<Message>> receive();
   Result<> serve(MadClass mad_class, Method method);
+  // Nothing in sysfs need show this of a virtual function, but the kernel refuses it an agent for SMPs.
+  [[nodiscard]] bool lacks_qp0();
   // Whether the device has been taken away since it was opened, if so for good.
   [[nodiscard]] bool removed();
   [[nodiscard]] Error removal() const;

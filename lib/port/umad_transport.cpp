@@ -23,13 +23,17 @@ class UmadTransport final : public Transport {
 
   Result<> open() {
     read_pkeys();
-    return open_side(general_, port_.name);
+    IBX_TRY(open_side(general_, port_.name));
+    lacks_qp0_ = port_.smi == port_.name && general_.file->lacks_qp0();
+    if (lacks_qp0_) port_.smi.reset();
+    return {};
   }
 
   [[nodiscard]] const LocalPort& port() const override { return port_; }
 
   Result<> refresh() override {
     const LocalPort before = std::exchange(port_, IBX_TRY(host_.reread(port_)));
+    if (lacks_qp0_) port_.smi.reset();
     if (port_ != before || loop_.now() >= pkeys_fresh_until_) read_pkeys();
     return {};
   }
@@ -128,6 +132,7 @@ class UmadTransport final : public Transport {
   TimePoint pkeys_fresh_until_;
   Timer loss_notice_;
   bool needs_global_header_ = false;
+  bool lacks_qp0_ = false;
   bool lost_ = false;
 };
 

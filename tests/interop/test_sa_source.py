@@ -67,7 +67,7 @@ def test_a_host_in_another_partition_is_unknown(make_lab, tmp_path):
     lab = make_lab("--opensm", f"-P {partitions}")
     result = lab.ibx("check", "--source", "sa", "--json")
     assert result.status == 3, result.stdout
-    assert fabric_of(result)["findings"] == [] and "the SA does not tell its far end" in result.stdout
+    assert fabric_of(result)["findings"] == [] and "hides other partitions" in result.stdout
 
 
 @pytest.mark.parametrize("line", ["discover --source opensm", f"check --source sa --from {MIXED}",
