@@ -24,8 +24,7 @@ class UmadTransport final : public Transport {
   Result<> open() {
     read_pkeys();
     IBX_TRY(open_side(general_, port_.name));
-    lacks_qp0_ = port_.smi == port_.name && general_.file->lacks_qp0();
-    if (lacks_qp0_) port_.smi.reset();
+    if (port_.smi == port_.name && general_.file->lacks_qp0()) port_.smi.reset();
     return {};
   }
 
@@ -33,7 +32,6 @@ class UmadTransport final : public Transport {
 
   Result<> refresh() override {
     const LocalPort before = std::exchange(port_, IBX_TRY(host_.reread(port_)));
-    if (lacks_qp0_) port_.smi.reset();
     if (port_ != before || loop_.now() >= pkeys_fresh_until_) read_pkeys();
     return {};
   }
@@ -132,7 +130,6 @@ class UmadTransport final : public Transport {
   TimePoint pkeys_fresh_until_;
   Timer loss_notice_;
   bool needs_global_header_ = false;
-  bool lacks_qp0_ = false;
   bool lost_ = false;
 };
 

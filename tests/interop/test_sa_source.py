@@ -46,18 +46,19 @@ def test_without_an_sm_it_says_so(make_lab):
     assert checked.status == 3 and "no SM has set up" in checked.stdout
 
 
-def test_a_virtual_function_needs_no_option(fresh_lab):
-    lab = fresh_lab
-    expected = records(lab.output("ibnetdiscover"))
-    with lab.device_made("mlx5_0", "virtual"):
-        found = lab.ibx("discover").checked()
+def test_a_virtual_function_needs_no_option(make_lab):
+    lab = make_lab("-p", "mlx5_0:1=fattree:4", "-p", "mlx5_1:1=fattree:4@node00003")  # OpenSM is on the first
+    via = ("--via", "mlx5_1")
+    expected = records(lab.output("ibnetdiscover", "-C", "mlx5_1"))
+    with lab.device_made("mlx5_1", "virtual"):
+        found = lab.ibx("discover", *via).checked()
         assert records(found.stdout) == expected
         assert "has no QP0" in found.stderr and NOTICE in found.stderr
-        assert fabric_of(lab.ibx("check", "--json").checked())["source"] == "sa"
-        exported = lab.ibx("exporter", "--once").checked()
+        assert fabric_of(lab.ibx("check", "--json", *via).checked())["source"] == "sa"
+        exported = lab.ibx("exporter", "--once", *via).checked()
         assert "node00005" in exported.stdout and NOTICE in exported.stderr
         with lab.silenced("node00005"):
-            hung = lab.ibx("check", "-t", "200", "-r", "1")
+            hung = lab.ibx("check", "-t", "200", "-r", "1", *via)
         assert hung.status != 0 and "node00005" in hung.stdout
 
 

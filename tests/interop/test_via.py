@@ -170,7 +170,7 @@ def test_a_separate_smi_device_takes_the_smps_and_only_those(host):
         host.ibx("perfquery", "--via", "mlx5_1", 2, 1).checked()
     shutil.rmtree(host.sysfs / "infiniband/mlx5_0")
     host.ibx("saquery").checked()
-    assert "has no QP0" in complaint(host, "discover")
+    assert "has no QP0" in complaint(host, "discover", "--source", "smp")
 
 
 def test_the_index_of_the_default_partition_is_used(host):
