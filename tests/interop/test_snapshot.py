@@ -116,3 +116,14 @@ def test_pkeys_are_those_that_the_stock_tool_reads(lab, tmp_path):
     stock = [int(word, 16) for word in re.findall(r"0x\w{4}", lab.output("smpquery", "-D", "pkeys", "0"))]
     assert count > 0 and first_table[4:4 + 2 * count] == b"".join(each.to_bytes(2, "little") for each in stock[:count])
     assert not any(stock[count:])
+
+
+def test_from_the_sa_and_with_no_qp0(make_lab, tmp_path):
+    lab = make_lab("-p", "mlx5_0:1=fattree:4", "-p", "mlx5_1:1=fattree:4@node00003")  # OpenSM is on the first
+    saved = tmp_path / "saved"
+    assert "36 P_Key tables" in lab.ibx("snapshot", "--source", "sa", saved).checked().stderr
+    with lab.device_made("mlx5_1", "virtual"):
+        result = lab.ibx("snapshot", "--via", "mlx5_1", saved)
+        live = lab.ibx("discover", "-p", "--via", "mlx5_1")
+    assert result.status == 3 and "P_Key tables cannot be read, because mlx5_1:1 has no QP0" in result.stderr
+    assert run("discover", "-p", "--from", saved).stdout == live.checked().stdout
