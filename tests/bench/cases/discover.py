@@ -34,7 +34,8 @@ def timed_wire(bench: Bench) -> None:
 def from_the_sa(bench: Bench) -> None:
     lab = bench.lab(wire="timed")
     command = [*DISCOVER, "--source", "sa"]
-    ours, stock = (sorted(re.findall(r"^\[\d+\].*", lab.output(*each), re.M)) for each in (command, ["ibnetdiscover"]))
+    texts = lab.output(*command), lab.output("ibnetdiscover")
+    ours, stock = (sorted(re.findall(r"^\[\d+\].*", text, re.M)) for text in texts)
     bench.report.holds("discover --source sa gives the cables of ibnetdiscover", bool(ours) and ours == stock)
     bench.race("discover --source sa, timed wire", lab, command, {"ibnetdiscover": 15})
 
