@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "check/finding.h"
 #include "check/thresholds.h"
 #include "config/node_name_map.h"
@@ -17,7 +19,10 @@ struct Criteria {
 
   // What a snapshot must have.
   [[nodiscard]] Parts parts() const {
-    return {.counters = thresholds.watched() | CounterSet{Counter::link_downed}, .managers = true};
+    Parts wanted{.counters = thresholds.watched() | CounterSet{Counter::link_downed}, .managers = true};
+    const auto has_partitions = [](const Snapshot& then) { return then.partitions.has_value(); };
+    wanted.partitions = baseline && std::ranges::any_of(baseline->snapshots, has_partitions);
+    return wanted;
   }
 };
 

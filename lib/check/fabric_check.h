@@ -12,6 +12,8 @@ struct FabricCheck {
   const Criteria& criteria;
   const Circumstances& circumstances;
   const Graph& graph = snapshot.graph();
+  // This fabric as the baseline's file has it. Null with no baseline, with a plan, or with a file of other fabrics.
+  const Snapshot* baseline_snapshot = criteria.baseline ? criteria.baseline->snapshot_of(graph) : nullptr;
 
   std::vector<unsigned> tiers;
   // For ports that lead to no known node: who should be there, and who can be reached only through them.

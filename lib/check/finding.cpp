@@ -32,12 +32,25 @@ constexpr auto kind_facts = std::to_array<KindFacts>({
     {Kind::rising_errors, "rising_errors", Severity::error},
     {Kind::narrow_link, "narrow_link", Severity::warning},
     {Kind::slow_link, "slow_link", Severity::warning},
+    {Kind::link_went_down, "link_went_down", Severity::warning},
+    {Kind::new_errors, "new_errors", Severity::warning},
     {Kind::error_counters, "error_counters", Severity::warning},
     {Kind::moved_link, "moved_link", Severity::warning},
+    {Kind::wrong_rail, "wrong_rail", Severity::warning},
+    {Kind::missing_adapter, "missing_adapter", Severity::warning},
+    {Kind::thin_trunk, "thin_trunk", Severity::warning},
     {Kind::silent_sm, "silent_sm", Severity::warning},
+    {Kind::moved_master_sm, "moved_master_sm", Severity::warning},
+    {Kind::new_sm, "new_sm", Severity::warning},
+    {Kind::missing_sm, "missing_sm", Severity::warning},
+    {Kind::changed_pkeys, "changed_pkeys", Severity::warning},
     {Kind::replaced_node, "replaced_node", Severity::notice},
     {Kind::new_node, "new_node", Severity::notice},
     {Kind::new_link, "new_link", Severity::notice},
+    {Kind::changed_sm_priority, "changed_sm_priority", Severity::notice},
+    {Kind::disabled_port, "disabled_port", Severity::notice},
+    {Kind::looped_cable, "looped_cable", Severity::notice},
+    {Kind::rebooted_hosts, "rebooted_hosts", Severity::notice},
 });
 static_assert(has_row_for_each(kind_facts, raw(Kind::count)));
 static_assert(std::ranges::is_sorted(kind_facts, {}, &KindFacts::severity), "findings are listed in order of kind");
@@ -51,6 +64,13 @@ Severity severity_of(Kind kind) { return kind_facts.at(raw(kind)).severity; }
 std::string_view to_string(Severity severity) {
   if (severity == Severity::error) return "error";
   return severity == Severity::warning ? "warning" : "notice";
+}
+
+std::string_view state_name(const ManagerStanding& manager) {
+  if (manager.state == SmState::master) return "master";
+  if (manager.state == SmState::standby) return "standby";
+  if (manager.state == SmState::discovering) return "discovering";
+  return manager.state == SmState::not_active ? "not_active" : "unknown";
 }
 
 std::string some_of(std::vector<std::string> items) {

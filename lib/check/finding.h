@@ -6,6 +6,7 @@
 
 #include "report/link_end.h"
 #include "wire/pma_counter.h"
+#include "wire/sm_info.h"
 
 namespace ibx::check {
 
@@ -25,12 +26,25 @@ enum class Kind : uint8_t {
   rising_errors,
   narrow_link,
   slow_link,
+  link_went_down,
+  new_errors,
   error_counters,
   moved_link,
+  wrong_rail,
+  missing_adapter,
+  thin_trunk,
   silent_sm,
+  moved_master_sm,
+  new_sm,
+  missing_sm,
+  changed_pkeys,
   replaced_node,
   new_node,
   new_link,
+  changed_sm_priority,
+  disabled_port,
+  looped_cable,
+  rebooted_hosts,
   count,  // not a kind
 };
 
@@ -49,7 +63,8 @@ struct CounterEvidence {
   Counter counter;
   uint64_t value;
   std::optional<uint64_t> threshold;
-  std::optional<uint64_t> gained;  // during the interval
+  std::optional<uint64_t> gained;  // during the interval, or else since the baseline
+  bool is_full = false;            // it has stuck at its largest value
 };
 
 struct Finding {
@@ -74,10 +89,21 @@ struct Gap {
   std::string message;
 };
 
+// Its priority and state are unknown if it did not answer.
+struct ManagerStanding {
+  LinkEnd at;
+  std::optional<uint8_t> priority;
+  std::optional<SmState> state;
+};
+
+// Stable, for JSON and metrics: "master", "standby", "discovering", "not_active" or "unknown".
+std::string_view state_name(const ManagerStanding& manager);
+
 struct Verdict {
   size_t nodes = 0, links = 0, ports_read = 0;
   std::optional<LinkEnd> master_sm;
-  std::vector<Finding> findings;  // worst first
+  std::optional<std::vector<ManagerStanding>> managers;  // masters first, then by priority; none if not asked
+  std::vector<Finding> findings;                         // worst first
   std::vector<Gap> unchecked;
 };
 

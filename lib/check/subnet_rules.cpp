@@ -85,8 +85,22 @@ void report_no_master(FabricCheck& check) {
                                               count_of(inactive, "link"), count_of(without_lid, "port")));
 }
 
+void list_managers(FabricCheck& check) {
+  auto& standings = check.verdict.managers.emplace();
+  for (const Manager& manager : check.snapshot.managers->all) {
+    standings.push_back({manager_end(check, manager)});
+    if (!manager.info) continue;
+    standings.back().priority = manager.info->get(SmInfo::priority);
+    standings.back().state = manager.info->get(SmInfo::state);
+  }
+  std::ranges::stable_sort(standings, std::greater(), [](const ManagerStanding& one) {
+    return std::pair(one.state == SmState::master, one.priority);
+  });
+}
+
 // Whether there is a master.
 bool check_managers(FabricCheck& check) {
+  list_managers(check);
   std::vector<LinkEnd> masters;
   std::vector<std::string> conditions;
   for (const Manager& manager : check.snapshot.managers->all) {

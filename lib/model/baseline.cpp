@@ -1,5 +1,6 @@
 #include "model/baseline.h"
 
+#include <algorithm>
 #include <set>
 
 #include "base/text.h"
@@ -39,6 +40,22 @@ void Baseline::add(const Graph& graph) {
     cable.b.node = place_of[cable.b.node];
     if (!taken.contains(cable.a) && !taken.contains(cable.b)) cables.push_back(cable);
   }
+}
+
+const Snapshot* Baseline::snapshot_of(const Graph& graph) const {
+  // Hosts can be on several fabrics.
+  const bool has_switch = std::ranges::any_of(graph.nodes(), &Node::is_switch);
+  const Snapshot* best = nullptr;
+  ptrdiff_t most_shared = 0;
+  for (const Snapshot& snapshot : snapshots) {
+    const ptrdiff_t shared = std::ranges::count_if(graph.nodes(), [&](const Node& node) {
+      return node.is_switch() == has_switch && !node.guid_unknown && snapshot.graph().find(node.guid());
+    });
+    if (shared <= most_shared) continue;
+    best = &snapshot;
+    most_shared = shared;
+  }
+  return best;
 }
 
 std::string name_key(std::string_view name) {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "base/file.h"
-#include "model/graph.h"
+#include "model/snapshot.h"
 
 namespace ibx {
 
@@ -29,10 +29,14 @@ struct Baseline {
   std::vector<std::pair<NodeIndex, Guid>> port_guids;
   bool is_listing = false;
   std::vector<std::string> warnings;
+  std::vector<Snapshot> snapshots;  // that it was made from, with the parts that the file has; none for a plan
 
   static Baseline of(const Graph& graph);
   // A further fabric. A node that is in several is one member, and a port keeps its first cable.
   void add(const Graph& graph);
+
+  // The one that has most of this fabric's switches, or of its nodes if it has no switch; null if none has any.
+  [[nodiscard]] const Snapshot* snapshot_of(const Graph& graph) const;
 };
 
 // Names that differ only in case or spacing give one key.
