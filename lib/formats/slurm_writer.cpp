@@ -7,38 +7,11 @@
 
 #include "base/text.h"
 #include "formats/record_writer.h"
+#include "model/host_list.h"
 #include "model/tiers.h"
 
 namespace ibx {
 namespace {
-
-struct NumberedName {
-  std::string stem;
-  size_t digits = 0;  // 0 where the name does not end in a number
-  uint64_t number = 0;
-  friend auto operator<=>(const NumberedName&, const NumberedName&) = default;
-};
-
-NumberedName split_number(const std::string& name) {
-  constexpr size_t most_digits = 9;  // Slurm keeps the number in 32 bits on some systems
-  const size_t start = name.find_last_not_of("0123456789") + 1;
-  const size_t digits = name.size() - start;
-  if (digits == 0 || digits > most_digits || start == 0) return {name};
-  return {name.substr(0, start), digits, parse_u64(std::string_view(name).substr(start), 10).value_or(0)};
-}
-
-// The names share a stem and a number of digits, and are sorted.
-std::string fold_numbers(std::span<const NumberedName> family) {
-  const auto text = [](const NumberedName& name) { return fmt::format("{:0{}}", name.number, name.digits); };
-  if (family[0].digits == 0) return family[0].stem;
-  if (family.size() == 1) return family[0].stem + text(family[0]);
-  std::vector<std::string> ranges;
-  for (size_t first = 0, last = 0; first < family.size(); first = ++last) {
-    while (last + 1 < family.size() && family[last + 1].number == family[last].number + 1) ++last;
-    ranges.push_back(last == first ? text(family[first]) : text(family[first]) + "-" + text(family[last]));
-  }
-  return fmt::format("{}[{}]", family[0].stem, join(ranges, ","));
-}
 
 bool fits_slurm_name(char c) {
   return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '-' || c == '_' || c == '.';
@@ -186,21 +159,6 @@ class SlurmTree {
 };
 
 }  // namespace
-
-std::string to_host_list(std::vector<std::string> names) {
-  std::vector<NumberedName> sorted;
-  std::ranges::transform(names, std::back_inserter(sorted), split_number);
-  std::ranges::sort(sorted);
-  names.clear();
-  for (auto first = sorted.begin(); first != sorted.end();) {
-    const auto end = std::find_if(first, sorted.end(), [&](const NumberedName& name) {
-      return name.stem != first->stem || name.digits != first->digits;
-    });
-    names.push_back(fold_numbers({first, end}));
-    first = end;
-  }
-  return join(names, ",");
-}
 
 std::vector<std::string> write_slurm_topology(Output& out, std::span<const Graph* const> fabrics,
                                               const NodeNameMap& names) {

@@ -7,11 +7,9 @@
 #include "base/output.h"
 #include "config/node_name_map.h"
 #include "model/graph.h"
+#include "model/host_list.h"
 
 namespace ibx {
-
-// Slurm's notation for a set of names: "gpu[01-03,07],login".
-std::string to_host_list(std::vector<std::string> names);
 
 // Slurm's topology.conf for the tree plugin. A host is named by the first word of its adapters' names, and is listed
 // once: in the first fabric that has it, under the switch of the adapter whose name sorts first.
