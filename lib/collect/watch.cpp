@@ -6,6 +6,7 @@
 #include "collect/manager_reader.h"
 #include "collect/partition_reader.h"
 #include "collect/sa_topology.h"
+#include "collect/table_reader.h"
 #include "mad/pma.h"
 #include "model/silent_nodes.h"
 
@@ -53,6 +54,11 @@ void Watch::take_topology(Topology found) {
     });
   }
   if (options_.parts.partitions) start_part(snapshot_.partitions, start_reading_partitions);
+  if (options_.parts.tables.any()) {
+    start_part(snapshot_.tables, [this](Engine& engine, const Topology& topology, auto done) {
+      return start_reading_tables(engine, topology, options_.parts.tables, done, options_.discovery.sa);
+    });
+  }
   if (!options_.parts.counters.empty()) start_sweep();
   end_task(&snapshot_.topology);
 }

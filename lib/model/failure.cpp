@@ -18,6 +18,8 @@ std::string_view to_string(Failure::Step step) {
       return "counters";
     case Failure::Step::partitions:
       return "partitions";
+    case Failure::Step::tables:
+      return "tables";
   }
   return {};
 }

@@ -30,12 +30,14 @@ std::vector<const Failure*> Snapshot::failures() const {
   add(topology.failures);
   if (counters) add(counters->failures);
   if (partitions) add(partitions->failures);
+  if (tables) add(tables->failures);
   return all;
 }
 
 void Snapshot::keep_only(const Parts& parts) {
   if (!parts.managers) managers.reset();
   if (!parts.partitions) partitions.reset();
+  if (!parts.tables.any()) tables.reset();
   if (parts.counters.empty()) counters.reset();
   if (!counters) return;
   for (PortReading& reading : counters->ports) reading.counters.keep_only(parts.counters);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/counters.h"
+#include "model/forwarding.h"
 #include "model/managers.h"
 #include "model/partitions.h"
 
@@ -35,6 +36,7 @@ struct Parts {
   CounterSet counters;
   bool managers = false;
   bool partitions = false;
+  TableParts tables;
 
   static constexpr Parts all() { return {CounterSet::from_to(Counter{}, Counter{counter_count - 1}), true, true}; }
 };
@@ -48,6 +50,7 @@ struct Snapshot {
   std::optional<CounterSweep> counters;
   std::optional<Managers> managers;
   std::optional<Partitions> partitions;
+  std::optional<Tables> tables;
 
   [[nodiscard]] const Graph& graph() const { return topology.graph; }
   // Of every part, the topology's first.

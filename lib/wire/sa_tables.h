@@ -6,9 +6,6 @@
 // The records that each carry one block of a table in a node.
 namespace ibx {
 
-// IBA 14.2.5.12: for each multicast LID, a mask of 16 ports.
-struct MulticastForwardingBlock : TableBlock<MulticastForwardingBlock, uint16_t, 16, 32> {};
-
 // IBA 15.2.5.4
 struct SlToVlRecord : SaRecord<SlToVlRecord, 16> {
   static constexpr uint16_t id = 0x13;
@@ -38,7 +35,7 @@ struct LinearForwardingRecord : SaRecord<LinearForwardingRecord, 72> {
 struct MulticastForwardingRecord : SaRecord<MulticastForwardingRecord, 72> {
   static constexpr uint16_t id = 0x17;
   static constexpr std::string_view attribute_name = "MFTRecord";
-  static constexpr unsigned first_mlid = 0xc000;
+  static constexpr unsigned first_mlid = MulticastForwardingBlock::first_mlid;
 
   static constexpr Field<Lid> lid{"lid", 0, 16};
   static constexpr Field<uint8_t> position{"position", 16, 4};  // which 16 ports

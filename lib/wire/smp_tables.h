@@ -56,4 +56,24 @@ struct LinearForwardingBlock : TableBlock<LinearForwardingBlock, PortNumber, 8, 
   static constexpr PortNumber no_route = 0xff;
 };
 
+// IBA 14.2.5.12: for each multicast LID, a mask of 16 ports. Bit b at position p is port 16p + b.
+struct MulticastForwardingBlock : TableBlock<MulticastForwardingBlock, uint16_t, 16, 32> {
+  static constexpr uint16_t id = 0x1b;
+  static constexpr std::string_view attribute_name = "MulticastForwardingTable";
+  static constexpr uint16_t first_mlid = 0xc000, most_mlids = 0x3fff;
+  static constexpr unsigned ports_per_mask = 16;
+
+  static constexpr uint32_t modifier(unsigned block, unsigned position) { return position << 28 | block; }
+};
+
+// NVIDIA's ARInfo, of which only this bit has a published meaning that can be relied on.
+struct AdaptiveRoutingInfo : Block<AdaptiveRoutingInfo, 4> {
+  static constexpr uint16_t id = 0xff20;
+  static constexpr std::string_view attribute_name = "ARInfo";
+  static constexpr uint32_t vendor_id = 0x2c9;
+  static constexpr uint16_t first_device_id = 0xc738;  // SwitchX
+
+  static constexpr Field<bool> enabled{"Enabled", 31, 1};
+};
+
 }  // namespace ibx
