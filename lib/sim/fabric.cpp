@@ -74,7 +74,7 @@ void Fabric::send_unsolicited(PortRef from, Lid to, const Mad& mad) {
 
 std::optional<PortRef> Fabric::enter_by_lid(PortRef sender, Lid lid) const {
   const auto owner = port_at(lid);
-  return owner ? routing().arrival(sender, *owner) : std::nullopt;
+  return owner ? routing().arrival(sender, *owner, lid) : std::nullopt;
 }
 
 std::optional<PortRef> Fabric::trace(PortRef sender, const Endpoint& to, const Mad& mad,

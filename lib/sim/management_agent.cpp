@@ -49,12 +49,21 @@ Got get_forwarding_block(const Subnet& subnet, NodeIndex node, uint32_t number) 
   if (number > raw(last_unicast_lid) / LinearForwardingBlock::entries) return no_such_value;
   LinearForwardingBlock block;
   for (unsigned entry = 0; entry < LinearForwardingBlock::entries; ++entry) {
-    const auto to = subnet.port_at(static_cast<Lid>(number * LinearForwardingBlock::entries + entry));
-    const auto path = to ? subnet.routing().path({node, 0}, *to) : std::nullopt;
-    block.put(entry, path ? 0 : LinearForwardingBlock::no_route);
-    if (path && !path->empty()) block.put(entry, path->front().port);
+    const auto lid = static_cast<Lid>(number * LinearForwardingBlock::entries + entry);
+    block.bytes[entry] = subnet.routing().exit_for(node, lid);
   }
   return block.bytes;
+}
+
+Got get_multicast_block(const Subnet& subnet, NodeIndex node, uint32_t modifier) {
+  using Masks = MulticastForwardingBlock;
+  const MulticastTable::Place place{static_cast<uint16_t>(modifier & 0x1ff), static_cast<uint8_t>(modifier >> 28)};
+  const Node& asked = subnet.graph().node(node);
+  if (place.block * Masks::entries >= asked.switch_info.get(SwitchInfo::multicast_capacity) ||
+      place.position > asked.port_count() / Masks::ports_per_mask) {
+    return no_such_value;
+  }
+  return subnet.routing().multicast_block(node, place).bytes;
 }
 
 Got get_sm_info(const Subnet& subnet, PortRef port) {
@@ -139,6 +148,11 @@ Got get_attribute(const Subnet& subnet, PortRef at, uint16_t attribute, uint32_t
       return get_port_attribute(subnet, at, attribute, modifier);
     case LinearForwardingBlock::id:
       return node.is_switch() ? get_forwarding_block(subnet, at.node, modifier) : no_such_attribute;
+    case MulticastForwardingBlock::id:
+      return node.is_switch() ? get_multicast_block(subnet, at.node, modifier) : no_such_attribute;
+    case AdaptiveRoutingInfo::id:
+      if (!subnet.routes_adaptively(at.node)) return no_such_attribute;
+      return data_of(AdaptiveRoutingInfo().set(AdaptiveRoutingInfo::enabled, true));
     case SmInfo::id:
       return get_sm_info(subnet, subnet.end_port(at));
     default:

@@ -1,11 +1,9 @@
 #include "sim/routing.h"
 
-namespace ibx::sim {
+#include <algorithm>
+#include <tuple>
 
-std::optional<PortRef> Routing::active_peer(PortRef port) const {
-  const Port& end = graph_.port(port);
-  return end.info && end.info->get(PortInfo::state) == PortState::active ? end.peer : std::nullopt;
-}
+namespace ibx::sim {
 
 const Routing::Tree& Routing::tree(PortRef from) const {
   if (const auto known = trees_.find(from); known != trees_.end()) return known->second;
@@ -15,7 +13,7 @@ const Routing::Tree& Routing::tree(PortRef from) const {
   Tree& entries = trees_[from] = Tree(graph_.size());
   std::vector<NodeIndex> reached;
   const auto leave_by = [&](PortRef port) {
-    const auto peer = active_peer(port);
+    const auto peer = active_peer(graph_, port);
     if (!peer || peer->node == from.node || entries[peer->node] != 0 || !graph_.node(peer->node).is_switch()) return;
     entries[peer->node] = peer->port;
     reached.push_back(peer->node);
@@ -29,18 +27,18 @@ const Routing::Tree& Routing::tree(PortRef from) const {
   return entries;
 }
 
-std::optional<PortRef> Routing::arrival(PortRef from, PortRef to) const {
+std::optional<PortRef> Routing::shortest_arrival(PortRef from, PortRef to) const {
   if (from == to) return to;
   const Tree& entries = tree(from);
   if (to.port == 0) return entries[to.node] != 0 ? std::optional(PortRef{to.node, entries[to.node]}) : std::nullopt;
-  const auto last = active_peer(to);
+  const auto last = active_peer(graph_, to);
   if (!last) return std::nullopt;
   const bool is_source = from.port == 0 ? last->node == from.node : *last == from;
   return is_source || entries[last->node] != 0 ? std::optional(to) : std::nullopt;
 }
 
-std::optional<std::vector<PortRef>> Routing::path(PortRef from, PortRef to) const {
-  const auto entry = arrival(from, to);
+std::optional<std::vector<PortRef>> Routing::shortest_path(PortRef from, PortRef to) const {
+  const auto entry = shortest_arrival(from, to);
   if (!entry) return std::nullopt;
   std::vector<PortRef> exits;
   if (from == to) return exits;
@@ -51,6 +49,86 @@ std::optional<std::vector<PortRef>> Routing::path(PortRef from, PortRef to) cons
   }
   std::reverse(exits.begin(), exits.end());
   return exits;
+}
+
+std::optional<PortRef> Routing::arrival(PortRef from, PortRef to, std::optional<Lid> lid) const {
+  if (!has_tables()) return shortest_arrival(from, to);
+  const auto exits = follow_tables(from, to, lid.value_or(graph_.node(to.node).lid(to.port)));
+  if (!exits) return std::nullopt;
+  return exits->empty() ? to : graph_.port(exits->back()).peer;
+}
+
+std::optional<std::vector<PortRef>> Routing::path(PortRef from, PortRef to) const {
+  return has_tables() ? follow_tables(from, to, graph_.node(to.node).lid(to.port)) : shortest_path(from, to);
+}
+
+std::optional<std::vector<PortRef>> Routing::follow_tables(PortRef from, PortRef to, Lid lid) const {
+  std::vector<PortRef> exits;
+  for (PortRef at = from; at != to;) {
+    const Node& node = graph_.node(at.node);
+    if (node.is_switch()) at.port = exit_for(at.node, lid);
+    if (at == to) break;
+    const bool is_lost = at.port == 0 || at.port == no_route || at.port > node.port_count() ||
+                         (!node.is_switch() && !exits.empty()) || std::ranges::count(exits, at) != 0;
+    const auto next = is_lost ? std::nullopt : active_peer(graph_, at);
+    if (!next) return std::nullopt;
+    exits.push_back(at);
+    at = *next;
+  }
+  return exits;
+}
+
+const ExitTables& Routing::tables() const {
+  if (tables_.empty()) tables_ = balanced_tables(graph_, owners_);
+  return tables_;
+}
+
+PortNumber Routing::exit_for(NodeIndex node, Lid lid) const {
+  if (const auto set = set_exits_.find({node, lid}); set != set_exits_.end()) return set->second;
+  const std::vector<PortNumber>& exits = tables()[node];
+  return raw(lid) < exits.size() ? exits[raw(lid)] : no_route;
+}
+
+// Every adapter has joined IPoIB's group for broadcasts. Its tree is made of the paths from the first to the others.
+const std::map<NodeIndex, PortMask>& Routing::broadcast_tree() const {
+  if (!broadcast_tree_.empty()) return broadcast_tree_;
+  std::optional<PortRef> first;
+  for (const PortRef member : graph_.end_ports()) {
+    if (member.port == 0 || !active_peer(graph_, member)) continue;
+    if (!first) first = member;
+    for (const PortRef exit : shortest_path(*first, member).value_or(std::vector<PortRef>{})) {
+      for (const PortRef end : {exit, graph_.port(exit).peer.value_or(exit)}) broadcast_tree_[end.node].set(end.port);
+    }
+  }
+  return broadcast_tree_;
+}
+
+MulticastForwardingBlock Routing::multicast_block(NodeIndex node, MulticastTable::Place place) const {
+  using Masks = MulticastForwardingBlock;
+  Masks masks;
+  const auto put = [&](unsigned entry, const PortMask& ports) {
+    masks.put(entry, ((ports >> size_t{place.position} * Masks::ports_per_mask) & PortMask(UINT16_MAX)).to_ulong());
+  };
+  if (place.block == 0 && broadcast_tree().contains(node)) put(0, broadcast_tree().at(node));
+  const unsigned first = Masks::first_mlid + place.block * Masks::entries;
+  for (unsigned entry = 0; entry < Masks::entries; ++entry) {
+    const auto set = set_masks_.find({node, static_cast<Lid>(first + entry)});
+    if (set != set_masks_.end()) put(entry, set->second);
+  }
+  return masks;
+}
+
+void Routing::freeze() {
+  std::ignore = tables();
+  std::ignore = broadcast_tree();
+  is_frozen_ = true;
+}
+
+void Routing::forget() {
+  trees_.clear();
+  if (is_frozen_) return;
+  tables_.clear();
+  broadcast_tree_.clear();
 }
 
 }  // namespace ibx::sim

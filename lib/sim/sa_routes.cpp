@@ -191,35 +191,15 @@ void search_members(SaSearch& search) {
   }
 }
 
-// The group's tree is made of the paths from its first member to the others.
-std::set<PortRef> broadcast_tree(const SaSearch& search) {
-  std::set<PortRef> tree;
-  const auto members = broadcast_members(search);
-  for (const PortRef member : members) {
-    for (const PortRef exit : search.subnet().routing().path(members[0], member).value_or(std::vector<PortRef>{})) {
-      tree.insert({exit, search.subnet().link_peer(exit).value_or(exit)});
-    }
-  }
-  return tree;
-}
-
 void search_multicast_forwarding(SaSearch& search) {
   using Record = MulticastForwardingRecord;
-  constexpr unsigned ports_per_position = 16;
-  const std::set<PortRef> tree = broadcast_tree(search);
   for (const PortRef end : search.end_ports<Record>(Record::lid)) {
     const Node& node = search.subnet().graph().node(end.node);
     if (!node.is_switch()) continue;
-    for (unsigned first = 0; first <= node.port_count(); first += ports_per_position) {
-      uint16_t mask = 0;
-      for (unsigned bit = 0; bit < ports_per_position; ++bit) {
-        if (tree.contains({end.node, static_cast<PortNumber>(first + bit)})) mask |= 1U << bit;
-      }
-      MulticastForwardingBlock table;
-      table.put(0, mask);
+    for (uint8_t position = 0; position <= node.port_count() / MulticastForwardingBlock::ports_per_mask; ++position) {
       Record record;
-      record.set(Record::lid, search.subnet().lid(end)).set(Record::position, first / ports_per_position);
-      search.offer(record.set_part(Record::table, table));
+      record.set(Record::lid, search.subnet().lid(end)).set(Record::position, position);
+      search.offer(record.set_part(Record::table, search.subnet().routing().multicast_block(end.node, {0, position})));
     }
   }
 }

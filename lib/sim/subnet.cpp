@@ -75,7 +75,14 @@ void Subnet::set_lid(PortRef port, Lid lid) {
   index_lids();
 }
 
+void Subnet::enable_adaptive_routing(NodeIndex node) {
+  constexpr uint16_t quantum = 0xd2f0;
+  edit_node(node).info.set(NodeInfo::vendor_id, AdaptiveRoutingInfo::vendor_id).set(NodeInfo::device_id, quantum);
+  adaptive_.insert(node);
+}
+
 void Subnet::index_lids() {
+  routing_.forget();
   by_lid_.clear();
   for_each_end_port(graph_, [this](PortRef end) { claim_lids(end); });
 }
@@ -84,6 +91,7 @@ void Subnet::claim_lids(PortRef end) {
   const Lid first = lid(end);
   if (!is_unicast(first)) return;
   const size_t last = std::min<size_t>(raw(first) + (1U << info(end).get(PortInfo::lmc)) - 1, raw(last_unicast_lid));
+  routing_.forget();
   if (by_lid_.size() <= last) by_lid_.resize(last + 1);
   for (size_t value = raw(first); value <= last; ++value) {
     if (!by_lid_[value]) by_lid_[value] = end;

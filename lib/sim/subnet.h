@@ -55,8 +55,11 @@ class Subnet {
   [[nodiscard]] std::optional<PortRef> port_at(Lid lid) const;
   void set_lid(PortRef port, Lid lid);
   [[nodiscard]] Lid highest_lid() const { return static_cast<Lid>(by_lid_.empty() ? 0 : by_lid_.size() - 1); }
-  // Shortest paths over Active links.
   [[nodiscard]] const Routing& routing() const { return routing_; }
+  [[nodiscard]] Routing& routing() { return routing_; }
+  // Makes it a switch of a model that has it. Packets still follow the linear table.
+  void enable_adaptive_routing(NodeIndex node);
+  [[nodiscard]] bool routes_adaptively(NodeIndex node) const { return adaptive_.contains(node); }
 
   // Cables. link() needs two free ports, and gives `b` the rate of `a`.
   void unlink(PortRef end);
@@ -102,8 +105,9 @@ class Subnet {
   EventLoop& loop_;
   SubnetOptions options_;
   Graph graph_;
-  Routing routing_{graph_};
   std::vector<std::optional<PortRef>> by_lid_;
+  Routing routing_{graph_, by_lid_};
+  std::set<NodeIndex> adaptive_;
   unsigned lowest_free_lid_ = 1;  // none below it is free
   std::optional<PortRef> master_;
   std::map<PortRef, SmInfo> managers_;
