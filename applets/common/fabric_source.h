@@ -27,6 +27,8 @@ class FabricSource {
   [[nodiscard]] const FabricOptions& ports() const { return ports_; }
   // To be changed before take().
   DiscoveryOptions& discovery_options() { return discovery_; }
+  // For an applet that has its own way to say --from.
+  void use_file(std::string path) { from_ = std::move(path); }
   // For an applet that declares --node-name-map itself.
   void use_name_map(std::string path) { name_map_ = std::move(path); }
 

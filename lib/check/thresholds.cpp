@@ -55,6 +55,7 @@ Result<Thresholds> Thresholds::parse(std::string_view text, std::string_view fil
     if (!limit && to_lower(value) != "off")
       return fail("{} is neither a whole number nor 'off'", quoted_excerpt(value));
     thresholds.named_.add(*counter);
+    thresholds.lines_.emplace_back(*counter, limit);
     thresholds.given_[raw(*counter)] = limit;
     return {};
   }));

@@ -33,11 +33,15 @@ class Thresholds {
   // None for a counter that is not watched.
   [[nodiscard]] std::optional<uint64_t> of(Counter counter, const History& history) const;
   [[nodiscard]] CounterSet watched() const;
+  // What the file gives, in its order; none is 'off'.
+  using Given = std::pair<Counter, std::optional<uint64_t>>;
+  [[nodiscard]] const std::vector<Given>& given() const { return lines_; }
   [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
   CounterSet named_;
   std::array<std::optional<uint64_t>, counter_count> given_;
+  std::vector<Given> lines_;
   std::vector<std::string> warnings_;
 };
 

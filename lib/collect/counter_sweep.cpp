@@ -41,7 +41,7 @@ class CounterSweeper final : public Task {
   }
 
   void list_ports() {
-    const std::vector<PortRef> ports = ports_with_counters(graph_);
+    const std::vector<PortRef> ports = options_.ports(graph_);
     sweep_.linked_ports = ports.size();
     sweep_.ports.reserve(ports.size());
     for (const PortRef port : ports) sweep_.ports.push_back({port, graph_.port(port).guid});

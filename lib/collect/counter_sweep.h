@@ -16,13 +16,17 @@ struct AgentTraits {
 };
 using KnownAgents = std::unordered_map<Guid, AgentTraits>;
 
+// Gives the ports to read, in order.
+using PortChooser = std::function<std::vector<PortRef>(const Graph&)>;
+
 struct SweepOptions {
   // For errors only, give `error_counters`: a switch that can sum its ports then costs one MAD while they are all zero.
   CounterSet wanted = standard_counters;
   KnownAgents* known_agents = nullptr;  // filled and used; must outlive the sweep
+  PortChooser ports = ports_with_counters;
 };
 
-// Reads every linked port, with 64-bit counters where a node has them. The graph must outlive the task. `done` runs
+// Reads the ports, with 64-bit counters where a node has them. The graph must outlive the task. `done` runs
 // once, from the event loop.
 std::unique_ptr<Task> start_sweeping(Engine& engine, const Graph& graph, const SweepOptions& options,
                                      std::function<void(CounterSweep)> done);

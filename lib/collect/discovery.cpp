@@ -206,6 +206,8 @@ void DiscoveryWalk::ask_about_fdr10(PortRef port) {
   graph_.port(port).fdr10_unread = true;
   send(read_of<MlnxExtendedPortInfo>(port, port.port, [this, port](const MlnxExtendedPortInfo& info) {
     graph_.port(port).fdr10 = (info.get(MlnxExtendedPortInfo::speed_active) & MlnxExtendedPortInfo::fdr10) != 0;
+    graph_.port(port).fdr10_supported =
+        (info.get(MlnxExtendedPortInfo::speed_supported) & MlnxExtendedPortInfo::fdr10) != 0;
     graph_.port(port).fdr10_unread = false;
   }));
 }

@@ -29,6 +29,12 @@ void Watch::update(std::function<void()> done) {
   is_fresh ? start_sweep() : start_discovery();
 }
 
+void Watch::start_from(Topology topology) {
+  snapshot_.topology = std::move(topology);
+  discovered_at_ = engine_.loop().now();
+  own_and_sm_lid_ = {engine_.port().lid, engine_.port().sm_lid};
+}
+
 Snapshot Watch::take() {
   discovered_at_.reset();
   lids_moved_ = false;
@@ -74,8 +80,9 @@ void Watch::start_part(std::optional<Part>& part, const Start& start) {
 void Watch::start_sweep() {
   sweep_began_ = engine_.loop().now();
   if (!snapshot_.counters) snapshot_.counters.emplace();
-  tasks_[&snapshot_.counters] = start_sweeping(engine_, snapshot_.graph(), {options_.parts.counters, &agents_},
-                                               [this](CounterSweep sweep) { check_sweep(std::move(sweep)); });
+  tasks_[&snapshot_.counters] =
+      start_sweeping(engine_, snapshot_.graph(), {options_.parts.counters, &agents_, options_.swept_ports},
+                     [this](CounterSweep sweep) { check_sweep(std::move(sweep)); });
 }
 
 void Watch::check_sweep(CounterSweep sweep) {

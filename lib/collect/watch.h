@@ -17,6 +17,7 @@ struct WatchOptions {
   Duration rediscover_every{};
   // Keeps in the graph the nodes that have fallen silent, and those behind them. Discovery's failures still name them.
   bool keep_silent_nodes = false;
+  PortChooser swept_ports = ports_with_counters;
 
   [[nodiscard]] WatchOptions for_long_runs() const { return {parts, discovery, std::chrono::minutes(5), true}; }
 };
@@ -26,6 +27,8 @@ class Watch {
  public:
   Watch(Engine& engine, std::string via, WatchOptions options);
 
+  // Takes this topology for a discovery that has just ended.
+  void start_from(Topology topology);
   // `done` runs from the event loop. One update at a time.
   void update(std::function<void()> done);
 

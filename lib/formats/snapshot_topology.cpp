@@ -34,6 +34,7 @@ void put_node(PartWriter& out, const Node& node) {
     out.put(port.guid);
     if (out.put_presence(port.info)) out.put_bytes(PortInfo(*port.info).set(PortInfo::m_key, 0).bytes);
     out.put(port.fdr10);
+    out.put(port.fdr10_supported);
     out.put(port.fdr10_unread);
     out.put(port.lid_unknown);
   }
@@ -56,6 +57,7 @@ void get_node(PartReader& in, Graph& graph) {
     port.guid = in.get<Guid>();
     if (in.get_flag()) port.info = in.get_attribute<PortInfo>().set(PortInfo::m_key, 0);
     port.fdr10 = in.get_flag();
+    port.fdr10_supported = in.get_flag();
     port.fdr10_unread = in.get_flag();
     port.lid_unknown = in.get_flag();
   }

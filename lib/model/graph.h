@@ -37,8 +37,9 @@ struct Port {
   std::optional<PortInfo> info;  // none where it was not read; its M_Key is always zero
   std::optional<PortRef> peer;
   bool fdr10 = false;
-  bool fdr10_unread = false;  // it was asked and did not say, so QDR may stand for FDR10
-  bool lid_unknown = false;   // `info` is from a file that gives no LID. States that a file lacks are `no_change`
+  bool fdr10_supported = false;  // known only where the link is at QDR or FDR10
+  bool fdr10_unread = false;     // it was asked and did not say, so QDR may stand for FDR10
+  bool lid_unknown = false;      // `info` is from a file that gives no LID. States that a file lacks are `no_change`
 
   [[nodiscard]] bool link_up() const { return info && info->get(PortInfo::physical_state) == PhysicalState::link_up; }
 };

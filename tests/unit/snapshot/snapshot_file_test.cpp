@@ -60,8 +60,8 @@ auto members_of(const Failure& failure) {
                     far ? std::optional(std::tuple(far->guid, far->port, far->description)) : std::nullopt);
 }
 auto members_of(const Port& port) {
-  const auto& [guid, info, peer, fdr10, fdr10_unread, lid_unknown] = port;
-  return std::tuple(guid, info, peer, fdr10, fdr10_unread, lid_unknown);
+  const auto& [guid, info, peer, fdr10, fdr10_supported, fdr10_unread, lid_unknown] = port;
+  return std::tuple(guid, info, peer, fdr10, fdr10_supported, fdr10_unread, lid_unknown);
 }
 auto members_of(const PortReading& reading) {
   const auto& [port, guid, time, counters, wide] = reading;
