@@ -26,8 +26,8 @@ class Exporter final : public Command {
     line.file_name("--textfile", "as --once, but replace FILE in one step", textfile_);
     line.seconds("--interval", "time between sweeps (default: 15)", interval_);
     line.seconds("--rediscover", "time between discoveries while nothing changes (default: 300)", rediscover_);
-    line.flag("--error-details", "also read the causes of receive errors",
-              [this] { parts_.counters = standard_counters | error_detail_counters; });
+    line.flag("--error-details", "also read the causes of receive errors and of discards",
+              [this] { parts_.counters = standard_counters | error_detail_counters | discard_detail_counters; });
     source_.declare(line, {.json = false});
     line.example("--via all --listen :9315", "serve every fabric of this host to the network");
     line.example("--textfile /var/lib/prometheus/node-exporter/ibx.prom", "feed node_exporter from cron");

@@ -71,7 +71,7 @@ void report_unreached(FabricCheck& check, const Failures& failures) {
       to_string(first.route.value_or(Route())));
   std::string advice = failures.size() == 1
                            ? "see whether that node has hung, lost its driver or has another M_Key; " +
-                                 check.port_command(port, "reset") + " trains the link again"
+                                 check.commands.retrain(port) + " trains the link again"
                            : "see whether the switch has hung or has another M_Key; restart it if it has hung";
   if (!is_named && !check.criteria.baseline) advice += "; --baseline can name it";
   Finding& finding = check.report_link(kind_for(failures), port, "the link is up, but the far end " + what, advice);

@@ -220,7 +220,7 @@ class Comparison {
     finding.ports.push_back(*port);
     if (!end.info || end.info->get(PortInfo::physical_state) != PhysicalState::disabled) return;
     finding.details.push_back(to_string(check_.end_at(*port)) + " is disabled");
-    finding.advice = "unless it was taken out of service, " + check_.port_command(*port, "enable");
+    finding.advice = "unless it was taken out of service, " + check_.commands.enable(*port);
   }
 
   void report_missing_link(Cable cable) {

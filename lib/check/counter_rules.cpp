@@ -24,7 +24,7 @@ Kind kind_of(const CounterEvidence& evidence) {
   return evidence.counter == Counter::link_downed ? Kind::flapping_link : Kind::rising_errors;
 }
 
-std::string_view remedy_for(Counter counter) {
+std::string remedy_for(const Commands& commands, Counter counter) {
   switch (counter) {
     case Counter::link_downed:
       return "unless a node was restarting, reseat or replace the cable";
@@ -33,7 +33,12 @@ std::string_view remedy_for(Counter counter) {
       return "look for a program that uses a partition (P_Key) that this port is not in";
     case Counter::xmit_wait:
     case Counter::xmit_discards:
-      return "look for congestion or a stalled receiver beyond this port, with 'ibx top'";
+    case Counter::switch_lifetime_discards:
+    case Counter::head_of_queue_discards:
+      return "look for congestion or a stalled receiver beyond this port, with " + commands.ibx("top");
+    case Counter::neighbor_mtu_discards:
+      return "look for a program that sends larger packets than this link's MTU";
+    case Counter::inactive_discards:
     case Counter::rcv_remote_physical_errors:
       return "look for a bad link elsewhere: these packets were damaged before they came here";
     case Counter::rcv_switch_relay_errors:
@@ -73,7 +78,7 @@ void report_trouble(FabricCheck& check, PortRef port, CableTrouble trouble) {
   const Kind kind = kind_of(worst);
   const double seconds = to_seconds(trouble.watched_for);
   std::string problem = "errors over threshold";
-  std::string advice(remedy_for(worst.counter));
+  std::string advice = remedy_for(check.commands, worst.counter);
   if (kind == Kind::flapping_link) {
     problem = fmt::format("went down {} in {:.1f} s", count_of(worst.gained.value_or(0), "time"), seconds);
   } else if (kind == Kind::rising_errors) {
@@ -116,11 +121,13 @@ class CounterJudge {
         if (delta != nullptr) trouble.watched_for = delta->elapsed;
       } else if (evidence.threshold && reading.counters.saturated().contains(counter)) {
         check_.verdict.unchecked.push_back(
-            {"counters", fmt::format("{} of {}: it is stuck at its largest value, {}; {} clears it", to_string(counter),
-                                     to_string(evidence.at), evidence.value, clearing_command(reading, {counter}))});
+            {"counters",
+             fmt::format("{} of {}: it is stuck at its largest value, {}; {} clears it", to_string(counter),
+                         to_string(evidence.at), evidence.value, check_.commands.clear(reading, {counter}))});
       }
     }
-    if (!bad.empty()) troubles_[check_.leading_end(reading.port)].clearing.push_back(clearing_command(reading, bad));
+    if (!bad.empty())
+      troubles_[check_.leading_end(reading.port)].clearing.push_back(check_.commands.clear(reading, bad));
   }
 
   void report() {
@@ -128,12 +135,6 @@ class CounterJudge {
   }
 
  private:
-  [[nodiscard]] std::string clearing_command(const PortReading& reading, CounterSet counters) const {
-    return check_.command(
-        "perfquery", fmt::format("{}-R {} {}", (reading.wide & counters).empty() ? "" : "-x ",
-                                 raw(check_.graph.node(reading.port.node).lid(reading.port.port)), reading.port.port));
-  }
-
   FabricCheck& check_;
   std::map<PortRef, CableTrouble> troubles_;  // by the leading end
 };

@@ -38,17 +38,4 @@ Finding& FabricCheck::report(Kind kind, std::string subject, std::vector<LinkEnd
   return verdict.findings.back();
 }
 
-std::string FabricCheck::command(std::string_view applet, std::string_view arguments) const {
-  const std::string_view via = circumstances.via;
-  return fmt::format("'ibx {}{}{} {}'", applet, via.empty() ? "" : " --via ", via, arguments);
-}
-
-std::string FabricCheck::port_command(PortRef port, std::string_view action) const {
-  const Node& node = graph.node(port.node);
-  // An address is a port's GUID, which on an adapter is not the node's.
-  std::string address = graph.port(port).guid != Guid{} ? to_string(graph.port(port).guid) : "ADDRESS";
-  if (snapshot.topology.has_routes()) address = "-D " + to_string(node.route);
-  return command("portstate", fmt::format("{} {} {}", address, port.port, action));
-}
-
 }  // namespace ibx::check

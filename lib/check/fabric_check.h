@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "check/advice.h"
 #include "check/diagnosis.h"
 
 namespace ibx::check {
@@ -32,11 +33,6 @@ struct FabricCheck {
   // Adds a finding about the link at `port`, or about the given ends.
   Finding& report_link(Kind kind, PortRef port, std::string problem, std::string advice);
   Finding& report(Kind kind, std::string subject, std::vector<LinkEnd> ends, std::string problem, std::string advice);
-
-  // 'ibx APPLET --via PORT ARGUMENTS'
-  [[nodiscard]] std::string command(std::string_view applet, std::string_view arguments) const;
-  // The portstate command for a port, by directed route since LIDs may not work.
-  [[nodiscard]] std::string port_command(PortRef port, std::string_view action) const;
 };
 
 // The rules, in the order in which they run.

@@ -224,11 +224,11 @@ std::string rate_advice(const FabricCheck& check, const Link& link, const Expect
   }
   if (const auto end = end_without(check.graph, link, expected, Allowed::enabled)) {
     return fmt::format("{} supports {} but does not have it enabled; {} shows its settings",
-                       to_string(check.end_at(*end)), to_string(expected), check.port_command(*end, "query"));
+                       to_string(check.end_at(*end)), to_string(expected), check.commands.show_settings(*end));
   }
   return fmt::format("{}, then {}; replace the cable if this stays",
                      is_narrow ? "reseat the cable at both ends" : "see that the cable is rated for that speed",
-                     check.port_command(check.leading_end(link.a), "reset"));
+                     check.commands.retrain(check.leading_end(link.a)));
 }
 
 }  // namespace

@@ -195,7 +195,7 @@ void check_link_states(FabricCheck& check) {
     check.report_link(Kind::inactive_link, link.a,
                       fmt::format("up but in {}, not Active, so no data can pass", to_string(state_of(graph, link))),
                       "if it has not just come up, read the subnet manager's log; " +
-                          check.port_command(check.leading_end(link.a), "reset") + " trains it again");
+                          check.commands.retrain(check.leading_end(link.a)) + " trains it again");
   }
 }
 

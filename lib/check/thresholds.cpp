@@ -7,7 +7,8 @@ namespace ibx::check {
 namespace {
 
 constexpr size_t most_threshold_warnings = 20;
-constexpr CounterSet judgeable_counters = congestion_counters | error_counters | error_detail_counters;
+constexpr CounterSet judgeable_counters =
+    congestion_counters | error_counters | error_detail_counters | discard_detail_counters;
 
 // Waits, discards, relay errors and dropped SMPs come with congestion or any reboot, and a remote error is the echo
 // of a bad link elsewhere: none of them has a default.

@@ -8,8 +8,8 @@ namespace ibx {
 namespace {
 
 // Each gives only what the ones before it did not.
-const std::array<const PmaAttribute*, 3> sweep_attributes{&pma::extended_counters, &pma::port_counters,
-                                                          &pma::rcv_error_details};
+const std::array<const PmaAttribute*, 4> sweep_attributes{&pma::extended_counters, &pma::port_counters,
+                                                          &pma::rcv_error_details, &pma::xmit_discard_details};
 
 }  // namespace
 
@@ -86,8 +86,7 @@ void AgentReader::advance() {
 bool AgentReader::begin_next_attribute() {
   while (attributes_begun_ < sweep_attributes.size()) {
     attribute_ = sweep_attributes[attributes_begun_++];
-    if (attribute_ == &pma::rcv_error_details && !outcome_.traits->has_error_details) continue;
-    taken_ = missing_ & attribute_->counters(outcome_.traits->capabilities);
+    taken_ = (missing_ - outcome_.traits->refused) & attribute_->counters(outcome_.traits->capabilities);
     if (taken_.empty()) continue;
     missing_ = missing_ - taken_;
     if (sum_may_spare_the_ports()) {
@@ -121,8 +120,8 @@ void AgentReader::store(PortReading& reading, const PmaData& data) const {
 // An optional attribute that the agent turns out to lack is no failure.
 bool AgentReader::do_without_attribute() {
   if (attribute_ == &pma::port_counters) return false;
-  if (attribute_ == &pma::rcv_error_details) {
-    outcome_.traits->has_error_details = false;
+  if (attribute_ != &pma::extended_counters) {
+    outcome_.traits->refused = outcome_.traits->refused | taken_;
   } else {
     outcome_.traits->capabilities.bits &=
         ~uint64_t{PmaCapabilities::extended | PmaCapabilities::extended_without_unicast};

@@ -12,7 +12,7 @@ namespace ibx {
 // Clear it on rediscovery, since firmware may have changed and nodes may have gone.
 struct AgentTraits {
   PmaCapabilities capabilities;
-  bool has_error_details = true;
+  CounterSet refused;  // those of optional attributes that it turned out to lack
 };
 using KnownAgents = std::unordered_map<Guid, AgentTraits>;
 

@@ -39,7 +39,7 @@ struct KindMetrics {
         duration(named("collect_duration_seconds"), "Time from the first request to this node to its last answer."),
         error(named("collect_error"), "1 if this node could not be asked, or refused."),
         timeout(named("collect_timeout"), "1 if this node did not answer.") {
-    for (const Counter counter : standard_counters | error_detail_counters) {
+    for (const Counter counter : Parts::all().counters) {
       counters.emplace_back(
           named(fmt::format("port_{}_total", metric_stem(counter))),
           fmt::format("{}{}.", to_string(counter), data_counters.contains(counter) ? " in bytes" : ""));

@@ -43,9 +43,14 @@ enum class Counter : uint8_t {
   dlid_mapping_errors,
   vl_mapping_errors,
   looping_errors,
+  // The causes of xmit_discards, which cost another.
+  inactive_discards,
+  neighbor_mtu_discards,
+  switch_lifetime_discards,
+  head_of_queue_discards,
 };
 
-inline constexpr size_t counter_count = raw(Counter::looping_errors) + 1;
+inline constexpr size_t counter_count = raw(Counter::head_of_queue_discards) + 1;
 inline constexpr uint64_t octets_per_data_unit = 4;
 
 struct CounterNames {
@@ -83,6 +88,10 @@ inline constexpr auto counter_names = std::to_array<CounterNames>({
     {Counter::dlid_mapping_errors, "PortDLIDMappingErrors", "dli_mapping_errors"},
     {Counter::vl_mapping_errors, "PortVLMappingErrors", "vl_mapping_errors"},
     {Counter::looping_errors, "PortLoopingErrors", "looping_errors"},
+    {Counter::inactive_discards, "PortInactiveDiscards", "inactive_discards"},
+    {Counter::neighbor_mtu_discards, "PortNeighborMTUDiscards", "neighbor_mtu_discards"},
+    {Counter::switch_lifetime_discards, "PortSwLifetimeLimitDiscards", "sw_lifetime_limit_discards"},
+    {Counter::head_of_queue_discards, "PortSwHOQLifetimeLimitDiscards", "sw_hoq_lifetime_limit_discards"},
 });
 static_assert(has_row_for_each(counter_names, counter_count));
 
@@ -144,5 +153,7 @@ inline constexpr CounterSet congestion_counters{Counter::xmit_wait};
 inline constexpr CounterSet standard_counters = traffic_counters | congestion_counters | error_counters;
 inline constexpr CounterSet error_detail_counters =
     CounterSet::from_to(Counter::local_physical_errors, Counter::looping_errors);
+inline constexpr CounterSet discard_detail_counters =
+    CounterSet::from_to(Counter::inactive_discards, Counter::head_of_queue_discards);
 
 }  // namespace ibx

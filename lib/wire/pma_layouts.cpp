@@ -93,11 +93,11 @@ constexpr auto rcv_error_fields = group(                   //
     counter(Counter::vl_mapping_errors, 96, 16, 4),        //
     counter(Counter::looping_errors, 112, 16, 5));
 
-constexpr auto discard_fields = group(                //
-    count("PortInactiveDiscards", 32, 16, 0),         //
-    count("PortNeighborMTUDiscards", 48, 16, 1),      //
-    count("PortSwLifetimeLimitDiscards", 64, 16, 2),  //
-    count("PortSwHOQLifetimeLimitDiscards", 80, 16, 3));
+constexpr auto discard_fields = group(                      //
+    counter(Counter::inactive_discards, 32, 16, 0),         //
+    counter(Counter::neighbor_mtu_discards, 48, 16, 1),     //
+    counter(Counter::switch_lifetime_discards, 64, 16, 2),  //
+    counter(Counter::head_of_queue_discards, 80, 16, 3));
 
 constexpr auto op_rcv_fields = group(count("PortOpRcvPkts", 32, 32, 0), count("PortOpRcvData", 64, 32, 1));
 constexpr auto flow_control_fields = group(count("PortXmitFlowPkts", 32, 32, 0), count("PortRcvFlowPkts", 64, 32, 1));
