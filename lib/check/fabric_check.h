@@ -13,6 +13,7 @@ struct FabricCheck {
   const Criteria& criteria;
   const Circumstances& circumstances;
   const Graph& graph = snapshot.graph();
+  const Commands commands{snapshot, circumstances.via};
   // This fabric as the baseline's file has it. Null with no baseline, with a plan, or with a file of other fabrics.
   const Snapshot* baseline_snapshot = criteria.baseline ? criteria.baseline->snapshot_of(graph) : nullptr;
 
