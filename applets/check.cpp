@@ -1,4 +1,4 @@
-#include "applets/common/fabric_source.h"
+#include "applets/common/verdict_options.h"
 #include "check/diagnosis.h"
 #include "check/verdict_output.h"
 #include "formats/fabric_file.h"
@@ -24,15 +24,18 @@ class CheckCommand final : public Command {
     line.file_name("--threshold-file,--thresholds",
                    fmt::format("Limits for error counters (default: {})", ibx::check::Thresholds::default_path),
                    thresholds_);
+    reporting_.declare(line);
     source_.declare(line);
     line.example("", "Say what is wrong with the fabric on the first active port");
     line.example("--via sim", "See the faults of the embedded demonstration fabric");
     line.example("--baseline good.topo", "Also say what has changed since 'ibx discover good.topo'");
     line.example("--via all --expect 4xHDR --interval 10 --json", "Check every fabric for a monitoring system");
+    line.example("--nagios --fail-on warning --ignore known-faults", "Run as a plugin of Nagios or Icinga");
     line.notes("Exit status: 0 healthy, 1 findings, 2 usage, 3 no findings but something could not be checked.");
   }
 
   Result<int> run(Context& context) override {
+    IBX_TRY(reporting_.prepare(source_));
     IBX_TRY(load_criteria(context));
     std::vector<Snapshot> earlier;
     if (interval_) {
@@ -47,10 +50,7 @@ class CheckCommand final : public Command {
           diagnose(snapshots[i], criteria_,
                    {interval_ ? &earlier[i] : nullptr, snapshots, source_.via_for_advice(snapshots[i])}));
     }
-    source_.print(
-        context, snapshots, [&](size_t i) { write_text(context.out, snapshots[i].via, verdicts[i]); },
-        [&](JsonWriter& json, size_t i) { write_json(json, verdicts[i]); });
-    return ibx::check::exit_status_of(verdicts);
+    return reporting_.report(context, source_, snapshots, std::move(verdicts));
   }
 
  private:
@@ -70,6 +70,7 @@ class CheckCommand final : public Command {
   Criteria criteria_;
   std::string baseline_, thresholds_;
   std::optional<Duration> interval_;
+  VerdictOptions reporting_;
   FabricSource source_;
 };
 

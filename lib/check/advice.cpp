@@ -22,7 +22,8 @@ std::string shell_word(std::string_view word) {
   std::string quoted;
   for (const char letter : word) {
     const auto byte = static_cast<unsigned char>(letter);
-    if (byte < ' ' || byte == 0x7f) {
+    // To Nagios a bar begins the performance data, even after a backslash.
+    if (byte < ' ' || byte == 0x7f || byte == '|') {
       quoted += fmt::format("$'\\{:03o}'", byte);
       continue;
     }

@@ -111,6 +111,7 @@ struct Verdict {
   std::optional<std::vector<ManagerStanding>> managers;  // masters first, then by priority; none if not asked
   std::vector<Finding> findings;                         // worst first
   std::vector<Gap> unchecked;
+  std::vector<Finding> ignored;  // known faults, which are only counted
 };
 
 }  // namespace ibx::check

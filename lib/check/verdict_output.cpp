@@ -32,18 +32,23 @@ void write_gaps(Output& out, std::span<const Gap> gaps, const Painter& paint) {
   if (gaps.size() > most_gaps_shown) out.print("and {} more, which --json lists\n", gaps.size() - most_gaps_shown);
 }
 
-std::string summary_of(const Verdict& verdict, const Painter& paint) {
+std::string summary_of_findings(const Verdict& verdict, const Painter& paint) {
   if (verdict.findings.empty()) {
-    if (verdict.unchecked.empty()) return paint(Style::bold_good, "healthy");
+    if (verdict.unchecked.empty())
+      return paint(Style::bold_good, verdict.ignored.empty() ? "healthy" : "no new findings");
     return paint(Style::bold_warning, verdict.nodes == 0 ? "not checked" : "no findings, but not all could be checked");
   }
   std::vector<std::string> counts;
   for (const Severity severity : severities) {
-    const auto count = static_cast<size_t>(
-        std::ranges::count(verdict.findings, severity, [](const Finding& one) { return severity_of(one.kind); }));
+    const size_t count = count_findings(verdict, severity);
     if (count != 0) counts.push_back(paint(style_of(severity), count_of(count, to_string(severity))));
   }
   return join(counts, ", ") + (verdict.unchecked.empty() ? "" : "; not all could be checked");
+}
+
+std::string summary_of(const Verdict& verdict, const Painter& paint) {
+  const std::string summary = summary_of_findings(verdict, paint);
+  return verdict.ignored.empty() ? summary : fmt::format("{}; {} ignored", summary, verdict.ignored.size());
 }
 
 void write_evidence(JsonWriter& json, const CounterEvidence& evidence) {
@@ -86,8 +91,18 @@ void write_gap_object(JsonWriter& json, const Gap& gap) {
 
 }  // namespace
 
-int exit_status_of(std::span<const Verdict> verdicts) {
-  if (std::ranges::any_of(verdicts, [](const Verdict& one) { return !one.findings.empty(); })) return exit_findings;
+size_t count_findings(const Verdict& verdict, Severity severity) {
+  return static_cast<size_t>(
+      std::ranges::count(verdict.findings, severity, [](const Finding& one) { return severity_of(one.kind); }));
+}
+
+std::string summary_text(const Verdict& verdict) { return summary_of(verdict, Painter(Output())); }
+
+int exit_status_of(std::span<const Verdict> verdicts, Severity fail_on) {
+  const auto fails = [fail_on](const Finding& finding) { return severity_of(finding.kind) <= fail_on; };
+  for (const Verdict& verdict : verdicts) {
+    if (std::ranges::any_of(verdict.findings, fails)) return exit_findings;
+  }
   return std::ranges::all_of(verdicts, [](const Verdict& one) { return one.unchecked.empty(); }) ? 0 : exit_unchecked;
 }
 
@@ -115,6 +130,7 @@ void write_json(JsonWriter& json, const Verdict& verdict) {
   ibx::write_json(json.key("master_sm"), verdict.master_sm);
   write_list(json, "findings", verdict.findings, write_finding_object);
   write_list(json, "unchecked", verdict.unchecked, write_gap_object);
+  write_list(json, "ignored", verdict.ignored, write_finding_object);
 }
 
 }  // namespace ibx::check

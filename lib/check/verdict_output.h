@@ -11,8 +11,12 @@ namespace ibx::check {
 inline constexpr int exit_findings = 1;
 inline constexpr int exit_unchecked = 3;
 
-// Findings in any fabric come before something unchecked; with neither it is 0.
-int exit_status_of(std::span<const Verdict> verdicts);
+// Findings at least as bad as `fail_on`, in any fabric, come before something unchecked; with neither it is 0.
+int exit_status_of(std::span<const Verdict> verdicts, Severity fail_on = Severity::notice);
+
+size_t count_findings(const Verdict& verdict, Severity severity);
+// "2 errors, 1 warning; 3 ignored", with no colour.
+std::string summary_text(const Verdict& verdict);
 
 // A line on what was read, then write_findings().
 void write_text(Output& out, std::string_view via, const Verdict& verdict);

@@ -1,0 +1,72 @@
+#include "applets/common/verdict_options.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "check/plugin_output.h"
+#include "check/verdict_output.h"
+
+namespace ibx::applets {
+
+using ibx::check::PluginState;
+using ibx::check::Verdict;
+
+void VerdictOptions::declare(CommandLine& line) {
+  line.option("--fail-on", "error|warning|notice", "The mildest finding that makes the run fail (default: notice)",
+              [this](std::string_view name) -> Result<> {
+                const auto severity = ibx::check::parse_severity(to_lower(name));
+                if (!severity) return usage_error("'{}' is not error, warning or notice", name);
+                fail_on_ = *severity;
+                return {};
+              });
+  line.file_name("--ignore", "Only count the known faults in FILE, such as: slow_link \"leaf2\" port 3", ignore_path_);
+  line.flag("--nagios", "Put the verdict first, and exit with 0 for OK, 1 WARNING, 2 CRITICAL or 3 UNKNOWN",
+            as_plugin_);
+}
+
+Result<> VerdictOptions::prepare(const FabricSource& source) {
+  if (as_plugin_ && source.json()) return usage_error("give either --nagios or --json, not both");
+  if (!ignore_path_.empty()) known_faults_ = IBX_TRY(ibx::check::IgnoreList::load(ignore_path_));
+  return {};
+}
+
+int VerdictOptions::report(const Context& context, const FabricSource& source, std::span<const Snapshot> snapshots,
+                           std::vector<Verdict> verdicts, Writers writers) const {
+  if (!writers.text) {
+    writers.text = [&](Output& out, size_t i, const Verdict& verdict) { write_text(out, snapshots[i].via, verdict); };
+  }
+  if (!writers.json) writers.json = [](JsonWriter& json, size_t, const Verdict& verdict) { write_json(json, verdict); };
+  const std::vector<std::string> unused = known_faults_.apply(verdicts);
+  if (!as_plugin_) {
+    for (const std::string& message : unused) context.report(message);
+    source.print(
+        context, snapshots, [&](size_t i) { writers.text(context.out, i, verdicts[i]); },
+        [&](JsonWriter& json, size_t i) { writers.json(json, i, verdicts[i]); });
+    return exit_status_of(verdicts, fail_on_);
+  }
+
+  // A plugin's stderr is not shown, so all goes to stdout.
+  for (const std::string& via : source.ports().missed_ports()) {
+    verdicts.front().unchecked.push_back({"fabric", fmt::format("the fabric on {}: it could not be opened", via)});
+  }
+  Output details;
+  for (size_t i = 0; i < verdicts.size(); ++i) writers.text(details, i, verdicts[i]);
+  for (const std::string& message : unused) details.print("{}\n", without_controls(message));
+  const PluginState state = plugin_state_of(verdicts, fail_on_);
+  context.out.print("{}\n{}", plugin_headline(state, snapshots, verdicts), ibx::check::without_bars(details.text()));
+  return raw(state);
+}
+
+bool runs_as_plugin(const CommandLine& line, std::span<const std::string> arguments) {
+  constexpr std::string_view option = "--nagios", shortest = "--na";
+  return line.has(option) && std::ranges::any_of(arguments, [&](const std::string& word) {
+           return word.starts_with(shortest) && option.starts_with(word.substr(0, word.find('=')));
+         });
+}
+
+int report_as_plugin(const Context& context, const Error& error) {
+  context.out.print("{}\n", plugin_headline(PluginState::unknown, error.message));
+  return raw(PluginState::unknown);
+}
+
+}  // namespace ibx::applets

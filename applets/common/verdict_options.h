@@ -1,0 +1,36 @@
+#pragma once
+
+#include "applets/common/fabric_source.h"
+#include "check/ignore_list.h"
+
+namespace ibx::applets {
+
+// --fail-on, --ignore and --nagios, and the printing of verdicts, for every applet that judges fabrics.
+class VerdictOptions {
+ public:
+  // How a fabric is written, given its place among the snapshots. The defaults are check's write_text and write_json.
+  struct Writers {
+    std::function<void(Output&, size_t, const ibx::check::Verdict&)> text;
+    std::function<void(JsonWriter&, size_t, const ibx::check::Verdict&)> json;
+  };
+
+  void declare(CommandLine& line);
+  // Reads the list of known faults. Call it before the fabric is read, so that a mistake costs no sweep.
+  Result<> prepare(const FabricSource& source);
+  // Prints a verdict for each snapshot, and gives the exit status.
+  int report(const Context& context, const FabricSource& source, std::span<const Snapshot> snapshots,
+             std::vector<ibx::check::Verdict> verdicts, Writers writers = {}) const;
+
+ private:
+  ibx::check::Severity fail_on_ = ibx::check::Severity::notice;
+  bool as_plugin_ = false;
+  std::string ignore_path_;
+  ibx::check::IgnoreList known_faults_;
+};
+
+// Whether --nagios was typed, even on a line that cannot be parsed.
+bool runs_as_plugin(const CommandLine& line, std::span<const std::string> arguments);
+// Nagios reads only stdout, and would take the status of a usage error for CRITICAL. Gives the status.
+int report_as_plugin(const Context& context, const Error& error);
+
+}  // namespace ibx::applets
