@@ -9,6 +9,7 @@
 
 #include "applet_list.h"
 #include "applets/common/applet.h"
+#include "applets/common/lacking_tools.h"
 #include "applets/common/suggestion.h"
 
 namespace ibx::applets {
@@ -45,7 +46,7 @@ void print_overview(Output& out) {
   out.write("ibx manages InfiniBand fabrics.\n\nUsage: ibx APPLET [OPTIONS], or call it by an applet's name\n");
   out.write("       ibx --help | --version | --list\n\nApplets:\n");
   for (const Applet* applet : applet_table) {
-    out.print("  {:<11} {}{}\n", applet->name, applet->summary,
+    out.print("  {:<13} {}{}\n", applet->name, applet->summary,
               applet->alias.empty() ? "" : fmt::format(" (also {})", applet->alias));
   }
   out.write(
@@ -93,6 +94,12 @@ int dispatch(std::vector<std::string> words, Context& context) {
   }
   if (words.size() == 2 && words[0] == "help") words = {words[1], "--help"};
   const std::string first = words.empty() ? "" : words[0];
+  for (const std::string& name : {called_as, first}) {
+    if (const auto advice = advice_on_lacking_tool(name)) {
+      context.report(*advice);
+      return exit_usage;
+    }
+  }
   const Applet* applet = find_applet(first);
   if (applet == nullptr) return run_top_level(first, context);
   context.program = "ibx " + first;

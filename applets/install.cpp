@@ -1,8 +1,15 @@
+#include <algorithm>
+#include <array>
+
 #include "applets/common/applet.h"
 #include "install/installer.h"
 
 namespace ibx::applets::install {
 namespace {
+
+// Scripts count on these links when install succeeds, and on its success whatever else the folder holds.
+constexpr std::array<std::string_view, 9> required_links{"ibnetdiscover", "perfquery", "saquery", "smpquery", "ibacm",
+                                                         "ib_acme",       "discover",  "acme",    "acmd"};
 
 std::vector<std::string> links_for(std::span<const Applet* const> built_in) {
   std::vector<std::string> links;
@@ -24,16 +31,23 @@ class Install : public Command {
     line.example("--hard image/usr/bin", "Add ibx to an image that is being built");
     line.notes(
         "The links have the names of the stock programs that ibx replaces, and discover, acme and acmd. Another "
-        "version of ibx is replaced. If anything else has one of the names, nothing is changed.");
+        "version of ibx is replaced. If anything else is named ibx, ibnetdiscover, perfquery, saquery, smpquery, "
+        "ibacm, ib_acme, discover, acme or acmd, nothing is changed. Under any other name it is left, with a note.");
   }
 
   Result<int> run(Context& context) override {
     wanted_.binary = running_binary();
     wanted_.folder = folders_.front();
-    wanted_.links = links_for(context.applets);
+    for (const std::string& name : links_for(context.applets)) {
+      (std::ranges::count(required_links, name) != 0 ? wanted_.links : wanted_.optional_links).push_back(name);
+    }
     const auto files = IBX_TRY(install_binary(wanted_));
     for (const InstalledFile& file : files) {
-      if (verbose_) context.out.print("{} {}\n", file.changed ? "made" : "kept", file.path);
+      if (file.outcome == InstalledFile::Outcome::left_foreign) {
+        context.report(fmt::format("left {} as it is, because it is not ibx; remove it or use --force", file.path));
+      } else if (verbose_) {
+        context.out.print("{} {}\n", file.outcome == InstalledFile::Outcome::made ? "made" : "kept", file.path);
+      }
     }
     return exit_success;
   }

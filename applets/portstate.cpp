@@ -33,7 +33,8 @@ class PortStateCommand final : public Command {
     line.operands("ADDRESS PORT [enable|disable|reset]",
                   "ADDRESS is a node's name, LID, GUID, GID or directed route; with no action, nothing is changed",
                   words_, 2, 3);
-    line.flag("--force", "Take a link down even if this command reaches the node through it", force_);
+    line.flag("--force", "Take a link down even if this command reaches the node through it, or the only SM needs it",
+              force_);
     line.flag("--json", "Print JSON", json_);
     address_.declare(line);
     fabric_.declare(line);
@@ -61,6 +62,7 @@ class PortStateCommand final : public Command {
     PortControl control = IBX_TRY(PortControl::reach(*connection.engine, route, *port));
 
     const std::string name = names.name_of(control.node_guid(), control.description());
+    const std::optional<LinkEnd> far_end = control.far_end(names);
     const auto change = action ? control.apply(*action, force_) : control.status().map([](const PortStatus& now) {
       return PortChange{false, now, now};
     });
@@ -73,9 +75,11 @@ class PortStateCommand final : public Command {
       json.member("guid", control.node_guid());
       json.member("port", *port);
       json.member("route", to_string(route));
+      write_json(json.key("far_end"), far_end);
       write_change(json, *change);
     } else {
       context.out.print("{} port {} (route {}): {}\n", name, *port, to_string(route), change_text(*change));
+      if (far_end) context.out.print("  far end: {}\n", to_string(*far_end));
     }
     return exit_success;
   }

@@ -55,13 +55,23 @@ bool is_runnable_copy(const std::string& path, const std::string& content) {
   return read_file(path, largest_binary).value_or("") == content;
 }
 
+bool is_folder(const std::string& path) {
+  const auto status = status_of_name(path);
+  return status && S_ISDIR(status->st_mode);
+}
+
+// A hard link to the folder's binary is whatever that is, and need not be read again.
+bool is_foreign(const std::string& path, const std::string& binary) {
+  if (!status_of_name(path) || is_symlink_to_sibling(path)) return false;
+  return (path == binary || !is_hard_link(path, binary)) && !leads_to_some_ibx(path);
+}
+
+// The binary's path comes first.
 Result<> check_replaceable(const std::vector<std::string>& paths, bool force) {
   std::vector<std::string> foreign;
   for (const std::string& path : paths) {
-    const auto status = status_of_name(path);
-    if (!status) continue;
-    if (S_ISDIR(status->st_mode)) return fail("{} is a folder; move it away first", path);
-    if (!force && !is_symlink_to_sibling(path) && !leads_to_some_ibx(path)) foreign.push_back(path);
+    if (is_folder(path)) return fail("{} is a folder; move it away first", path);
+    if (!force && is_foreign(path, paths.front())) foreign.push_back(path);
   }
   if (foreign.empty()) return {};
   return fail("nothing was installed, because other programs are in the way: {}; choose another folder, or use --force",
@@ -88,19 +98,20 @@ Result<> put_in_place(const std::string& path, const std::function<Result<>(cons
 }
 
 Result<InstalledFile> place_binary(const std::string& path, const std::string& content) {
-  if (is_runnable_copy(path, content)) return InstalledFile{path, false};
+  if (is_runnable_copy(path, content)) return InstalledFile{path, InstalledFile::Outcome::kept};
   IBX_TRY(put_in_place(path, [&](const std::string& draft) { return replace_file(draft, content, executable_mode); }));
-  return InstalledFile{path, true};
+  return InstalledFile{path, InstalledFile::Outcome::made};
 }
 
 Result<InstalledFile> place_link(const std::string& path, const std::string& binary, bool hard) {
-  if (hard ? is_hard_link(path, binary) : is_symlink_to_sibling(path)) return InstalledFile{path, false};
+  if (hard ? is_hard_link(path, binary) : is_symlink_to_sibling(path))
+    return InstalledFile{path, InstalledFile::Outcome::kept};
   IBX_TRY(put_in_place(path, [&](const std::string& draft) -> Result<> {
     const int status = hard ? link(binary.c_str(), draft.c_str()) : symlink(binary_name, draft.c_str());
     if (status != 0) return fail_errno("cannot make the link " + path);
     return {};
   }));
-  return InstalledFile{path, true};
+  return InstalledFile{path, InstalledFile::Outcome::made};
 }
 
 }  // namespace
@@ -113,6 +124,15 @@ Result<std::vector<InstalledFile>> install_binary(const Installation& wanted) {
   for (const std::string& name : wanted.links) paths.push_back(prefix + name);
 
   IBX_TRY(check_replaceable(paths, wanted.force));
+  std::vector<InstalledFile> left;
+  for (const std::string& name : wanted.optional_links) {
+    const std::string path = prefix + name;
+    if (is_folder(path) || (!wanted.force && is_foreign(path, paths.front()))) {
+      left.push_back({path, InstalledFile::Outcome::left_foreign});
+    } else {
+      paths.push_back(path);
+    }
+  }
   IBX_TRY(make_folders(wanted.folder));
   if (access((prefix + ".").c_str(), X_OK) != 0) return fail_errno("cannot install into " + wanted.folder);
   std::vector<InstalledFile> installed;
@@ -120,6 +140,7 @@ Result<std::vector<InstalledFile>> install_binary(const Installation& wanted) {
     auto placed = installed.empty() ? place_binary(path, content) : place_link(path, paths.front(), wanted.hard);
     installed.push_back(IBX_TRY(std::move(placed)));
   }
+  installed.insert(installed.end(), left.begin(), left.end());
   return installed;
 }
 

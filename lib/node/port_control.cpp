@@ -1,13 +1,9 @@
 #include "node/port_control.h"
 
+#include "node/port_guard.h"
+
 namespace ibx {
 namespace {
-
-Route first_hops(const Route& route, size_t hops) {
-  Route part;
-  for (const PortNumber port : route.ports().first(hops)) part = part.then(port).value_or(part);
-  return part;
-}
 
 // Asking a working port to poll would take its link down.
 bool is_needed(PortAction action, PhysicalState now) {
@@ -53,31 +49,27 @@ PortStatus PortControl::status_of(const PortInfo& info) {
 
 Result<PortStatus> PortControl::status() { return status_of(IBX_TRY(reader_.read<PortInfo>(port_))); }
 
-// A typed route may pass through the node before it ends there, so the last hop is not all.
-bool PortControl::carries_route() {
-  if (node_.get(NodeInfo::local_port) == port_) return true;
-  for (size_t hops = 0; hops < route_.hops(); ++hops) {
-    // A node that does not answer is another node, since this one does.
-    const auto passed = read_attribute<NodeInfo>(engine_, SmpAddress::directed(first_hops(route_, hops)));
-    if (!passed || passed->get(NodeInfo::guid) != node_guid()) continue;
-    if (route_.ports()[hops] == port_ || passed->get(NodeInfo::local_port) == port_) return true;
-  }
-  return false;
+// An adapter passes no SMP on, so only the port by which it is reached can be seen through.
+std::optional<Route> PortControl::route_to_far_end() const {
+  const bool is_way_in = node_.get(NodeInfo::local_port) == port_;
+  if (is_way_in && route_.hops() != 0) return first_hops(route_, route_.hops() - 1);
+  return is_way_in || node_.get(NodeInfo::type) == NodeType::switch_node ? route_.then(port_) : std::nullopt;
 }
 
-Failed PortControl::refusal_to_cut() const {
-  const bool is_last_hop = node_.get(NodeInfo::local_port) == port_;
-  const bool from_adapter = engine_.port().name.number != 0;
-  if (is_last_hop && route_.hops() <= (from_adapter ? 1 : 0)) {
-    return fail("port {} has the link of {}, this host's way into the fabric; --force takes it down all the same",
-                port_, to_string(engine_.port().name));
-  }
-  const std::string other_end =
-      is_last_hop ? fmt::format("use the link's other end (-D {} {}), or ",
-                                to_string(first_hops(route_, route_.hops() - 1)), route_.ports().back())
-                  : "";
-  return fail("port {} carries route {}, by which this command reaches the node; {}give --force", port_,
-              to_string(route_), other_end);
+std::optional<LinkEnd> PortControl::far_end(const NodeNameMap& names) {
+  const auto info = reader_.read<PortInfo>(port_);
+  if (port_ == 0 || !info || info->get(PortInfo::physical_state) != PhysicalState::link_up) return std::nullopt;
+  const std::optional<Route> route = route_to_far_end();
+  if (!route) return LinkEnd();
+  SmpReader far(engine_, SmpAddress::directed(*route));
+  const auto node = far.read<NodeInfo>();
+  if (!node) return LinkEnd();
+  const Guid guid = node->get(NodeInfo::guid);
+  const PortNumber number = route->hops() < route_.hops() ? route_.ports().back() : node->get(NodeInfo::local_port);
+  LinkEnd end{.guid = guid, .port = number};
+  if (const auto description = far.read<NodeDescription>()) end.name = names.name_of(guid, description->text());
+  if (const auto addressed = far.capabilities(*node, number)) end.lid = addressed->get(PortInfo::lid);
+  return end;
 }
 
 // An end port may refuse to have the LID 0 written back. Making one up would change more than was asked for.
@@ -108,8 +100,11 @@ Result<std::optional<PortStatus>> PortControl::after_silence(PortAction action, 
 
 Result<PortChange> PortControl::apply(PortAction action, bool force) {
   if (port_ == 0) return fail("port 0 is the switch's own management port, and has no link to change");
-  const bool cuts = action != PortAction::enable && carries_route();
-  if (cuts && !force) return refusal_to_cut();
+  const bool cuts = action != PortAction::enable && carries_route(engine_, reader_.address(), node_, port_);
+  if (cuts && !force) return refusal_to_cut(engine_, reader_.address(), node_, port_);
+  if (action != PortAction::enable && !force && IBX_TRY(status()).physical_state == PhysicalState::link_up) {
+    IBX_TRY(check_keeps_a_manager(engine_, node_guid(), port_));
+  }
 
   // Without this bit a device may take the writer for one that predates extended speeds.
   const bool has_extended = (capabilities_.get(PortInfo::capability_mask) & port_capability::extended_speeds) != 0;

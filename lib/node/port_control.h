@@ -1,6 +1,7 @@
 #pragma once
 
 #include "node/smp_reader.h"
+#include "report/link_end.h"
 #include "wire/link_rate.h"
 
 namespace ibx {
@@ -28,15 +29,17 @@ class PortControl {
   [[nodiscard]] Guid node_guid() const { return node_.get(NodeInfo::guid); }
   [[nodiscard]] std::string_view description() const { return description_.text(); }
   Result<PortStatus> status();
+  // None while the link is down; an empty one if the node there cannot be asked.
+  std::optional<LinkEnd> far_end(const NodeNameMap& names);
 
-  // Sends at most one Set. Without `force` it refuses to take down a link of the route, or the local port's.
+  // Sends at most one Set. Without `force` it refuses to take down a link of the route, the local port's, or the only
+  // subnet manager's.
   Result<PortChange> apply(PortAction action, bool force);
 
  private:
   PortControl(Engine& engine, const Route& route, PortNumber port);
 
-  bool carries_route();
-  [[nodiscard]] Failed refusal_to_cut() const;
+  [[nodiscard]] std::optional<Route> route_to_far_end() const;
   [[nodiscard]] Failed refusal_by_node(const PortInfo& written, const MadFailure& failure) const;
   PortStatus status_of(const PortInfo& info);
   Result<std::optional<PortStatus>> after_silence(PortAction action, bool cuts, const MadFailure& silence);

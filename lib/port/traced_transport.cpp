@@ -26,6 +26,9 @@ class TracedTransport final : public Transport, Transport::Receiver {
   [[nodiscard]] const LocalPort& port() const override { return inner_->port(); }
   Result<> refresh() override { return inner_->refresh(); }
   Result<> serve(MadClass mad_class, Method method) override { return inner_->serve(mad_class, method); }
+  Result<> serve_under_oui(MadClass mad_class, Method method, uint32_t oui) override {
+    return inner_->serve_under_oui(mad_class, method, oui);
+  }
 
   void set_receiver(Transport::Receiver* receiver) override {
     receiver_ = receiver;

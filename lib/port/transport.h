@@ -53,6 +53,10 @@ class Transport {
   // Has others' requests of this class and method delivered too, such as the SA's Reports. Fails if another program on
   // this port serves them.
   virtual Result<> serve(MadClass mad_class, Method method) = 0;
+  // The same for a vendor's class, under an OUI other than the one in its facts.
+  virtual Result<> serve_under_oui(MadClass /*mad_class*/, Method /*method*/, uint32_t oui) {
+    return fail("{} cannot take requests under the OUI {:#08x}", to_string(port().name), oui);
+  }
 };
 
 }  // namespace ibx

@@ -65,12 +65,13 @@ Result<std::unique_ptr<UmadFile>> UmadFile::open(const std::string& path, const 
 }
 
 // Any agent gets the replies to its own requests. With `served` it also gets others' requests of that method.
-Result<uint32_t, int> UmadFile::register_agent(MadClass mad_class, std::optional<Method> served) {
+Result<uint32_t, int> UmadFile::register_agent(MadClass mad_class, std::optional<Method> served,
+                                               std::optional<uint32_t> oui) {
   const ClassFacts facts = facts_of(mad_class);
   umad_reg_attr wanted{};
   wanted.mgmt_class = raw(mad_class);
   wanted.mgmt_class_version = facts.version;
-  wanted.oui = facts.oui;
+  wanted.oui = oui.value_or(facts.oui);
   wanted.rmpp_version = facts.rmpp ? 1 : 0;
   if (served) wanted.method_mask[raw(*served) / 64] = uint64_t{1} << raw(*served) % 64;
   uint32_t agent = 0;
@@ -90,11 +91,11 @@ bool UmadFile::lacks_qp0() {
   return !agent && agent.error() == EPROTONOSUPPORT;
 }
 
-Result<> UmadFile::serve(MadClass mad_class, Method method) {
+Result<> UmadFile::serve(MadClass mad_class, Method method, std::optional<uint32_t> oui) {
   if (served_.contains({mad_class, method})) return {};
   const std::string what = describe_requests(mad_class, method);
   if (is_response(method)) return fail("{}: cannot register for {}: that method is a response", port_, what);
-  const auto agent = register_agent(mad_class, method);
+  const auto agent = register_agent(mad_class, method, oui);
   if (!agent && agent.error() == EINVAL) return fail("{}: another program already takes {}", port_, what);
   if (!agent) return fail("{}: cannot register for {}: {}", port_, what, std::strerror(agent.error()));
   served_.emplace(mad_class, method);

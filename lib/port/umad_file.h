@@ -28,7 +28,7 @@ class UmadFile {
   Result<void, int> send(const Endpoint& to, uint16_t pkey_index, const Mad& mad, Duration listen);
   // Nothing once the queue is empty.
   Result<std::optional<Message>> receive();
-  Result<> serve(MadClass mad_class, Method method);
+  Result<> serve(MadClass mad_class, Method method, std::optional<uint32_t> oui = {});
   // Nothing in sysfs need show this of a virtual function, but the kernel refuses it an agent for SMPs.
   [[nodiscard]] bool lacks_qp0();
   // Whether the device has been taken away since it was opened, if so for good.
@@ -37,7 +37,8 @@ class UmadFile {
 
  private:
   Result<uint32_t, int> agent_for(MadClass mad_class);
-  Result<uint32_t, int> register_agent(MadClass mad_class, std::optional<Method> served = {});
+  Result<uint32_t, int> register_agent(MadClass mad_class, std::optional<Method> served = {},
+                                       std::optional<uint32_t> oui = {});
 
   Descriptor descriptor_;
   std::string port_;

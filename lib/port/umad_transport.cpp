@@ -38,6 +38,9 @@ class UmadTransport final : public Transport {
 
   void set_receiver(Receiver* receiver) override { receiver_ = receiver; }
   Result<> serve(MadClass mad_class, Method method) override { return general_.file->serve(mad_class, method); }
+  Result<> serve_under_oui(MadClass mad_class, Method method, uint32_t oui) override {
+    return general_.file->serve(mad_class, method, oui);
+  }
 
   Result<> send(const Endpoint& to, const Mad& mad, Duration listen) override {
     const bool smp = is_smp(mad.get(Mad::mad_class));

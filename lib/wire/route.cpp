@@ -11,6 +11,12 @@ std::optional<Route> Route::then(PortNumber port) const {
   return longer;
 }
 
+Route first_hops(const Route& route, size_t hops) {
+  Route part;
+  for (const PortNumber port : route.ports().first(hops)) part = part.then(port).value_or(part);
+  return part;
+}
+
 std::string to_string(const Route& route) {
   std::string text = "0";
   for (const PortNumber port : route.ports()) text += "," + std::to_string(port);

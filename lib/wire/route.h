@@ -28,6 +28,9 @@ class Route {
   uint8_t hops_ = 0;
 };
 
+// The start of a route; `hops` must not be more than it has.
+Route first_hops(const Route& route, size_t hops);
+
 // As the stock tools write it, after an entry that is not used: "0,1,7".
 std::string to_string(const Route& route);
 std::optional<Route> parse_route(std::string_view text);

@@ -1,5 +1,6 @@
 """The binary as a whole: how it is linked, how it picks an applet, and what all applets' options share."""
 
+import re
 import subprocess
 
 import pytest
@@ -57,6 +58,14 @@ def test_the_name_that_it_is_called_by_picks_the_applet(ibx, ibx_as):
 def test_a_mistyped_applet_gets_a_suggestion(ibx):
     result = run(ibx, "dicsover")
     assert result.returncode == 2 and "discover" in result.stderr
+
+
+@pytest.mark.parametrize("tool", ["smpdump", "vendstat", "ibccquery", "ibccconfig", "ibsysstat", "ibcacheedit",
+                                  "check_lft_balance", "ibfindnodesusing.pl", "ibidsverify"])
+def test_a_stock_tool_that_it_lacks_gets_the_nearest_command(ibx, ibx_as, applets, tool):
+    for result in run(ibx, tool, "1"), run(ibx_as(tool)), run(ibx_as(tool), "ports"):
+        assert (result.returncode, result.stdout) == (2, "") and tool.removesuffix(".pl") in result.stderr
+        assert re.search(r"nearest is 'ibx (\w+)", result.stderr)[1] in applets
 
 
 def test_options_behave_as_with_getopt(ibx):

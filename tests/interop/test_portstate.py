@@ -20,7 +20,9 @@ def test_disable_changes_only_the_state_and_only_on_its_fabric(make_lab, local_p
     result = lab.ibx("portstate", "--via", f"mlx5_0:{local_port}", "leaf0-0", 2, "disable").checked()
 
     # ibsim keeps the logical state of a disabled port; hardware goes Down.
-    assert result.stdout == f"leaf0-0 port 2 (route 0,{local_port}): Init, LinkUp, 4xEDR -> Init, Disabled\n"
+    change, far_end = result.stdout.splitlines()
+    assert change == f"leaf0-0 port 2 (route 0,{local_port}): Init, LinkUp, 4xEDR -> Init, Disabled"
+    assert far_end.startswith('  far end: "node00001')
     after = port_info(lab, local_port, f"0,{local_port}", 2)
     assert after == before | {"PhysLinkState": "Disabled"}
     assert port_info(lab, other, f"0,{other}", 2) == elsewhere
@@ -40,7 +42,7 @@ def test_shows_a_port_by_any_address(lab):
     lid = port_info(lab, 1, "0,1", 0)["Lid"]
     for address in "leaf0-0", lid, "0,1":
         shown = lab.ibx("portstate", address, 3).checked().stdout
-        assert shown == "leaf0-0 port 3 (route 0,1): Active, LinkUp, 4xEDR\n"
+        assert shown == 'leaf0-0 port 3 (route 0,1): Active, LinkUp, 4xEDR\n  far end: "agg0-0" port 1\n'
 
 
 def test_cuts_its_own_route_only_by_force(make_lab):
@@ -53,8 +55,18 @@ def test_cuts_its_own_route_only_by_force(make_lab):
     assert port_info(lab, 1, "0,1,4,2,3", 1)["PhysLinkState"] == "Disabled"
 
 
+def test_cuts_off_the_only_sm_only_by_force(make_lab):
+    lab = make_lab("-p", "mlx5_0:1=fattree:4", "-p", "mlx5_1:1=fattree:4@node00005")
+    command = "portstate", "--via", "mlx5_1", "leaf0-0", 1, "disable"
+    refused = lab.ibx(*command)
+    assert refused.status == 1 and 'subnet manager on "node00000' in refused.stderr and "--force" in refused.stderr
+    assert "Active, LinkUp" in lab.ibx(*command[:-1]).stdout
+    assert "Disabled" in lab.ibx(*command, "--force").checked().stdout
+
+
 def test_json(lab):
     [fabric] = json.loads(lab.ibx("portstate", "--json", "--via", "sim", "0,1", 2, "disable").stdout)["fabrics"]
+    assert fabric.pop("far_end").keys() == {"guid", "name", "port", "lid"}
     assert fabric == {
         "via": "sim", "node": "leaf1", "guid": "0x0002c90300000000", "port": 2, "route": "0,1",
         "action": "disable", "changed": True,

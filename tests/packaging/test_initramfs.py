@@ -8,7 +8,8 @@ import pytest
 
 from machine import output_of, script_of
 
-STEPS = {"modules": "cat /proc/modules", "discover": "discover --via sim", "link": "readlink /usr/bin/ibnetdiscover"}
+STEPS = {"modules": "cat /proc/modules", "discover": "discover --via sim",
+         "link": "readlink /usr/bin/ibnetdiscover && readlink /usr/bin/ibstat"}
 UNITS = ["ibx-acmd.service", "ibx-acmd.socket", "ibx-exporter.service"]
 SERVICE_STEPS = {
     "device": "modprobe -a crc32_generic rdma_rxe && modprobe dummy numdummies=1 && busybox ip link set dummy0 up && "
@@ -80,7 +81,7 @@ def test_the_image_has_ibx_and_loads_the_modules(request, tool):
     steps = request.getfixturevalue(tool)
     assert {"ib_core", "ib_umad", "mlx5_ib", "mlx4_ib"} <= set(output_of(steps["modules"]).split())
     assert "Switch\t" in output_of(steps["discover"])
-    assert output_of(steps["link"]) == "ibx\n"
+    assert output_of(steps["link"]) == "ibx\nibx\n"
 
 
 def test_the_services_work_inside_their_sandboxes(dracut):

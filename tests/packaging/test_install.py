@@ -6,7 +6,8 @@ import subprocess
 
 import pytest
 
-LINKS = {"ibnetdiscover", "perfquery", "saquery", "smpquery", "ibacm", "ib_acme", "discover", "acme", "acmd"}
+REQUIRED = {"ibnetdiscover", "perfquery", "saquery", "smpquery", "ibacm", "ib_acme", "discover", "acme", "acmd"}
+GENERAL = {"check", "exporter", "install", "ports", "portstate", "snapshot", "top"}
 
 
 def run(*command, **how):
@@ -26,9 +27,11 @@ def installed(ibx, tmp_path):
 
 
 def test_makes_a_copy_and_links_with_no_general_name(ibx, installed):
-    assert set(identities(installed)) == LINKS | {"ibx"}
+    links, applets = set(identities(installed)) - {"ibx"}, set(run(ibx, "--list").stdout.split())
+    stock = {name for name in applets if name.startswith(("ib", "dump_")) or name == "sminfo"}
+    assert REQUIRED | stock <= links <= applets - GENERAL
     assert (installed / "ibx").read_bytes() == ibx.read_bytes()
-    assert {os.readlink(installed / name) for name in LINKS} == {"ibx"}
+    assert {os.readlink(installed / name) for name in links} == {"ibx"}
 
 
 def test_links_work_after_the_image_has_moved(installed, tmp_path):
@@ -47,9 +50,9 @@ def test_a_second_run_changes_nothing_even_from_the_copy(ibx, installed):
 def test_switches_between_hard_and_symbolic_links(ibx, installed):
     for _ in range(2):
         assert run(ibx, "install", "--hard", installed).returncode == 0
-        assert list(identities(installed).values()) == [(installed / "ibx").stat().st_ino] * (len(LINKS) + 1)
+        assert set(identities(installed).values()) == {(installed / "ibx").stat().st_ino}
     assert run(ibx, "install", installed).returncode == 0
-    assert all((installed / name).is_symlink() for name in LINKS)
+    assert [file.name for file in installed.iterdir() if not file.is_symlink()] == ["ibx"]
 
 
 def test_replaces_another_version_and_its_hard_links(ibx, installed):
@@ -83,6 +86,17 @@ def test_what_is_foreign_needs_force(ibx, tmp_path, name, kind):
     assert run(ibx, "install", "--force", folder).returncode == 0
     assert (folder / name).read_bytes() == ibx.read_bytes()
     assert outside.read_text() == "precious"
+
+
+def test_a_foreign_file_with_a_newer_name_is_left(ibx, tmp_path):
+    (tmp_path / "ibstat").write_text("the site's own")
+    (tmp_path / "ibping").mkdir()
+    result = run(ibx, "install", tmp_path)
+    assert result.returncode == 0 and len(result.stderr.splitlines()) == 2
+    assert f"left {tmp_path}/ibstat" in result.stderr and f"left {tmp_path}/ibping" in result.stderr
+    assert (tmp_path / "ibstat").read_text() == "the site's own" and os.readlink(tmp_path / "sminfo") == "ibx"
+    assert run(ibx, "install", "--force", tmp_path).returncode == 0
+    assert os.readlink(tmp_path / "ibstat") == "ibx"
 
 
 def test_says_what_is_wrong_with_the_folder(ibx, tmp_path):

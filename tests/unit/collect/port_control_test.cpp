@@ -83,6 +83,32 @@ TEST_F(PortControlTest, ALostReplyIsMadeUpForByLookingAgain) {
   expect_refusal(apply("0,1", 3, PortAction::reset), "did not confirm");
 }
 
+TEST_F(PortControlTest, NamesTheFarEndInEitherDirection) {
+  const auto far_end = [this](std::string_view route, PortNumber number) {
+    const auto end = PortControl::reach(engine, parse_route(route).value(), number).value().far_end({});
+    return end ? to_string(*end) : "none";
+  };
+  EXPECT_EQ(far_end("0,1", 3), "\"agg0-0\" port 1");
+  EXPECT_EQ(far_end("0,1,3", 1), "\"leaf0-0\" port 3");
+  EXPECT_EQ(far_end("0", 1), "\"leaf0-0\" port 1");
+  fabric.unlink(port("leaf0-0", 2));
+  EXPECT_EQ(far_end("0,1", 2), "none");
+}
+
+TEST_F(PortControlTest, KeepsTheOnlySmJoinedToTheFabric) {
+  fabric.stop_sm(fabric.master_sm().value());
+  fabric.start_sm(port("node00002", 1));
+  expect_refusal(apply("0,1,3,2", 1, PortAction::disable), "subnet manager on \"node00002");
+  // Its leaf may lose one of its two uplinks, and its other host.
+  EXPECT_TRUE(apply("0,1,3,2", 2, PortAction::disable));
+  EXPECT_TRUE(apply("0,1,4", 2, PortAction::disable));
+  expect_refusal(apply("0,1,3", 2, PortAction::reset), "subnet manager on \"node00002");
+  fabric.start_sm(port("node00009", 1), SmState::not_active);
+  expect_refusal(apply("0,1,3", 2, PortAction::disable), "--force");
+  fabric.start_sm(port("node00010", 1), SmState::standby);
+  EXPECT_TRUE(apply("0,1,3", 2, PortAction::disable));
+}
+
 TEST_F(PortControlTest, RefusesPortsThatHaveNoLink) {
   expect_refusal(apply("0,1", 0, PortAction::disable), "management port");
   expect_refusal(apply("0,1,2", 0, PortAction::disable), "begin at 1");
