@@ -2,6 +2,7 @@
 #include "applets/common/fabric_options.h"
 #include "base/json_writer.h"
 #include "base/text.h"
+#include "port/device_files.h"
 #include "report/table.h"
 #include "via/readiness.h"
 
@@ -19,27 +20,34 @@ struct Readiness {
   std::vector<Obstacle> obstacles;
 };
 
-void print_table(std::span<const LocalPort> ports, Output& out) {
+void print_table(std::span<const LocalPort> ports, bool with_models, Output& out) {
   if (ports.empty()) return;
-  TextTable table(out, {{"PORT"},
-                        {"STATE", Align::left, 7},
-                        {"PHYSICAL", Align::left, 8},
-                        {"RATE", Align::left, 8},
-                        {"LID", Align::right, 5},
-                        {"SM LID", Align::right},
-                        {"GUID"}});
+  std::vector<TableColumn> columns{{"PORT"},
+                                   {"STATE", Align::left, 7},
+                                   {"PHYSICAL", Align::left, 8},
+                                   {"RATE", Align::left, 8},
+                                   {"LID", Align::right, 5},
+                                   {"SM LID", Align::right},
+                                   {"GUID"}};
+  if (with_models) columns.insert(columns.end(), {{"FIRMWARE"}, {"MODEL"}, {"BOARD ID"}});
+  TextTable table(out, columns);
   for (const LocalPort& port : ports) {
     const auto lid_text = [&port](Lid lid) {
       return port.is_infiniband && is_unicast(lid) ? std::to_string(raw(lid)) : "-";
     };
     const std::string rate = !port.is_infiniband ? "Ethernet" : port.link_up() ? to_string(port.rate) : "-";
-    table.add({{to_string(port.name)},
-               {std::string(to_string(port.state))},
-               {std::string(to_string(port.physical_state))},
-               {rate},
-               {lid_text(port.lid)},
-               {lid_text(port.sm_lid)},
-               {to_string(port.gid.guid)}});
+    TextTable::Row row{{to_string(port.name)},
+                       {std::string(to_string(port.state))},
+                       {std::string(to_string(port.physical_state))},
+                       {rate},
+                       {lid_text(port.lid)},
+                       {lid_text(port.sm_lid)},
+                       {to_string(port.gid.guid)}};
+    if (with_models) {
+      const DeviceModel device = model_of(DeviceFiles(), port.name.device);
+      for (const auto& fact : {device.firmware, device.model, device.board_id}) row.push_back({fact.value_or("-")});
+    }
+    table.add(row);
   }
   table.print();
 }
@@ -57,6 +65,10 @@ void write_ports(std::span<const LocalPort> ports, JsonWriter& json) {
     json.member("sm_lid", port.sm_lid);
     json.member("guid", port.gid.guid);
     json.member("gid", port.gid);
+    const DeviceModel device = model_of(DeviceFiles(), port.name.device);
+    json.member("firmware", device.firmware);
+    json.member("model", device.model);
+    json.member("board_id", device.board_id);
   }
 }
 
@@ -87,6 +99,7 @@ class Ports final : public Command {
                 });
     line.flag("--json", "Print JSON", json_);
     line.flag("-q,--quiet", "Print no list, only what is wrong", quiet_);
+    line.flag("-v,--verbose", "Also show firmware, model and board id", verbose_);
     fabric_.declare(line);
     line.example("", "List every local port");
     line.example("--wait 120", "In a boot script: go on once any port is Active");
@@ -171,7 +184,7 @@ class Ports final : public Command {
       write_ports(readiness.ports, json);
       if (is_gate()) write_verdict(readiness.obstacles, json);
     } else if (!quiet_) {
-      print_table(readiness.ports, out);
+      print_table(readiness.ports, verbose_, out);
     }
   }
 
@@ -180,6 +193,7 @@ class Ports final : public Command {
   std::optional<RateFloor> floor_;
   bool json_ = false;
   bool quiet_ = false;
+  bool verbose_ = false;
   std::vector<std::string> host_vias_;  // an empty one stands for any port
   std::vector<LocalPort> simulated_;
   LocalPorts::Listing listing_;
