@@ -7,6 +7,7 @@ endif()
 
 set(IBX_APPLETS all CACHE STRING "Applets to build in: 'all', or a list such as 'discover;perfquery'")
 option(IBX_SIM "Build in the embedded fabric (--via sim)" ON)
+option(IBX_VERBS "Link libibverbs, for acmd's multicast protocol and port events" ON)
 option(IBX_TESTS "Build the tests" OFF)
 option(IBX_WERROR "Treat compiler and linker warnings as errors" OFF)
 option(IBX_SANITIZE "Build with ASan and UBSan; the binary is then not static" OFF)
@@ -60,12 +61,28 @@ file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DI
 if(NOT IBX_SIM)
   list(FILTER library_sources EXCLUDE REGEX "^lib/sim/")
 endif()
+if(IBX_VERBS)
+  list(REMOVE_ITEM library_sources lib/acm/verbs/no_verbs.cpp)
+else()
+  list(REMOVE_ITEM library_sources lib/acm/verbs/adapter_port.cpp lib/acm/verbs/queue_pair.cpp)
+endif()
 add_library(ibx_lib STATIC ${library_sources})
 ibx_group_by_folder(ibx_lib)
 target_include_directories(ibx_lib PUBLIC lib ${PROJECT_SOURCE_DIR})
 target_compile_definitions(ibx_lib PUBLIC IBX_SIM=$<BOOL:${IBX_SIM}> IBX_VERSION="${PROJECT_VERSION}"
                                           ASIO_STANDALONE ASIO_DISABLE_THREADS)
 target_link_libraries(ibx_lib PUBLIC ${IBX_UMAD_ARCHIVE} ${IBX_HTTP_PARSER_ARCHIVE} ${IBX_ZLIB_ARCHIVE})
+
+if(IBX_VERBS)
+  foreach(name mlx5 mlx4 ipathverbs ibverbs nl-3)
+    # Some providers carry the version of rdma-core's private interface in their names.
+    find_library(IBX_${name}_ARCHIVE NAMES lib${name}.a lib${name}-rdmav34.a REQUIRED)
+    target_link_libraries(ibx_lib PUBLIC ${IBX_${name}_ARCHIVE})
+  endforeach()
+  add_library(ibx_without_ethernet STATIC lib/acm/verbs/without_ethernet.c)
+  set_target_properties(ibx_without_ethernet PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE OFF)
+  target_link_libraries(ibx_lib PUBLIC ibx_without_ethernet)
+endif()
 
 # An applet is applets/NAME.cpp, with any further files in applets/NAME/.
 file(GLOB applet_names CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/applets applets/*.cpp)
@@ -98,6 +115,10 @@ set_source_files_properties(lib/base/output.cpp lib/wire/field.cpp lib/wire/fiel
 add_executable(ibx main.cpp)
 target_link_libraries(ibx PRIVATE ibx_applets)
 target_link_options(ibx PRIVATE -Wl,--gc-sections $<$<NOT:$<BOOL:${IBX_SANITIZE}>>:-static>)
+# See lib/acm/verbs/without_ethernet.c. A call to one of these aborts, so ibx itself must make none.
+if(IBX_VERBS AND NOT IBX_SANITIZE)
+  target_link_options(ibx PRIVATE LINKER:--wrap=getaddrinfo,--wrap=getprotobyname,--wrap=getprotobynumber)
+endif()
 
 if(EXISTS ${PROJECT_SOURCE_DIR}/packaging/CMakeLists.txt)
   add_subdirectory(packaging)

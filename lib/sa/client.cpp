@@ -92,7 +92,7 @@ void SaClient::cancel(SaCallId id) {
 }
 
 SaResult<Endpoint> SaClient::locate() {
-  if (const TimePoint now = engine_.loop().now(); now >= port_fresh_until_) {
+  if (const TimePoint now = engine_.loop().now(); settings_.reads_port && now >= port_fresh_until_) {
     const auto refreshed = engine_.transport().refresh();
     if (!refreshed) return sa_failure(SaFailure::Kind::local, refreshed.error().message);
     port_fresh_until_ = now + port_reading_lifetime;

@@ -39,6 +39,7 @@ using SaResult = Result<T, SaFailure>;
 struct SaSettings {
   uint64_t sm_key = 0;        // zero is untrusted
   std::optional<Lid> sm_lid;  // in place of the port's
+  bool reads_port = true;     // false where the caller keeps the transport's port up to date
 };
 
 // With neither set, a table that times out is asked for once more, and awaited four times as long.
