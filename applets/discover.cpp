@@ -24,11 +24,7 @@ class DiscoverCommand : public Command {
     if (!options_.diff_cache.empty()) report.earlier = IBX_TRY(read_cache_file(options_.diff_cache)).graph;
     report.fabrics = IBX_TRY(options_.load_cache.empty() ? take_fabrics(context) : load_cache());
 
-    if (std::ranges::all_of(report.fabrics, [](const Snapshot& fabric) { return fabric.graph().size() == 0; })) {
-      source_.report_failures(context, report.fabrics);
-      const bool walked = report.fabrics.front().topology.source != Source::subnet_administrator;
-      return fail("found nothing, because {}", walked ? "the local node did not answer" : "the SA gave no topology");
-    }
+    IBX_TRY(source_.require_nodes(context, report.fabrics));
     incomplete_ =
         context.missed_a_port || source_.name_map_error() || !std::ranges::all_of(report.fabrics, &Snapshot::complete);
     const Result<> printed = print(context, report);
@@ -64,11 +60,6 @@ class DiscoverCommand : public Command {
     ProgressLine progress(context);
     source_.discovery_options().on_progress = [&progress](const DiscoveryProgress&) { progress.count_node(); };
     std::vector<Snapshot> fabrics = IBX_TRY(source_.take(context, {}));
-    // What was found before a port went is an arbitrary part, which must not pass for the fabric or replace a cache.
-    for (const Connection& connection :
-         source_.is_live() ? IBX_TRY(source_.connections(context)) : std::span<Connection>()) {
-      if (const auto& lost = connection.engine->port_lost()) return Failed(*lost);
-    }
     if (options_.save_cache.empty() && options_.diff_cache.empty()) return fabrics;
     std::vector<std::string> vias(fabrics.size());
     std::ranges::transform(fabrics, vias.begin(), &Snapshot::via);

@@ -1,5 +1,7 @@
 #include "applets/common/fabric_source.h"
 
+#include <algorithm>
+
 #include "formats/fabric_file.h"
 #include "report/failures.h"
 
@@ -33,6 +35,24 @@ Result<> FabricSource::require_live(std::string_view what) const {
   return usage_error("{} needs a live fabric, so it does not go with --from", what);
 }
 
+Result<> FabricSource::use_file(std::string_view way, std::string path) {
+  if (!is_live()) return usage_error("give either --from or {}, not both", way);
+  if (path.empty()) return usage_error("the file name is empty");
+  from_ = std::move(path);
+  may_name_port_ = true;
+  return {};
+}
+
+Result<> FabricSource::require_nodes(const Context& context, std::span<const Snapshot> snapshots) {
+  for (const Connection& connection : connections_) {
+    if (const auto& lost = connection.engine->port_lost()) return Failed(*lost);
+  }
+  if (std::ranges::any_of(snapshots, [](const Snapshot& each) { return each.graph().size() != 0; })) return {};
+  report_failures(context, snapshots);
+  const bool walked = snapshots.front().topology.source != Source::subnet_administrator;
+  return fail("found nothing, because {}", walked ? "the local node did not answer" : "the SA gave no topology");
+}
+
 const NodeNameMap& FabricSource::names(const Context& context) {
   if (names_) return *names_;
   auto loaded = NodeNameMap::load(name_map_);
@@ -52,7 +72,7 @@ Result<std::vector<Snapshot>> FabricSource::take(const Context& context, const P
 }
 
 Result<std::vector<Snapshot>> FabricSource::read(const Context& context, const Parts& parts) const {
-  if (ports_.port_typed()) return usage_error("give either --from or a port, not both");
+  if (ports_.port_typed() && !may_name_port_) return usage_error("give either --from or a port, not both");
   if (discovery_.source) return usage_error("give either --from or --source, not both");
   FabricFile file = IBX_TRY(read_fabric_file(from_, parts));
   for (const std::string& warning : file.warnings) context.report(warning);

@@ -27,8 +27,8 @@ class FabricSource {
   [[nodiscard]] const FabricOptions& ports() const { return ports_; }
   // To be changed before take().
   DiscoveryOptions& discovery_options() { return discovery_; }
-  // For an applet that has its own way to say --from.
-  void use_file(std::string path) { from_ = std::move(path); }
+  // For an applet that has its own way to say --from, which `way` names.
+  Result<> use_file(std::string_view way, std::string path);
   // For an applet that declares --node-name-map itself.
   void use_name_map(std::string path) { name_map_ = std::move(path); }
 
@@ -39,6 +39,8 @@ class FabricSource {
 
   // A snapshot of each fabric. One from a file has those of the parts that the file has.
   Result<std::vector<Snapshot>> take(const Context& context, const Parts& parts);
+  // Fails if no fabric has a node, or if a port went: what was found by then is an arbitrary part of its fabric.
+  Result<> require_nodes(const Context& context, std::span<const Snapshot> snapshots);
 
   // For repeated sweeps. The ports are opened once.
   Result<std::span<Connection>> connections(const Context& context);
@@ -61,6 +63,7 @@ class FabricSource {
   DiscoveryOptions discovery_;
   std::string from_, name_map_;
   bool json_ = false;
+  bool may_name_port_ = false;  // beside a file, as scripts do for the stock tools
   std::optional<NodeNameMap> names_;
   std::optional<Error> name_map_error_;
   std::vector<Connection> connections_;

@@ -1,5 +1,8 @@
 #include "formats/fabric_file.h"
 
+#include <algorithm>
+#include <numeric>
+
 #include "base/lines.h"
 #include "formats/cabling_plan.h"
 #include "formats/cache.h"
@@ -36,6 +39,14 @@ Result<Dump> parse_dump(std::string_view bytes, std::string_view file_name) {
       file_name);
 }
 
+// Reports print a graph from its last node to its first. Invented GUIDs depend on the order, so those stay as they are.
+void keep_order_of_records(Graph& graph) {
+  if (std::ranges::any_of(graph.nodes(), &Node::guid_unknown)) return;
+  std::vector<NodeIndex> order(graph.size());
+  std::iota(order.rbegin(), order.rend(), 0);
+  graph.reorder(order);
+}
+
 }  // namespace
 
 Result<FabricFile> parse_fabric_file(std::string_view bytes, std::string_view file_name, const Parts& wanted) {
@@ -48,7 +59,12 @@ Result<FabricFile> parse_fabric_file(std::string_view bytes, std::string_view fi
 }
 
 Result<FabricFile> read_fabric_file(const std::string& path, const Parts& wanted) {
-  return parse_fabric_file(IBX_TRY(read_file(path, max_topology_file_size)), path, wanted);
+  const std::string bytes = IBX_TRY(read_file(path, max_topology_file_size));
+  FabricFile file = IBX_TRY(parse_fabric_file(bytes, path, wanted));
+  if (Topology& topology = file.fabrics.front().topology; topology.source == Source::topology_text) {
+    keep_order_of_records(topology.graph);
+  }
+  return file;
 }
 
 Result<Baseline> parse_baseline(std::string_view bytes, std::string_view file_name) {

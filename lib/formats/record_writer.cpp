@@ -53,17 +53,18 @@ void RecordWriter::identifiers(const Node& node, std::string_view mark, size_t c
   out_.write("\n");
 }
 
+std::string RecordWriter::heading_comment(const Node& node) const {
+  // The stock tool applies the name map everywhere but on an adapter's own line.
+  if (!node.is_switch()) return fmt::format("\"{}\"", printable_ascii(node.description.text()));
+  return fmt::format("\"{}\" {} port 0 lid {} lmc {}", name_of(node, names_),
+                     node.switch_info.get(SwitchInfo::enhanced_port0) ? "enhanced" : "base", raw(node.lid(0)),
+                     node.lmc(0));
+}
+
 void RecordWriter::heading(const Node& node, std::string_view mark) const {
   const auto& words = words_for(node.type());
-  // The stock tool applies the name map everywhere but on an adapter's own line.
-  const std::string name = node.is_switch() ? name_of(node, names_) : printable_ascii(node.description.text());
-  out_.print("{}{}\t{} \"{}-{:016x}\"\t\t# \"{}\"", mark, words.heading, node.port_count(), words.id_letter,
-             raw(node.guid()), name);
-  if (node.is_switch()) {
-    out_.print(" {} port 0 lid {} lmc {}", node.switch_info.get(SwitchInfo::enhanced_port0) ? "enhanced" : "base",
-               raw(node.lid(0)), node.lmc(0));
-  }
-  out_.write("\n");
+  out_.print("{}{}\t{} \"{}-{:016x}\"\t\t# {}\n", mark, words.heading, node.port_count(), words.id_letter,
+             raw(node.guid()), heading_comment(node));
 }
 
 void RecordWriter::external_number(PortRef end) const {

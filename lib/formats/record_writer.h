@@ -42,6 +42,7 @@ class RecordWriter {
   // A blank line, and the lines from vendid to the node's GUID.
   void identifiers(const Node& node, std::string_view mark = {}, size_t chassis = 0) const;
   void heading(const Node& node, std::string_view mark = {}) const;
+  [[nodiscard]] std::string heading_comment(const Node& node) const;
   // The port must have a peer.
   void cable(PortRef end, std::string_view mark = {}) const;
 

@@ -81,6 +81,15 @@ void write_node_list(Output& out, const Graph& graph, const NodeNameMap& names, 
   }
 }
 
+void write_node_headings(Output& out, const Graph& graph, const NodeNameMap& names, NodeType type) {
+  const RecordWriter writer(out, graph, names, {});
+  for (const NodeIndex index : in_print_order(graph, type)) {
+    const Node& node = graph.node(index);
+    out.print("{}\t: {} ports {} {}\n", words_for(type).heading, to_string(node.guid()), node.port_count(),
+              writer.heading_comment(node));
+  }
+}
+
 void write_ports_report(Output& out, const Graph& graph, const NodeNameMap& names) {
   for (NodeIndex index = graph.size(); index-- > 0;) {
     const Node& node = graph.node(index);

@@ -22,6 +22,8 @@ struct TopologyFileOptions {
 void write_topology_file(Output& out, const Graph& graph, const NodeNameMap& names, const TopologyFileOptions& options);
 // A line for each node of one type.
 void write_node_list(Output& out, const Graph& graph, const NodeNameMap& names, NodeType type);
+// The same as ibhosts, ibswitches and ibrouters give it, from the headings of the records.
+void write_node_headings(Output& out, const Graph& graph, const NodeNameMap& names, NodeType type);
 // A line for each port, cabled or not.
 void write_ports_report(Output& out, const Graph& graph, const NodeNameMap& names);
 

@@ -1,5 +1,7 @@
 #include "report/graph_json.h"
 
+#include <algorithm>
+
 #include "formats/record_writer.h"
 
 namespace ibx {
@@ -57,13 +59,16 @@ void write_json_node(JsonWriter& json, const Topology& topology, const Node& nod
   }
 }
 
+void write_json_rate(JsonWriter& json, LinkRate rate) {
+  json.member("width", rate.lanes != 0 ? std::optional(width_text(rate)) : std::nullopt);
+  json.member("speed", rate.speed != Speed::unknown ? std::optional(to_string(rate.speed)) : std::nullopt);
+}
+
 void write_json_link(JsonWriter& json, const Graph& graph, const NodeNameMap& names, const Link& link) {
-  const LinkRate rate = rate_of(graph, link);
   const auto object = json.object();
   write_json(json.key("a"), LinkEnd::at(graph, link.a, names));
   write_json(json.key("b"), LinkEnd::at(graph, link.b, names));
-  json.member("width", rate.lanes != 0 ? std::optional(width_text(rate)) : std::nullopt);
-  json.member("speed", rate.speed != Speed::unknown ? std::optional(to_string(rate.speed)) : std::nullopt);
+  write_json_rate(json, rate_of(graph, link));
   const auto state = state_name(graph.port(link.a), PortInfo::state);
   json.member("state", state ? state : state_name(graph.port(link.b), PortInfo::state));
 }
@@ -74,12 +79,35 @@ void write_json_graph(JsonWriter& json, const Topology& topology, const NodeName
   const Graph& graph = topology.graph;
   write_json(json.key("origin"),
              graph.knows_origin() ? std::optional(LinkEnd::at(graph, graph.origin(), names)) : std::nullopt);
-  {
-    const auto nodes = json.key("nodes").array();
-    for (const Node& node : graph.nodes()) write_json_node(json, topology, node, names);
-  }
+  write_json_nodes(json, topology, names, std::array{NodeType::adapter, NodeType::switch_node, NodeType::router});
   const auto links = json.key("links").array();
   for (const Link& link : graph.links()) write_json_link(json, graph, names, link);
+}
+
+void write_json_nodes(JsonWriter& json, const Topology& topology, const NodeNameMap& names,
+                      std::span<const NodeType> types) {
+  const auto nodes = json.key("nodes").array();
+  for (const Node& node : topology.graph.nodes()) {
+    if (std::ranges::count(types, node.type()) != 0) write_json_node(json, topology, node, names);
+  }
+}
+
+void write_json_ports(JsonWriter& json, const Graph& graph, const LinkChoice& choice, const NodeNameMap& names) {
+  const auto ports = json.key("ports").array();
+  for (NodeIndex index = 0; index < graph.size(); ++index) {
+    const Node& node = graph.node(index);
+    if (!choice.takes(node)) continue;
+    for (const PortNumber number : choice.ports_of(node)) {
+      if (choice.was_down_before(node, number)) continue;
+      const Port& port = node.ports[number];
+      const auto object = json.object();
+      write_members(json, LinkEnd::at(graph, {index, number}, names));
+      json.member("state", state_name(port, PortInfo::state));
+      json.member("physical_state", state_name(port, PortInfo::physical_state));
+      write_json_rate(json, node.is_linked(number) ? graph.rate({index, number}) : LinkRate());
+      write_json(json.key("peer"), port.peer ? std::optional(LinkEnd::at(graph, *port.peer, names)) : std::nullopt);
+    }
+  }
 }
 
 }  // namespace ibx

@@ -16,6 +16,12 @@ WHOLE = [
 ]
 
 
+@pytest.fixture(scope="module")
+def lab(make_module_lab):
+    """Not the shared one, whose nodes count errors while other tests silence them."""
+    return make_module_lab()
+
+
 def saved(lab, tmp_path, command):
     path = tmp_path / "dump"
     path.write_text(lab.output(*command.split()))

@@ -1,0 +1,153 @@
+#include <algorithm>
+
+#include "applets/common/scan_options.h"
+#include "base/text.h"
+#include "check/thresholds.h"
+#include "collect/counter_reset.h"
+#include "formats/cache.h"
+#include "report/error_report.h"
+#include "report/failures.h"
+
+namespace ibx::applets::ibqueryerrors {
+namespace {
+
+constexpr int exit_errors = 1, exit_failed = 255;
+
+class Ibqueryerrors final : public Command {
+ public:
+  void declare(CommandLine& line) override {
+    line.option("-s,--suppress", "COUNTERS", "Leave out these counters, such as PortXmitWait,VL15Dropped",
+                [this](std::string_view list) {
+                  for (const std::string_view name : split(list, ',')) suppress(trim(name));
+                  return Result<>();
+                });
+    line.flag("-c,--suppress-common", "Leave out PortRcvSwitchRelayErrors",
+              [this] { options_.suppressed.push_back(Counter::rcv_switch_relay_errors); });
+    scan_.declare(line, "-G,-S,--port-guid", source_);
+    line.flag("--switch", "Report on switches", [this] { options_.types.insert(NodeType::switch_node); });
+    line.flag("--ca", "Report on adapters", [this] { options_.types.insert(NodeType::adapter); });
+    line.flag("--router", "Report on routers", [this] { options_.types.insert(NodeType::router); });
+    line.flag("-r,--report-port", "Add each port's link", options_.with_links);
+    line.flag("--data", "Add the traffic of ports that have errors", options_.with_traffic);
+    line.flag("--details", "Add the causes of discards and of receive errors", options_.with_details);
+    line.flag("--counters", "Print the traffic of every port, and check no errors", options_.traffic_only);
+    line.file_name("--threshold-file",
+                   fmt::format("Limits for error counters (default: {})", ibx::check::Thresholds::default_path),
+                   thresholds_);
+    line.flag("-k,--clear-errors", "Clear the error counters once they are printed", clears_errors_);
+    line.flag("-K,--clear-counts", "Clear the traffic counters once they are printed", clears_traffic_);
+    line.flag("--skip-sl", "Accepted for old scripts: requests always use SL 0", [] {});
+    line.flag("-R,--GNDN", "Accepted for old scripts", [] {});
+    source_.declare(line);
+    line.example("", "List the ports that have counted errors");
+    line.example("--via sim -r -s PortXmitWait", "The same on the demonstration fabric, with each port's link");
+    line.example("-k", "List them, then start counting afresh");
+    line.notes("Exit status: 0, or 1 if a port is over a threshold; 255 if nothing could be read or a reset failed.");
+  }
+
+  Result<int> run(Context& context) override {
+    if (clears_errors_ || clears_traffic_) IBX_TRY(source_.require_live("clearing counters"));
+    if (!scan_.cache().empty()) IBX_TRY(source_.require_live("--load-cache"));
+    for (const std::string& name : unknown_names_) context.report(fmt::format("-s: there is no counter '{}'", name));
+    const auto thresholds = IBX_TRY(ibx::check::Thresholds::load(thresholds_));
+    for (const std::string& warning : thresholds.warnings()) context.report(warning);
+    options_.thresholds = thresholds.given();
+    const NodeNameMap& names = source_.names(context);
+    const std::vector<Snapshot> fabrics = IBX_TRY(read(context));
+
+    std::vector<ErrorReport> reports;
+    reports.reserve(fabrics.size());
+    for (const Snapshot& fabric : fabrics) reports.emplace_back(fabric, options_, names);
+    source_.print(
+        context, fabrics, [&](size_t i) { reports[i].write_text(context.out); },
+        [&](JsonWriter& json, size_t i) { reports[i].write_json(json); });
+    source_.report_failures(context, fabrics);
+    // Counts that could not be printed must not be cleared.
+    IBX_TRY(context.out.flush());
+    if (clears_errors_ || clears_traffic_) IBX_TRY(clear(context, fabrics));
+    return std::ranges::any_of(reports, &ErrorReport::bad_ports) ? exit_errors : exit_success;
+  }
+
+ private:
+  void suppress(std::string_view name) {
+    const std::optional<Counter> counter = parse_counter(name);
+    if (counter) options_.suppressed.push_back(*counter);
+    if (!counter && !name.empty()) unknown_names_.emplace_back(name);
+  }
+
+  Result<Engine*> engine_of(const Context& context, const Snapshot& fabric) {
+    const auto connections = IBX_TRY(source_.connections(context));
+    return std::ranges::find(connections, fabric.via, &Connection::via)->engine.get();
+  }
+
+  Result<std::vector<Snapshot>> topologies(const Context& context) {
+    if (scan_.cache().empty()) return source_.take(context, source_.is_live() ? Parts() : Parts{options_.counters()});
+    std::vector<std::string> vias;
+    for (const Connection& connection : IBX_TRY(source_.connections(context))) vias.push_back(connection.via);
+    IBX_TRY(check_one_fabric(vias, "use a cache"));
+    return std::vector<Snapshot>{{.via = vias.front(), .topology = IBX_TRY(read_cache_file(scan_.cache()))}};
+  }
+
+  Result<std::vector<Snapshot>> read(const Context& context) {
+    std::vector<Snapshot> fabrics = IBX_TRY(topologies(context));
+    IBX_TRY(source_.require_nodes(context, fabrics));
+    if (scan_.chooses_node()) {
+      const auto found = IBX_TRY(scan_.find(context, fabrics, source_.names(context)));
+      if (found) options_.node = fabrics.front().graph().node(found->node).guid();
+    }
+    if (source_.is_live()) IBX_TRY(sweep(context, fabrics));
+    for (Snapshot& fabric : fabrics) {
+      fabric.note_absent_counters();
+      const Failure* why = fabric.counters->not_run();
+      if (why != nullptr && !options_.ports(fabric.graph()).empty()) return fail("{}: {}", fabric.via, why->reason);
+      if (why != nullptr) fabric.counters->failures.clear();
+    }
+    return fabrics;
+  }
+
+  Result<> sweep(const Context& context, std::vector<Snapshot>& fabrics) {
+    WatchOptions watch_options = source_.watch_options({options_.counters()}).for_long_runs();
+    watch_options.keep_silent_nodes = false;
+    watch_options.swept_ports = [this](const Graph& graph) { return options_.ports(graph); };
+    std::vector<std::unique_ptr<Watch>> watches;
+    for (Snapshot& fabric : fabrics) {
+      watches.push_back(std::make_unique<Watch>(*IBX_TRY(engine_of(context, fabric)), fabric.via, watch_options));
+      watches.back()->start_from(std::move(fabric.topology));
+    }
+    update_all(context.loop, watches);
+    std::ranges::transform(watches, fabrics.begin(), [](const auto& watch) { return watch->take(); });
+    return {};
+  }
+
+  Result<> clear(const Context& context, std::span<const Snapshot> fabrics) {
+    CounterSet counters = clears_traffic_ ? traffic_counters : CounterSet();
+    if (clears_errors_) counters = counters | reported_errors | (options_.counters() - standard_counters);
+    size_t failed = 0;
+    for (const Snapshot& fabric : fabrics) {
+      for (const Failure& failure : reset_counters(*IBX_TRY(engine_of(context, fabric)), fabric, counters)) {
+        const LinkEnd end = LinkEnd::at(fabric.graph(), failure.at(), source_.names(context));
+        context.report(fmt::format("cannot clear the counters of {}: {}", to_string(end), failure.reason));
+        ++failed;
+      }
+    }
+    return failed == 0 ? Result<>() : fail("the counters of {} were not cleared", count_of(failed, "node"));
+  }
+
+  FabricSource source_;
+  ScanOptions scan_;
+  ErrorReportOptions options_;
+  std::vector<std::string> unknown_names_;
+  std::string thresholds_;
+  bool clears_errors_ = false, clears_traffic_ = false;
+};
+
+}  // namespace
+
+extern const Applet applet{"ibqueryerrors",
+                           "",
+                           "List the ports whose error counters are over their thresholds",
+                           exit_failed,
+                           make_command<Ibqueryerrors>,
+                           OwnLink::yes};
+
+}  // namespace ibx::applets::ibqueryerrors
