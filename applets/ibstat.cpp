@@ -9,7 +9,7 @@ namespace {
 
 constexpr int exit_failure = 255;
 
-constexpr std::array node_types{"???", "CA", "Switch", "Router", "iWARP RNIC"};
+constexpr std::array node_types{"???", "CA", "Switch", "Router"};
 constexpr std::array states{"???", "Down", "Initializing", "Armed", "Active"};
 constexpr std::array physical_states{"No state change",           "Sleep",  "Polling",           "Disabled",
                                      "PortConfigurationTraining", "LinkUp", "LinkErrorRecovery", "PhyTest"};
@@ -18,7 +18,7 @@ std::string_view word_at(std::span<const char* const> words, uint64_t code) {
   return code < words.size() ? words[code] : "???";
 }
 
-// From "40 Gb/sec (4X FDR10)". Some drivers give no rate while the link is down.
+// From "40 Gb/sec (4X FDR10)".
 std::string rate_text(std::string_view file) {
   const uint64_t gigabits = parse_u64(file.substr(0, file.find_first_not_of("0123456789")), 10).value_or(0);
   if (file.ends_with("FDR10)")) return fmt::format("{} (FDR10)", gigabits);
@@ -32,7 +32,7 @@ Result<> write_port(const DeviceFiles& files, const PortName& port, bool indente
   out.print("{}Port {}:\n", indented ? "\t" : "", port.number);
   line("State", word_at(states, IBX_TRY(files.number(port, "state"))));
   line("Physical state", word_at(physical_states, files.number(port, "phys_state").value_or(0)));
-  line("Rate", rate_text(files.text(port, "rate").value_or("")));
+  line("Rate", rate_text(IBX_TRY(files.text(port, "rate"))));
   line("Base lid", IBX_TRY(files.number(port, "lid")));
   line("LMC", IBX_TRY(files.number(port, "lid_mask_count")));
   line("SM lid", IBX_TRY(files.number(port, "sm_lid")));
@@ -71,6 +71,13 @@ class Ibstat final : public Command {
 
  private:
   Result<> show(const DeviceChoice& choice, Output& out) const {
+    const auto type = files_.number(choice.device, "node_type");
+    if (!type) return fail("{} is broken: {}", choice.device, type.error().message);
+    // The stock tool does not see adapters that have no InfiniBand transport, such as iWARP's and Amazon's EFA.
+    if (*type == 0 || *type >= node_types.size()) {
+      if (words_.empty()) return {};
+      return fail("{} is neither an InfiniBand nor a RoCE device; ibstatus shows it", choice.device);
+    }
     if (names_only_ && !guids_only_) {
       out.print("{}\n", choice.device);
       return {};
@@ -80,7 +87,8 @@ class Ibstat final : public Command {
       return fail("{} has no port {}: it has {}", choice.device, *choice.port, count_of(ports.size(), "port"));
     }
     Output text;  // kept back, so that a failure leaves no half record for a parser
-    const Result<> read = guids_only_ ? write_guids(choice.device, ports, text) : write_device(choice, ports, text);
+    const Result<> read =
+        guids_only_ ? write_guids(choice.device, ports, text) : write_device(choice, node_types[*type], ports, text);
     if (!read) return fail("{} is broken: {}", choice.device, read.error().message);
     out.write(text.text());
     return {};
@@ -94,11 +102,9 @@ class Ibstat final : public Command {
     return {};
   }
 
-  Result<> write_device(const DeviceChoice& choice, std::span<const PortNumber> ports, Output& out) const {
+  Result<> write_device(const DeviceChoice& choice, std::string_view type, std::span<const PortNumber> ports,
+                        Output& out) const {
     const std::string& device = choice.device;
-    const uint64_t type_code = IBX_TRY(files_.number(device, "node_type"));
-    if (type_code == 0) return {};
-    const std::string_view type = word_at(node_types, type_code);
     if (choice.port && !without_ports_) {
       out.print("{}: '{}'\n", type, device);
       return write_port(files_, {device, *choice.port}, false, out);

@@ -68,10 +68,14 @@ class SmInfoCommand final : public Command {
     const auto reply =
         engine.call(modifier == 0 ? smp_get(address, SmInfo::id) : smp_set(address, SmInfo::id, modifier, sent.bytes));
     if (reply) return smp_data<SmInfo>(*reply);
-    const bool may_be_absent = reply.error().kind == MadFailure::Kind::timeout || reply.error().unsupported();
+    std::string_view cause;
+    if (reply.error().kind == MadFailure::Kind::timeout || reply.error().unsupported()) {
+      cause = "; no subnet manager may run there, or it hangs; 'ibx check' looks for others";
+    } else if (reply.error().kind == MadFailure::Kind::status && modifier != 0) {
+      cause = "; the manager does not take this modifier in its present state, or from the state that -s gives";
+    }
     return fail("SMInfo at {} through {}: {}{}", to_string(address), to_string(engine.port().name),
-                describe(reply.error()),
-                may_be_absent ? "; no subnet manager may run there, or it hangs. 'ibx check' looks for others" : "");
+                describe(reply.error()), cause);
   }
 
   FabricOptions fabric_;

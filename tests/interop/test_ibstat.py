@@ -21,12 +21,15 @@ def add_device(lab, name, ports=(1,), changes={}):
 def host(make_module_lab):
     lab = make_module_lab()
     add_device(lab, "mlx5_10", (1, 2), {"ports/1/rate": "40 Gb/sec (4X FDR10)", "ports/2/rate": "2.5 Gb/sec (1X SDR)",
-                                        "ports/2/state": "2: INIT", "ports/2/phys_state": "4: PortConfigurationTraining"})
+                                        "ports/2/state": "2: INIT",
+                                        "ports/2/phys_state": "4: PortConfigurationTraining"})
     add_device(lab, "mlx5_2", changes={"ports/1/link_layer": "Ethernet", "ports/1/state": "1: DOWN", "hw_rev": None,
                                        "ports/1/gids/0": ":".join(["0000"] * 8), "ports/1/lid": "0x0"})
     add_device(lab, "switch0", (0,), {"node_type": "2: switch", "ports/0/link_layer": None})
-    add_device(lab, "iwarp0", changes={"node_type": "4: RNIC", "ports/1/state": "5: ACTIVE_DEFER", "hca_type": None})
-    add_device(lab, "usnic0", changes={"node_type": "6: usNIC UDP", "ports/1/phys_state": "9: <unknown>"})
+    add_device(lab, "iwarp0", changes={"node_type": "4: RNIC", "hca_type": None})
+    add_device(lab, "router0", changes={"node_type": "3: router", "ports/1/state": "5: ACTIVE_DEFER", "hca_type": None,
+                                        "ports/1/phys_state": "9: <unknown>"})
+    add_device(lab, "usnic0", changes={"node_type": "6: usNIC UDP"})
     add_device(lab, "typeless0", changes={"node_type": "0: <unknown>"})
     (lab.sysfs / "infiniband/mlx5_0/board_id").write_text("MT_0000000223\n")
     return lab
@@ -42,7 +45,8 @@ def test_prints_what_the_stock_tool_does(host, command):
 
 
 @pytest.mark.parametrize("command, cause", [("ibstat mlx9", "no device 'mlx9'"), ("ibstat mlx5_0 2", "no port 2"),
-                                            ("ibstat -l mlx9", "mlx5_10"), ("ibstatus mlx9", "no device 'mlx9'")])
+                                            ("ibstat -l mlx9", "mlx5_10"), ("ibstatus mlx9", "no device 'mlx9'"),
+                                            ("ibstat iwarp0", "neither")])
 def test_fails_where_the_stock_tool_does(host, command, cause):
     ours = host.ibx(*command.split())
     assert (ours.status, ours.stdout) == (host.run(*command.split()).status, "") and cause in ours.stderr
@@ -56,7 +60,8 @@ def test_ibstatus_says_that_a_port_does_not_exist(host):
 def test_via_chooses_devices_and_ports(host):
     assert host.ibx("ibstat", "--via", "mlx5_10").stdout == host.output("ibstat", "mlx5_10")
     assert host.ibx("ibstat", "--via", "mlx5_10:2").stdout == host.output("ibstat", "mlx5_10", 2)
-    assert host.ibx("ibstatus", "--via", "mlx5_2", "--via", "mlx5_0:1").stdout == host.output("ibstatus", "mlx5_2", "mlx5_0")
+    two = host.ibx("ibstatus", "--via", "mlx5_2", "--via", "mlx5_0:1")
+    assert two.stdout == host.output("ibstatus", "mlx5_2", "mlx5_0")
     assert "\t\tState: Active\n\t\tPhysical state: LinkUp\n\t\tRate: 200\n" in host.ibx("ibstat", "--via", "sim").stdout
     assert "200 Gb/sec (4X HDR)" in host.ibx("ibstatus", "--via", "sim").stdout
 

@@ -110,8 +110,11 @@ def test_with_no_sm(make_lab):
 
 def test_sminfo_with_a_hung_manager_and_with_a_modifier(make_lab):
     lab = make_lab()
-    # A master ignores "discover", and answers with its state.
-    assert_same(lab, f"sminfo -s 3 {field(lab, '0', 1, 'Lid')} 5")
+    lid = field(lab, "0", 1, "Lid")
+    # A master takes a handover from another master, and will not be told to discover.
+    assert_same(lab, f"sminfo -s 3 {lid} 1")
+    refused = lab.ibx("sminfo", "-s", 3, lid, 5)
+    assert refused.status == lab.run("sminfo", "-s", 3, lid, 5).status == 255 and "modifier" in refused.stderr
     lab.signal_sm(signal.SIGSTOP)
     ours, stock = lab.ibx("sminfo", "-t", 100), lab.run("sminfo", "-t", 100)
     lab.signal_sm(signal.SIGCONT)
