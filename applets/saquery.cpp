@@ -179,6 +179,8 @@ class SaQueryCommand final : public Command {
         continue;
       }
       const Report report(plan, reader->tables(), names_, keys_);
+      // As in the stock tool, an empty answer is no failure.
+      if (report.miss() && readers.size() == 1) context.report(report.miss()->message);
       if (document) {
         report.write(document->fabric(reader->via()));
         continue;

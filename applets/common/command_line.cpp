@@ -49,6 +49,16 @@ void CommandLine::optional_value(std::string_view names, std::string_view value_
   add(names, Takes::optional_value, value_name, help, std::move(handler));
 }
 
+void CommandLine::several_values(std::string_view names, std::string_view value_name, std::string_view help,
+                                 std::vector<std::string>& values) {
+  const size_t before = options_.size();
+  option(names, value_name, help, [&values](std::string_view typed) {
+    values.emplace_back(typed);
+    return Result<>();
+  });
+  if (options_.size() != before) options_.back().takes_several = true;
+}
+
 void CommandLine::file_name(std::string_view names, std::string_view help, std::string& path) {
   option(names, "FILE", help, [&path](std::string_view text) -> Result<> {
     if (text.empty()) return usage_error("the file name is empty");

@@ -32,6 +32,7 @@ class CommandLine {
     std::string value_name;
     std::string help;
     Handler handler;
+    bool takes_several = false;
   };
 
   struct Operands {
@@ -55,6 +56,9 @@ class CommandLine {
   void option(std::string_view names, std::string_view value_name, std::string_view help, Handler handler);
   void option(std::string_view names, std::string_view value_name, std::string_view help, std::string& value);
   void optional_value(std::string_view names, std::string_view value_name, std::string_view help, Handler handler);
+  // It takes every word up to the next option, so operands go before it. It may be repeated.
+  void several_values(std::string_view names, std::string_view value_name, std::string_view help,
+                      std::vector<std::string>& values);
   // Refuses an empty name, as from a shell variable that is not set.
   void file_name(std::string_view names, std::string_view help, std::string& path);
   // A positive number of seconds, which may have a fraction.

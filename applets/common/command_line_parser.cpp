@@ -95,11 +95,17 @@ Result<std::vector<std::string>> spell_out(const OptionNames& names, std::span<c
       continue;
     }
     const std::optional<Named> open = IBX_TRY(add_option_word(names, word, words));
-    if (!open) continue;
-    const bool is_needed = open->option->takes == Takes::value;
-    const bool is_given = next != typed.end() && (is_needed || !next->starts_with('-'));
-    if (is_needed && !is_given) return usage_error("{} needs a value: {}", open->name, open->option->value_name);
-    words.push_back(is_given ? *next++ : "");
+    if (open) {
+      const bool is_needed = open->option->takes == Takes::value;
+      const bool is_given = next != typed.end() && (is_needed || !next->starts_with('-'));
+      if (is_needed && !is_given) return usage_error("{} needs a value: {}", open->name, open->option->value_name);
+      words.push_back(is_given ? *next++ : "");
+    }
+    if (!word.starts_with("--")) continue;
+    const Named named = IBX_TRY(names.find(word.substr(0, word.find('='))));
+    while (named.option->takes_several && next != typed.end() && !next->starts_with('-')) {
+      words.insert(words.end(), {named.name, *next++});
+    }
   }
   words.insert(words.end(), next, typed.end());
   return words;

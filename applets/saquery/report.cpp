@@ -1,6 +1,7 @@
 #include "applets/saquery/report.h"
 
 #include "applets/saquery/record_json.h"
+#include "resolve/directory.h"
 #include "wire/sa_records.h"
 
 namespace ibx::applets::saquery {
@@ -23,6 +24,13 @@ std::vector<Bytes> Table::records() const {
 
 Report::Report(const QueryPlan& plan, std::span<const Table> tables, const NodeNameMap& names, Keys keys)
     : plan_(plan), tables_(tables), how_{names, keys} {
+  if (plan.node_name) {
+    std::vector<NodeRecord> nodes;
+    for (const Bytes node : tables[0].records()) nodes.push_back(NodeRecord::from(node));
+    auto named = Directory(nodes).nodes_called(*plan.node_name, names);
+    if (!named) miss_ = named.error();
+    named_nodes_ = std::move(named).value_or(std::set<Guid>());
+  }
   if (plan.listing == Listing::members) {
     for (const Bytes node : tables[1].records()) nodes_by_port_.emplace(Guid{NodeRecord::port_guid.read(node)}, node);
   } else if (plan.queries[0].type->id == SwitchInfoRecord::id) {
@@ -54,8 +62,7 @@ bool Report::is_wanted(Bytes record) const {
     case Listing::name_of_guid:
       return plan_.number == NodeRecord::port_guid.read(record);
     default:
-      return !plan_.node_name || plan_.node_name == text_in(NodeRecord::description.slice(record)) ||
-             plan_.node_name == name_of_node(record);
+      return !plan_.node_name || named_nodes_.contains(Guid{NodeRecord::node_guid.read(record)});
   }
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "applets/saquery/query_plan.h"
 #include "base/json_writer.h"
 #include "sa/reply.h"
@@ -24,6 +26,9 @@ class Report {
  public:
   Report(const QueryPlan& plan, std::span<const Table> tables, const NodeNameMap& names, Keys keys);
 
+  // Why a name finds no record, with the names that are near it.
+  [[nodiscard]] const std::optional<Error>& miss() const { return miss_; }
+
   void print(Output& out) const;
   // The members "query" and "records" of the open object.
   void write(JsonWriter& json) const;
@@ -39,6 +44,8 @@ class Report {
   std::span<const Table> tables_;
   Presentation how_;
   std::unordered_map<Guid, Bytes> nodes_by_port_;  // for multicast members
+  std::set<Guid> named_nodes_;
+  std::optional<Error> miss_;
 };
 
 }  // namespace ibx::applets::saquery

@@ -2,37 +2,29 @@
 
 #include <algorithm>
 
-#include "base/text.h"
-#include "model/names.h"
-#include "model/tiers.h"
+#include "model/host_name.h"
 
 namespace ibx::check {
 namespace {
 
-// What people call a node: "MF0;leaf1:MQM8700/U1" is also leaf1, and "gpu01.site mlx5_0" is also gpu01.
-std::vector<std::string> keys_for(const Node& node, const NodeNameMap& names) {
-  std::vector<std::string> keys;
-  for (const std::string& name : {name_of(node, names), printable_ascii(node.description.text()),
-                                  short_name_of(node, names), short_name_of(node, NodeNameMap())}) {
-    if (name.empty() && node.description_unread) continue;
-    const std::string key = name_key(name);
-    keys.push_back(key);
-    if (!node.is_switch())
-      keys.insert(keys.end(), {key.substr(0, key.find(' ')), key.substr(0, key.find_first_of(" ."))});
-  }
-  return keys;
+bool is_named_adapter(const Baseline::Member& member) {
+  return !member.whole.empty() && !member.name.starts_with(member.whole + "/");
 }
 
 }  // namespace
 
 BaselineMatch::BaselineMatch(const Baseline& baseline, const Graph& graph, const NodeNameMap& names)
-    : baseline_(baseline), graph_(graph), nodes_(baseline.members.size()), is_member_(graph.size()) {
+    : baseline_(baseline),
+      graph_(graph),
+      by_name_(graph, names),
+      knows_adapters_(std::ranges::any_of(baseline.members,
+                                          [this](const Baseline::Member& member) {
+                                            return is_named_adapter(member) && !by_name_.all(member.name).empty();
+                                          })),
+      nodes_(baseline.members.size()),
+      is_member_(graph.size()) {
   std::unordered_map<Guid, NodeIndex> by_port_guid;
   for (NodeIndex index = 0; index < graph.size(); ++index) {
-    for (std::string& key : keys_for(graph.node(index), names)) {
-      std::vector<NodeIndex>& nodes = by_name_[std::move(key)];
-      if (nodes.empty() || nodes.back() != index) nodes.push_back(index);
-    }
     for (const Port& port : graph.node(index).ports) {
       if (port.guid != Guid{}) by_port_guid.try_emplace(port.guid, index);
     }
@@ -48,16 +40,16 @@ BaselineMatch::BaselineMatch(const Baseline& baseline, const Graph& graph, const
   }
   for (NodeIndex member = 0; member < nodes_.size(); ++member) {
     if (has(member)) continue;
-    const auto& [name, guid] = baseline.members[member];
+    const auto& guid = baseline.members[member].guid;
     if (!guid) {
-      assign(member, nodes_named(name));
+      assign(member, nodes_called(baseline.members[member]));
     } else if (const auto node = graph.find(*guid)) {
       assign(member, {*node});
     } else if (const auto owner = by_port_guid.find(*guid); baseline.is_plan && owner != by_port_guid.end()) {
       assign(member, {owner->second});
     } else {
       // A file that gives a node no GUID at all leaves only its name to go by.
-      std::vector<NodeIndex> namesakes = nodes_named(name);
+      std::vector<NodeIndex> namesakes = nodes_called(baseline.members[member]);
       std::erase_if(namesakes, [&](NodeIndex index) {
         return !graph.node(index).guid_unknown || graph.node(index).guid() != invented_guid(index);
       });
@@ -82,7 +74,7 @@ void BaselineMatch::place_nameless(PortRef known, PortRef named) {
   if (baseline_.members[named.node].guid) return;
   for (const PortRef port : ports_of(known)) {
     const auto peer = graph_.port(port).peer;
-    if (!peer || peer->port != named.port || nameless_.erase(peer->node) == 0) continue;
+    if (!peer || (named.port != 0 && peer->port != named.port) || nameless_.erase(peer->node) == 0) continue;
     std::vector<NodeIndex> nodes = nodes_[named.node];
     nodes.insert(std::ranges::upper_bound(nodes, peer->node), peer->node);
     assign(named.node, std::move(nodes));
@@ -94,9 +86,43 @@ void BaselineMatch::assign(NodeIndex member, std::vector<NodeIndex> nodes) {
   nodes_[member] = std::move(nodes);
 }
 
-std::vector<NodeIndex> BaselineMatch::nodes_named(std::string_view name) const {
-  const auto found = by_name_.find(name_key(name));
-  return found != by_name_.end() ? found->second : std::vector<NodeIndex>();
+std::vector<NodeIndex> BaselineMatch::nodes_called(const Baseline::Member& member) const {
+  std::vector<NodeIndex> nodes = by_name_.all(member.name);
+  if (!nodes.empty() || member.whole.empty() || (is_named_adapter(member) && knows_adapters_)) return nodes;
+  // A host's "U2" is in no description, nor are names such as "slot 3".
+  nodes = by_name_.all(member.whole);
+  if (!is_named_adapter(member)) std::erase_if(nodes, [this](NodeIndex node) { return graph_.node(node).is_switch(); });
+  return nodes;
+}
+
+std::optional<std::string> BaselineMatch::unknown_adapter() const {
+  for (NodeIndex index = 0; index < nodes_.size() && !knows_adapters_; ++index) {
+    const Baseline::Member& member = baseline_.members[index];
+    const auto parts = is_named_adapter(member) && has(index) ? parse_adapter_name(member.name) : std::nullopt;
+    if (parts && is_adapter_device_name(parts->adapter)) return member.name;
+  }
+  return std::nullopt;
+}
+
+// The one that is cabled as planned, else one that has a cable, else the first.
+PortNumber BaselineMatch::port_of_adapter(PortRef adapter, PortRef far) const {
+  for (const PortRef port : ports_of(far)) {
+    const auto peer = graph_.port(port).peer;
+    if (peer && std::ranges::binary_search(nodes_[adapter.node], peer->node)) return peer->port;
+  }
+  if (!has(adapter.node)) return 1;
+  const auto& ports = graph_.node(nodes_[adapter.node].front()).ports;
+  const auto cabled = std::ranges::find_if(ports, [](const Port& port) { return port.peer.has_value(); });
+  return static_cast<PortNumber>(cabled == ports.end() ? 1 : cabled - ports.begin());
+}
+
+std::vector<Baseline::Cable> BaselineMatch::cables() const {
+  std::vector<Baseline::Cable> numbered = baseline_.cables;
+  for (Baseline::Cable& cable : numbered) {
+    if (cable.a.port == 0) cable.a.port = port_of_adapter(cable.a, cable.b);
+    if (cable.b.port == 0) cable.b.port = port_of_adapter(cable.b, cable.a);
+  }
+  return numbered;
 }
 
 bool BaselineMatch::adopt_by_place(PortRef known, PortRef absent) {
@@ -114,7 +140,7 @@ std::vector<NodeIndex> BaselineMatch::adopt_strangers(std::span<const Baseline::
   for (const Baseline::Cable& cable : cables) {
     for (const NodeIndex member : {cable.a.node, cable.b.node}) {
       if (has(member)) continue;
-      auto namesakes = nodes_named(baseline_.members[member].name);
+      auto namesakes = nodes_called(baseline_.members[member]);
       if (namesakes.size() != 1 || !is_stranger(namesakes.front())) continue;
       assign(member, std::move(namesakes));
       adopted.push_back(member);

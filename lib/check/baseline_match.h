@@ -1,7 +1,10 @@
 #pragma once
 
+#include <set>
+
 #include "config/node_name_map.h"
 #include "model/baseline.h"
+#include "model/name_index.h"
 
 namespace ibx::check {
 
@@ -21,6 +24,11 @@ class BaselineMatch {
   // Some hosts are on several fabrics, so a few of them prove nothing.
   [[nodiscard]] bool is_of_this_fabric() const;
 
+  // The baseline's cables, each with both of its port numbers.
+  [[nodiscard]] std::vector<Baseline::Cable> cables() const;
+  // An adapter that the plan names, if the fabric calls none as the plan does. Any of a host's then stands for it.
+  [[nodiscard]] std::optional<std::string> unknown_adapter() const;
+
   // The ports that a planned end may be.
   [[nodiscard]] std::vector<PortRef> ports_of(PortRef planned) const;
   // One end of the link that is cabled just as planned.
@@ -32,12 +40,14 @@ class BaselineMatch {
  private:
   void place_nameless(PortRef known, PortRef named);
   void assign(NodeIndex member, std::vector<NodeIndex> nodes);
-  [[nodiscard]] std::vector<NodeIndex> nodes_named(std::string_view name) const;
+  [[nodiscard]] std::vector<NodeIndex> nodes_called(const Baseline::Member& member) const;
+  [[nodiscard]] PortNumber port_of_adapter(PortRef adapter, PortRef far) const;
   bool adopt_by_place(PortRef known, PortRef absent);
 
   const Baseline& baseline_;
   const Graph& graph_;
-  std::unordered_map<std::string, std::vector<NodeIndex>> by_name_;
+  NameIndex by_name_;
+  bool knows_adapters_;  // some adapter that the plan has in a cell of its own is called so in the fabric
   std::vector<std::vector<NodeIndex>> nodes_;  // by member
   std::vector<bool> is_member_;                // by node
   std::set<NodeIndex> nameless_;

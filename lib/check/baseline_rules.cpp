@@ -19,7 +19,12 @@ constexpr std::string_view or_update = "if the change is meant, update the basel
 class Comparison {
  public:
   Comparison(FabricCheck& check, const Baseline& baseline, BaselineMatch& match)
-      : check_(check), graph_(check.graph), baseline_(baseline), match_(match) {}
+      : check_(check), graph_(check.graph), baseline_(baseline), match_(match) {
+    for (NodeIndex member = 0; member < baseline.members.size(); ++member) {
+      if (const auto guid = baseline.members[member].guid)
+        repeated_.add(as_written({member, 0}).name.value_or(""), *guid);
+    }
+  }
 
   void run(std::vector<Cable> cables) {
     for (const NodeIndex member : match_.adopt_strangers(cables)) report_replaced(member);
@@ -63,9 +68,10 @@ class Comparison {
   }
 
   [[nodiscard]] LinkEnd as_written(PortRef planned) const {
-    const auto& [name, guid] = baseline_.members[planned.node];
+    const auto& [name, guid, whole] = baseline_.members[planned.node];
     const auto& mapped = check_.criteria.names.names();
-    return {guid && mapped.contains(*guid) ? mapped.at(*guid) : name, guid, planned.port};
+    const std::string& shown = guid && mapped.contains(*guid) ? mapped.at(*guid) : name;
+    return {shown, guid, planned.port, std::nullopt, repeated_.contains(shown)};
   }
 
   // The port that a planned end is, unless another cable has claimed it. Of a host's adapters, one with a link.
@@ -89,10 +95,10 @@ class Comparison {
     return !end.peer && (end.link_up() || (!end.info && graph_.node(port.node).is_switch()));
   }
 
-  void claim(PortRef port, LinkRate rate) {
+  void claim(PortRef port, RateFloor rate) {
     for (const PortRef end : {port, graph_.port(port).peer.value_or(port)}) {
       claimed_.insert(end);
-      if (rate.known()) check_.baseline_rates[end] = rate;
+      if (rate.is_stated()) check_.baseline_rates[end] = rate;
     }
   }
 
@@ -157,7 +163,7 @@ class Comparison {
     const NodeIndex index = match_.nodes_of(member).front();
     const LinkEnd was = as_written({member, 0}).node();
     const auto with_guid = [](const LinkEnd& end) {
-      return to_string(end) + (end.guid ? " (" + to_string(*end.guid) + ")" : "");
+      return to_string(end) + (end.guid && !end.shares_name ? " (" + to_string(*end.guid) + ")" : "");
     };
     Finding& finding =
         report_node(Kind::replaced_node, index, "", "see that it is the right device; " + std::string(or_update));
@@ -352,6 +358,7 @@ class Comparison {
   const Graph& graph_;
   const Baseline& baseline_;
   BaselineMatch& match_;
+  RepeatedNames repeated_;  // in the baseline
   std::set<PortRef> claimed_;
   std::vector<Move> moves_;
 };
@@ -366,7 +373,7 @@ void compare_with_baseline(FabricCheck& check) {
   }
   const Baseline& baseline = *check.criteria.baseline;
   BaselineMatch match(baseline, check.graph, check.criteria.names);
-  std::vector<Cable> cables = baseline.cables;
+  std::vector<Cable> cables = match.cables();
   for (const Snapshot& other : check.circumstances.all_fabrics) {
     if (&other == &check.snapshot) continue;
     const BaselineMatch there(baseline, other.graph(), check.criteria.names);
@@ -376,6 +383,11 @@ void compare_with_baseline(FabricCheck& check) {
   if (!match.is_of_this_fabric()) {
     check.verdict.unchecked.push_back({"baseline", "the cabling: the baseline has none of this fabric's switches"});
     return;
+  }
+  if (const auto adapter = match.unknown_adapter()) {
+    check.verdict.unchecked.push_back(
+        {"baseline",
+         fmt::format("which adapter each cable is in: none is called as in the plan, such as \"{}\"", *adapter)});
   }
   Comparison(check, baseline, match).run(std::move(cables));
 }

@@ -13,7 +13,7 @@ namespace ibx::check {
 // What a fabric is held to.
 struct Criteria {
   Thresholds thresholds;
-  std::optional<LinkRate> expected_rate;  // takes the place of comparing links with their like
+  std::optional<RateFloor> expected_rate;  // takes the place of comparing links with their like
   std::optional<Baseline> baseline;
   NodeNameMap names;
 

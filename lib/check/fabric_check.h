@@ -4,6 +4,7 @@
 
 #include "check/advice.h"
 #include "check/diagnosis.h"
+#include "model/repeated_names.h"
 
 namespace ibx::check {
 
@@ -17,11 +18,12 @@ struct FabricCheck {
   // This fabric as the baseline's file has it. Null with no baseline, with a plan, or with a file of other fabrics.
   const Snapshot* baseline_snapshot = criteria.baseline ? criteria.baseline->snapshot_of(graph) : nullptr;
 
+  const RepeatedNames repeated_names{graph, criteria.names};
   std::vector<unsigned> tiers;
   // For ports that lead to no known node: who should be there, and who can be reached only through them.
   std::map<PortRef, LinkEnd> expected_behind;
   std::map<PortRef, std::vector<std::string>> hidden_behind;
-  std::map<PortRef, LinkRate> baseline_rates;
+  std::map<PortRef, RateFloor> baseline_rates;
   Verdict verdict;
 
   [[nodiscard]] LinkEnd end_at(PortRef port) const { return end_in(graph, port); }

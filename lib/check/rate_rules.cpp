@@ -190,18 +190,33 @@ std::optional<Expectation> unmet_by_port(const Graph& graph, const Link& link, E
   return falls_short(rate_of(graph, link), stated.rate) ? std::optional(stated) : std::nullopt;
 }
 
+// A speed alone, such as HDR, leaves the width to the link's like.
+std::optional<Expectation> unmet_floor(const Graph& graph, const Likeness& likeness, const Link& link,
+                                       const RateFloor& floor, const char* source) {
+  LinkRate actual = rate_of(graph, link);
+  for (const PortRef end : {link.a, link.b}) {
+    const Node& node = graph.node(end.node);
+    if (node.planes(end.port).size() > 1 && node.summed_rate(end.port).known()) actual = node.summed_rate(end.port);
+  }
+  if (auto unmet = unmet_by_port(graph, link, {floor.asked_of(actual), source})) return unmet;
+  const auto usual = floor.leaves_width_open() ? likeness.expectation(link) : std::nullopt;
+  return usual && rate_of(graph, link).lanes < usual->rate.lanes ? usual : std::nullopt;
+}
+
 std::optional<Expectation> unmet_expectation(const FabricCheck& check, const Likeness& likeness, const Link& link) {
   const Graph& graph = check.graph;
   const auto& asked = check.criteria.expected_rate;
   const bool is_cable = !is_aggregation_node(graph.node(link.a.node)) && !is_aggregation_node(graph.node(link.b.node));
   if (asked && is_cable) {
-    if (auto unmet = unmet_by_port(graph, link, {*asked, "--expect asks for"})) return unmet;
+    if (auto unmet = unmet_floor(graph, likeness, link, *asked, "--expect asks for")) return unmet;
   }
   if (const auto had = check.baseline_rates.find(link.a); had != check.baseline_rates.end()) {
-    const Expectation stated{had->second, "the baseline has"};
+    const char* const source = "the baseline has";
     // A plan that gives a rate gives it on purpose; a saved topology may have caught the fault already.
-    if (check.criteria.baseline && check.criteria.baseline->is_plan) return unmet_by_port(graph, link, stated);
-    if (falls_short(rate_of(graph, link), stated.rate)) return stated;
+    if (check.criteria.baseline && check.criteria.baseline->is_plan) {
+      return unmet_floor(graph, likeness, link, had->second, source);
+    }
+    if (falls_short(rate_of(graph, link), had->second.least)) return Expectation{had->second.least, source};
   }
   return asked ? std::nullopt : likeness.expectation(link);
 }

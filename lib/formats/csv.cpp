@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 #include <vector>
 
 #include "base/lines.h"
@@ -35,6 +36,12 @@ class RowSplitter {
     if (!quoted_) std::ranges::for_each(cells_, tidy);
   }
 
+  // A quote that a comment leaves open ends with its line.
+  void add_comment(std::string_view line) {
+    add(line);
+    if (std::exchange(quoted_, false)) std::ranges::for_each(cells_, tidy);
+  }
+
   [[nodiscard]] bool within_quotes() const { return quoted_; }
   [[nodiscard]] std::span<const std::string> cells() const { return cells_; }
 
@@ -53,33 +60,33 @@ class RowSplitter {
 
 bool is_comment_line(std::string_view line) { return trim(line).starts_with('#'); }
 
-size_t count_full_rows(std::string_view text, char separator, size_t columns) {
+// Comments count only where the rest cannot decide.
+std::pair<size_t, size_t> count_full_rows(std::string_view text, char separator, size_t columns) {
   RowSplitter row(separator);
-  size_t count = 0;
+  size_t rows = 0, comments = 0;
   // What is wrong with the text is reported when it is read in earnest.
   static_cast<void>(for_each_line(text, {}, [&](const Line& line) -> Result<> {
-    if (!row.within_quotes() && is_comment_line(line.text)) return {};
-    row.add(line.text);
-    count += !row.within_quotes() && row.cells().size() >= columns ? 1 : 0;
+    const bool is_comment = !row.within_quotes() && is_comment_line(line.text);
+    is_comment ? row.add_comment(line.text) : row.add(line.text);
+    (is_comment ? comments : rows) += !row.within_quotes() && row.cells().size() >= columns ? 1 : 0;
     return {};
   }));
-  return count;
+  return {rows, comments};
 }
 
 }  // namespace
 
 Result<> for_each_csv_row(std::string_view text, std::string_view file_name, size_t columns,
-                          const std::function<Result<>(std::span<const std::string> cells, size_t line)>& visit) {
+                          const std::function<Result<>(const CsvRow&)>& visit) {
   RowSplitter row(std::ranges::max(std::array{'\t', ',', ';'}, {}, [&](char separator) {
     return count_full_rows(text.substr(0, max_line_length), separator, columns);
   }));
   size_t first_line = 0;
   IBX_TRY(for_each_line(text, file_name, [&](const Line& line) -> Result<> {
     if (!row.within_quotes()) first_line = line.number;
-    // A heading may begin with the sign for "number".
-    if (!row.within_quotes() && is_comment_line(line.text) && trim(line.text).find_first_of(",;\t") != 1) return {};
-    row.add(line.text);
-    return row.within_quotes() ? Result<>() : visit(row.cells(), line.number);
+    const bool is_comment = !row.within_quotes() && is_comment_line(line.text);
+    is_comment ? row.add_comment(line.text) : row.add(line.text);
+    return row.within_quotes() ? Result<>() : visit({row.cells(), line.number, is_comment});
   }));
   if (row.within_quotes()) return fail("{}:{}: a quote is never closed: is the file cut off?", file_name, first_line);
   return {};

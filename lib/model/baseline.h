@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "model/snapshot.h"
+#include "wire/rate_floor.h"
 
 namespace ibx {
 
@@ -16,10 +17,11 @@ struct Baseline {
   struct Member {
     std::string name;          // in a plan it may stand for several nodes, as a host's does for its adapters
     std::optional<Guid> guid;  // of the node or, in a plan, of a port
+    std::string whole;         // the host or switch, where a plan has its adapter or chip in another cell
   };
   struct Cable {
-    PortRef a, b;  // places in `members`
-    LinkRate rate;
+    PortRef a, b;  // places in `members`; port 0 where a plan names an adapter and none of its ports
+    RateFloor rate;
   };
 
   bool is_plan = false;

@@ -25,9 +25,20 @@ std::string_view without_domain(std::string_view host) {
 
 }  // namespace
 
+bool is_adapter_device_name(std::string_view word) {
+  constexpr std::string_view stems[] = {"mlx4_", "mlx5_", "hca", "ibp", "ibs", "ibo", "qib", "mthca", "hfi1_"};
+  const std::string lower = to_lower(word);
+  return lower.find(' ') == std::string::npos && lower.find_first_of("0123456789") != std::string::npos &&
+         std::ranges::any_of(stems, [&lower](std::string_view stem) { return lower.starts_with(stem); });
+}
+
+bool is_factory_description(std::string_view description) {
+  return description.find("Mellanox Technologies") != std::string_view::npos;
+}
+
 std::optional<AdapterName> parse_adapter_name(std::string_view name) {
   name = trim(name);
-  if (name.find("Mellanox Technologies") != std::string_view::npos) return std::nullopt;
+  if (is_factory_description(name)) return std::nullopt;
   constexpr std::string_view qib_mark = "Infiniband HCA";  // that driver puts the host last
   std::string_view host = name.substr(0, name.find_first_of(" \t"));
   std::string_view adapter = trim(name.substr(host.size()));

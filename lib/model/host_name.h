@@ -17,6 +17,11 @@ struct AdapterName {
   std::string adapter;    // empty where the name has none, as in "Intel Infiniband HCA n1"
 };
 
+// "mlx5_0", "HCA-1" or "ibp12s0", as the kernel and rdma-ndd call adapters.
+bool is_adapter_device_name(std::string_view word);
+// "MT4123 ConnectX6 Mellanox Technologies"
+bool is_factory_description(std::string_view description);
+
 // None for what an adapter calls itself until its host names it: a factory description, or "localhost".
 std::optional<AdapterName> parse_adapter_name(std::string_view name);
 // By the map's name if there is one. None for a node that is no host's adapter.

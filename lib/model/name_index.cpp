@@ -24,7 +24,7 @@ std::vector<NodeIndex> sorted_once(std::vector<NodeIndex> nodes) {
 
 }  // namespace
 
-NameIndex::NameIndex(const Graph& graph, const NodeNameMap& names) {
+void NameIndex::add(const Graph& graph, const NodeNameMap& names) {
   for (const Node& node : graph.nodes()) {
     for (const Port& port : node.ports) {
       if (port.guid != Guid{} && port.guid != node.guid()) by_guid_.emplace(port.guid, size_);
@@ -43,7 +43,8 @@ void NameIndex::add(Guid node_guid, NodeType type, std::optional<std::string_vie
   if (const auto given = names.names().find(node_guid); given != names.names().end()) {
     add_aliases(trim(given->second), type);
   }
-  by_guid_.emplace(node_guid, size_++);
+  if (node_guid != Guid{}) by_guid_.emplace(node_guid, size_);
+  ++size_;
 }
 
 void NameIndex::add_aliases(std::string_view name, NodeType type) {
@@ -100,27 +101,45 @@ std::vector<NodeIndex> NameIndex::matching(const std::string& pattern) const {
   return nodes;
 }
 
+// A name may have commas and brackets of its own.
+std::vector<std::string_view> NameIndex::items_of(std::string_view list) const {
+  return trim(list).empty() || all(list).empty() ? split_host_list(list) : std::vector{list};
+}
+
+Result<std::vector<NodeIndex>> NameIndex::matching_item(std::string_view item, std::vector<std::string>* gaps) const {
+  std::vector<NodeIndex> nodes = all(item);
+  if (!nodes.empty()) return nodes;
+  const auto expanded = IBX_TRY(expand_ranges(item));
+  for (const std::string& name : expanded) {
+    const auto more = matching(name);
+    nodes.insert(nodes.end(), more.begin(), more.end());
+    if (more.empty() && gaps != nullptr) gaps->push_back(name);
+  }
+  if (!nodes.empty()) return nodes;
+  if (expanded.size() == 1) return miss(expanded.front());
+  return fail("nothing matches '{}': {}", item, miss(expanded.front()).value().message);
+}
+
 Result<std::vector<NodeIndex>> NameIndex::select(std::span<const std::string> lists,
                                                  std::vector<std::string>* gaps) const {
   std::vector<NodeIndex> chosen;
-  const auto take = [&chosen](const std::vector<NodeIndex>& nodes) {
-    chosen.insert(chosen.end(), nodes.begin(), nodes.end());
-    return !nodes.empty();
-  };
   for (const std::string& list : lists) {
-    const auto items = split_host_list(list);
+    const auto items = items_of(list);
     if (items.empty()) return usage_error("'{}' names no node", list);
-    if (take(all(list))) continue;  // a name may have commas and brackets of its own
     for (const std::string_view item : items) {
-      if (take(all(item))) continue;
-      const auto expanded = IBX_TRY(expand_ranges(item));
-      const size_t before = chosen.size();
-      for (const std::string& name : expanded) {
-        if (!take(matching(name)) && gaps != nullptr) gaps->push_back(name);
-      }
-      if (chosen.size() != before) continue;
-      if (expanded.size() == 1) return miss(expanded.front());
-      return fail("nothing matches '{}': {}", item, miss(expanded.front()).value().message);
+      const auto nodes = IBX_TRY(matching_item(item, gaps));
+      chosen.insert(chosen.end(), nodes.begin(), nodes.end());
+    }
+  }
+  return sorted_once(std::move(chosen));
+}
+
+std::vector<NodeIndex> NameIndex::select_present(std::span<const std::string> lists) const {
+  std::vector<NodeIndex> chosen;
+  for (const std::string& list : lists) {
+    for (const std::string_view item : items_of(list)) {
+      const auto nodes = matching_item(item, nullptr);
+      if (nodes) chosen.insert(chosen.end(), nodes->begin(), nodes->end());
     }
   }
   return sorted_once(std::move(chosen));

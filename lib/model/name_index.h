@@ -19,8 +19,9 @@ namespace ibx {
 class NameIndex {
  public:
   NameIndex() = default;
-  NameIndex(const Graph& graph, const NodeNameMap& names);
+  NameIndex(const Graph& graph, const NodeNameMap& names) { add(graph, names); }
 
+  void add(const Graph& graph, const NodeNameMap& names);
   // For nodes that are in no Graph, such as the SA's records.
   void add(Guid node_guid, NodeType type, std::optional<std::string_view> description, const NodeNameMap& names);
 
@@ -32,7 +33,10 @@ class NameIndex {
   // but a range may have gaps: the names in those are added to `gaps`.
   [[nodiscard]] Result<std::vector<NodeIndex>> select(std::span<const std::string> lists,
                                                       std::vector<std::string>* gaps = nullptr) const;
+  // The same, but items that find nothing are passed over.
+  [[nodiscard]] std::vector<NodeIndex> select_present(std::span<const std::string> lists) const;
 
+  [[nodiscard]] NodeIndex size() const { return size_; }
   // "no node is called 'laef1'; did you mean 'leaf1'?"
   [[nodiscard]] Failed miss(std::string_view name) const;
 
@@ -48,6 +52,10 @@ class NameIndex {
   void add_aliases(std::string_view name, NodeType type);
   [[nodiscard]] std::span<const Alias> aliases_like(std::string_view name) const;
   [[nodiscard]] std::vector<NodeIndex> matching(const std::string& pattern) const;
+
+  [[nodiscard]] Result<std::vector<NodeIndex>> matching_item(std::string_view item,
+                                                             std::vector<std::string>* gaps) const;
+  [[nodiscard]] std::vector<std::string_view> items_of(std::string_view list) const;
 
   std::unordered_map<std::string, std::vector<Alias>> aliases_;  // by name_key()
   std::unordered_multimap<Guid, NodeIndex> by_guid_;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "model/chassis.h"
+#include "model/host_name.h"
 #include "model/names.h"
 
 namespace ibx {
@@ -83,13 +83,7 @@ std::vector<unsigned> find_tiers(const Graph& graph) {
 }
 
 std::string short_name_of(const Node& node, const NodeNameMap& names) {
-  std::string name = name_of(node, names);
-  const auto managed = parse_managed_name(name);
-  if (!managed) return name;
-  std::string brief(managed->name);
-  if (!managed->slot.empty()) brief += fmt::format("/{}", managed->slot);
-  if (managed->unit != "U1") brief += fmt::format("/{}", managed->unit);
-  return brief;
+  return short_switch_name(name_of(node, names));
 }
 
 bool naturally_before(const std::string& a, const std::string& b) { return strverscmp(a.c_str(), b.c_str()) < 0; }

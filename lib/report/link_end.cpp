@@ -11,7 +11,11 @@ LinkEnd LinkEnd::at(const Graph& graph, PortRef port, const NodeNameMap& names) 
 std::string to_string(const LinkEnd& end) {
   std::string text = "an unknown node";
   if (end.guid) text = to_string(*end.guid);
-  if (end.name && !end.name->empty()) text = fmt::format("\"{}\"", *end.name);
+  if (end.name && !end.name->empty()) {
+    text = fmt::format("\"{}\"", *end.name);
+    if (end.shares_name && end.guid) text += fmt::format(" ({})", to_string(*end.guid));
+    if (end.shares_name && !end.guid && end.lid) text += fmt::format(" (LID {})", raw(*end.lid));
+  }
   return end.port.value_or(0) != 0 ? fmt::format("{} port {}", text, end.port.value_or(0)) : text;
 }
 

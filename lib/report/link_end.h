@@ -11,9 +11,10 @@ struct LinkEnd {
   std::optional<Guid> guid;  // the node's
   std::optional<PortNumber> port;
   std::optional<Lid> lid;
+  bool shares_name = false;  // with another node, so that text gives its GUID or LID too
 
   static LinkEnd at(const Graph& graph, PortRef port, const NodeNameMap& names);
-  [[nodiscard]] LinkEnd node() const { return {name, guid, std::nullopt, lid}; }
+  [[nodiscard]] LinkEnd node() const { return {name, guid, std::nullopt, lid, shares_name}; }
 };
 
 // "leaf1" port 3

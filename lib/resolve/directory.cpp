@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/text.h"
+#include "model/name_index.h"
 
 namespace ibx {
 namespace {
@@ -44,7 +45,8 @@ Directory::Directory(std::span<const NodeRecord> records) {
                       .port_guid = record.get(NodeRecord::port_guid),
                       .number = is_switch ? PortNumber{0} : record.get(NodeRecord::port),
                       .lid = record.get(NodeRecord::lid),
-                      .description = std::string(record.description_text())});
+                      .description = std::string(record.description_text()),
+                      .type = record.get(NodeRecord::type)});
   }
 }
 
@@ -55,7 +57,7 @@ Directory::Directory(const Graph& graph) {
       const auto route = graph.route_to({end.node, number});
       if (!route) continue;
       ports_.push_back({node.guid(), node.ports[number].guid, number, node.lid(number), node.lmc(number),
-                        std::string(node.description.text()), route});
+                        std::string(node.description.text()), route, node.type()});
     }
   }
 }
@@ -77,15 +79,18 @@ Result<EndPort> Directory::find(Guid guid) const {
   return *owners.begin()->second;
 }
 
+Result<std::set<Guid>> Directory::nodes_called(std::string_view name, const NodeNameMap& names) const {
+  NameIndex index;
+  for (const EndPort& port : ports_) index.add(port.node_guid, port.type, port.description, names);
+  std::set<Guid> nodes;
+  for (const NodeIndex place : index.closest(name)) nodes.insert(ports_[place].node_guid);
+  if (nodes.empty()) return index.miss(name);
+  return nodes;
+}
+
 Result<EndPort> Directory::find(std::string_view name, const NodeNameMap& names) const {
-  const auto called = [&](const auto& fits) {
-    return nodes_where(ports_, [&](const EndPort& port) {
-      return fits(trim(port.description)) || fits(trim(names.name_of(port.node_guid, port.description)));
-    });
-  };
-  auto nodes = called([name](std::string_view text) { return text == name; });
-  if (nodes.empty()) nodes = called([name](std::string_view text) { return text.substr(0, text.find(' ')) == name; });
-  if (nodes.empty()) return fail("no node is called '{}'", name);
+  const std::set<Guid> called = IBX_TRY(nodes_called(name, names));
+  const auto nodes = nodes_where(ports_, [&called](const EndPort& port) { return called.contains(port.node_guid); });
   if (nodes.size() > 1) return ambiguous(fmt::format("'{}'", name), nodes, names);
   return *nodes.begin()->second;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,7 @@ struct EndPort {
   uint8_t lmc = 0;  // zero where unknown
   std::string description;
   std::optional<Route> route;  // one that arrives at this very port
+  NodeType type = NodeType::adapter;
 };
 
 // The end ports of a fabric, as the SA or a discovery saw them. A node with several is found by its lowest.
@@ -30,9 +32,10 @@ class Directory {
   [[nodiscard]] Result<EndPort> find(Lid lid) const;
   // A port's GUID, or else a node's.
   [[nodiscard]] Result<EndPort> find(Guid guid) const;
-  // A name from the map or a whole description; failing that, the first word of one, which is usually the host name.
-  // Where several nodes match, the error lists them.
+  // By the rule of NameIndex. Where several nodes fit equally well, the error lists them.
   [[nodiscard]] Result<EndPort> find(std::string_view name, const NodeNameMap& names) const;
+  // Those nodes, however many they are.
+  [[nodiscard]] Result<std::set<Guid>> nodes_called(std::string_view name, const NodeNameMap& names) const;
 
  private:
   std::vector<EndPort> ports_;

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "formats/topology_reader.h"
+#include "model/name_index.h"
 #include "sim/attachment.h"
 #include "sim/demo.h"
 #include "sim/fat_tree.h"
@@ -91,7 +92,7 @@ Result<Opened> open(EventLoop& loop, std::string_view spec) {
   std::optional<PortRef> port = loaded.fabric->graph().origin();
   if (at != std::string_view::npos) port = end_port_named(loaded, rest.substr(at + 1));
   if (!port) {
-    return fail("{}: no node is called '{}'; give a description, a host name or a GUID", spec, rest.substr(at + 1));
+    return fail("{}: {}", spec, NameIndex(loaded.fabric->graph(), {}).miss(rest.substr(at + 1)).value().message);
   }
   if (const auto part = loaded.ids.empty() ? std::nullopt : unreachable_part(loaded.fabric->graph(), *port)) {
     loaded.warnings.push_back(fmt::format("{}: {}", rest.substr(0, at), *part));

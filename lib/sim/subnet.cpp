@@ -3,6 +3,8 @@
 #include "sim/builder.h"
 #include "sim/hardware.h"
 
+#include "model/name_index.h"
+
 namespace ibx::sim {
 namespace {
 
@@ -40,13 +42,8 @@ const PortInfo& Subnet::info(PortRef port) const { return graph_.port(port).info
 PortInfo& Subnet::edit_info(PortRef port) { return graph_.port(port).info.value(); }
 
 std::optional<NodeIndex> Subnet::find(std::string_view name) const {
-  std::optional<NodeIndex> by_first_word;
-  for (NodeIndex node = 0; node < graph_.size(); ++node) {
-    const std::string_view description = graph_.node(node).description.text();
-    if (description == name) return node;
-    if (!by_first_word && description.substr(0, description.find(' ')) == name) by_first_word = node;
-  }
-  return by_first_word;
+  const auto nodes = NameIndex(graph_, {}).closest(name);
+  return nodes.empty() ? std::nullopt : std::optional(nodes.front());
 }
 
 PortRef Subnet::end_port(PortRef port) const {

@@ -9,12 +9,13 @@
 namespace ibx {
 namespace {
 
-std::optional<Obstacle> rate_obstacle(const LocalPort& port, LinkRate least) {
+std::optional<Obstacle> rate_obstacle(const LocalPort& port, RateFloor floor) {
+  const LinkRate least = floor.asked_of(port.rate);
   const bool narrow = port.rate.lanes < least.lanes;
   const bool slow = port.rate.speed < least.speed;
   if (!narrow && !slow) return std::nullopt;
   const std::string name = to_string(port.name);
-  const std::string expected = least.lanes == 0 ? std::string(to_string(least.speed)) : to_string(least);
+  const std::string expected = to_string(floor);
   if (!port.rate.known()) {
     return Obstacle{Stage::rate, fmt::format("{} shows no rate that ibx knows, and {} is expected", name, expected)};
   }
@@ -29,17 +30,11 @@ std::string_view to_string(Stage stage) {
   return names[raw(stage)];
 }
 
-Result<RateFloor> parse_rate_floor(std::string_view text) {
-  if (const auto rate = parse_link_rate(trim(text))) return RateFloor{*rate};
-  if (const auto speed = parse_speed(trim(text))) return RateFloor{{0, *speed}};
-  return usage_error("'{}' is not a rate such as 4xHDR, or a speed such as HDR", text);
-}
-
 std::optional<Obstacle> obstacle_of(const LocalPort& port, RateFloor floor) {
   if (const Result<> usable = check_usable(port); !usable) {
     return Obstacle{port.is_infiniband ? Stage::cable : Stage::driver, usable.error().message};
   }
-  if (port.active()) return rate_obstacle(port, floor.least);
+  if (port.active()) return rate_obstacle(port, floor);
   const std::string_view cause = port.state == PortState::armed
                                      ? "the subnet manager has not finished with it; see that manager's log"
                                      : "no subnet manager has configured it; check that one runs on this fabric";

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "port/local_ports.h"
+#include "wire/rate_floor.h"
 
 namespace ibx {
 
@@ -20,14 +21,6 @@ struct Obstacle {
   Stage stage;
   std::string message;  // names the port, and says what to do
 };
-
-// The least that a link must have. It may leave the width open, with 0 lanes.
-struct RateFloor {
-  LinkRate least;
-};
-
-// "4xHDR" or "HDR", in either case.
-Result<RateFloor> parse_rate_floor(std::string_view text);
 
 // None if the port is Active, and neither narrower nor slower than `floor`.
 std::optional<Obstacle> obstacle_of(const LocalPort& port, RateFloor floor);

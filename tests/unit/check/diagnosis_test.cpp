@@ -161,9 +161,9 @@ TEST(Rates, AFabricThatRunsEvenlyBelowItsBestIsOneFindingOnlyIfMoreIsExpected) {
   CheckBench bench;
   for (const Link& link : bench.fabric.graph().links()) bench.degrade(link.a, "4xFDR");
   EXPECT_THAT(bench.check(), IsEmpty());
-  bench.criteria.expected_rate = {4, Speed::fdr};
+  bench.criteria.expected_rate = LinkRate{4, Speed::fdr};
   EXPECT_THAT(bench.check(), IsEmpty());
-  bench.criteria.expected_rate = {4, Speed::edr};
+  bench.criteria.expected_rate = LinkRate{4, Speed::edr};
   EXPECT_THAT(bench.check(),
               ElementsAre(StartsWith("slow_link all 18 links: at 4xFDR, where --expect asks for 4xEDR")));
   EXPECT_EQ(bench.verdict.findings.at(0).ends.size(), 36);

@@ -14,7 +14,7 @@ std::string read_plan(std::string_view text) {
   std::string cables;
   for (const auto& [a, b, rate] : plan->cables) {
     cables += fmt::format("{}[{}]-{}[{}]{} ", plan->members[a.node].name, a.port, plan->members[b.node].name, b.port,
-                          rate.known() ? to_string(rate) : "");
+                          rate.is_stated() ? to_string(rate) : "");
   }
   return cables;
 }

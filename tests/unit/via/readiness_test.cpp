@@ -43,7 +43,7 @@ TEST(Readiness, WidthAndSpeedMustEachBeReached) {
 }
 
 TEST(Readiness, RefusesWhatIsNotARate) {
-  for (const char* text : {"", "4x", "3xHDR", "200", "HDR200"}) EXPECT_FALSE(parse_rate_floor(text)) << text;
+  for (const char* text : {"", "4x", "3xHDR", "200", "HDR300"}) EXPECT_FALSE(parse_rate_floor(text)) << text;
 }
 
 TEST(Readiness, OnePortIsEnoughUnlessAllAreAskedFor) {

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <span>
+#include <string>
+
+namespace ibx {
+
+// Where the rows of a cabling plan have what. Columns count from 0.
+struct PlanColumns {
+  struct End {
+    size_t node, port;
+    std::optional<size_t> adapter;
+    friend bool operator==(const End&, const End&) = default;
+  };
+  std::array<End, 2> ends{{{0, 1, {}}, {2, 3, {}}}};
+  std::optional<size_t> rate, width;
+
+  [[nodiscard]] bool is_of_an_end(size_t column) const;
+  friend bool operator==(const PlanColumns&, const PlanColumns&) = default;
+};
+
+// None unless the titles name two ports, or a port and an adapter, and a node for each.
+std::optional<PlanColumns> columns_under(std::span<const std::string> titles);
+
+// Whether a title such as "Switch", "From" or "Node 1" can be that of a column of nodes.
+bool is_node_title(std::string_view title);
+
+// "nodes from columns 1 (Switch) and 3 (Host), ports from 2 (Port) and 4 (Port)". There may be no titles.
+std::string describe(const PlanColumns& columns, std::span<const std::string> titles);
+
+}  // namespace ibx
