@@ -5,6 +5,7 @@
 #include <list>
 
 #include "applets/common/fabric_source.h"
+#include "base/file_pieces.h"
 #include "exporter/collector.h"
 #include "exporter/http_server.h"
 
@@ -40,6 +41,8 @@ class Exporter final : public Command {
     if (once_ && (listen_ || interval_ || rediscover_)) {
       return usage_error("--once and --textfile sweep once, so --listen, --interval and --rediscover do not apply");
     }
+    // Left to itself, malloc learns to keep large blocks, and metrics that have been dropped would stay resident.
+    mallopt(M_MMAP_THRESHOLD, smallest_returned_block);
     complete_options(context);
     if (!source_.is_live()) return convert_file(context);
     for (Connection& connection : IBX_TRY(source_.connections(context))) {
@@ -60,12 +63,21 @@ class Exporter final : public Command {
   void reload_names(const Context& context) {
     auto names = NodeNameMap::load(source_.name_map_path());
     if (!names) return context.report("keeping the old node names: " + names.error().message);
-    options_.names = *std::move(names);
+    options_.criteria.names = *std::move(names);
     context.report("read the node name map again");
   }
 
+  // They only shape the count of findings, so a broken file does not stop the counters.
+  void load_thresholds(const Context& context) {
+    auto thresholds = ibx::check::Thresholds::load({});
+    if (!thresholds) return context.report("going on with the default thresholds: " + thresholds.error().message);
+    for (const std::string& warning : thresholds->warnings()) context.report(warning);
+    options_.criteria.thresholds = *std::move(thresholds);
+  }
+
   void complete_options(Context& context) {
-    options_.names = source_.names(context);
+    options_.criteria.names = source_.names(context);
+    load_thresholds(context);
     options_.interval = interval_.value_or(options_.interval);
     options_.watch = source_.watch_options(parts_).for_long_runs();
     options_.watch.rediscover_every = rediscover_.value_or(options_.watch.rediscover_every);
@@ -88,20 +100,19 @@ class Exporter final : public Command {
   }
 
   Result<int> print(Context& context, std::span<const FabricMetrics* const> fabrics) const {
-    const MetricsPage metrics = page_of(fabrics, context.loop.now());
+    MetricsPage metrics = page_of(fabrics, context.loop.now());
     if (textfile_.empty()) {
-      for (const std::string_view piece : metrics.pieces()) context.out.write(piece);
+      for (auto piece = metrics.next_piece(); !piece.empty(); piece = metrics.next_piece()) context.out.write(piece);
     } else {
-      IBX_TRY(replace_file(textfile_, metrics.text()));
+      IBX_TRY(replace_file_in_pieces(textfile_, [&metrics] { return metrics.next_piece(); }));
     }
     return std::ranges::all_of(fabrics, &FabricMetrics::up) ? exit_success : exit_failed;
   }
 
   Result<int> sweep_once(Context& context) {
     for (Collector& collector : collectors_) collector.stop_after_this_sweep();
-    const auto fabrics = collected();
-    context.loop.run_until([&] { return std::ranges::all_of(fabrics, &FabricMetrics::sweeps); });
-    return print(context, fabrics);
+    context.loop.run_until([this] { return std::ranges::all_of(collectors_, &Collector::has_swept); });
+    return print(context, collected());
   }
 
   Result<int> convert_file(Context& context) {
@@ -111,7 +122,9 @@ class Exporter final : public Command {
     for (Snapshot& snapshot : snapshots) {
       const TimePoint taken = context.loop.now() - (snapshot.time ? wall_clock() - *snapshot.time : Duration());
       const Duration took = snapshot.topology.elapsed + (snapshot.counters ? snapshot.counters->elapsed : Duration());
-      fabrics.emplace_back(snapshot.via, options_.interval, taken).record(&snapshot, options_.names, took, taken);
+      fabrics.emplace_back(snapshot.via, options_.interval, taken).record(&snapshot, options_.criteria, took, taken);
+      if (const auto& slow = options_.slow_sweep)
+        fabrics.back().record_slow(slow->metrics(snapshot, options_.criteria.names));
       all.push_back(&fabrics.back());
       snapshot.note_absent_counters();
     }
@@ -120,8 +133,6 @@ class Exporter final : public Command {
   }
 
   Result<int> serve(Context& context) {
-    // Left to itself, malloc learns to keep large blocks, and a page that a slow scrape held would stay resident.
-    mallopt(M_MMAP_THRESHOLD, smallest_returned_block);
     bool stopped = false;
     const auto signals = context.loop.watch_signals({SIGINT, SIGTERM, SIGHUP}, [&](int signal) {
       if (signal == SIGHUP) return reload_names(context);
@@ -130,12 +141,14 @@ class Exporter final : public Command {
     const std::unique_ptr<MetricsServer> server = IBX_TRY(MetricsServer::listen(
         context.loop, listen_.value_or(ListenAddress{}), [&] { return page_of(collected(), context.loop.now()); }));
     context.report(fmt::format("serving http://{}/metrics", to_string(server->address())));
+    options_.on_sweep = [&server] { server->prepare(); };
     context.loop.run_until([&] { return stopped; });
+    options_.on_sweep = nullptr;
     return exit_success;
   }
 
   FabricSource source_;
-  Parts parts_{standard_counters};
+  Parts parts_{.counters = standard_counters, .managers = true};
   std::optional<ListenAddress> listen_;
   bool once_ = false;
   std::string textfile_;

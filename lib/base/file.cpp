@@ -14,14 +14,17 @@
 #include <filesystem>
 #include <memory>
 
+#include "base/file_pieces.h"
+
 namespace ibx {
 namespace {
 
-Result<> write_whole(int fd, std::string_view content, const std::string& path) {
-  while (!content.empty()) {
+Result<> write_whole(int fd, const NextPiece& next, const std::string& path) {
+  for (std::string_view content = next(); !content.empty();) {
     const ssize_t written = TEMP_FAILURE_RETRY(write(fd, content.data(), content.size()));
     if (written < 0) return fail_errno("cannot write " + path);
     content.remove_prefix(static_cast<size_t>(written));
+    if (content.empty()) content = next();
   }
   return {};
 }
@@ -43,12 +46,12 @@ class SignalsDeferred {
   sigset_t before_{};
 };
 
-Result<> write_then_rename(const std::string& path, std::string_view content, mode_t mode) {
+Result<> write_then_rename(const std::string& path, const NextPiece& next, mode_t mode) {
   const SignalsDeferred deferred;
   std::string temporary = path + ".XXXXXX";
   const Descriptor file(mkostemp(temporary.data(), O_CLOEXEC));
   if (!file) return fail_errno("cannot write " + path);
-  Result<> result = write_whole(file.get(), content, path);
+  Result<> result = write_whole(file.get(), next, path);
   if (result &&
       (fchmod(file.get(), mode) < 0 || fsync(file.get()) < 0 || rename(temporary.c_str(), path.c_str()) < 0)) {
     result = fail_errno("cannot write " + path);
@@ -112,20 +115,25 @@ Result<std::string> read_file(const std::string& path, size_t limit) {
 }
 
 Result<> replace_file(const std::string& path, std::string_view content, std::optional<mode_t> exact_mode) {
+  return replace_file_in_pieces(
+      path, [&content] { return std::exchange(content, {}); }, exact_mode);
+}
+
+Result<> replace_file_in_pieces(const std::string& path, const NextPiece& next, std::optional<mode_t> exact_mode) {
   struct stat existing {};
   if (stat(path.c_str(), &existing) < 0) {
     // A loop of links, or one that the kernel will not follow, is not ours to follow either.
     if (errno != ENOENT) return fail_errno("cannot write " + path);
-    return write_then_rename(end_of_links(path), content, exact_mode ? *exact_mode : mode_under_umask());
+    return write_then_rename(end_of_links(path), next, exact_mode ? *exact_mode : mode_under_umask());
   }
   if (!S_ISREG(existing.st_mode)) {
     const Descriptor device(open(path.c_str(), O_WRONLY | O_CLOEXEC));
     if (!device) return fail_errno("cannot write " + path);
-    return write_whole(device.get(), content, path);
+    return write_whole(device.get(), next, path);
   }
   std::array<char, PATH_MAX> target{};
   if (realpath(path.c_str(), target.data()) == nullptr) return fail_errno("cannot write " + path);
-  return write_then_rename(target.data(), content, existing.st_mode & ACCESSPERMS);
+  return write_then_rename(target.data(), next, existing.st_mode & ACCESSPERMS);
 }
 
 bool holds_data(const std::string& path) {

@@ -56,6 +56,24 @@ std::string GzipWriter::finish() {
   return std::move(packed_);
 }
 
+GzipPiece GzipWriter::finish_piece() {
+  drain(Z_SYNC_FLUSH);
+  return {packed_.substr(gzip_header.size()), static_cast<uint32_t>(stream_->adler), stream_->total_in};
+}
+
+std::string gzip_trailer(std::span<const GzipPiece* const> pieces) {
+  uint64_t checksum = 0, size = 0;
+  for (const GzipPiece* piece : pieces) {
+    checksum = crc32_combine(checksum, piece->checksum, static_cast<z_off_t>(piece->size));
+    size += piece->size;
+  }
+  std::string trailer("\x03\0", 2);  // an empty block that says that it is the last
+  for (const uint64_t number : {checksum, size}) {
+    for (unsigned shift = 0; shift < 32; shift += 8) trailer += static_cast<char>(number >> shift);
+  }
+  return trailer;
+}
+
 void GzipWriter::drain(int flush) {
   do {
     append_from_zlib(*stream_, packed_, zlib_piece, [&] { return deflate(stream_.get(), flush); });

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -11,6 +13,15 @@ struct z_stream_s;
 namespace ibx {
 
 bool looks_like_gzip(std::string_view bytes);
+
+// Part of a gzip stream. The header, any such pieces and their trailer make a whole one.
+struct GzipPiece {
+  std::string bytes;
+  uint32_t checksum = 0;  // both of what was compressed
+  uint64_t size = 0;
+};
+inline constexpr std::string_view gzip_header{"\x1f\x8b\x08\0\0\0\0\0\0\x03", 10};
+std::string gzip_trailer(std::span<const GzipPiece* const> pieces);
 
 // Compresses piece by piece. It throws std::bad_alloc if zlib has no memory.
 class GzipWriter {
@@ -23,8 +34,9 @@ class GzipWriter {
   ~GzipWriter();
 
   void write(std::string_view bytes);
-  // Nothing may be written after it.
+  // Nothing may be written after either.
   std::string finish();
+  GzipPiece finish_piece();
 
  private:
   void drain(int flush);

@@ -95,7 +95,9 @@ void ManagerReader::add_newcomer() {
 
 void ManagerReader::ask(size_t index) {
   const std::optional<PortRef> port = managers_.all[index].port;
-  const auto route = port && topology_.has_routes() ? graph_.route_to(*port) : std::nullopt;
+  // A node that is only remembered from an earlier discovery has no route.
+  const bool was_reached = port && (graph_.node(port->node).route.hops() != 0 || port->node == graph_.origin().node);
+  const auto route = was_reached && topology_.has_routes() ? graph_.route_to(*port) : std::nullopt;
   const Lid lid = port ? graph_.node(port->node).lid(port->port) : managers_.sm_lid;
   managers_.all[index] = {port, std::nullopt, describe(MadFailure())};
   if (route) ask_at(SmpAddress::directed(*route), index);

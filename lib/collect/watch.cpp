@@ -26,7 +26,9 @@ void Watch::update(std::function<void()> done) {
 
   const bool is_fresh = discovered_at_ && engine_.loop().now() < *discovered_at_ + discovery_gap_ &&
                         own_and_sm_lid_ == std::pair(engine_.port().lid, engine_.port().sm_lid);
-  is_fresh ? start_sweep() : start_discovery();
+  if (!is_fresh) return start_discovery();
+  if (options_.parts.managers) start_managers();
+  start_sweep();
 }
 
 void Watch::start_from(Topology topology) {
@@ -54,11 +56,7 @@ void Watch::take_topology(Topology found) {
   discovered_at_ = engine_.loop().now();
   discovery_gap_ = std::min(2 * discovery_gap_, options_.rediscover_every);
   agents_.clear();
-  if (options_.parts.managers) {
-    start_part(snapshot_.managers, [this](Engine& engine, const Topology& topology, auto done) {
-      return start_reading_managers(engine, topology, done, options_.discovery.sa);
-    });
-  }
+  if (options_.parts.managers) start_managers();
   if (options_.parts.partitions) start_part(snapshot_.partitions, start_reading_partitions);
   if (options_.parts.tables.any()) {
     start_part(snapshot_.tables, [this](Engine& engine, const Topology& topology, auto done) {
@@ -74,6 +72,12 @@ void Watch::start_part(std::optional<Part>& part, const Start& start) {
   tasks_[&part] = start(engine_, snapshot_.topology, [this, &part](Part read) {
     part = std::move(read);
     end_task(&part);
+  });
+}
+
+void Watch::start_managers() {
+  start_part(snapshot_.managers, [this](Engine& engine, const Topology& topology, auto done) {
+    return start_reading_managers(engine, topology, done, options_.discovery.sa);
   });
 }
 

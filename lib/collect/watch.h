@@ -13,7 +13,7 @@ struct WatchOptions {
   Parts parts;
   DiscoveryOptions discovery;
   // Zero is every update. A sign of change brings the next discovery forward to a tenth of this; the gap then doubles
-  // until it is back. Counters are read in every update, and the other parts after each discovery.
+  // until it is back. Counters and managers are read in every update, and the other parts after each discovery.
   Duration rediscover_every{};
   // Keeps in the graph the nodes that have fallen silent, and those behind them. Discovery's failures still name them.
   bool keep_silent_nodes = false;
@@ -29,6 +29,8 @@ class Watch {
 
   // Takes this topology for a discovery that has just ended.
   void start_from(Topology topology);
+  // Has the next update begin with a discovery.
+  void distrust_topology() { discovered_at_.reset(); }
   // `done` runs from the event loop. One update at a time.
   void update(std::function<void()> done);
 
@@ -45,6 +47,7 @@ class Watch {
   void take_topology(Topology found);
   template <typename Part, typename Start>
   void start_part(std::optional<Part>& part, const Start& start);
+  void start_managers();
   void start_sweep();
   void check_sweep(CounterSweep sweep);
   void take_audit(std::vector<Failure> moved);

@@ -23,27 +23,59 @@ void Collector::begin_sweep() {
   began_ = loop_.now();
   if (const Result<> connected = ensure_connection(); !connected)
     return end_sweep(nullptr, {connected.error().message});
-  watch_->update([this] { end_sweep(&watch_->snapshot(), describe_failures(watch_->snapshot(), options_.names)); });
+  if (lookout_->take_news()) watch_->distrust_topology();
+  watch_->update(
+      [this] { end_sweep(&watch_->snapshot(), describe_failures(watch_->snapshot(), options_.criteria.names)); });
 }
 
 Result<> Collector::ensure_connection() {
   if (connection_ && (connection_->engine->port_lost() || !connection_->transport->refresh())) {
     watch_.reset();
+    slow_watch_.reset();
+    lookout_.reset();
+    is_sweeping_slowly_ = false;
+    slow_sweep_due_ = {};
     connection_.reset();
   }
   if (!connection_) connection_ = IBX_TRY(options_.reconnect(metrics_.via(), engine_options_));
   if (!watch_) watch_.emplace(*connection_->engine, metrics_.via(), options_.watch);
+  if (!lookout_) lookout_.emplace(*connection_->engine, options_.watch.discovery.sa);
   return {};
 }
 
 void Collector::end_sweep(const Snapshot* snapshot, const std::vector<std::string>& problems) {
-  metrics_.record(snapshot, options_.names, loop_.now() - began_, loop_.now());
+  metrics_.record(snapshot, options_.criteria, loop_.now() - began_, loop_.now());
+  if (problems.empty() && logged_.had_any()) options_.log(metrics_.via() + ": every port is read again");
+  log_new(logged_, problems);
+  if (snapshot != nullptr && metrics_.up()) {
+    if (repeat_) lookout_->look(*snapshot);
+    begin_slow_sweep_if_due();
+  }
+  if (options_.on_sweep) options_.on_sweep();
+  if (repeat_) timer_.again(began_);
+}
+
+void Collector::begin_slow_sweep_if_due() {
+  if (!options_.slow_sweep || is_sweeping_slowly_ || loop_.now() < slow_sweep_due_) return;
+  const SlowSweep& slow = *options_.slow_sweep;
+  slow_sweep_due_ = began_ + slow.interval;
+  is_sweeping_slowly_ = true;
+  slow_watch_.emplace(*connection_->engine, metrics_.via(), WatchOptions{slow.parts, options_.watch.discovery});
+  slow_watch_->update([this, &slow] {
+    is_sweeping_slowly_ = false;
+    Snapshot snapshot = slow_watch_->take();
+    metrics_.record_slow(slow.metrics(snapshot, options_.criteria.names));
+    snapshot.topology.failures.clear();  // the other sweep tells of those
+    log_new(logged_slow_, describe_failures(snapshot, options_.criteria.names));
+    if (options_.on_sweep) options_.on_sweep();
+  });
+}
+
+void Collector::log_new(RepeatFilter& logged, const std::vector<std::string>& problems) const {
   const auto log = [this](std::string_view message) { options_.log(fmt::format("{}: {}", metrics_.via(), message)); };
-  if (problems.empty() && logged_.had_any()) log("every port is read again");
-  const std::vector<std::string> fresh = logged_.new_among(problems);
+  const std::vector<std::string> fresh = logged.new_among(problems);
   for (const std::string& problem : std::span(fresh).first(std::min(fresh.size(), max_problems_logged))) log(problem);
   if (fresh.size() > max_problems_logged) log(fmt::format("and {} more", fresh.size() - max_problems_logged));
-  if (repeat_) timer_.again(began_);
 }
 
 }  // namespace ibx

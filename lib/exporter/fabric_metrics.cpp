@@ -1,8 +1,10 @@
 #include "exporter/fabric_metrics.h"
 
+#include <algorithm>
 #include <set>
 
 #include "exporter/port_metrics.h"
+#include "exporter/verdict_metrics.h"
 
 namespace ibx {
 namespace {
@@ -26,16 +28,19 @@ size_t count_failed_nodes(const Snapshot& snapshot) {
 
 }  // namespace
 
-void FabricMetrics::record(const Snapshot* snapshot, const NodeNameMap& names, Duration took, TimePoint ended) {
-  // Dropped first, so that two copies are held only while a scrape still needs the old one.
-  port_metrics_.reset();
+void FabricMetrics::record(const Snapshot* snapshot, const check::Criteria& criteria, Duration took, TimePoint ended) {
+  const MetricFamilies earlier = std::exchange(swept_, nullptr);
   counts_ = {};
   if (snapshot != nullptr && snapshot->counters && snapshot->counters->not_run() == nullptr) {
     counts_ = {snapshot->counters->linked_ports, snapshot->counters->ports.size(), count_failed_nodes(*snapshot)};
   }
   // A file without counters still tells cables and rates.
   if (snapshot != nullptr && (up() || !snapshot->counters)) {
-    port_metrics_ = std::make_shared<std::vector<MetricFamily>>(port_metrics(*snapshot, names));
+    std::vector<MetricFamily> all = verdict_metrics(*snapshot, criteria);
+    std::ranges::move(history_.update(*snapshot, criteria.names), std::back_inserter(all));
+    std::ranges::move(port_metrics(*snapshot, criteria.names), std::back_inserter(all));
+    if (earlier) share_labels(all, *earlier);
+    swept_ = std::make_shared<std::vector<MetricFamily>>(std::move(all));
   }
   took_ = took;
   ++sweeps_;
@@ -46,9 +51,14 @@ void FabricMetrics::record(const Snapshot* snapshot, const NodeNameMap& names, D
   }
 }
 
+void FabricMetrics::record_slow(std::vector<MetricFamily> families) {
+  slow_ = std::make_shared<std::vector<MetricFamily>>(std::move(families));
+}
+
 void FabricMetrics::add_to(std::vector<MetricFamilies>& sources, TimePoint now) const {
   sources.push_back(std::make_shared<std::vector<MetricFamily>>(own_metrics(now)));
-  if (port_metrics_) sources.push_back(port_metrics_);
+  if (swept_) sources.push_back(swept_);
+  if (swept_ && slow_) sources.push_back(slow_);
 }
 
 std::vector<MetricFamily> FabricMetrics::own_metrics(TimePoint now) const {

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "config/node_name_map.h"
+#include "check/diagnosis.h"
+#include "exporter/link_history.h"
 #include "exporter/metrics_text.h"
 #include "model/snapshot.h"
 
@@ -13,7 +14,9 @@ class FabricMetrics {
       : via_(std::move(via)), interval_(interval), last_success_(now) {}
 
   // Takes a sweep that has ended. A null snapshot is one that could not begin.
-  void record(const Snapshot* snapshot, const NodeNameMap& names, Duration took, TimePoint ended);
+  void record(const Snapshot* snapshot, const check::Criteria& criteria, Duration took, TimePoint ended);
+  // Takes the metrics of a slow sweep, which stay until the next.
+  void record_slow(std::vector<MetricFamily> families);
   void add_to(std::vector<MetricFamilies>& sources, TimePoint now) const;
 
   [[nodiscard]] const std::string& via() const { return via_; }
@@ -26,7 +29,8 @@ class FabricMetrics {
 
   std::string via_;
   Duration interval_;
-  MetricFamilies port_metrics_;
+  MetricFamilies swept_, slow_;
+  LinkHistory history_;
   TimePoint last_success_;
   Duration took_{};
   uint64_t sweeps_ = 0, failed_sweeps_ = 0;

@@ -2,6 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
+#include "base/text.h"
+
 namespace ibx {
 namespace {
 
@@ -28,6 +32,19 @@ FixedPage page_for(HttpAnswer answer) {
   return {"400 Bad Request", "this is not an HTTP request\n"};
 }
 
+// "gzip, br;q=0.5, *;q=0": a weight of 0 refuses, and a name counts before the star.
+bool accepts_gzip(std::string_view encodings) {
+  bool accepts_any = false;
+  for (const std::string_view item : split(encodings, ',')) {
+    const std::string name = to_lower(trim(item.substr(0, item.find(';'))));
+    const size_t equals = item.find('=');
+    const bool is_welcome = equals == std::string_view::npos || parse_decimal(trim(item.substr(equals + 1))) > 0;
+    if (name == "gzip") return is_welcome;
+    if (name == "*") accepts_any = is_welcome;
+  }
+  return accepts_any;
+}
+
 }  // namespace
 
 HttpRequestReader::HttpRequestReader() { http_parser_init(&parser_, HTTP_REQUEST); }
@@ -40,6 +57,19 @@ std::optional<HttpDecision> HttpRequestReader::feed(std::string_view bytes) {
   http_parser_settings settings{};
   settings.on_url = [](http_parser* parser, const char* text, std::size_t size) {
     static_cast<HttpRequestReader*>(parser->data)->url_.append(text, size);
+    return 0;
+  };
+  settings.on_header_field = [](http_parser* parser, const char* text, std::size_t size) {
+    auto* self = static_cast<HttpRequestReader*>(parser->data);
+    if (std::exchange(self->is_in_header_value_, false)) self->header_name_.clear();
+    self->header_name_ += to_lower({text, size});
+    return 0;
+  };
+  settings.on_header_value = [](http_parser* parser, const char* text, std::size_t size) {
+    auto* self = static_cast<HttpRequestReader*>(parser->data);
+    const bool goes_on = std::exchange(self->is_in_header_value_, true);
+    if (self->header_name_ == "accept-encoding")
+      self->accepted_encodings_.append(goes_on ? "" : ",").append(text, size);
     return 0;
   };
   settings.on_headers_complete = [](http_parser* parser) {
@@ -72,7 +102,7 @@ HttpDecision HttpRequestReader::route() const {
   const std::string_view path =
       std::string_view(url_).substr(parts.field_data[UF_PATH].off, parts.field_data[UF_PATH].len);
   if (path == "/metrics") {
-    return {HttpAnswer::metrics, head_only};
+    return {HttpAnswer::metrics, head_only, accepts_gzip(accepted_encodings_)};
   }
   return {path == "/" ? HttpAnswer::index : HttpAnswer::not_found, head_only};
 }
@@ -83,11 +113,12 @@ std::string http_response(HttpDecision decision, std::size_t metrics_size) {
   return fmt::format(
       "HTTP/1.1 {}\r\n"
       "Content-Type: text/plain; {}charset=utf-8\r\n"
+      "{}Vary: Accept-Encoding\r\n"
       "Content-Length: {}\r\n"
       "Allow: GET, HEAD\r\n"
       "Connection: close\r\n\r\n{}",
-      page.status, metrics ? "version=0.0.4; " : "", metrics ? metrics_size : page.body.size(),
-      decision.head_only ? std::string_view{} : page.body);
+      page.status, metrics ? "version=0.0.4; " : "", decision.gzip ? "Content-Encoding: gzip\r\n" : "",
+      metrics ? metrics_size : page.body.size(), decision.head_only ? std::string_view{} : page.body);
 }
 
 }  // namespace ibx

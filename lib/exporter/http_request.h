@@ -17,6 +17,7 @@ enum class HttpAnswer { metrics, index, bad_request, not_found, bad_method, too_
 struct HttpDecision {
   HttpAnswer answer = HttpAnswer::bad_request;
   bool head_only = false;
+  bool gzip = false;  // the metrics are to be compressed
 };
 
 // Takes a request in pieces of any size, and decides on the answer once its headers are complete.
@@ -32,6 +33,8 @@ class HttpRequestReader {
 
   http_parser parser_{};
   std::string url_;
+  std::string header_name_, accepted_encodings_;
+  bool is_in_header_value_ = false;
   std::size_t size_ = 0;
   std::optional<HttpDecision> decision_;
 };

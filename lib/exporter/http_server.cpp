@@ -1,6 +1,7 @@
 #include "exporter/http_server.h"
 
 #include <asio/ip/tcp.hpp>
+#include <asio/post.hpp>
 #include <asio/write.hpp>
 
 #include "base/asio_loop.h"
@@ -12,10 +13,15 @@ namespace {
 
 using asio::ip::tcp;
 
+struct PageSource {
+  MetricsServer::Source page;
+  bool gzip_was_asked_for = false;  // since the last sweep
+};
+
 // One connection: a request, its response, and the close. Only its own pending operation keeps it alive.
 class HttpClient : public std::enable_shared_from_this<HttpClient> {
  public:
-  HttpClient(EventLoop& loop, tcp::socket socket, const MetricsServer::Source& source)
+  HttpClient(EventLoop& loop, tcp::socket socket, PageSource& source)
       : socket_(std::move(socket)), source_(source), deadline_(loop) {
     close_after(MetricsServer::request_time_limit);
   }
@@ -53,22 +59,39 @@ class HttpClient : public std::enable_shared_from_this<HttpClient> {
   }
 
   void respond(HttpDecision decision) {
-    if (decision.answer == HttpAnswer::metrics) page_.emplace(source_());
-    head_ = http_response(decision, page_ ? page_->size() : 0);
-    std::vector<asio::const_buffer> buffers{asio::buffer(head_)};
-    if (page_ && carries_metrics(decision)) {
-      for (const std::string_view piece : page_->pieces()) buffers.emplace_back(piece.data(), piece.size());
-    }
+    if (decision.answer == HttpAnswer::metrics) page_.emplace(source_.page());
+    source_.gzip_was_asked_for |= decision.gzip;
     close_after(MetricsServer::response_time_limit);
-    asio::async_write(socket_, buffers, [self = shared_from_this()](std::error_code error, size_t /*size*/) {
-      self->page_.reset();
-      if (!error) self->socket_.shutdown(tcp::socket::shutdown_send, error);
-      if (!error) self->read();
-    });
+    begin_sending(decision);
+  }
+
+  // Compression goes in steps, between which the sweeps get their replies.
+  void begin_sending(HttpDecision decision) {
+    if (!socket_.is_open()) return;
+    if (page_ && decision.gzip && !page_->compress_some()) {
+      asio::post(socket_.get_executor(), [self = shared_from_this(), decision] { self->begin_sending(decision); });
+      return;
+    }
+    head_ = http_response(decision, page_ ? page_->size() : 0);
+    if (!carries_metrics(decision)) page_.reset();
+    std::error_code ignored;
+    socket_.set_option(tcp::no_delay(true), ignored);
+    send(head_);
+  }
+
+  void send(std::string_view piece) {
+    asio::async_write(
+        socket_, asio::buffer(piece), [self = shared_from_this()](std::error_code error, size_t /*size*/) {
+          const std::string_view next = !error && self->page_ ? self->page_->next_piece() : std::string_view();
+          if (!next.empty()) return self->send(next);
+          self->page_.reset();
+          if (!error) self->socket_.shutdown(tcp::socket::shutdown_send, error);
+          if (!error) self->read();
+        });
   }
 
   tcp::socket socket_;
-  const MetricsServer::Source& source_;
+  PageSource& source_;
   Timer deadline_;
   std::array<char, 2048> buffer_{};
   HttpRequestReader reader_;
@@ -80,7 +103,7 @@ class HttpClient : public std::enable_shared_from_this<HttpClient> {
 class AsioMetricsServer final : public MetricsServer {
  public:
   AsioMetricsServer(AsioLoop& loop, Source source)
-      : loop_(loop), source_(std::move(source)), acceptor_(loop.context()), pause_(loop) {}
+      : loop_(loop), source_{std::move(source)}, acceptor_(loop.context()), pause_(loop), next_step_(loop) {}
 
   ~AsioMetricsServer() override {
     for (const auto& client : clients_) {
@@ -102,7 +125,22 @@ class AsioMetricsServer final : public MetricsServer {
 
   [[nodiscard]] ListenAddress address() const override { return address_; }
 
+  void prepare() override {
+    if (std::exchange(source_.gzip_was_asked_for, false)) last_gzip_scrape_ = loop_.now();
+    if (!last_gzip_scrape_ || loop_.now() > *last_gzip_scrape_ + gzip_remembered_for) return;
+    coming_page_.emplace(source_.page());
+    compress_coming_page();
+  }
+
  private:
+  // Longer than any usual scrape interval.
+  static constexpr Duration gzip_remembered_for = std::chrono::minutes(5);
+
+  void compress_coming_page() {
+    if (!coming_page_ || coming_page_->compress_some()) return coming_page_.reset();
+    next_step_.start_after({}, [this] { compress_coming_page(); });
+  }
+
   void accept() {
     acceptor_.async_accept([this, alive = std::weak_ptr(alive_)](std::error_code error, tcp::socket socket) {
       if (alive.expired()) return;
@@ -126,10 +164,12 @@ class AsioMetricsServer final : public MetricsServer {
   }
 
   EventLoop& loop_;
-  Source source_;
+  PageSource source_;
   tcp::acceptor acceptor_;
   ListenAddress address_;
-  Timer pause_;
+  Timer pause_, next_step_;
+  std::optional<TimePoint> last_gzip_scrape_;
+  std::optional<MetricsPage> coming_page_;
   std::vector<std::weak_ptr<HttpClient>> clients_;  // oldest first
   std::shared_ptr<bool> alive_ = std::make_shared<bool>();
 };

@@ -2,7 +2,7 @@
 
 #include "base/event_loop.h"
 #include "base/result.h"
-#include "exporter/metrics_text.h"
+#include "exporter/metrics_page.h"
 
 namespace ibx {
 
@@ -27,6 +27,9 @@ class MetricsServer {
   // The loop must be an AsioLoop.
   static Result<std::unique_ptr<MetricsServer>> listen(EventLoop& loop, const ListenAddress& address, Source source);
   virtual ~MetricsServer() = default;
+
+  // Call it when the source has new metrics. Where gzip is being asked for, it is then ready for the next scrape.
+  virtual void prepare() = 0;
 
   // With the port that the system chose, where 0 was asked for.
   [[nodiscard]] virtual ListenAddress address() const = 0;

@@ -32,8 +32,10 @@ struct KindMetrics {
   KindMetrics(std::string_view kind_name, std::string_view rate_prefix)
       : kind(kind_name),
         saturated(named("port_counter_saturated"), "1 for each counter that has stuck at its largest value."),
-        rate(named(fmt::format("{}rate_bytes_per_second", rate_prefix)), "Data that the link can carry each way."),
-        raw_rate(named(fmt::format("{}raw_rate_bytes_per_second", rate_prefix)), "Signalling rate of the link."),
+        rate(named(fmt::format("{}rate_bytes_per_second", rate_prefix)), "Data that the link can carry each way.",
+             labels),
+        raw_rate(named(fmt::format("{}raw_rate_bytes_per_second", rate_prefix)), "Signalling rate of the link.",
+                 labels),
         info(named("info"), "Name and LID."),
         uplink(named("uplink_info"), "What is at the other end of the cable."),
         duration(named("collect_duration_seconds"), "Time from the first request to this node to its last answer."),
@@ -42,7 +44,7 @@ struct KindMetrics {
     for (const Counter counter : Parts::all().counters) {
       counters.emplace_back(
           named(fmt::format("port_{}_total", metric_stem(counter))),
-          fmt::format("{}{}.", to_string(counter), data_counters.contains(counter) ? " in bytes" : ""));
+          fmt::format("{}{}.", to_string(counter), data_counters.contains(counter) ? " in bytes" : ""), labels);
     }
   }
 
@@ -56,7 +58,8 @@ struct KindMetrics {
   }
 
   std::string_view kind;
-  std::vector<MetricFamily> counters;  // by Counter
+  std::shared_ptr<LabelSets> labels = std::make_shared<LabelSets>();  // of the series that every port has
+  std::vector<MetricFamily> counters;                                 // by Counter
   MetricFamily saturated, rate, raw_rate, info, uplink, duration, error, timeout;
   CollectorTally tally;
 };
@@ -108,12 +111,15 @@ class PortMetricsWriter {
     for (const PortNumber number : ports) {
       const std::string port = device + ",port=\"" + std::to_string(number) + '"';
       const LinkRate rate = node.planes(number).size() > 1 ? node.summed_rate(number) : graph_.rate({end.node, number});
+      const LabelSets::Id port_labels = metrics.labels->add(port);
       if (rate.known()) {
-        metrics.rate.add(node.is_switch() ? port : device, data_bytes_per_second(rate));
-        metrics.raw_rate.add(node.is_switch() ? port : device, signalled_bytes_per_second(rate));
+        const LabelSets::Id rate_labels = node.is_switch() ? port_labels : metrics.labels->add(device);
+        metrics.rate.add(rate_labels, data_bytes_per_second(rate));
+        metrics.raw_rate.add(rate_labels, signalled_bytes_per_second(rate));
       }
       if (const std::optional<PortRef> peer = node.ports[number].peer) add_uplink(metrics, port, name, *peer);
-      if (const PortReading* reading = sweep_.find({end.node, number})) add_counters(metrics, port, reading->counters);
+      if (const PortReading* reading = sweep_.find({end.node, number}))
+        add_counters(metrics, port_labels, reading->counters);
     }
   }
 
@@ -140,10 +146,9 @@ class PortMetricsWriter {
         1);
   }
 
-  void add_counters(KindMetrics& metrics, std::string_view port, const CounterValues& values) const {
+  static void add_counters(KindMetrics& metrics, LabelSets::Id port, const CounterValues& values) {
     for (const Counter counter : values.known()) {
       MetricFamily& family = metrics.counters[raw(counter)];
-      family.expect(sweep_.ports.size(), port.size());
       const uint64_t scale = data_counters.contains(counter) ? octets_per_data_unit : 1;
       if (values[counter] <= ~uint64_t{0} / octets_per_data_unit) {
         family.add(port, values[counter] * scale);
@@ -152,7 +157,7 @@ class PortMetricsWriter {
       }
     }
     for (const Counter counter : values.saturated()) {
-      metrics.saturated.add(fmt::format(R"({},counter="{}")", port, to_string(counter)), 1);
+      metrics.saturated.add(fmt::format(R"({},counter="{}")", (*metrics.labels)[port], to_string(counter)), 1);
     }
   }
 

@@ -17,11 +17,13 @@ namespace {
 // Prometheus refuses a page with a broken line, and a series that comes twice.
 void check_metrics_of(const ibx::Watch& watch) {
   const auto families = ibx::port_metrics(watch.snapshot(), {});
-  std::set<std::string_view> series;
+  std::set<std::string> series;
   for (const ibx::MetricFamily& family : families) {
-    for (const std::string_view line : ibx::split(family.samples(), '\n')) {
+    const std::string samples = family.samples();
+    if (samples.size() != family.size()) std::abort();
+    for (const std::string_view line : ibx::split(samples, '\n')) {
       if (line.empty()) continue;
-      if (!line.starts_with("infiniband_") || !series.insert(line.substr(0, line.rfind(' '))).second) std::abort();
+      if (!line.starts_with("infiniband_") || !series.emplace(line.substr(0, line.rfind(' '))).second) std::abort();
     }
   }
 }

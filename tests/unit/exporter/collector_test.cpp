@@ -35,7 +35,7 @@ struct CollectorTest : testing::Test, CounterBench {
     loop.run_for(time);
     std::vector<MetricFamilies> sources;
     collector->metrics().add_to(sources, loop.now());
-    return MetricsPage(std::move(sources)).text();
+    return MetricsPage(std::move(sources)).whole();
   }
 
   [[nodiscard]] std::string labels(std::string_view name) const {

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <set>
+
+#include "model/snapshot.h"
+#include "sa/client.h"
+
+namespace ibx {
+
+// Notices subnet managers that start or stop between discoveries, at the cost of one query to the SA. Their ports
+// tell the master, so it knows of them even if their SM_Key is not its own.
+class ManagerLookout {
+ public:
+  ManagerLookout(Engine& engine, const SaSettings& settings) : sa_(engine, settings) {}
+
+  // Asks in the background, unless there is no master or the last question is still open.
+  void look(const Snapshot& snapshot);
+  // True once for each answer that differs from the snapshot's managers, and from the answer before.
+  bool take_news() { return std::exchange(has_news_, false); }
+
+ private:
+  SaClient sa_;
+  bool is_asking_ = false, has_news_ = false;
+  std::optional<std::set<Lid>> last_answer_;
+};
+
+}  // namespace ibx

@@ -1,0 +1,97 @@
+#include "exporter/verdict_metrics.h"
+
+#include <map>
+#include <set>
+
+namespace ibx {
+namespace {
+
+using check::Kind;
+
+// These are given even as 0. The others need a baseline, an interval or tables, and a 0 would claim what nobody
+// checked.
+constexpr std::array kinds_of_any_sweep{
+    Kind::no_master_sm,   Kind::several_master_sms, Kind::duplicate_guid,  Kind::duplicate_lid, Kind::silent_node,
+    Kind::bad_answer,     Kind::missing_lid,        Kind::inactive_link,   Kind::narrow_link,   Kind::slow_link,
+    Kind::error_counters, Kind::wrong_rail,         Kind::missing_adapter, Kind::thin_trunk,    Kind::silent_sm,
+    Kind::disabled_port,  Kind::looped_cable,       Kind::rebooted_hosts};
+
+MetricFamily finding_counts(const Snapshot& snapshot, const check::Verdict& verdict, const std::string& fabric) {
+  std::map<Kind, uint64_t> counts;
+  if (snapshot.counters && snapshot.managers) {
+    for (const Kind kind : kinds_of_any_sweep) counts[kind] = 0;
+  }
+  for (const check::Finding& finding : verdict.findings) ++counts[finding.kind];
+  MetricFamily family("infiniband_exporter_findings", "What ibx check finds in the last sweep.");
+  for (const auto& [kind, count] : counts) {
+    family.add(fmt::format(R"({},kind="{}",severity="{}")", fabric, to_string(kind), to_string(severity_of(kind))),
+               count);
+  }
+  return family;
+}
+
+// The GUID that names its series, which is a port's.
+std::optional<Guid> port_guid_of(const Graph& graph, const LinkEnd& end) {
+  const std::optional<NodeIndex> node = end.guid ? graph.find(*end.guid) : std::nullopt;
+  if (!node || end.port.value_or(0) > graph.node(*node).port_count()) return end.guid;
+  return graph.port({*node, end.port.value_or(0)}).guid;
+}
+
+void add_managers(std::vector<MetricFamily>& all, const Graph& graph, std::span<const check::ManagerStanding> managers,
+                  const std::string& fabric) {
+  MetricFamily masters("infiniband_exporter_master_sms", "Subnet managers that say that they are master.");
+  MetricFamily info("infiniband_exporter_sm_info", "A subnet manager, with its state and priority.");
+  masters.add(fabric,
+              static_cast<uint64_t>(std::ranges::count(managers, SmState::master, &check::ManagerStanding::state)));
+  std::set<std::string> series;
+  for (const check::ManagerStanding& manager : managers) {
+    const std::optional<Guid> guid = port_guid_of(graph, manager.at);
+    series.insert(fmt::format(R"({},guid="{}",{},lid="{}",state="{}",priority="{}")", fabric,
+                              guid ? to_string(*guid) : "", metric_label("node", manager.at.name.value_or("")),
+                              manager.at.lid ? std::to_string(raw(*manager.at.lid)) : "", state_name(manager),
+                              manager.priority ? std::to_string(*manager.priority) : ""));
+  }
+  for (const std::string& labels : series) info.add(labels, 1);
+  all.insert(all.end(), {masters, info});
+}
+
+// One finding may stand for many links, or have a slow link folded into it, so each of its links is looked at.
+MetricFamily degraded_links(const Graph& graph, const check::Verdict& verdict, const std::string& fabric) {
+  std::set<std::string> series;
+  for (const check::Finding& finding : verdict.findings) {
+    if (!finding.rate || !finding.expected_rate) continue;
+    for (size_t at = 0; at + 1 < finding.ends.size(); at += 2) {
+      const LinkEnd &near = finding.ends[at], &far = finding.ends[at + 1];
+      const std::optional<NodeIndex> node = near.guid ? graph.find(*near.guid) : std::nullopt;
+      if (!node || !near.port || *near.port > graph.node(*node).port_count()) continue;
+      const LinkRate rate = graph.rate({*node, *near.port});
+      if (!rate.known() || (rate.lanes >= finding.expected_rate->lanes && rate.speed >= finding.expected_rate->speed))
+        continue;
+      series.insert(fmt::format(R"({},guid="{}",port="{}",{},{},uplink_port="{}",rate="{}",expected_rate="{}")", fabric,
+                                to_string(graph.port({*node, *near.port}).guid), *near.port,
+                                metric_label("node", near.name.value_or("")),
+                                metric_label("uplink", far.name.value_or("")), far.port.value_or(0),
+                                to_string(*finding.rate), to_string(*finding.expected_rate)));
+    }
+  }
+  MetricFamily family("infiniband_exporter_degraded_link_info", "A link that is narrower or slower than its like.");
+  for (const std::string& labels : series) family.add(labels, 1);
+  return family;
+}
+
+}  // namespace
+
+std::vector<MetricFamily> verdict_metrics(const Snapshot& snapshot, const check::Criteria& criteria) {
+  const check::Verdict verdict = diagnose(snapshot, criteria);
+  const std::string fabric = metric_label("fabric", snapshot.via);
+  std::vector<MetricFamily> all;
+  all.emplace_back("infiniband_exporter_unchecked", "Things that ibx check could not judge in the last sweep.")
+      .add(fabric, verdict.unchecked.size());
+  if (verdict.nodes == 0) return all;
+  all.push_back(finding_counts(snapshot, verdict, fabric));
+  all.push_back(degraded_links(snapshot.graph(), verdict, fabric));
+  if (verdict.managers) add_managers(all, snapshot.graph(), *verdict.managers, fabric);
+  return all;
+}
+
+}  // namespace ibx
