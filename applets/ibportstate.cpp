@@ -58,7 +58,7 @@ class Ibportstate final : public Command {
     Engine& engine = *connection.engine;
     const Destination destination = IBX_TRY(address_.resolve(engine, fabric_.config(), words_[0]));
     const QueriedPort port = IBX_TRY(read_port(engine, destination.smp, number, fabric_.config().ask_for_fdr10));
-    IBX_TRY(asked.changes ? change(engine, port, asked, context.out) : query(engine, port, context));
+    IBX_TRY(asked.changes ? change(engine, port, asked, context) : query(engine, port, context));
     return exit_success;
   }
 
@@ -87,7 +87,8 @@ class Ibportstate final : public Command {
     return {};
   }
 
-  Result<> change(Engine& engine, const QueriedPort& port, const Operations& asked, Output& out) const {
+  Result<> change(Engine& engine, const QueriedPort& port, const Operations& asked, Context& context) const {
+    Output& out = context.out;
     const PortSettings& wanted = asked.settings;
     if (asked.sets_key && !has_key(port)) return fail("a switch has its M_Key on port 0, not on port {}", port.number);
     const bool is_needless =
@@ -97,6 +98,7 @@ class Ibportstate final : public Command {
     write_reading(port.on_switch() ? "Initial Switch" : "Initial CA/RT", port, out);
     if (is_needless) {
       out.write("Port is already in enable state\n");
+      if (!wanted.values.empty() || wanted.fdr10) context.report("the port was on, so the other values were not set");
       return {};
     }
     if (wanted.physical_state == PhysicalState::disabled) out.write("Disable may be irreversible\n");

@@ -104,6 +104,7 @@ def test_with_no_sm(make_lab):
     assert_same(lab, "ibportstate -D 0,1 2")
     ours = lab.ibx("sminfo")
     assert ours.status == lab.run("sminfo", "-t", 100).status and "no subnet manager" in ours.stderr
+    assert "not set" in lab.ibx("ibportstate", "-D", "0,1,2", 1, "on", "mtu", 3).checked().stderr
     lab.ibx("ibportstate", "-D", "0,1,2", 1, "mtu", 3).checked()
     assert field(lab, "0,1,2", 1, "Lid") == field(lab, "0,1,2", 1, "SMLid") == "0"
 
