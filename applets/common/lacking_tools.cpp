@@ -19,7 +19,7 @@ constexpr std::array lacking_tools{
     LackingTool{"ibsysstat", "ibping", "tells whether a host answers, and its name"},
     LackingTool{"ibcacheedit", "discover --cache FILE", "writes a new cache"},
     LackingTool{"check_lft_balance", "routes", "checks the forwarding tables and their balance"},
-    LackingTool{"ibfindnodesusing", "routes", "tells which routes use a link"},
+    LackingTool{"ibfindnodesusing", "routes", "counts the paths on the links"},
     LackingTool{"ibidsverify", "check", "finds duplicate LIDs and GUIDs"},
 };
 
