@@ -111,6 +111,9 @@ target_link_libraries(ibx_applets PUBLIC ibx_lib)
 # These run for every field that is read or printed, and -Os halves their speed.
 set_source_files_properties(lib/base/output.cpp lib/wire/field.cpp lib/wire/field_text.cpp applets/saquery/dump.cpp
                             applets/saquery/record_text.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+# And these for every switch and LID.
+set_source_files_properties(lib/routing/mesh.cpp lib/routing/unicast_survey.cpp lib/sim/balanced_tables.cpp
+                            PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 
 add_executable(ibx main.cpp)
 target_link_libraries(ibx PRIVATE ibx_applets)

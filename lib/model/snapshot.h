@@ -38,7 +38,9 @@ struct Parts {
   bool partitions = false;
   TableParts tables;
 
-  static constexpr Parts all() { return {CounterSet::from_to(Counter{}, Counter{counter_count - 1}), true, true}; }
+  static constexpr Parts all() {
+    return {CounterSet::from_to(Counter{}, Counter{counter_count - 1}), true, true, TableParts::all()};
+  }
 };
 
 // All that is known of one fabric at one time. A part that is absent was not collected, which is not to say that it is

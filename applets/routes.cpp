@@ -1,0 +1,52 @@
+#include "applets/common/verdict_options.h"
+#include "check/verdict_output.h"
+#include "routing/route_output.h"
+
+namespace ibx::applets::routes {
+namespace {
+
+using ibx::check::Verdict;
+
+class RoutesCommand final : public Command {
+ public:
+  void declare(CommandLine& line) override {
+    reporting_.declare(line);
+    source_.declare(line);
+    line.example("", "Judge the routes of the fabric on the first active port");
+    line.example("--via sim:fattree:8", "See evenly balanced routes in an embedded fabric");
+    line.example("--from tonight.ibx --json", "Judge the tables that 'ibx snapshot' saved");
+    line.notes("Exit status: 0 healthy, 1 findings, 2 usage, 3 no findings but something could not be checked.");
+  }
+
+  Result<int> run(Context& context) override {
+    IBX_TRY(reporting_.prepare(source_));
+    const NodeNameMap& names = source_.names(context);
+    const std::vector<Snapshot> snapshots = IBX_TRY(source_.take(context, {.tables = TableParts::all()}));
+    std::vector<routing::RouteReport> reports;
+    std::vector<Verdict> verdicts;
+    for (const Snapshot& snapshot : snapshots) {
+      reports.push_back(routing::judge_routes(snapshot, names, source_.via_for_advice(snapshot)));
+      verdicts.push_back(reports.back().verdict);
+    }
+    const auto as_text = [&](Output& out, size_t i, const Verdict& verdict) {
+      write_figures(out, reports[i], snapshots[i], names);
+      write_findings(out, snapshots[i].via, verdict);
+    };
+    const auto as_json = [&](JsonWriter& json, size_t i, const Verdict& verdict) {
+      write_figures(json, reports[i], snapshots[i].graph(), names);
+      write_json(json, verdict);
+    };
+    return reporting_.report(context, source_, snapshots, std::move(verdicts), {as_text, as_json});
+  }
+
+ private:
+  VerdictOptions reporting_;
+  FabricSource source_;
+};
+
+}  // namespace
+
+extern const Applet applet{"routes", "", "Find dead ends, credit loops and imbalance in the forwarding tables",
+                           ibx::check::exit_unchecked, make_command<RoutesCommand>};
+
+}  // namespace ibx::applets::routes

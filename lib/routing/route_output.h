@@ -1,0 +1,13 @@
+#pragma once
+
+#include "routing/route_report.h"
+
+// The figures of a report on routes. check/verdict_output.h writes its findings.
+namespace ibx::routing {
+
+void write_figures(Output& out, const RouteReport& report, const Snapshot& snapshot, const NodeNameMap& names);
+void write_notes(Output& out, const RouteReport& report);
+// As members of an open object, with the notes.
+void write_figures(JsonWriter& json, const RouteReport& report, const Graph& graph, const NodeNameMap& names);
+
+}  // namespace ibx::routing
