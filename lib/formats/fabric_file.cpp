@@ -71,7 +71,9 @@ Result<Baseline> parse_baseline(std::string_view bytes, std::string_view file_na
   if (!looks_like_snapshot(bytes) && !looks_like_cache(bytes) && !IBX_TRY(recognize_text(bytes, file_name))) {
     return parse_cabling_plan(bytes, file_name);
   }
-  FabricFile file = IBX_TRY(parse_fabric_file(bytes, file_name, Parts::all()));
+  Parts compared = Parts::all();
+  compared.tables = {};
+  FabricFile file = IBX_TRY(parse_fabric_file(bytes, file_name, compared));
   Baseline baseline;
   for (const Snapshot& fabric : file.fabrics) {
     const Topology& topology = fabric.topology;
