@@ -12,7 +12,8 @@ namespace {
 
 class PartitionReader final : public Task {
  public:
-  PartitionReader(Engine& engine, const Topology& topology, std::function<void(Partitions)> done);
+  PartitionReader(Engine& engine, const Topology& topology, std::vector<PortRef> ends,
+                  std::function<void(Partitions)> done);
 
  private:
   [[nodiscard]] std::string_view obstacle() const;
@@ -32,10 +33,11 @@ class PartitionReader final : public Task {
   Batch batch_;
 };
 
-PartitionReader::PartitionReader(Engine& engine, const Topology& topology, std::function<void(Partitions)> done)
+PartitionReader::PartitionReader(Engine& engine, const Topology& topology, std::vector<PortRef> ends,
+                                 std::function<void(Partitions)> done)
     : topology_(topology), local_(engine.port()), done_(std::move(done)), batch_(engine) {
   if (const std::string_view why = obstacle(); why.empty()) {
-    ends_ = graph_.end_ports();
+    ends_ = std::move(ends);
   } else {
     partitions_.failures.push_back(
         {.kind = Failure::Kind::not_run,
@@ -104,7 +106,12 @@ void PartitionReader::finish() {
 
 std::unique_ptr<Task> start_reading_partitions(Engine& engine, const Topology& topology,
                                                std::function<void(Partitions)> done) {
-  return std::make_unique<PartitionReader>(engine, topology, std::move(done));
+  return start_reading_partitions_of(engine, topology, topology.graph.end_ports(), std::move(done));
+}
+
+std::unique_ptr<Task> start_reading_partitions_of(Engine& engine, const Topology& topology, std::vector<PortRef> ends,
+                                                  std::function<void(Partitions)> done) {
+  return std::make_unique<PartitionReader>(engine, topology, std::move(ends), std::move(done));
 }
 
 }  // namespace ibx

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "applets/common/fabric_source.h"
+#include "formats/table_dump.h"
+
+namespace ibx::applets {
+
+// dump_fts, and the two scripts around it.
+class DumpTables : public Command {
+ public:
+  static constexpr int exit_failure = 255;
+
+  void declare(CommandLine& line) override;
+  Result<int> run(Context& context) override;
+
+ protected:
+  // As dump_lfts or dump_mfts: a notice follows the tables, and only a usage error fails.
+  Result<int> run_as_script(Context& context, bool multicast);
+
+ private:
+  Result<Snapshot> take_snapshot(const Context& context);
+  void read_above_multicast_tops(const Context& context, Engine& engine, Snapshot& snapshot) const;
+
+  FabricSource source_;
+  TableDumpOptions options_;
+  std::vector<std::string> words_;
+};
+
+}  // namespace ibx::applets

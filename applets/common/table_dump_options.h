@@ -1,0 +1,13 @@
+#pragma once
+
+#include "applets/common/command_line.h"
+#include "formats/table_dump.h"
+
+namespace ibx::applets {
+
+// -a, -n and -M, which ibroute and dump_fts share.
+void declare_table_dump_options(CommandLine& line, TableDumpOptions& options);
+// From the operands FIRST and LAST, which may be missing.
+Result<> take_lid_range(std::span<const std::string> words, TableDumpOptions& options);
+
+}  // namespace ibx::applets

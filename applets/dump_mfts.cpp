@@ -1,0 +1,20 @@
+#include "applets/common/dump_tables.h"
+
+namespace ibx::applets::dump_mfts {
+namespace {
+
+class DumpMulticast final : public DumpTables {
+ public:
+  Result<int> run(Context& context) override { return run_as_script(context, true); }
+};
+
+}  // namespace
+
+extern const Applet applet{"dump_mfts",
+                           "",
+                           "Print the multicast tables of all switches (the old name)",
+                           DumpTables::exit_failure,
+                           make_command<DumpMulticast>,
+                           OwnLink::yes};
+
+}  // namespace ibx::applets::dump_mfts

@@ -1,0 +1,154 @@
+#include <algorithm>
+
+#include "applets/common/fabric_source.h"
+#include "check/verdict_output.h"
+#include "trace/live_reader.h"
+#include "trace/output.h"
+
+namespace ibx::applets::trace {
+namespace {
+
+using ibx::trace::LiveReader;
+using ibx::trace::Report;
+using ibx::trace::Selection;
+
+// The work on one fabric.
+struct Subject {
+  Snapshot snapshot;
+  std::optional<LiveReader> reader;  // none for a file
+  Selection selection;
+  ibx::trace::Survey survey;
+  std::optional<Snapshot> earlier;  // an interval before
+};
+using Subjects = std::vector<std::unique_ptr<Subject>>;
+
+// A word may miss in one fabric, as long as another has it.
+Result<> check_selections(const Subjects& subjects) {
+  for (const Selection::Miss& miss : subjects.front()->selection.misses) {
+    const auto misses_too = [&](const std::unique_ptr<Subject>& subject) {
+      return std::ranges::count(subject->selection.misses, miss.word, &Selection::Miss::word) != 0;
+    };
+    if (std::ranges::all_of(subjects, misses_too)) return Failed(miss.error);
+  }
+  for (const auto& subject : subjects) IBX_TRY(check_route_count(subject->selection.hosts));
+  if (std::ranges::any_of(subjects, [](const auto& subject) { return subject->selection.hosts.size() > 1; })) return {};
+  if (subjects.front()->selection.misses.empty()) return usage_error("give at least two different hosts or ports");
+  return fail("no fabric has two of these hosts");
+}
+
+class TraceCommand final : public Command {
+ public:
+  void declare(CommandLine& line) override {
+    line.operands("HOST HOST...",
+                  "Each is a host or node name, a range such as gpu[01-16], a LID, GUID, GID or directed route", words_,
+                  1, std::numeric_limits<size_t>::max());
+    line.seconds("--interval", "Read the counters twice, so far apart, for load and errors that rise", interval_);
+    line.file_name("--threshold-file,--thresholds",
+                   fmt::format("Limits for error counters (default: {})", ibx::check::Thresholds::default_path),
+                   thresholds_);
+    source_.declare(line);
+    line.example("gpu01 gpu02", "The way there and back on each rail, with the worst hop marked");
+    line.example("--via sim --interval 1 gpu01 gpu05", "With load, in the embedded demonstration fabric");
+    line.example("'gpu[01-16]'", "The links that a job's routes share most");
+    line.example("--from monday.ibx 4 16", "Between two LIDs, as the fabric was");
+    line.notes(
+        "Exit status: 0 healthy, 1 findings on these routes, 2 usage, 3 no findings but something could not be "
+        "checked.");
+  }
+
+  Result<int> run(Context& context) override {
+    if (interval_) IBX_TRY(source_.require_live("--interval"));
+    criteria_.thresholds = IBX_TRY(ibx::check::Thresholds::load(thresholds_));
+    for (const std::string& warning : criteria_.thresholds.warnings()) context.report(warning);
+    criteria_.names = source_.names(context);
+
+    Subjects subjects = IBX_TRY(find_hosts(context));
+    IBX_TRY(check_selections(subjects));
+    std::erase_if(subjects, [](const auto& subject) { return subject->selection.hosts.empty(); });
+    follow_routes(context, subjects);
+
+    std::vector<Report> reports;
+    std::vector<ibx::check::Verdict> verdicts;
+    for (const auto& subject : subjects) {
+      const Snapshot* earlier = subject->earlier ? &*subject->earlier : nullptr;
+      reports.emplace_back(subject->snapshot, std::move(subject->selection), std::move(subject->survey), criteria_,
+                           ibx::check::Circumstances{earlier, {}, source_.via_for_advice(subject->snapshot)});
+      verdicts.push_back(reports.back().verdict());
+    }
+    print(context, reports);
+    return ibx::check::exit_status_of(verdicts);
+  }
+
+ private:
+  Result<Subjects> find_hosts(const Context& context) {
+    const Parts stored{
+        .counters = standard_counters, .partitions = true, .tables = {.unicast = true, .evidence = true}};
+    std::vector<Snapshot> snapshots = IBX_TRY(source_.take(context, source_.is_live() ? Parts() : stored));
+    if (snapshots.size() > 1 && std::ranges::any_of(words_, ibx::trace::is_local_address)) {
+      return usage_error("a LID or a route means something in one fabric only, and there are {}; give names or GUIDs",
+                         snapshots.size());
+    }
+    Subjects subjects;
+    for (size_t i = 0; i < snapshots.size(); ++i) {
+      Subject& subject = *subjects.emplace_back(std::make_unique<Subject>());
+      subject.snapshot = std::move(snapshots[i]);
+      if (subject.snapshot.graph().size() == 0) {
+        source_.report_failures(context, {&subject.snapshot, 1});
+        return fail("nothing is known of the fabric of {}", subject.snapshot.via);
+      }
+      if (source_.is_live()) {
+        Engine& engine = *IBX_TRY(source_.connections(context))[i].engine;
+        LiveReader& reader = subject.reader.emplace(engine, subject.snapshot, source_.watch_options({}).discovery.sa);
+        subject.selection = IBX_TRY(reader.find_hosts(words_, criteria_.names));
+      } else if (subject.snapshot.tables) {
+        subject.selection = IBX_TRY(ibx::trace::select_hosts(subject.snapshot.graph(), words_, criteria_.names));
+      } else {
+        return fail("the file has no forwarding tables; 'ibx snapshot' saves them");
+      }
+    }
+    if (subjects.empty()) return fail("the file has no fabric");
+    return subjects;
+  }
+
+  void follow_routes(const Context& context, const Subjects& subjects) const {
+    for (const auto& subject : subjects) {
+      const auto& hosts = subject->selection.hosts;
+      subject->survey = subject->reader ? subject->reader->read_routes(hosts) : survey_routes(subject->snapshot, hosts);
+      if (subject->reader) subject->reader->read_counters(subject->survey);
+    }
+    if (!interval_) return;
+    context.loop.run_for(*interval_);
+    for (const auto& subject : subjects) {
+      subject->earlier = subject->snapshot;
+      if (subject->reader) subject->reader->read_counters(subject->survey);
+    }
+  }
+
+  void print(const Context& context, std::span<const Report> reports) const {
+    std::optional<FabricsDocument> document;
+    if (source_.json()) document.emplace(context.out);
+    for (const Report& report : reports) {
+      if (document) {
+        JsonWriter& json = document->fabric(report.snapshot().via);
+        json.member("source", to_string(report.snapshot().topology.source));
+        write_json(json, report);
+        continue;
+      }
+      if (&report != reports.data()) context.out.write("\n");
+      write_text(context.out, report);
+    }
+  }
+
+  std::vector<std::string> words_;
+  std::optional<Duration> interval_;
+  std::string thresholds_;
+  ibx::check::Criteria criteria_;
+  FabricSource source_;
+};
+
+}  // namespace
+
+extern const Applet applet{"trace", "", "Show the path between hosts, and its worst hop", ibx::check::exit_unchecked,
+                           make_command<TraceCommand>};
+
+}  // namespace ibx::applets::trace

@@ -1,0 +1,101 @@
+#include "routing/path.h"
+
+#include <algorithm>
+#include <array>
+
+namespace ibx::routing {
+namespace {
+
+constexpr uint16_t full_membership_bit = 0x8000, partition_bits = 0x7fff;
+
+// A file may not say, which is `no_change`.
+bool is_known_inactive(const Port& port) {
+  const PortState state = port.info ? port.info->get(PortInfo::state) : PortState::no_change;
+  return state != PortState::no_change && state != PortState::active;
+}
+
+PathEnd end_of_arrival(const Graph& graph, PortRef port, Lid lid) {
+  if (!graph.node(port.node).is_addressed(port.port)) return PathEnd::unknown_link;
+  return has_lid(graph, port, lid) ? PathEnd::delivered : PathEnd::wrong_host;
+}
+
+// Moves `path.at` to the port that the switch sends by, or says why the path ends here.
+std::optional<PathEnd> choose_exit(const Graph& graph, const Tables& tables, Lid lid, Path& path) {
+  const NodeIndex node = path.at.node;
+  path.at.port = 0;
+  if (std::ranges::any_of(path.hops, [node](const Hop& hop) { return hop.from.node == node; })) return PathEnd::loop;
+  const SwitchTables* own = tables.find(node);
+  const std::optional<PortNumber> exit = own != nullptr ? own->unicast.exit_for(lid) : std::nullopt;
+  if (!exit) return PathEnd::unread_table;
+  if (*exit == no_route || *exit > graph.node(node).port_count()) return PathEnd::no_entry;
+  if (*exit == 0) return end_of_arrival(graph, path.at, lid);
+  path.at.port = *exit;
+  return std::nullopt;
+}
+
+// Moves `path.at` to the other end of its cable, or says why the path ends here.
+std::optional<PathEnd> cross_cable(const Graph& graph, Path& path) {
+  const Port& exit = graph.port(path.at);
+  if (!exit.peer && !exit.link_up()) return exit.info ? PathEnd::dead_port : PathEnd::unknown_link;
+  path.hops.push_back({path.at, exit.peer});
+  if (is_known_inactive(exit) || (exit.peer && is_known_inactive(graph.port(*exit.peer)))) {
+    return PathEnd::inactive_link;
+  }
+  if (!exit.peer) return PathEnd::unknown_link;
+  path.at = *exit.peer;
+  return std::nullopt;
+}
+
+std::optional<uint16_t> first_common_partition(std::span<const uint16_t> pkeys, std::span<const uint16_t> others,
+                                               uint16_t bits_of_either) {
+  for (const uint16_t pkey : pkeys) {
+    const auto fits = [&](uint16_t other) {
+      return ((pkey ^ other) & partition_bits) == 0 && ((pkey | other) & bits_of_either) == bits_of_either;
+    };
+    if ((pkey & partition_bits) != 0 && std::ranges::any_of(others, fits)) return pkey & partition_bits;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::string_view to_string(PathEnd end) {
+  constexpr auto names =
+      std::to_array<std::string_view>({"delivered", "no_entry", "dead_port", "inactive_link", "loop", "wrong_host",
+                                       "no_lid", "no_partition", "unread_table", "unknown_link"});
+  static_assert(names.size() == raw(PathEnd::unknown_link) + 1);
+  return names.at(raw(end));
+}
+
+bool has_lid(const Graph& graph, PortRef port, Lid lid) {
+  const Node& node = graph.node(port.node);
+  const Lid base = node.lid(port.port);
+  return is_unicast(base) && lid >= base && raw(lid) - raw(base) < 1 << node.lmc(port.port);
+}
+
+Path follow_tables(const Graph& graph, const Tables& tables, PortRef source, Lid lid) {
+  constexpr size_t usual_hops = 6;
+  Path path{.at = source};
+  path.hops.reserve(usual_hops);
+  std::optional<PathEnd> end;
+  while (!end) {
+    if (graph.node(path.at.node).is_switch()) {
+      end = choose_exit(graph, tables, lid, path);
+    } else if (!path.hops.empty() || has_lid(graph, source, lid)) {
+      end = end_of_arrival(graph, path.at, lid);
+    }
+    if (!end) end = cross_cable(graph, path);
+  }
+  path.end = *end;
+  return path;
+}
+
+bool can_talk(std::span<const uint16_t> pkeys, std::span<const uint16_t> others) {
+  return first_common_partition(pkeys, others, full_membership_bit).has_value();
+}
+
+std::optional<uint16_t> common_partition(std::span<const uint16_t> pkeys, std::span<const uint16_t> others) {
+  return first_common_partition(pkeys, others, 0);
+}
+
+}  // namespace ibx::routing

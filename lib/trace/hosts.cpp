@@ -1,0 +1,215 @@
+#include "trace/hosts.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "base/text.h"
+#include "check/finding.h"
+#include "model/host_name.h"
+#include "model/name_index.h"
+#include "model/names.h"
+#include "model/tiers.h"
+#include "resolve/address_text.h"
+
+namespace ibx::trace {
+namespace {
+
+class HostSelector {
+ public:
+  HostSelector(const Graph& graph, const NodeNameMap& names) : graph_(graph), names_(names), index_(graph, names) {
+    for (const PortRef end : graph.end_ports()) end_ports_[end.node].push_back(end);
+  }
+
+  Result<Selection> run(std::span<const std::string> words) {
+    for (const std::string& word : words) {
+      const Result<TypedAddress> address = parse_address(word);
+      if (!address) return usage_error("{}", address.error().message);
+      word_ = word;
+      IBX_TRY(std::visit([this](const auto& typed) { return this->add(typed); }, *address));
+    }
+    selection_.is_group |= selection_.hosts.size() + selection_.misses.size() > 2;
+    return std::move(selection_);
+  }
+
+ private:
+  Result<> add(Lid lid) {
+    if (lids_.is_shared(lid)) return fail("several ports have LID {}; 'ibx check' names them", raw(lid));
+    return take({{lids_.find(lid), lid}});
+  }
+
+  Result<> add(Guid guid) {
+    Host by_port, by_node;
+    for (const auto& [node, ends] : end_ports_) {
+      for (const PortRef end : ends) {
+        if (graph_.port(end).guid == guid) by_port.push_back(terminal_at(end));
+        if (graph_.node(node).guid() == guid) by_node.push_back(terminal_at(end));
+      }
+    }
+    if (by_port.size() > 1) return fail("several ports have the GUID {}; 'ibx check' names them", to_string(guid));
+    if (by_port.empty() && by_node.empty()) return miss(fail("no port or node has the GUID {}", to_string(guid)));
+    return take(by_port.empty() ? by_node : by_port);
+  }
+
+  Result<> add(const Gid& gid) {
+    const PortRef origin = graph_.origin();
+    const uint64_t prefix = graph_.node(origin.node).addressing_info(origin.port).get(PortInfo::gid_prefix);
+    if (gid.prefix == default_subnet_prefix || gid.prefix == prefix || prefix == 0) return add(gid.guid);
+    return miss(fail("{} is not in this subnet, whose prefix is {}", to_string(gid), to_string(Gid{prefix})));
+  }
+
+  Result<> add(const Route& route) {
+    PortRef at = graph_.origin();
+    for (const PortNumber port : route.ports()) {
+      const Node& node = graph_.node(at.node);
+      const bool can_leave =
+          port <= node.port_count() && (node.is_switch() || PortRef{at.node, port} == graph_.origin());
+      const std::optional<PortRef> next = can_leave ? node.ports[port].peer : std::nullopt;
+      if (!next) return miss(fail("route {} leads to no node that answers", to_string(route)));
+      at = *next;
+    }
+    return take({terminal_at(graph_.end_port(at))});
+  }
+
+  static Result<> add(const CombinedRoute& /*unused*/) { return usage_error("a combined route is no address here"); }
+
+  Result<> add(const NodeName& name) {
+    if (const std::vector<NodeIndex> nodes = index_.all(name.text); !nodes.empty()) return add_one_host(name, nodes);
+    const Result<std::vector<NodeIndex>> nodes = index_.select({&name.text, 1}, &selection_.gaps);
+    if (!nodes) return nodes.error().is_usage ? Failed(nodes.error()) : miss(Failed(nodes.error()));
+    selection_.is_group |= name.text.find_first_of("[*?") != std::string::npos;
+    for (Host& host : hosts_of(*nodes)) IBX_TRY(take(std::move(host)));
+    return {};
+  }
+
+  Result<> add_one_host(const NodeName& name, std::vector<NodeIndex> nodes) {
+    if (hosts_of(nodes).size() > 1) nodes = index_.closest(name.text);
+    std::vector<Host> hosts = hosts_of(nodes);
+    if (hosts.empty()) return miss(fail("'{}' has no port in the fabric", name.text));
+    if (hosts.size() == 1) return take(std::move(hosts[0]));
+    std::vector<std::string> listed;
+    for (const NodeIndex index : nodes) {
+      const Node& node = graph_.node(index);
+      listed.push_back(fmt::format("\"{}\" ({})", name_of(node, names_), to_string(node.guid())));
+    }
+    return fail("'{}' is ambiguous; it fits {} nodes: {}", name.text, nodes.size(), check::some_of(std::move(listed)));
+  }
+
+  // In order of name. A node that names no host is one by itself.
+  std::vector<Host> hosts_of(std::span<const NodeIndex> nodes) {
+    std::map<std::pair<std::string, std::optional<NodeIndex>>, Host> by_name;
+    for (const NodeIndex index : nodes) {
+      const auto parts = adapter_name_of(graph_.node(index), names_);
+      const std::pair key(parts ? parts->full_host : name_of(graph_.node(index), names_),
+                          parts ? std::nullopt : std::optional(index));
+      for (const PortRef end : end_ports_[index]) by_name[key].push_back(terminal_at(end));
+    }
+    std::vector<Host> hosts;
+    for (auto& [name, host] : by_name) {
+      std::ranges::stable_sort(host, naturally_before, &Terminal::adapter);
+      hosts.push_back(std::move(host));
+    }
+    return hosts;
+  }
+
+  [[nodiscard]] Terminal terminal_at(PortRef end) const {
+    const Node& node = graph_.node(end.node);
+    const auto parts = adapter_name_of(node, names_);
+    const Lid lid = node.lid(end.port);
+    return {end, lid, is_unicast(lid) ? 1U << node.lmc(end.port) : 1U, parts ? parts->adapter : ""};
+  }
+
+  // A port that was named before would only count its routes twice.
+  Result<> take(Host host) {
+    std::erase_if(host,
+                  [this](const Terminal& end) { return !taken_.emplace(end.port, end.port ? Lid{} : end.lid).second; });
+    if (!host.empty()) selection_.hosts.push_back(std::move(host));
+    return {};
+  }
+
+  Result<> miss(const Failed& why) {
+    selection_.misses.push_back({word_, why.value()});
+    return {};
+  }
+
+  const Graph& graph_;
+  const NodeNameMap& names_;
+  NameIndex index_;
+  LidIndex lids_{graph_};
+  std::map<NodeIndex, std::vector<PortRef>> end_ports_;
+  std::set<std::pair<std::optional<PortRef>, Lid>> taken_;
+  std::string word_;
+  Selection selection_;
+};
+
+bool are_on_one_rail(const Terminal& a, const Terminal& b) {
+  return !a.adapter.empty() && a.adapter == b.adapter && a.port && b.port && a.port->port == b.port->port;
+}
+
+using Rail = std::pair<const Terminal*, const Terminal*>;
+
+// Every port of both hosts is on at least one.
+std::vector<Rail> rails_between(const Host& a, const Host& b) {
+  std::vector<Rail> rails;
+  std::vector<const Terminal*> left_of_a, left_of_b;
+  for (const Terminal& end : b) left_of_b.push_back(&end);
+  for (const Terminal& end : a) {
+    const auto twin = std::ranges::find_if(left_of_b, [&](const Terminal* far) { return are_on_one_rail(end, *far); });
+    if (twin == left_of_b.end()) {
+      left_of_a.push_back(&end);
+      continue;
+    }
+    rails.emplace_back(&end, *twin);
+    left_of_b.erase(twin);
+  }
+  for (size_t i = 0; i < std::max(left_of_a.size(), left_of_b.size()); ++i) {
+    rails.emplace_back(i < left_of_a.size() ? left_of_a[i] : &a[i % a.size()],
+                       i < left_of_b.size() ? left_of_b[i] : &b[i % b.size()]);
+  }
+  return rails;
+}
+
+}  // namespace
+
+bool Selection::is_whole() const {
+  return misses.empty() && gaps.empty() &&
+         std::ranges::all_of(hosts, [](const Host& host) { return host.front().port.has_value(); });
+}
+
+Result<Selection> select_hosts(const Graph& graph, std::span<const std::string> words, const NodeNameMap& names) {
+  return HostSelector(graph, names).run(words);
+}
+
+bool is_local_address(std::string_view word) {
+  const Result<TypedAddress> address = parse_address(word);
+  return address && (std::holds_alternative<Lid>(*address) || std::holds_alternative<Route>(*address));
+}
+
+Result<> check_route_count(std::span<const Host> hosts) {
+  size_t lids = 0;
+  for (const Host& host : hosts) {
+    for (const Terminal& end : host) lids += end.lid_count;
+  }
+  if (lids * hosts.size() <= max_routes + lids) return {};
+  return usage_error("{} hosts have more than {} routes between them; 'ibx routes' judges a whole fabric", hosts.size(),
+                     max_routes);
+}
+
+void for_each_route(std::span<const Host> hosts,
+                    const std::function<void(const Terminal& from, const Terminal& to, Lid lid)>& visit) {
+  const auto one_way = [&](const Terminal& from, const Terminal& to, unsigned offset) {
+    if (from.port && offset < to.lid_count) visit(from, to, static_cast<Lid>(raw(to.lid) + offset));
+  };
+  for (size_t first = 0; first < hosts.size(); ++first) {
+    for (const Host& second : hosts.subspan(first + 1)) {
+      for (const auto& [a, b] : rails_between(hosts[first], second)) {
+        for (unsigned offset = 0; offset < std::max(a->lid_count, b->lid_count); ++offset) {
+          one_way(*a, *b, offset);
+          one_way(*b, *a, offset);
+        }
+      }
+    }
+  }
+}
+
+}  // namespace ibx::trace

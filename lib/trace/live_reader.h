@@ -1,0 +1,40 @@
+#pragma once
+
+#include "collect/counter_sweep.h"
+#include "sa/client.h"
+#include "trace/survey.h"
+
+namespace ibx::trace {
+
+// Adds to a snapshot that has only a topology what the routes between some hosts need, and no more.
+// For one-shot commands: it runs the loop.
+class LiveReader {
+ public:
+  LiveReader(Engine& engine, Snapshot& snapshot, const SaSettings& sa)
+      : engine_(engine), snapshot_(snapshot), sa_(sa), answering_nodes_(snapshot.graph().size()) {}
+
+  // Nodes that do not answer, or whose link is down, are added to the graph as the SA last saw them.
+  Result<Selection> find_hosts(std::span<const std::string> words, const NodeNameMap& names);
+  // Reads the hosts' P_Keys, and table blocks hop by hop. If a path is broken it reads them all again, since the
+  // subnet manager may have been sweeping.
+  Survey read_routes(std::span<const Host> hosts);
+  // Of the cables that the routes cross.
+  void read_counters(const Survey& survey);
+
+ private:
+  void add_absent_node(const Graph& managers_view, NodeIndex index);
+  void read_partitions(std::span<const Host> hosts);
+  Survey read_tables(std::span<const Host> hosts);
+  void read_switch_facts(std::span<const NodeIndex> switches);
+  void read_blocks(std::span<const std::pair<NodeIndex, unsigned>> blocks);
+  void note_failure(NodeIndex node, std::string_view attribute, const MadFailure& why);
+  SwitchTables& tables_of(NodeIndex node);
+
+  Engine& engine_;
+  Snapshot& snapshot_;
+  SaSettings sa_;
+  NodeIndex answering_nodes_;  // those after them in the graph are from the SA, and have no route
+  KnownAgents agents_;
+};
+
+}  // namespace ibx::trace
