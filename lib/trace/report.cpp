@@ -106,7 +106,7 @@ HopFacts Report::facts_of(const routing::Hop& hop) const {
     if (place == finding_at_.end()) continue;
     const check::Finding* finding = &verdict_.findings[place->second];
     // Those accuse a table, and no cable.
-    if (finding->kind == check::Kind::no_common_partition || finding->kind == check::Kind::dead_end) continue;
+    if (finding->kind == check::Kind::dead_end) continue;
     if (facts.finding == nullptr || finding->kind < facts.finding->kind) facts.finding = finding;
   }
 

@@ -18,8 +18,6 @@ Kind kind_of_end(routing::PathEnd end) {
       return Kind::inactive_link;
     case routing::PathEnd::no_lid:
       return Kind::missing_lid;
-    case routing::PathEnd::no_partition:
-      return Kind::no_common_partition;
     default:
       return Kind::dead_end;
   }
@@ -138,7 +136,7 @@ void Report::judge(const Fault& fault) {
   if (known != finding_at_.end() && verdict_.findings[known->second].kind == kind && kind != Kind::dead_end) return;
   check::Finding finding{kind, "the route " + routes, why_it_ends(traced), std::string(advice_for(traced))};
   finding.ends = {end_at(traced.path.at)};
-  if (kind == Kind::no_common_partition) finding.ends = {from, to};
+  if (traced.path.end == routing::PathEnd::no_partition) finding.ends = {from, to};
   finding.reach = fault.routes;
   verdict_.findings.push_back(std::move(finding));
 }
