@@ -9,7 +9,7 @@ namespace {
 constexpr uint16_t full_membership_bit = 0x8000, partition_bits = 0x7fff;
 
 // A file may not say, which is `no_change`.
-bool is_known_inactive(const Port& port) {
+bool passes_only_smps(const Port& port) {
   const PortState state = port.info ? port.info->get(PortInfo::state) : PortState::no_change;
   return state != PortState::no_change && state != PortState::active;
 }
@@ -38,7 +38,7 @@ std::optional<PathEnd> cross_cable(const Graph& graph, Path& path) {
   const Port& exit = graph.port(path.at);
   if (!exit.peer && !exit.link_up()) return exit.info ? PathEnd::dead_port : PathEnd::unknown_link;
   path.hops.push_back({path.at, exit.peer});
-  if (is_known_inactive(exit) || (exit.peer && is_known_inactive(graph.port(*exit.peer)))) {
+  if (passes_only_smps(exit) || (exit.peer && passes_only_smps(graph.port(*exit.peer)))) {
     return PathEnd::inactive_link;
   }
   if (!exit.peer) return PathEnd::unknown_link;
