@@ -1,5 +1,8 @@
+#include "applets/common/only_option.h"
 #include "applets/common/verdict_options.h"
+#include "base/text.h"
 #include "check/diagnosis.h"
+#include "check/scope.h"
 #include "check/verdict_output.h"
 #include "formats/fabric_file.h"
 
@@ -14,27 +17,31 @@ class CheckCommand final : public Command {
   void declare(CommandLine& line) override {
     line.file_name("--baseline", "Compare with a saved topology or cache, or a CSV plan of node,port,node,port",
                    baseline_);
-    line.option("--expect", "RATE", "Hold every link to this rate, such as 4xHDR, and not to its like",
+    line.option("--expect", "RATE", "Hold every link to this rate, such as 4xHDR, HDR or 200G, and not to its like",
                 [this](std::string_view text) -> Result<> {
-                  criteria_.expected_rate = parse_link_rate(text);
-                  if (criteria_.expected_rate) return {};
-                  return usage_error("'{}' is not a width and a speed, such as 4xHDR", text);
+                  criteria_.expected_rate = IBX_TRY(parse_rate_floor(text));
+                  return {};
                 });
     line.seconds("--interval", "Look twice, so far apart, for errors that rise and links that flap", interval_);
     line.file_name("--threshold-file,--thresholds",
                    fmt::format("Limits for error counters (default: {})", ibx::check::Thresholds::default_path),
                    thresholds_);
+    only_.declare(line, "Report on");
+    line.flag("--only-planned", "Report on only the cables and nodes that the baseline names", only_planned_);
     reporting_.declare(line);
     source_.declare(line);
     line.example("", "Say what is wrong with the fabric on the first active port");
     line.example("--via sim", "See the faults of the embedded demonstration fabric");
     line.example("--baseline good.topo", "Also say what has changed since 'ibx discover good.topo'");
+    line.example("--only 'gpu[01-16]'", "Check the links of one job's hosts");
+    line.example("--baseline rack12.csv --only-planned", "Check a rack against its plan, and pass over the rest");
     line.example("--via all --expect 4xHDR --interval 10 --json", "Check every fabric for a monitoring system");
     line.example("--nagios --fail-on warning --ignore known-faults", "Run as a plugin of Nagios or Icinga");
     line.notes("Exit status: 0 healthy, 1 findings, 2 usage, 3 no findings but something could not be checked.");
   }
 
   Result<int> run(Context& context) override {
+    if (only_planned_ && baseline_.empty()) return usage_error("--only-planned needs --baseline");
     IBX_TRY(reporting_.prepare(source_));
     IBX_TRY(load_criteria(context));
     std::vector<Snapshot> earlier;
@@ -50,6 +57,7 @@ class CheckCommand final : public Command {
           diagnose(snapshots[i], criteria_,
                    {interval_ ? &earlier[i] : nullptr, snapshots, source_.via_for_advice(snapshots[i])}));
     }
+    IBX_TRY(limit(context, snapshots, verdicts));
     return reporting_.report(context, source_, snapshots, std::move(verdicts));
   }
 
@@ -67,7 +75,23 @@ class CheckCommand final : public Command {
     return error && criteria_.baseline && criteria_.baseline->is_plan ? Failed(*error) : Result<>();
   }
 
+  Result<> limit(const Context& context, std::span<const Snapshot> snapshots, std::span<Verdict> verdicts) const {
+    size_t left_out = 0;
+    if (only_.is_given()) {
+      const ibx::check::KnownNodes known(snapshots, verdicts, criteria_);
+      left_out += known.limit(verdicts, IBX_TRY(only_.select(context, known.index())));
+    }
+    for (size_t i = 0; only_planned_ && criteria_.baseline && i < snapshots.size(); ++i) {
+      left_out += limit_to_baseline(verdicts[i], snapshots[i].graph(), *criteria_.baseline, criteria_.names);
+    }
+    if (left_out != 0)
+      context.report(fmt::format("left out {} about the rest of the fabric", count_of(left_out, "finding")));
+    return {};
+  }
+
   Criteria criteria_;
+  OnlyOption only_;
+  bool only_planned_ = false;
   std::string baseline_, thresholds_;
   std::optional<Duration> interval_;
   VerdictOptions reporting_;

@@ -84,7 +84,7 @@ class DiscoverCommand : public Command {
     if (options_.show_walk) report.write_walks(context.out);
     const bool to_file = !options_.output_file.empty();
     Output collected;
-    const auto warnings = report.write(to_file ? collected : context.out);
+    const auto warnings = IBX_TRY(report.write(context, to_file ? collected : context.out));
     // The stock tool prints the ports report on stdout even when it is given a file.
     if (options_.ports_report) context.out.write(collected.text());
     IBX_TRY(context.out.flush());

@@ -2,6 +2,7 @@
 #include <list>
 
 #include "applets/common/fabric_source.h"
+#include "applets/common/only_option.h"
 #include "applets/top/terminal.h"
 #include "base/time.h"
 #include "report/failures.h"
@@ -28,6 +29,7 @@ class Top final : public Command {
                   return {};
                 });
     line.option("-f,--filter", "WORDS", "Only links whose ends have all these words in their names", selection_.filter);
+    only_.declare(line, "Show the links of");
     line.number("-n,--count", "N", "Print N reports as plain lines, and exit", count_, 1);
     line.number("--lines", "N", "Rows in a plain report; 0 is all (default: 20)", max_rows_);
     line.flag("-b,--batch", "Print plain lines on a terminal too", batch_);
@@ -35,6 +37,7 @@ class Top final : public Command {
     line.notes("A row is one direction of a link. In the live view, ? explains the keys and columns, and q quits.");
     line.example("--via sim", "Try it on the demonstration fabric");
     line.example("--via all --sort errors", "Watch for bad cables on every fabric of this host");
+    line.example("--only 'gpu[01-16]' leaf1", "Watch the links of one job's hosts, and of a switch");
     line.example("--filter leaf2 --interval 10 --count 6", "A minute of one switch's links, as plain lines");
   }
 
@@ -43,9 +46,11 @@ class Top final : public Command {
     connections_ = IBX_TRY(source_.connections(context));
     options_.interval = interval_.value_or(options_.interval);
     options_.discovery = source_.watch_options({}).discovery;
+    options_.only = only_.lists();
     const auto signals = context.loop.watch_signals({SIGINT, SIGTERM}, [this](int) { stopped_ = true; });
     batch_ || count_ || !Terminal::is_usable(context.out) ? print_reports(context) : show_live(context);
 
+    if (!chosen_) return Failed(chosen_.error());
     if (!is_hopeless()) return exit_success;
     for (const std::string& why : unreadable_) context.report(why);
     return exit_failed;
@@ -55,10 +60,11 @@ class Top final : public Command {
   // Runs until stopped. `take` gets each sample that is worth showing, and says whether its fabric is to go on.
   void monitor_all(const Context& context, const std::function<bool(size_t fabric, Sample)>& take) {
     std::list<Monitor> monitors;
-    size_t running = connections_.size();
+    size_t running = connections_.size(), unseen = running;
     for (const Connection& connection : connections_) {
       const auto listener = [&, fabric = monitors.size()](Sample sample, bool is_first) {
         if (is_first) note_first(sample);
+        if (is_first && only_.is_given() && --unseen == 0) check_names(context, monitors);
         const bool goes_on = is_first || take(fabric, std::move(sample));
         running -= goes_on ? 0 : 1;
         return goes_on;
@@ -66,6 +72,15 @@ class Top final : public Command {
       monitors.emplace_back(*connection.engine, connection.via, source_.names(context), options_, listener);
     }
     context.loop.run_until([&] { return stopped_ || running == 0 || is_hopeless(); });
+  }
+
+  // A name need be in only one of the fabrics.
+  void check_names(const Context& context, const std::list<Monitor>& monitors) {
+    if (is_hopeless()) return;
+    NameIndex everyone;
+    for (const Monitor& monitor : monitors) everyone.add(monitor.graph(), source_.names(context));
+    chosen_ = only_.select(context, everyone);
+    stopped_ = stopped_ || !chosen_;
   }
 
   void note_first(const Sample& sample) {
@@ -112,6 +127,7 @@ class Top final : public Command {
   FabricSource source_;
   std::optional<Duration> interval_;
   Selection selection_;
+  OnlyOption only_;
   std::optional<uint64_t> count_;
   size_t max_rows_ = 20;
   bool batch_ = false;
@@ -119,6 +135,7 @@ class Top final : public Command {
   std::span<Connection> connections_;
   MonitorOptions options_;
   std::vector<std::string> unreadable_;  // for each fabric whose first sweep read nothing, why
+  Result<std::vector<NodeIndex>> chosen_;
   bool stopped_ = false;
 };
 

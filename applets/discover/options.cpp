@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "model/host_list.h"
 
 namespace ibx::applets::discover {
 namespace {
@@ -36,6 +37,14 @@ void declare_reports(CommandLine& line, Options& options) {
                 return {};
               });
   line.flag("--json", "The same as --format json", [&options] { options.format = Format::json; });
+  options.only.declare(line, "With --format dot, draw");
+  line.option("--adapter", "NAMES", "With --format slurm, place hosts by this adapter, such as mlx5_2 or mlx5_2,HCA-3",
+              [&options](std::string_view list) -> Result<> {
+                const auto names = split_host_list(list);
+                if (names.empty()) return usage_error("the name is empty");
+                options.adapters.insert(options.adapters.end(), names.begin(), names.end());
+                return {};
+              });
 }
 
 void declare_caches(CommandLine& line, Options& options) {
@@ -64,6 +73,8 @@ void Options::declare(CommandLine& line) {
   line.example("--cache good.cache fabric.topo", "Save the fabric, as a cache and as text");
   line.example("--diff good.cache", "Show what has changed since then");
   line.example("--format dot | dot -Tsvg >fabric.svg", "Draw the fabric");
+  line.example("rack.dot --format dot --only leaf1 'gpu[01-04]'", "Draw some nodes, and what they are cabled to");
+  line.example("--format slurm --adapter mlx5_2 topology.conf", "Write Slurm's tree as one rail has it");
 }
 
 Result<> Options::check() const {
@@ -71,6 +82,8 @@ Result<> Options::check() const {
   if (format != Format::text && shapes_text) {
     return usage_error("-p, -l, -H, -S, -R, -s and --diff print text; they do not go with --json or --format");
   }
+  if (only.is_given() && format != Format::dot) return usage_error("--only limits a picture; it needs --format dot");
+  if (!adapters.empty() && format != Format::slurm) return usage_error("--adapter needs --format slurm");
   return {};
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "applets/common/command_line.h"
+#include "applets/common/only_option.h"
 #include "formats/topology_diff.h"
 
 namespace ibx::applets::discover {
@@ -22,6 +23,8 @@ struct Options {
   std::optional<uint32_t> max_smps;
   DiffChecks diff_checks;
   std::string save_cache, load_cache, diff_cache;
+  OnlyOption only;
+  std::vector<std::string> adapters;     // for Slurm
   std::vector<std::string> output_file;  // one at most
 
   void declare(CommandLine& line);

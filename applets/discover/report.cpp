@@ -42,6 +42,37 @@ void write_json(Output& out, const Report& report) {
   }
 }
 
+Result<> write_pictures(const Context& context, Output& out, const Report& report) {
+  const OnlyOption& only = report.options.only;
+  if (only.is_given()) {
+    NameIndex everyone;
+    for (const Snapshot& fabric : report.fabrics) everyone.add(fabric.graph(), report.names);
+    if (const auto chosen = only.select(context, everyone); !chosen) {
+      const bool may_be_file = only.lists().size() > 1 && only.lists().back().ends_with(".dot");
+      return fail("{}{}", chosen.error().message, may_be_file ? "; a FILE to write goes before --only" : "");
+    }
+  }
+  for (const Snapshot& fabric : report.fabrics) {
+    const Graph& graph = fabric.graph();
+    const Sketch sketch =
+        only.is_given() ? sketch_of(graph, report.names, NameIndex(graph, report.names).select_present(only.lists()))
+                        : sketch_of(graph, report.names);
+    if (!sketch.boxes.empty()) write_dot(out, sketch, fabric.via);
+  }
+  return {};
+}
+
+Result<std::vector<std::string>> write_slurm(const Context& context, Output& out, const Report& report) {
+  std::vector<const Graph*> graphs;
+  for (const Snapshot& fabric : report.fabrics) {
+    if (fabric.graph().size() != 0) graphs.push_back(&fabric.graph());
+  }
+  const SlurmHosts hosts = IBX_TRY(place_slurm_hosts(graphs, report.names, report.options.adapters));
+  write_slurm_topology(out, graphs, hosts, report.names);
+  for (const std::string& note : hosts.notes) context.report(note);
+  return hosts.warnings;
+}
+
 std::string prefix_for(const Report& report, const Snapshot& fabric) {
   return report.fabrics.size() > 1 ? fabric.via + ": " : "";
 }
@@ -59,19 +90,14 @@ void Report::write_walks(Output& out) const {
   }
 }
 
-std::vector<std::string> Report::write(Output& out) const {
-  if (options.format == Format::json) {
-    write_json(out, *this);
-    return {};
-  }
-  std::vector<const Graph*> graphs;
+Result<std::vector<std::string>> Report::write(const Context& context, Output& out) const {
+  if (options.format == Format::slurm) return write_slurm(context, out, *this);
+  if (options.format == Format::json) write_json(out, *this);
+  if (options.format == Format::dot) IBX_TRY(write_pictures(context, out, *this));
   for (const Snapshot& fabric : fabrics) {
-    if (fabric.graph().size() == 0) continue;
-    graphs.push_back(&fabric.graph());
-    if (options.format == Format::text) write_text(out, *this, fabric);
-    if (options.format == Format::dot) write_dot(out, sketch_of(fabric.graph(), names), fabric.via);
+    if (options.format == Format::text && fabric.graph().size() != 0) write_text(out, *this, fabric);
   }
-  return options.format == Format::slurm ? write_slurm_topology(out, graphs, names) : std::vector<std::string>();
+  return std::vector<std::string>();
 }
 
 void Report::explain_cost(const Context& context) const {

@@ -20,7 +20,7 @@ struct Report {
 
   void write_walks(Output& out) const;
   // Gives warnings about what the format could not hold.
-  std::vector<std::string> write(Output& out) const;
+  Result<std::vector<std::string>> write(const Context& context, Output& out) const;
 
   // On stderr.
   void explain_cost(const Context& context) const;

@@ -168,7 +168,10 @@ void write_bundle(Output& out, const Sketch& sketch, const Sketch::Bundle& bundl
   out.print(", tooltip=\"{} at {}\"", count_of(bundle.cables, "link"), to_string(bundle.rate));
   if (sketch.boxes[bundle.lower].kind == Sketch::Kind::hosts) out.write(", weight=100");
   const std::string label = label_of(sketch, bundle, style);
-  if (!label.empty()) out.print(R"(, xlabel="{}", fontcolor="{}")", label, colours.of(bundle.rate));
+  // An xlabel leaves the layout alone, but between the boxes of one tier dot must make room.
+  const bool is_level = sketch.boxes[bundle.upper].tier == sketch.boxes[bundle.lower].tier;
+  if (!label.empty())
+    out.print(R"(, {}="{}", fontcolor="{}")", is_level ? "label" : "xlabel", label, colours.of(bundle.rate));
   out.write("];\n");
 }
 

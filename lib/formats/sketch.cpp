@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "formats/record_writer.h"
 #include "model/chassis.h"
+#include "model/repeated_names.h"
 #include "model/tiers.h"
 
 namespace ibx {
@@ -15,18 +16,35 @@ namespace {
 
 class Sketcher {
  public:
-  Sketcher(const Graph& graph, const NodeNameMap& names)
-      : graph_(graph), names_(names), tiers_(find_tiers(graph)), box_of_(graph.size()) {}
+  Sketcher(const Graph& graph, const NodeNameMap& names, std::optional<std::span<const NodeIndex>> only)
+      : graph_(graph),
+        names_(names),
+        tiers_(find_tiers(graph)),
+        box_of_(graph.size()),
+        is_chosen_(graph.size(), !only),
+        is_shown_(is_chosen_) {
+    for (const NodeIndex index : only.value_or(std::span<const NodeIndex>())) {
+      is_chosen_[index] = is_shown_[index] = true;
+      for (const Port& port : graph.node(index).ports) {
+        if (port.peer) is_shown_[port.peer->node] = true;
+      }
+    }
+    for (const Node& node : graph.nodes()) repeated_.add(short_name_of(node, names), node.guid());
+  }
 
   Sketch draw() {
     if (count_nodes(std::mem_fn(&Node::is_switch)) > Sketch::most_chips_shown) fold_directors();
     const bool fold = count_nodes(is_host_adapter) > Sketch::most_hosts_shown;
     for (NodeIndex index = 0; index < graph_.size(); ++index) {
       const Node& node = graph_.node(index);
-      if (box_of_[index] || is_aggregation_node(node) || (fold && is_host_adapter(node))) continue;
-      box_of_[index] = add_box(kind_of(node), tiers_[index], short_name_of(node, names_));
+      if (!is_shown_[index] || box_of_[index] || is_aggregation_node(node) || (fold && is_host_adapter(node))) continue;
+      const std::string name = short_name_of(node, names_);
+      const bool needs_guid = name.empty() || repeated_.contains(name);
+      box_of_[index] = add_box(kind_of(node), tiers_[index], name, needs_guid ? to_string(node.guid()) : "");
     }
-    for (const Link& link : graph_.links()) add_link(link);
+    for (const Link& link : graph_.links()) {
+      if (is_chosen_[link.a.node] || is_chosen_[link.b.node]) add_link(link);
+    }
     add_silent_ports();
     for (const auto& [above, folded] : folded_) {
       boxes_[folded.box].title = count_of(folded.adapters, "adapter");
@@ -47,7 +65,10 @@ class Sketcher {
 
   template <typename Test>
   [[nodiscard]] size_t count_nodes(Test test) const {
-    return static_cast<size_t>(std::ranges::count_if(graph_.nodes(), test));
+    size_t count = 0;
+    for (NodeIndex index = 0; index < graph_.size(); ++index)
+      count += is_shown_[index] && test(graph_.node(index)) ? 1 : 0;
+    return count;
   }
 
   size_t add_box(Sketch::Kind kind, unsigned tier, std::string title, std::string detail = {}) {
@@ -57,12 +78,14 @@ class Sketcher {
 
   void fold_directors() {
     for (Chassis& chassis : find_chassis(graph_)) {
-      std::erase_if(chassis.members, [&](NodeIndex index) { return !graph_.node(index).is_switch(); });
+      std::erase_if(chassis.members,
+                    [&](NodeIndex index) { return !is_shown_[index] || !graph_.node(index).is_switch(); });
       if (chassis.members.size() < 2) continue;
       const NodeIndex lowest = std::ranges::min(chassis.members, {}, [&](NodeIndex index) { return tiers_[index]; });
       const std::string name = short_name_of(graph_.node(lowest), names_);
       const size_t box = add_box(Sketch::Kind::director, tiers_[lowest], name.substr(0, name.find('/')),
                                  count_of(chassis.members.size(), "chip"));
+      if (repeated_.contains(name)) boxes_[box].detail += ", " + to_string(chassis.guid);
       for (const NodeIndex index : chassis.members) box_of_[index] = box;
     }
   }
@@ -92,7 +115,7 @@ class Sketcher {
   void add_silent_ports() {
     for (NodeIndex index = 0; index < graph_.size(); ++index) {
       const Node& node = graph_.node(index);
-      const auto box = box_of_[index];
+      const auto box = is_chosen_[index] ? box_of_[index] : std::nullopt;
       std::vector<std::string> numbers;
       for (size_t number = 1; box && number < node.ports.size(); ++number) {
         if (node.ports[number].link_up() && !node.ports[number].peer) numbers.push_back(std::to_string(number));
@@ -129,6 +152,8 @@ class Sketcher {
   const NodeNameMap& names_;
   std::vector<unsigned> tiers_;
   std::vector<std::optional<size_t>> box_of_;  // by node; none if it is folded or left out
+  std::vector<bool> is_chosen_, is_shown_;     // by node
+  RepeatedNames repeated_;
   std::vector<Sketch::Box> boxes_;
   std::map<size_t, Folded> folded_;  // by the box that the hosts are cabled to
   std::map<std::tuple<size_t, size_t, Speed, uint8_t>, size_t> cables_;
@@ -136,6 +161,8 @@ class Sketcher {
 
 }  // namespace
 
-Sketch sketch_of(const Graph& graph, const NodeNameMap& names) { return Sketcher(graph, names).draw(); }
+Sketch sketch_of(const Graph& graph, const NodeNameMap& names, std::optional<std::span<const NodeIndex>> only) {
+  return Sketcher(graph, names, only).draw();
+}
 
 }  // namespace ibx

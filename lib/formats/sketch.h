@@ -32,6 +32,7 @@ struct Sketch {
   std::vector<Bundle> bundles;
 };
 
-Sketch sketch_of(const Graph& graph, const NodeNameMap& names);
+// With `only`, it has those nodes, their cables and what those lead to.
+Sketch sketch_of(const Graph& graph, const NodeNameMap& names, std::optional<std::span<const NodeIndex>> only = {});
 
 }  // namespace ibx

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 #include <cctype>
-#include <tuple>
+#include <functional>
 #include <unordered_set>
+#include <utility>
 
 #include "base/text.h"
-#include "formats/record_writer.h"
 #include "model/host_list.h"
+#include "model/name_shortener.h"
 #include "model/tiers.h"
 
 namespace ibx {
@@ -17,39 +18,21 @@ bool fits_slurm_name(char c) {
   return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '-' || c == '_' || c == '.';
 }
 
-// None for what an adapter calls itself until its host sets the description.
-std::optional<std::string> host_in(std::string_view adapter_name) {
-  const auto words = split_words(adapter_name);
-  if (words.empty() || !std::ranges::all_of(words[0], fits_slurm_name)) return std::nullopt;
-  if (words[0] == "localhost" || words[0].starts_with("localhost.")) return std::nullopt;
-  for (const std::string_view factory : {"Mellanox Technologies", "Infiniband HCA"}) {
-    if (adapter_name.find(factory) != std::string_view::npos) return std::nullopt;
-  }
-  return std::string(words[0]);
-}
-
-// Slurm reads one file, so names must not repeat from fabric to fabric.
-struct TakenNames {
-  std::unordered_set<std::string> hosts, switches;
-};
-
 class SlurmTree {
  public:
-  SlurmTree(Output& out, const Graph& graph, const NodeNameMap& names, TakenNames& taken)
-      : out_(out), graph_(graph), names_(names), taken_(taken), branches_(graph.size()) {}
-
-  // Gives the adapters that name no host.
-  std::vector<NodeIndex> place_hosts() {
-    std::vector<NodeIndex> nameless;
-    for (const auto& [name, adapter] : sorted_by_name(host_adapters())) {
-      const auto host = host_in(name);
-      const auto switches = neighbouring_switches(graph_, adapter);
-      if (!host) nameless.push_back(adapter);
-      if (!host || switches.empty() || !taken_.hosts.insert(*host).second) continue;
-      branches_[switches.front()].hosts.push_back(*host);
-      ++host_count_;
+  // Slurm reads one file, so the names in `taken` must not repeat from fabric to fabric.
+  SlurmTree(Output& out, const Graph& graph, const NodeNameMap& names, std::unordered_set<std::string>& taken)
+      : out_(out), graph_(graph), names_(names), taken_(taken), branches_(graph.size()) {
+    for (const Node& node : graph.nodes()) {
+      if (node.is_switch()) shortener_.add(short_name_of(node, names));
     }
-    return nameless;
+  }
+
+  void place_hosts(std::span<const std::vector<std::string>> by_switch) {
+    for (NodeIndex index = 0; index < graph_.size(); ++index) {
+      branches_[index].hosts = by_switch[index];
+      host_count_ += by_switch[index].size();
+    }
   }
 
   // Stops at the first tier in which a switch reaches every host: what lies further from the hosts is no higher
@@ -74,12 +57,6 @@ class SlurmTree {
     std::optional<NodeIndex> counted_for;
   };
 
-  [[nodiscard]] std::vector<NodeIndex> host_adapters() const {
-    auto adapters = in_print_order(graph_, NodeType::adapter);
-    std::erase_if(adapters, [&](NodeIndex index) { return !is_host_adapter(graph_.node(index)); });
-    return adapters;
-  }
-
   // Equal names go by GUID, so that the file is the same from whichever host it is made.
   [[nodiscard]] std::vector<std::pair<std::string, NodeIndex>> sorted_by_name(std::span<const NodeIndex> nodes) const {
     std::vector<std::pair<std::string, NodeIndex>> named;
@@ -93,11 +70,12 @@ class SlurmTree {
 
   std::string claim_name(std::string name, Guid guid) {
     constexpr size_t longest_stem = 44;  // with a GUID after it, still within Slurm's 64
-    name.resize(std::min(name.size(), longest_stem));
+    name = shortener_.shortened(name, longest_stem, '_');
+    name.resize(std::min(name.size(), longest_stem));  // a character may be several bytes
     std::ranges::replace_if(name, std::not_fn(fits_slurm_name), '_');
-    if (!name.empty() && taken_.switches.insert(name).second) return name;
+    if (!name.empty() && taken_.insert(name).second) return name;
     name = fmt::format("{}_{:016x}", name.empty() ? "switch" : name, raw(guid));
-    while (!taken_.switches.insert(name).second) name += '_';
+    while (!taken_.insert(name).second) name += '_';
     return name;
   }
 
@@ -153,29 +131,23 @@ class SlurmTree {
   Output& out_;
   const Graph& graph_;
   const NodeNameMap& names_;
-  TakenNames& taken_;
+  std::unordered_set<std::string>& taken_;
+  NameShortener shortener_;
   std::vector<Branch> branches_;
   size_t host_count_ = 0;
 };
 
 }  // namespace
 
-std::vector<std::string> write_slurm_topology(Output& out, std::span<const Graph* const> fabrics,
-                                              const NodeNameMap& names) {
+void write_slurm_topology(Output& out, std::span<const Graph* const> fabrics, const SlurmHosts& hosts,
+                          const NodeNameMap& names) {
   out.write("# topology.conf for Slurm's TopologyPlugin=topology/tree, written by ibx discover\n");
-  std::vector<std::string> warnings;
-  TakenNames taken;
-  for (const Graph* graph : fabrics) {
-    SlurmTree tree(out, *graph, names, taken);
-    if (const auto nameless = tree.place_hosts(); !nameless.empty()) {
-      const Node& example = graph->node(nameless.front());
-      warnings.push_back(fmt::format(
-          "left out {} with no host name, such as {} \"{}\"; run rdma-ndd on the hosts, or use --node-name-map",
-          count_of(nameless.size(), "adapter"), to_string(example.guid()), name_of(example, names)));
-    }
+  std::unordered_set<std::string> taken;
+  for (size_t fabric = 0; fabric < fabrics.size(); ++fabric) {
+    SlurmTree tree(out, *fabrics[fabric], names, taken);
+    tree.place_hosts(hosts.under[fabric]);
     tree.write();
   }
-  return warnings;
 }
 
 }  // namespace ibx

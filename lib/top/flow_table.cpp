@@ -31,13 +31,6 @@ std::string shortened(std::string_view text, size_t width) {
   return width_of(text) <= width ? std::string(text) : fmt::format("{}~", clip(text, width - 1));
 }
 
-// The port number is what an operator needs at the rack, so the name gives way.
-StyledText end_cell(const Sample& sample, std::optional<PortRef> end, size_t width) {
-  if (!end) return StyledText("?", Style::warning);
-  const std::string port = fmt::format("[{}]", end->port);
-  return StyledText(shortened(sample.name_at(end), width - port.size()) + port);
-}
-
 StyledText bar_cell(std::optional<double> load, size_t width) {
   if (!load) return {};
   const auto filled = static_cast<size_t>(std::lround(*load * static_cast<double>(width - 2)));
@@ -98,6 +91,10 @@ FlowTable::FlowTable(std::span<const Sample> samples, Order order, size_t width)
               {{"NOTE", Align::left, 21}, Field::note, 30}};
   if (samples.size() < 2) columns_.erase(columns_.begin());
   fit(width);
+  if (std::ranges::find(columns_, Field::from, &Column::field)->width == label) return;
+  for (const Sample& sample : samples) {
+    for (const std::string& name : sample.names) shortener_.add(name);
+  }
 }
 
 size_t FlowTable::total_width() const {
@@ -156,7 +153,15 @@ StyledText FlowTable::line(const Row& row) const {
   return line;
 }
 
-StyledText FlowTable::cell(const Column& column, const Row& row) {
+// The port number is what an operator needs at the rack, so the name gives way.
+StyledText FlowTable::end_cell(const Sample& sample, std::optional<PortRef> end, size_t width) const {
+  if (!end) return StyledText("?", Style::warning);
+  const std::string port = fmt::format("[{}]", end->port);
+  const size_t room = width - port.size();
+  return StyledText(shortened(shortener_.shortened(sample.name_at(end), room, '~'), room) + port);
+}
+
+StyledText FlowTable::cell(const Column& column, const Row& row) const {
   const Flow& flow = *row.flow;
   switch (column.field) {
     case Field::fabric:

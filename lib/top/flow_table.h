@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/name_shortener.h"
 #include "report/table.h"
 #include "top/selection.h"
 
@@ -27,11 +28,13 @@ class FlowTable {
 
   void fit(size_t width);
   [[nodiscard]] size_t total_width() const;
-  [[nodiscard]] static StyledText cell(const Column& column, const Row& row);
+  [[nodiscard]] StyledText cell(const Column& column, const Row& row) const;
+  [[nodiscard]] StyledText end_cell(const Sample& sample, std::optional<PortRef> end, size_t width) const;
   static void append(StyledText& line, const Column& column, const StyledText& cell, Style padding);
 
   Order order_;
   std::vector<Column> columns_;
+  NameShortener shortener_;
 };
 
 // "1.25 GB/s", or "-" where unknown.

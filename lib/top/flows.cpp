@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "model/host_name.h"
+#include "model/name_index.h"
+#include "model/repeated_names.h"
 #include "report/failures.h"
 
 namespace ibx::top {
@@ -54,6 +57,30 @@ std::vector<Flow> list_flows(const Graph& graph) {
   return flows;
 }
 
+void add_names(Sample& sample, const Graph& graph, const NodeNameMap& names) {
+  RepeatedNames repeated;
+  for (const Node& node : graph.nodes()) {
+    sample.whole_names.push_back(name_of(node, names));
+    repeated.add(sample.names.emplace_back(short_name(sample.whole_names.back(), node.type())), node.guid());
+  }
+  for (NodeIndex index = 0; index < graph.size(); ++index) {
+    const Node& node = graph.node(index);
+    std::string& name = sample.names[index];
+    if (!name.empty() && !repeated.contains(name)) continue;
+    Lid lid{};
+    for (size_t port = 0; port < node.ports.size() && lid == Lid{}; ++port)
+      lid = node.lid(static_cast<PortNumber>(port));
+    name += (name.empty() ? "" : " ") + (lid != Lid{} ? fmt::format("LID {}", raw(lid)) : to_string(node.guid()));
+  }
+}
+
+void keep_links_of(std::vector<Flow>& flows, std::span<const NodeIndex> chosen) {
+  const auto is_chosen = [&](std::optional<PortRef> end) {
+    return end && std::ranges::binary_search(chosen, end->node);
+  };
+  std::erase_if(flows, [&](const Flow& flow) { return !is_chosen(flow.from) && !is_chosen(flow.to); });
+}
+
 }  // namespace
 
 std::optional<double> Flow::load() const {
@@ -79,7 +106,7 @@ Sample Sampler::take(const Snapshot& snapshot, std::span<const PortDelta> deltas
                                                        : describe_failures(snapshot, names_),
                 .linked_ports = sweep.linked_ports,
                 .read_ports = sweep.ports.size()};
-  for (const Node& node : graph.nodes()) sample.names.push_back(name_of(node, names_));
+  add_names(sample, graph, names_);
 
   for (Flow& flow : sample.flows) {
     const PortDelta* sender = delta_at(deltas, flow.from);
@@ -97,6 +124,7 @@ Sample Sampler::take(const Snapshot& snapshot, std::span<const PortDelta> deltas
       sample.host_bytes_per_second += flow.bytes_per_second.value_or(0);
     }
   }
+  if (!only_.empty()) keep_links_of(sample.flows, NameIndex(graph, names_).select_present(only_));
   const auto sort_key = [&](const Flow& flow) {
     return std::tuple(!flow.from, sample.name_at(flow.from), flow.from, flow.to);
   };

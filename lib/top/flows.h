@@ -40,11 +40,12 @@ struct Flow {
 // What one fabric did between two sweeps. It refers to nothing else, so it can be shown while the next sweep runs.
 struct Sample {
   std::string via;
-  std::vector<std::string> names;  // by NodeIndex
+  std::vector<std::string> names;  // by NodeIndex; short, and with a LID or GUID where they are equal
   std::vector<Flow> flows;         // in order of the sender's name and port
   std::vector<std::string> problems;
   size_t linked_ports = 0, read_ports = 0;
-  double host_bytes_per_second = 0;  // what all nodes but switches send
+  double host_bytes_per_second = 0;      // what all nodes but switches send
+  std::vector<std::string> whole_names;  // which a filter may name too
 
   [[nodiscard]] std::string_view name_at(std::optional<PortRef> end) const;
   // "leaf2[3]", or "?"
@@ -54,8 +55,9 @@ struct Sample {
 // Turns one fabric's sweeps into samples, and adds up each port's errors from one to the next.
 class Sampler {
  public:
-  // The names must outlive it.
-  explicit Sampler(const NodeNameMap& names) : names_(names) {}
+  // The names must outlive it. With `only`, samples have just the links of those nodes.
+  explicit Sampler(const NodeNameMap& names, std::vector<std::string> only = {})
+      : names_(names), only_(std::move(only)) {}
 
   Sample take(const Snapshot& snapshot, std::span<const PortDelta> deltas);
 
@@ -63,6 +65,7 @@ class Sampler {
   void add_receiver(Flow& flow, const PortReading& reading, const PortDelta* delta);
 
   const NodeNameMap& names_;
+  std::vector<std::string> only_;
   std::map<std::pair<Guid, PortNumber>, uint64_t> new_errors_;  // only of ports that had some
 };
 

@@ -4,7 +4,7 @@ namespace ibx::top {
 
 Monitor::Monitor(Engine& engine, std::string via, const NodeNameMap& names, const MonitorOptions& options,
                  Listener listener)
-    : sampler_(names),
+    : sampler_(names, options.only),
       interval_(options.interval),
       listener_(std::move(listener)),
       watch_(engine, std::move(via), {{flow_counters}, options.discovery, std::chrono::minutes(2)}),

@@ -10,6 +10,7 @@ struct MonitorOptions {
   Duration interval = std::chrono::seconds(2);  // from the start of one sweep to the start of the next
   Duration first_interval = interval;           // the same, between the first two
   DiscoveryOptions discovery;
+  std::vector<std::string> only;  // names, ranges and globs; none for all nodes
 };
 
 // Samples one fabric at its own pace, so that a sick fabric does not hold up the others.
@@ -20,6 +21,8 @@ class Monitor {
 
   // The names must outlive it.
   Monitor(Engine& engine, std::string via, const NodeNameMap& names, const MonitorOptions& options, Listener listener);
+
+  [[nodiscard]] const Graph& graph() const { return watch_.snapshot().graph(); }
 
  private:
   void end_sweep();

@@ -9,7 +9,13 @@ namespace {
 
 bool matches(const Row& row, std::span<const std::string_view> words) {
   if (words.empty()) return true;
-  const std::string ends = to_lower(row.sample->label(row.flow->from) + ' ' + row.sample->label(row.flow->to));
+  std::string ends;
+  for (const auto& end : {row.flow->from, row.flow->to}) {
+    ends += row.sample->label(end) + ' ';
+    const auto& whole_names = row.sample->whole_names;
+    if (end && end->node < whole_names.size()) ends += fmt::format("{}[{}] ", whole_names[end->node], end->port);
+  }
+  ends = to_lower(ends);
   return std::all_of(words.begin(), words.end(), [&](std::string_view word) {
     return ends.find(word) != std::string::npos || to_lower(row.sample->via) == word;
   });

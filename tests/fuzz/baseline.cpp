@@ -1,4 +1,5 @@
 #include "check/diagnosis.h"
+#include "check/scope.h"
 #include "formats/fabric_file.h"
 #include "sim/demo.h"
 
@@ -21,6 +22,9 @@ ibx::Snapshot make_snapshot() {
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   static const ibx::Snapshot snapshot = make_snapshot();
   auto baseline = ibx::parse_baseline({reinterpret_cast<const char*>(data), size}, "fuzz");
-  if (baseline) ibx::check::diagnose(snapshot, {.baseline = *std::move(baseline)});
+  if (!baseline) return 0;
+  const ibx::check::Criteria criteria{.baseline = *std::move(baseline)};
+  ibx::check::Verdict verdict = ibx::check::diagnose(snapshot, criteria);
+  ibx::check::limit_to_baseline(verdict, snapshot.graph(), *criteria.baseline, criteria.names);
   return 0;
 }

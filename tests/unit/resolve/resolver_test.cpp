@@ -73,7 +73,8 @@ TEST(Resolver, ANameIsAWholeDescriptionOrItsFirstWord) {
   EXPECT_EQ(setting.find("twin mlx5_1"), setting.lid_text("twin mlx5_1"));
   EXPECT_THAT(setting.find("twin"), AllOf(HasSubstr("ambiguous"), HasSubstr("\"twin mlx5_0\" (LID"),
                                           HasSubstr(setting.guid_text("twin mlx5_1"))));
-  EXPECT_THAT(setting.find("sol"), HasSubstr("no node is called 'sol' (asked the SA through sim0:1)"));
+  EXPECT_THAT(setting.find("sol"),
+              HasSubstr("no node is called 'sol'; did you mean 'solo'? (asked the SA through sim0:1)"));
 }
 
 TEST(Resolver, ThePathGivesTheServiceLevel) {

@@ -47,6 +47,16 @@ struct MonitorTest : testing::Test, SimBench {
   bool goes_on = true;
 };
 
+TEST_F(MonitorTest, NamesAreShortAndDistinctAndAFilterKnowsTheWholeOnes) {
+  const auto line = [this](NodeIndex index, std::string_view name) {
+    return fmt::format("{} \"{}\"\n", to_string(fabric.graph().node(index).guid()), name);
+  };
+  names = NodeNameMap::parse(line(leaf.node, "MF0;edge:MQM8700/U1") + line(agg.node, "agg0-1"), "map").value();
+  sample_again();
+  EXPECT_TRUE(flow("edge[3]", fmt::format("agg0-1 LID {}[1]", raw(fabric.lid(agg)))).rate.known());
+  EXPECT_EQ(select_rows({&sample, 1}, {.filter = "MQM8700/U1[3]"}).size(), 2);
+}
+
 TEST_F(MonitorTest, EachDirectionHasItsOwnTrafficAndLoad) {
   agent.set_traffic(leaf, edr_bytes_per_second / 2, 1h);
   agent.set_traffic(port("node00001", 1), 1e9);
