@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
+#include <map>
 
 #include "base/text.h"
 
@@ -13,6 +15,51 @@ namespace {
 bool is_plain_in_shell(char letter) {
   return std::isalnum(static_cast<unsigned char>(letter)) != 0 ||
          std::string_view("%+,-./:=@_").find(letter) != std::string_view::npos;
+}
+
+// A breadth-first tree of the end ports that one can reach, in which each branch knows whether it has another way up.
+struct Branch {
+  PortRef way_up;  // the port at its own end of the cable to its parent
+  size_t parent = 0, depth = 0, size = 1;
+  bool has_other_way = false;
+};
+
+std::vector<Branch> tree_from(const Graph& graph, PortRef root) {
+  std::vector<Branch> tree{{root}};
+  std::map<PortRef, size_t> places{{graph.end_port(root), 0}};
+  for (size_t at = 0; at < tree.size(); ++at) {
+    const PortRef way_up = tree[at].way_up;
+    for (unsigned number = 1; number <= graph.node(way_up.node).port_count(); ++number) {
+      const PortRef from{way_up.node, static_cast<PortNumber>(number)};
+      const std::optional<PortRef> to = graph.port(from).peer;
+      if (!to || (at != 0 && from == way_up) || graph.end_port(from) != graph.end_port(way_up)) continue;
+      const auto [place, is_new] = places.try_emplace(graph.end_port(*to), tree.size());
+      if (is_new) {
+        tree.push_back({*to, at, tree[at].depth + 1});
+        continue;
+      }
+      for (size_t a = at, b = place->second; a != b; a = tree[a].parent) {
+        if (tree[a].depth < tree[b].depth) std::swap(a, b);
+        tree[a].has_other_way = true;
+      }
+    }
+  }
+  for (size_t at = tree.size() - 1; at != 0; --at) tree[tree[at].parent].size += tree[at].size;
+  return tree;
+}
+
+// Both ends of each link that alone joins a subnet manager to at least half of the fabric.
+std::set<PortRef> lifelines_of(const Graph& graph, const Managers& managers) {
+  std::set<PortRef> ends;
+  for (const Manager& manager : managers.all) {
+    if (!manager.port) continue;
+    const std::vector<Branch> tree = tree_from(graph, *manager.port);
+    for (const Branch& branch : std::span(tree).subspan(1)) {
+      if (branch.has_other_way || 2 * branch.size < tree.front().size) continue;
+      ends.insert({branch.way_up, graph.port(branch.way_up).peer.value_or(branch.way_up)});
+    }
+  }
+  return ends;
 }
 
 }  // namespace
@@ -80,11 +127,8 @@ PortRef Commands::nearer_end(PortRef port) const {
 std::string_view Commands::cost_of_cutting(PortRef port) const {
   if (graph_.knows_origin() && port == graph_.origin()) return "this host";
   if (!snapshot_.managers) return {};
-  const auto peer = graph_.port(port).peer;
-  const auto is_on_link = [&](const Manager& manager) {
-    return manager.port && (manager.port == port || manager.port == peer);
-  };
-  return std::ranges::any_of(snapshot_.managers->all, is_on_link) ? "a subnet manager" : "";
+  if (!lifelines_) lifelines_ = lifelines_of(graph_, *snapshot_.managers);
+  return lifelines_->contains(port) ? "a subnet manager" : "";
 }
 
 std::string Commands::retrain(PortRef port) const {

@@ -1,6 +1,7 @@
 // The commands that advice suggests. All are built here, so that each can be pasted into a shell and does what is said.
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -37,7 +38,8 @@ class Commands {
   const Snapshot& snapshot_;
   const Graph& graph_ = snapshot_.graph();
   std::string_view via_;
-  mutable std::vector<size_t> hops_;  // by node, once it is needed
+  mutable std::vector<size_t> hops_;                    // by node, once it is needed
+  mutable std::optional<std::set<PortRef>> lifelines_;  // of the subnet managers, likewise
 };
 
 }  // namespace ibx::check

@@ -161,3 +161,26 @@ tests:
             exp_annotations:
               summary: "2 nodes on sick do not answer"
               description: Run ibx check to name them.
+
+  - name: a dead switch is one alert, and neither a reboot nor a handover is any
+    interval: 1m
+    input_series:
+      - series: infiniband_switch_up{fabric="f",guid="0x2",switch="spine"}
+        values: 1x4 0x20
+      - series: infiniband_switch_port_down_info{fabric="f",guid="0x1",port="9",switch="leaf",uplink="spine",uplink_port="1",uplink_type="SW",uplink_guid="0x2"}
+        values: _x5 1x20
+      - series: infiniband_switch_port_down_info{fabric="f",guid="0x1",port="1",switch="leaf",uplink="host",uplink_port="1",uplink_type="CA"}
+        values: 1x10 stale
+      - series: infiniband_exporter_master_sms{fabric="f"}
+        values: 1x9 0 1x10
+    alert_rule_test:
+      - eval_time: 10m
+        alertname: InfinibandSwitchDown
+        exp_alerts:
+          - exp_labels: {severity: critical, fabric: f, guid: "0x2", switch: spine}
+            exp_annotations:
+              summary: Switch spine on f is gone or does not answer
+              description: See whether it, or a switch in front of it, has hung or lost power.
+      - {eval_time: 10m, alertname: InfinibandLinkDown, exp_alerts: []}
+      - {eval_time: 10m, alertname: InfinibandHostLinkDown, exp_alerts: []}
+      - {eval_time: 10m, alertname: InfinibandNoMasterSm, exp_alerts: []}

@@ -16,6 +16,38 @@ groups:
               "node", "$1", "switch", "(.*)"), "uplink", "an unknown node", "", ""), "uplink_port", "?", "", "")
           )
 
+      # The links of a dead switch are left to InfinibandSwitchDown.
+      - alert: InfinibandLinkDown
+        expr: |
+          infiniband_switch_port_down_info{uplink_type="SW"}
+          unless on (instance, fabric, uplink_guid)
+            label_replace(infiniband_switch_up == 0, "uplink_guid", "$1", "guid", "(.*)")
+        for: 2m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Link between switches is down: {{ $labels.switch }} port {{ $labels.port }} to {{ $labels.uplink }} port {{ $labels.uplink_port }}"
+          description: Reseat or replace the cable. If it was removed for good, restart the exporter.
+
+      # Long enough for a reboot. A host that was switched off looks the same as a dead cable.
+      - alert: InfinibandHostLinkDown
+        expr: infiniband_switch_port_down_info{uplink_type!="SW"}
+        for: 15m
+        labels:
+          severity: info
+        annotations:
+          summary: "Link to a host is down: {{ $labels.switch }} port {{ $labels.port }} to {{ $labels.uplink }} port {{ $labels.uplink_port }}"
+          description: See whether the host is running, then reseat or replace the cable.
+
+      - alert: InfinibandLinkDegraded
+        expr: infiniband_exporter_degraded_link_info
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Link runs at {{ $labels.rate }}, not {{ $labels.expected_rate }}: {{ $labels.node }} port {{ $labels.port }} to {{ $labels.uplink }} port {{ $labels.uplink_port }}"
+          description: Run ibx check for what to try.
+
       # A reboot takes a link down two or three times. A flapping link may be down just now, so its names may be old.
       - alert: InfinibandLinkFlapping
         expr: |
@@ -86,6 +118,34 @@ groups:
 
   - name: ibx-fabrics
     rules:
+      - alert: InfinibandSwitchDown
+        expr: infiniband_switch_up == 0
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: "Switch {{ $labels.switch }} on {{ $labels.fabric }} is gone or does not answer"
+          description: See whether it, or a switch in front of it, has hung or lost power.
+
+      # Longer than a handover takes.
+      - alert: InfinibandNoMasterSm
+        expr: infiniband_exporter_master_sms == 0
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: "No subnet manager is master on {{ $labels.fabric }}"
+          description: Traffic still flows, but no link that comes up will work. Start or restart a subnet manager.
+
+      - alert: InfinibandSeveralMasterSms
+        expr: infiniband_exporter_master_sms > 1
+        for: 2m
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $value }} subnet managers are master on {{ $labels.fabric }}"
+          description: Stop all but one. infiniband_exporter_sm_info names them.
+
       - alert: InfinibandFabricUnreadable
         expr: infiniband_exporter_fabric_up == 0
         for: 5m

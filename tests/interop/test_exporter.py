@@ -1,6 +1,7 @@
 """ibx exporter in the lab, judged by promtool, Prometheus and the stock tools."""
 
 import contextlib
+import gzip
 import json
 import re
 import socket
@@ -11,6 +12,7 @@ import pytest
 
 from iblab import IBX, ROOT, wait_until
 from iblab.exporter import Exporter, Page, fetch
+from iblab.topology import fat_tree
 
 RULES = ROOT / "packaging/prometheus"
 # What dashboards made for treydock's infiniband_exporter ask for.
@@ -19,7 +21,8 @@ COUNTERS = """transmit_data_bytes receive_data_bytes transmit_packets receive_pa
     link_downed receive_errors receive_remote_physical_errors receive_switch_relay_errors transmit_discards
     transmit_constraint_errors receive_constraint_errors local_link_integrity_errors excessive_buffer_overrun_errors
     vl15_dropped transmit_wait local_physical_errors malformed_packet_errors buffer_overrun_errors dli_mapping_errors
-    vl_mapping_errors looping_errors""".split()
+    vl_mapping_errors looping_errors inactive_discards neighbor_mtu_discards sw_lifetime_limit_discards
+    sw_hoq_lifetime_limit_discards""".split()
 UPLINK = "guid port uplink uplink_guid uplink_type uplink_port uplink_lid"
 LABELS = {
     **{f"{kind}_port_{counter}_total": "guid port" for kind in ("switch", "hca") for counter in COUNTERS},
@@ -38,6 +41,7 @@ LABELS = {
 def own_lab(make_module_lab):
     lab = make_module_lab("-p", "mlx5_0:1=fattree:4", "-p", "mlx5_0:2=fattree:2")
     lab.console('PerformanceSet "leaf1-0"[3] PortCounters.SymbolErrorCounter=77')
+    lab.console('PerformanceSet "leaf1-0"[2] PortXmitDiscardDetails.PortNeighborMTUDiscards=6')
     return lab
 
 
@@ -87,6 +91,23 @@ def test_data_is_the_stock_tools_count_in_bytes(own_lab, page):
     assert 0 < before <= ours.value("switch_port_transmit_data_bytes_total", guid=guid, port=1) <= after
 
 
+def test_a_cause_of_discards_is_the_stock_tools(own_lab, page):
+    guid = guid_of(page, "leaf1-0")
+    assert re.search(r"PortNeighborMTUDiscards:\.+6\n", own_lab.output("perfquery", "-D", "-G", guid, 2))
+    assert page.value("switch_port_neighbor_mtu_discards_total", guid=guid, port=2) == 6
+
+
+def test_gzip_holds_the_same_page(own_lab):
+    with Exporter(own_lab, "--via", "all", "--interval", 600) as exporter:
+        plain = exporter.scrape_after(1).text
+        with socket.create_connection(("127.0.0.1", exporter.port)) as connection:
+            connection.sendall(b"GET /metrics HTTP/1.1\r\nAccept-Encoding: gzip\r\n\r\n")
+            head, body = connection.makefile("rb").read().split(b"\r\n\r\n", 1)
+    assert b"Content-Encoding: gzip\r\n" in head and f"Content-Length: {len(body)}\r\n".encode() in head
+    age = r"sweep_age_seconds{.*"
+    assert re.sub(age, "", gzip.decompress(body).decode()) == re.sub(age, "", plain) and 10 * len(body) < len(plain)
+
+
 def test_promtool_takes_the_metrics_whatever_the_names(own_lab, page, promtool, tmp_path):
     assert promtool("check", "metrics", input=page.text) == ""
     names = tmp_path / "names"
@@ -99,29 +120,77 @@ def test_the_alert_rules_pass_their_tests(promtool):
     assert "SUCCESS" in promtool("test", "rules", "ibx.rules.test.yml", cwd=RULES)
 
 
+@contextlib.contextmanager
+def prometheus_watching(lab, exporter, rules, folder):
+    """Gives a function from an expression to its labels and values."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        address = f"127.0.0.1:{probe.getsockname()[1]}"
+    (folder / "config").write_text(json.dumps({
+        "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
+        "rule_files": [str(rules)],
+        "scrape_configs": [{"job_name": "ibx", "static_configs": [{"targets": [f"127.0.0.1:{exporter.port}"]}]}]}))
+
+    def query(expression):
+        url = f"http://{address}/api/v1/query?query={urllib.parse.quote(expression)}"
+        return [(one["metric"], one["value"][1]) for one in json.loads(fetch(url))["data"]["result"]]
+
+    with lab.start("prometheus", "--config.file=config", "--storage.tsdb.path=data",
+                   f"--web.listen-address={address}", cwd=folder) as prometheus:
+        prometheus.wait_for_output("Server is ready")
+        yield query
+        assert "level=warn" not in prometheus.stderr
+
+
 def test_prometheus_scrapes_both_fabrics_and_runs_the_rules(own_lab, require, tmp_path):
     require("prometheus")
-    with Exporter(own_lab, "--via", "all") as exporter, socket.create_server(("127.0.0.1", 0)) as probe:
-        address = f"127.0.0.1:{probe.getsockname()[1]}"
-        probe.close()
-        (tmp_path / "config").write_text(json.dumps({
-            "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
-            "rule_files": [str(RULES / "ibx.rules.yml")],
-            "scrape_configs": [{"job_name": "ibx", "static_configs": [{"targets": [f"127.0.0.1:{exporter.port}"]}]}]}))
+    with Exporter(own_lab, "--via", "all") as exporter, \
+            prometheus_watching(own_lab, exporter, RULES / "ibx.rules.yml", tmp_path) as query:
+        wait_until(lambda: query("count(infiniband:link:info) == 96 + 12"), "Prometheus to see every link")
+        (labels, errors), = query("(infiniband_switch_port_symbol_error_total > 0)"
+                                  " * on (fabric, guid, port) group_left (node, uplink) infiniband:link:info")
+        assert (labels["fabric"], labels["node"], labels["uplink"], errors) == ("mlx5_0:1", "leaf1-0", "agg1-0", "77")
 
-        def query(expression):
-            url = f"http://{address}/api/v1/query?query={urllib.parse.quote(expression)}"
-            return [(one["metric"], one["value"][1]) for one in json.loads(fetch(url))["data"]["result"]]
 
-        with own_lab.start("prometheus", "--config.file=config", "--storage.tsdb.path=data",
-                           f"--web.listen-address={address}", cwd=tmp_path) as prometheus:
-            prometheus.wait_for_output("Server is ready")
-            wait_until(lambda: query("count(infiniband:link:info) == 96 + 12"), "Prometheus to see every link")
-            (labels, errors), = query("(infiniband_switch_port_symbol_error_total > 0)"
-                                      " * on (fabric, guid, port) group_left (node, uplink) infiniband:link:info")
-            assert (labels["fabric"], labels["node"], labels["uplink"], errors) == (
-                "mlx5_0:1", "leaf1-0", "agg1-0", "77")
-            assert "level=warn" not in prometheus.stderr
+def test_prometheus_alerts_on_what_dies_or_degrades(make_lab, require, tmp_path):
+    require("prometheus")
+    topology = fat_tree(4, 0x0002c90300000000, 1)
+    for near, far in (("leaf1-0", "agg1-1"), ("agg1-1", "leaf1-0")):
+        topology = re.sub(rf'(?s)(\d "{near}"\t.*?\t"{far}"\[.*?)4xEDR', r"\g<1>1xEDR", topology, count=1)
+    (tmp_path / "topo").write_text(topology)
+    lab = make_lab("-p", f"mlx5_0:1={tmp_path}/topo")
+    # The shipped rules, without their minutes of waiting.
+    (tmp_path / "rules").write_text(re.sub(r"for: \w+", "for: 1s", (RULES / "ibx.rules.yml").read_text()))
+
+    with Exporter(lab, "--interval", 0.2, "--rediscover", 2, "-t", 500) as exporter, \
+            prometheus_watching(lab, exporter, tmp_path / "rules", tmp_path) as query:
+        def firing():
+            return {(labels["alertname"].removeprefix("Infiniband"),
+                     *sorted(labels[key] for key in ("switch", "node", "uplink") if key in labels))
+                    for labels, _ in query('ALERTS{alertstate="firing"}')}
+
+        expected = {("LinkDegraded", "agg1-1", "leaf1-0")}
+        wait_until(lambda: firing() == expected, "only the narrow link to alert")
+        lab.console('Unlink "agg2-0"[1]', 'Unlink "core1-1"', 'Unlink "node00015"')
+        lab.resweep()
+        lab.kill_sm()
+        expected |= {("LinkDown", "agg2-0", "leaf2-0"), ("SwitchDown", "core1-1"), ("NoMasterSm",),
+                     ("HostLinkDown", "leaf3-1", "node00015 mlx5_0")}
+        wait_until(lambda: firing() == expected, "one alert for each fault")
+        assert len(query("infiniband_switch_port_up == 0")) == 2 + 2 * 4 + 1
+
+
+@pytest.mark.parametrize("key, states", [("1", ["master", "standby"]), ("0x55", ["master", "master"])])
+def test_a_second_manager_shows_long_before_the_next_discovery_is_due(key, states, make_lab):
+    lab = make_lab("-p", "mlx5_0:1=fattree:2", "-p", "mlx5_1:1=fattree:2@node00001")
+    folders = {"OSM_CACHE_DIR": str(lab.scratch), "OSM_TMP_DIR": str(lab.scratch)}
+    guid = lab.output("ibstat", "-p", "mlx5_1").strip()
+    with Exporter(lab, "--via", "mlx5_0", "--interval", 0.2, "--rediscover", 3600) as exporter:
+        assert exporter.scrape_after(1).value("exporter_master_sms") == 1
+        with lab.start("opensm", "-g", guid, "-k", key, "-f", lab.scratch / "log", env=folders):
+            both = exporter.scrape_when(
+                lambda one: sorted(labels["state"] for labels, _ in one.samples("exporter_sm_info")) == states)
+    assert both.value("exporter_master_sms") == states.count("master") and both.samples("exporter_sm_info", guid=guid)
+    assert both.value("exporter_findings", kind="several_master_sms", severity="error") == states.count("master") - 1
 
 
 def test_scrapes_put_no_load_on_the_fabric(own_lab):

@@ -1,16 +1,20 @@
 """ibx exporter against ibqueryerrors, which other exporters run for each scrape."""
 
+import contextlib
+import os
 import re
 import socket
 import statistics
+import subprocess
 import time
 
 from harness import Bench, case
-from iblab import wait_until
+from iblab import IBX, wait_until
 from iblab.exporter import Exporter, Page
 
 STOCK_SWEEP = "ibqueryerrors --counters"
 MEGABYTE = 1e6
+STALLED_CLIENTS = 30
 
 
 def own_metrics(exporter: Exporter) -> Page:
@@ -41,11 +45,16 @@ def repeated_sweep_seconds(bench: Bench, wire: str) -> float:
                                  for run in range(bench.runs))
 
 
-def scrape_seconds(exporter: Exporter) -> float:
+def ask(exporter: Exporter, encoding: str = "identity") -> socket.socket:
+    connection = socket.create_connection(("127.0.0.1", exporter.port))
+    connection.sendall(f"GET /metrics HTTP/1.1\r\nAccept-Encoding: {encoding}\r\n\r\n".encode())
+    return connection
+
+
+def scrape_seconds(exporter: Exporter, encoding: str = "identity") -> float:
     buffer = bytearray(1 << 20)
     began = time.perf_counter()
-    with socket.create_connection(("127.0.0.1", exporter.port)) as connection:
-        connection.sendall(b"GET /metrics HTTP/1.1\r\n\r\n")
+    with ask(exporter, encoding) as connection:
         while connection.recv_into(buffer):
             pass
     return time.perf_counter() - began
@@ -64,7 +73,11 @@ def scrape(bench: Bench) -> None:
         after_sweeps(exporter, 1)
         seconds, = bench.medians(lambda: scrape_seconds(exporter), runs=11)
         size = len(exporter.scrape().text) / MEGABYTE
+        with ask(exporter, "gzip") as connection:
+            packed_size = len(connection.makefile("rb").read()) / MEGABYTE
+        packed_seconds, = bench.medians(lambda: scrape_seconds(exporter, "gzip"), runs=11)
     bench.report.at_most(f"exporter, a scrape of {size:.0f} MB", seconds, 0.1, "s")
+    bench.report.at_most(f"exporter, the same as {packed_size:.1f} MB of gzip", packed_seconds, 0.1, "s")
 
 
 @case
@@ -76,3 +89,26 @@ def memory(bench: Bench) -> None:
         late = exporter.resident_bytes()
     bench.report.at_most(f"exporter, memory after 200 more sweeps, over the {early / MEGABYTE:.0f} MB before",
                          late / early, 1.05)
+
+
+@case
+def stalled_clients(bench: Bench) -> None:
+    """Each asks after another sweep, so that no two share a page."""
+    with Exporter(bench.lab(wire="ideal"), "--interval", 0.001) as exporter, contextlib.ExitStack() as clients:
+        sweeps = int(after_sweeps(exporter, 5).value("exporter_sweeps_total"))
+        before, page = exporter.resident_bytes(), len(exporter.scrape().text)
+        for _ in range(STALLED_CLIENTS):
+            clients.enter_context(ask(exporter))
+            sweeps = int(after_sweeps(exporter, sweeps + 1).value("exporter_sweeps_total"))
+        held = exporter.resident_bytes() - before
+    bench.report.at_most(f"exporter, pages of memory that {STALLED_CLIENTS} stalled clients hold "
+                         f"({held / MEGABYTE:.0f} MB)", held / page, 3)
+
+
+@case
+def largest_fabric(bench: Bench) -> None:
+    command = [str(IBX), "exporter", "--once", "--via", "sim:fattree:56"]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0
+    bench.report.at_most("exporter --once on sim:fattree:56, peak memory", usage.ru_maxrss * 1024 / MEGABYTE, 300, "MB")

@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <random>
+
 #include "base/text.h"
 #include "exporter/http_server.h"
 #include "support/counter_bench.h"
@@ -33,9 +35,13 @@ struct CollectorTest : testing::Test, CounterBench {
   std::string scrape_after(Duration time) {
     if (!collector) collector.emplace(connection(), options);
     loop.run_for(time);
+    return current_page().whole();
+  }
+
+  MetricsPage current_page() {
     std::vector<MetricFamilies> sources;
     collector->metrics().add_to(sources, loop.now());
-    return MetricsPage(std::move(sources)).whole();
+    return MetricsPage(std::move(sources));
   }
 
   [[nodiscard]] std::string labels(std::string_view name) const {
@@ -73,7 +79,8 @@ TEST_F(CollectorTest, ScrapesSendNothingAndSweepsKeepTheirBeat) {
   EXPECT_EQ(fabric.tally().performance, before.performance);
   scrape_after(seconds(50));
   EXPECT_EQ(fabric.tally().performance, before.performance + 4 * bench_ports);
-  EXPECT_EQ(fabric.tally().smps, before.smps);
+  EXPECT_EQ(fabric.tally().smps, before.smps + 4);  // the one subnet manager's state
+  EXPECT_EQ(fabric.tally().sa, before.sa + 4);
 }
 
 TEST_F(CollectorTest, ASilentSwitchCostsOnlyItsOwnCountersAndIsLoggedOnce) {
@@ -102,6 +109,90 @@ TEST_F(CollectorTest, ServesNoStaleCountersWhileTheDeviceIsGoneAndThenRecovers) 
 
   has_device = true;
   EXPECT_THAT(scrape_after(seconds(15)), HasSubstr("read_ports{fabric=\"ib:1\"} 96\n"));
+}
+
+TEST_F(CollectorTest, ALinkThatGoesDownStaysAsZeroAndIsNamedOnce) {
+  const std::string up = "switch_port_up" + labels("leaf1-0") + ",port=\"3\"} ";
+  EXPECT_THAT(scrape_after(seconds(1)), HasSubstr(up + "1\n"));
+  const PortRef far = fabric.link_peer(port("leaf1-0", 3)).value();
+  fabric.unlink(far);
+  const std::string page = scrape_after(seconds(60));
+  EXPECT_THAT(page, HasSubstr(up + "0\n"));
+  EXPECT_THAT(page, HasSubstr("switch_port_up" + labels("agg1-0") + ",port=\"1\"} 0\n"));
+  EXPECT_EQ(std::ranges::count_if(series_in(page), [](const auto& one) { return one.find("down_info") != one.npos; }),
+            1);
+
+  fabric.link(port("leaf1-0", 3), far);
+  EXPECT_THAT(scrape_after(seconds(330)), testing::AllOf(HasSubstr(up + "1\n"), Not(HasSubstr("down_info"))));
+}
+
+TEST_F(CollectorTest, ADeadSwitchStaysAsZeroAndWhatIsBehindItIsUnknown) {
+  scrape_after(seconds(1));
+  for (const PortNumber number : {PortNumber{3}, PortNumber{4}}) fabric.unlink(port("leaf1-0", number));
+  const std::string page = scrape_after(seconds(60));
+  EXPECT_THAT(page, HasSubstr("switch_up" + labels("leaf1-0") + ",switch=\"leaf1-0\"} 0\n"));
+  EXPECT_THAT(page, HasSubstr("switch_port_up" + labels("leaf1-0") + ",port=\"3\"} 0\n"));
+  EXPECT_THAT(page, Not(HasSubstr("switch_port_up" + labels("leaf1-0") + ",port=\"1\"}")));
+}
+
+TEST_F(CollectorTest, ACableThatWasMovedIsNotDown) {
+  fabric.unlink(port("leaf2-0", 1));
+  scrape_after(seconds(1));
+  fabric.unlink(port("node00003", 1));
+  EXPECT_THAT(scrape_after(seconds(60)),
+              HasSubstr("uplink=\"node00003 mlx5_0\",uplink_port=\"1\",uplink_type=\"CA\"} 1\n"));
+  fabric.link(port("node00003", 1), port("leaf2-0", 1));
+  EXPECT_THAT(scrape_after(seconds(330)), Not(HasSubstr("down_info")));
+}
+
+TEST_F(CollectorTest, AManagerThatHangsShowsInTheNextSweep) {
+  EXPECT_THAT(scrape_after(seconds(1)), HasSubstr("master_sms{fabric=\"ib:1\"} 1\n"));
+  fabric.silence(node("node00000"), {.attribute = SmInfo::id});
+  const std::string page = scrape_after(seconds(20));
+  EXPECT_THAT(page, HasSubstr("master_sms{fabric=\"ib:1\"} 0\n"));
+  EXPECT_THAT(page, HasSubstr(R"(kind="no_master_sm",severity="error"} 1)"));
+}
+
+TEST_F(CollectorTest, GivesTheCausesOfDiscardsWhereANodeHasThem) {
+  options.watch.parts.counters = Parts::all().counters;
+  set("leaf1-0", 2, Counter::head_of_queue_discards, 7);
+  agent().remove_attribute(node("leaf1-0"), pma::rcv_error_details);
+  agent().remove_attribute(node("leaf2-0"), pma::xmit_discard_details);
+  const std::string page = scrape_after(seconds(20));
+  EXPECT_THAT(page, HasSubstr("sw_hoq_lifetime_limit_discards_total" + labels("leaf1-0") + ",port=\"2\"} 7\n"));
+  EXPECT_THAT(page, Not(HasSubstr("inactive_discards_total" + labels("leaf2-0"))));
+  EXPECT_THAT(log, testing::IsEmpty());
+}
+
+TEST_F(CollectorTest, GzipUnpacksToThePage) {
+  for (int sweep = 0; sweep < 3; ++sweep) {
+    const std::string text = scrape_after(seconds(10));
+    MetricsPage page = current_page();
+    EXPECT_EQ(page.size(), text.size());
+    while (!page.compress_some()) {
+    }
+    const std::string packed = page.whole();
+    EXPECT_EQ(page.size(), packed.size());
+    EXPECT_EQ(GzipReader(packed).read(text.size() + 1).value(), text);
+  }
+}
+
+TEST(MetricFamily, GivesBackItsSamplesWhateverTheOrderAndSizeOfTheirLabels) {
+  std::mt19937 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): a fixed seed
+  const auto sets = std::make_shared<LabelSets>();
+  std::vector<std::pair<LabelSets::Id, std::string>> known;
+  for (size_t each = 0; each < 1000; ++each) {
+    const std::string text = metric_label("a", std::string(each == 500 ? 200'000 : random() % 300, 'x'));
+    known.emplace_back(sets->add(text), text);
+  }
+  std::vector<MetricFamily> families{MetricFamily("m", "Help.", sets)};
+  std::string expected(families[0].heading());
+  for (uint64_t each = 0; each < 5000; ++each) {
+    const auto& [id, text] = known[random() % known.size()];
+    families[0].add(id, ~each >> each % 64);
+    expected += fmt::format("m{{{}}} {}\n", text, ~each >> each % 64);
+  }
+  EXPECT_TRUE(MetricsPage({std::make_shared<std::vector<MetricFamily>>(families)}).whole() == expected);
 }
 
 TEST(MetricLabel, KeepsAnyBytesInsideItsQuotes) {

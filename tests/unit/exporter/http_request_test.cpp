@@ -27,6 +27,21 @@ TEST(HttpRequest, WaitsForTheEndOfTheHeaders) {
   EXPECT_EQ(reader.feed("rubbish").value().answer, HttpAnswer::metrics);
 }
 
+TEST(HttpRequest, CompressesOnlyForThoseWhoAcceptIt) {
+  const auto gets_gzip = [](const std::string& headers) {
+    HttpRequestReader reader;
+    for (const char byte : "GET /metrics HTTP/1.1\r\n" + headers + "\r\n\r") reader.feed({&byte, 1});
+    return reader.feed("\n").value().gzip;
+  };
+  for (const char* headers : {"Accept-Encoding: gzip", "Host: a\r\naccept-encoding: br, GZIP;q=0.5\r\nA: b",
+                              "Accept-Encoding: *", "Accept-Encoding: br\r\nAccept-Encoding: gzip"}) {
+    EXPECT_TRUE(gets_gzip(headers)) << headers;
+  }
+  for (const char* headers : {"Host: gzip", "Accept-Encoding: identity", "Accept-Encoding: *, gzip; q=0.0"}) {
+    EXPECT_FALSE(gets_gzip(headers)) << headers;
+  }
+}
+
 TEST(HttpRequest, RefusesAnEndlessRequest) {
   EXPECT_EQ(answer_to("GET /" + std::string(max_http_request_size, 'a')), HttpAnswer::too_large);
 }
