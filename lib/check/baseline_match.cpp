@@ -96,10 +96,13 @@ std::vector<NodeIndex> BaselineMatch::nodes_called(const Baseline::Member& membe
 }
 
 std::optional<std::string> BaselineMatch::unknown_adapter() const {
+  std::set<std::string> hosts;
   for (NodeIndex index = 0; index < nodes_.size() && !knows_adapters_; ++index) {
     const Baseline::Member& member = baseline_.members[index];
-    const auto parts = is_named_adapter(member) && has(index) ? parse_adapter_name(member.name) : std::nullopt;
-    if (parts && is_adapter_device_name(parts->adapter)) return member.name;
+    if (!is_named_adapter(member) || !has(index)) continue;
+    // A column that says "ConnectX-6" of every adapter was never meant to tell them apart.
+    const auto parts = parse_adapter_name(member.name);
+    if (!hosts.insert(member.whole).second || (parts && is_adapter_device_name(parts->adapter))) return member.name;
   }
   return std::nullopt;
 }

@@ -21,7 +21,10 @@ std::string_view cell_at(Cells cells, std::optional<size_t> column) {
   return column && *column < cells.size() ? cells[*column] : std::string_view();
 }
 
-std::string excerpt_of(std::string_view cell) { return printable_ascii(cell.substr(0, 40)); }
+std::string excerpt_of(std::string_view cell) {
+  const std::string_view start = cell.substr(0, 40);
+  return is_utf8(start) ? without_controls(start) : printable_ascii(start);
+}
 
 bool is_numbered_row(Cells cells) { return cells[0].starts_with('#') && parse_u64(trim(cells[0].substr(1)), 10); }
 

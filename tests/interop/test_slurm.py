@@ -59,8 +59,9 @@ def judged(ibx, require, tmp_path):
         written = subprocess.run([ibx, "discover", "--strict", "--from", "fabric.topo", "--format", "slurm", *options,
                                   "topology.conf"], cwd=tmp_path, capture_output=True, text=True, check=True)
         (tmp_path / "slurm.conf").write_text(SLURM_CONF.format(folder=tmp_path, nodes=NODES))
-        asked = subprocess.run(["unshare", "--map-root-user", "--net", "--pid", "--kill-child", "sh", "-c", ASK_SLURMCTLD],
-                               cwd=tmp_path, env={**os.environ, "SLURM_CONF": str(tmp_path / "slurm.conf")}, timeout=120)
+        command = ["unshare", "--map-root-user", "--net", "--pid", "--kill-child", "sh", "-c", ASK_SLURMCTLD]
+        asked = subprocess.run(command, cwd=tmp_path, env={**os.environ, "SLURM_CONF": str(tmp_path / "slurm.conf")},
+                               timeout=120)
         log = (tmp_path / "log").read_text()
         assert asked.returncode == 0, log
         assert not re.search(r"fatal|Invalid hostnames|lack access|no switch can reach", log), log

@@ -68,6 +68,8 @@ TEST_F(Scope, APlanOfOneRackIsHeldToItsOwnCables) {
 
 TEST_F(Scope, APlansAdaptersAreUncheckedIfNoneIsCalledSo) {
   EXPECT_EQ(with_plan("leaf1,1,h10,HCA-1\n"), "unchecked");
+  EXPECT_THAT(with_plan("Switch,Port,Host,HCA,Port\nleaf1,1,h10,slot 1,1\nleaf1,2,h10,slot 2,1\n"),
+              HasSubstr("unchecked"));
   EXPECT_EQ(with_plan("Switch,Port,Host,HCA,Port\nleaf1,1,h10,ConnectX-6,1\n"), "");
 }
 

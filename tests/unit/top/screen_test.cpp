@@ -151,7 +151,7 @@ TEST_F(ScreenTest, ALongNameGivesWayToItsPort) {
   Sample sample = example();
   sample.names[3] = std::string(64, 'x');
   screen.show(0, sample, "12:00:02");
-  EXPECT_THAT(type("")[first_row], ContainsRegex(R"(^x+~\[1\] Switch\[3\] .*100%)"));
+  EXPECT_THAT(type("")[first_row], ContainsRegex(R"(^x+~x+\[1\] Switch\[3\] .*100%)"));
 }
 
 TEST_F(ScreenTest, LesserColumnsGiveWayToWholeNames) {
