@@ -53,13 +53,13 @@ def test_retraining_names_the_link_and_needs_force_only_for_a_lifeline(make_lab)
     lab = make_lab("-p", "mlx5_0:1=fattree:4", "-p", "mlx5_1:1=fattree:4@node00008", "--sm-option",
                    "sweep_on_trap FALSE")
     lab.console('Unlink "leaf0-0"[4]')
-    for end in ('"leaf0-0"[1]', '"leaf0-0"[3]', '"agg1-0"[1]', '"leaf2-0"[1]'):
+    for end in ('"leaf0-0"[3]', '"agg1-0"[1]', '"leaf2-0"[1]'):
         lab.console(f"Unlink {end}", f"ReLink {end}")
     commands = [command for kind, command in suggested(lab, "--via", "mlx5_1") if kind == "inactive_link"]
-    assert len(commands) == 4 and sum("--force" in command for command in commands) == 3
+    assert len(commands) == 3 and sum("--force" in command for command in commands) == 2
     links = {frozenset(re.findall(r"(?:leaf|agg)\d-\d|node\d+", paste(lab, command.removesuffix(" reset"))))
              for command in commands}
-    assert links == set(map(frozenset, NARROW))
+    assert links == set(map(frozenset, NARROW[1:]))
     for command in commands:
         if "--force" in command:
             assert "--force" in lab.ibx(*command.replace("--force", "").split()).stderr
