@@ -59,11 +59,17 @@ void add_hidden_nodes(const FabricCheck& check, Finding& finding) {
   finding.details.push_back(fmt::format("it hides {}: {}", count, some_of(std::move(hidden))));
 }
 
+// The baseline's word counts before the subnet manager's.
+LinkEnd silent_end(const FabricCheck& check, const Failure& failure) {
+  const LinkEnd expected = check.far_end(failure.behind.value_or(PortRef()));
+  return expected.name || !failure.far_end ? expected : end_of(*failure.far_end, check.criteria.names);
+}
+
 // The failures are of NodeInfo, through ports that are taken to lead to one node.
 void report_unreached(FabricCheck& check, const Failures& failures) {
   const Failure& first = *failures.front();
   const PortRef port = first.behind.value_or(PortRef());
-  const LinkEnd far = check.far_end(port);
+  const LinkEnd far = silent_end(check, first);
   const bool is_named = far.name.has_value();
   const std::string what = fmt::format(
       "{} (route {})",
@@ -75,6 +81,8 @@ void report_unreached(FabricCheck& check, const Failures& failures) {
                            : "see whether the switch has hung or has another M_Key; restart it if it has hung";
   if (!is_named && !check.criteria.baseline) advice += "; --baseline can name it";
   Finding& finding = check.report_link(kind_for(failures), port, "the link is up, but the far end " + what, advice);
+  finding.ends.back() = far;
+  finding.subject = link_text(finding.ends.front(), far);
   if (failures.size() > 1) {
     finding.subject = is_named ? to_string(far.node()) : "an unknown node (probably a switch, perhaps several)";
     finding.problem = fmt::format("it {}, though {} links to it are up", what, failures.size());
@@ -82,10 +90,13 @@ void report_unreached(FabricCheck& check, const Failures& failures) {
     for (const Failure* failure : std::span(failures).subspan(1)) {
       const PortRef other = failure->behind.value_or(port);
       finding.ports.push_back(other);
-      finding.ends.insert(finding.ends.end(), {check.end_at(other), check.far_end(other)});
+      finding.ends.insert(finding.ends.end(), {check.end_at(other), silent_end(check, *failure)});
       ports.push_back(to_string(check.end_at(other)));
     }
     finding.details.push_back("behind " + some_of(std::move(ports)));
+  }
+  if (is_named && !check.far_end(port).name) {
+    finding.details.emplace_back("the name is the subnet manager's, from when it last saw that node");
   }
   add_hidden_nodes(check, finding);
 }
@@ -97,7 +108,7 @@ void report_all_unreached(FabricCheck& check, const Failures& failures) {
   std::map<std::tuple<Failure::Kind, std::optional<std::string>, std::optional<Guid>>, Failures> by_node;
   for (const Failure* failure : failures) {
     const PortRef port = failure->behind.value_or(PortRef());
-    const LinkEnd far = check.far_end(port);
+    const LinkEnd far = silent_end(check, *failure);
     if (far.name || usual.faces_switch(port)) {
       by_node[{failure->kind, far.name, far.guid}].push_back(failure);
     } else {

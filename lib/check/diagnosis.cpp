@@ -22,17 +22,28 @@ Finding combined(const Alike& alike, std::string subject, std::string_view advic
   all.reach = alike.size();
   all.ends.clear();
   all.ports.clear();
+  all.details.clear();
+  all.counters.clear();
   std::vector<std::string> links;
   for (Finding* one : alike) {
     all.ends.insert(all.ends.end(), one->ends.begin(), one->ends.end());
+    all.counters.insert(all.counters.end(), one->counters.begin(), one->counters.end());
     links.push_back(std::exchange(one->subject, {}));
   }
   all.details.push_back(some_of(std::move(links)));
   return all;
 }
 
-size_t count_cables(const Node& node) {
-  return static_cast<size_t>(std::ranges::count_if(node.ports, [](const Port& port) { return port.peer.has_value(); }));
+size_t count_cables(const Graph& graph, NodeIndex index) {
+  return static_cast<size_t>(std::ranges::count_if(graph.node(index).ports, [&](const Port& port) {
+    return port.peer && !is_aggregation_node(graph.node(port.peer->node));
+  }));
+}
+
+std::string_view advice_for_the_fabric(Kind kind) {
+  if (kind == Kind::inactive_link) return "read the subnet manager's log";
+  if (kind == Kind::link_went_down) return "see whether the switches restarted or lost power";
+  return "see that the hardware is meant for that rate, and that the subnet manager does not limit it";
 }
 
 // When most links of the fabric, or all of a switch, have the same trouble, the cables are not its cause.
@@ -41,7 +52,7 @@ void combine_alike(FabricCheck& check) {
   std::map<std::pair<Kind, std::string>, Alike> in_fabric;
   std::map<std::tuple<NodeIndex, Kind, std::string>, Alike> at_node;
   for (Finding& finding : findings) {
-    if (finding.kind != Kind::inactive_link && !finding.rate) continue;
+    if (finding.kind != Kind::inactive_link && finding.kind != Kind::link_went_down && !finding.rate) continue;
     const std::string sameness = finding.rate ? to_string(*finding.rate) : finding.problem;
     in_fabric[{finding.kind, sameness}].push_back(&finding);
     for (const PortRef port : finding.ports) at_node[{port.node, finding.kind, sameness}].push_back(&finding);
@@ -55,17 +66,15 @@ void combine_alike(FabricCheck& check) {
   for (const auto& [key, alike] : in_fabric) {
     if (!are_at_least(alike, links / 2 + 1)) continue;
     const std::string share = alike.size() == links ? "all" : fmt::format("{} of the", alike.size());
-    wider.push_back(
-        combined(alike, fmt::format("{} {} links", share, links),
-                 key.first == Kind::inactive_link
-                     ? "read the subnet manager's log"
-                     : "see that the hardware is meant for that rate, and that the subnet manager does not limit it"));
+    wider.push_back(combined(alike, fmt::format("{} {} links", share, links), advice_for_the_fabric(key.first)));
   }
   for (const auto& [key, alike] : at_node) {
     const NodeIndex index = std::get<0>(key);
-    if (!are_at_least(alike, count_cables(check.graph.node(index)))) continue;
+    if (!are_at_least(alike, count_cables(check.graph, index))) continue;
     wider.push_back(combined(alike, fmt::format("all {} links of {}", alike.size(), to_string(check.node_at(index))),
-                             "look at that switch's port settings, firmware and log before its cables"));
+                             std::get<1>(key) == Kind::link_went_down
+                                 ? "see whether that switch restarted or lost power"
+                                 : "look at that switch's port settings, firmware and log before its cables"));
   }
   std::erase_if(findings, [](const Finding& finding) { return finding.subject.empty(); });
   std::ranges::move(wider, std::back_inserter(findings));
@@ -133,6 +142,10 @@ Verdict diagnose(const Snapshot& snapshot, const Criteria& criteria, const Circu
   check_subnet(check);
   check_link_rates(check);
   check_counters(check);
+  check_management_changes(check);
+  check_hosts(check);
+  check_trunks(check);
+  check_idle_ports(check);
   // Only the reading of its counters shows that a node in the SA's tables has not hung.
   if (snapshot.topology.source == Source::subnet_administrator && verdict.ports_read == 0) {
     verdict.unchecked.push_back(

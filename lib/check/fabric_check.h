@@ -4,6 +4,7 @@
 
 #include "check/advice.h"
 #include "check/diagnosis.h"
+#include "check/hosts.h"
 #include "model/repeated_names.h"
 
 namespace ibx::check {
@@ -25,7 +26,11 @@ struct FabricCheck {
   std::map<PortRef, std::vector<std::string>> hidden_behind;
   std::map<PortRef, RateFloor> baseline_rates;
   Verdict verdict;
+  mutable std::optional<Hosts> found_hosts;
 
+  [[nodiscard]] const Hosts& hosts() const {
+    return found_hosts ? *found_hosts : found_hosts.emplace(graph, criteria.names);
+  }
   [[nodiscard]] LinkEnd end_at(PortRef port) const { return end_in(graph, port); }
   [[nodiscard]] LinkEnd end_in(const Graph& of, PortRef port) const;
   [[nodiscard]] LinkEnd node_at(NodeIndex index) const { return end_at({index, 0}).node(); }
@@ -45,5 +50,9 @@ void check_answers(FabricCheck& check);
 void check_subnet(FabricCheck& check);
 void check_link_rates(FabricCheck& check);
 void check_counters(FabricCheck& check);
+void check_management_changes(FabricCheck& check);
+void check_hosts(FabricCheck& check);
+void check_trunks(FabricCheck& check);
+void check_idle_ports(FabricCheck& check);
 
 }  // namespace ibx::check

@@ -91,8 +91,9 @@ struct Finding {
 
 // Something that could not be checked.
 struct Gap {
-  std::string_view what;  // "fabric", "counters", "baseline", "managers", "states", "lids" or "rates"
+  std::string_view what;  // "fabric", "counters", "baseline", "managers", "states", "lids", "rates" or "partitions"
   std::string message;
+  std::optional<Guid> node;  // if it is about just one
 };
 
 // Its priority and state are unknown if it did not answer.

@@ -55,6 +55,18 @@ std::optional<PortRef> end_without(const Graph& graph, const Link& link, LinkRat
   return allows(graph.port(link.b), rate, how) ? std::nullopt : std::optional(link.b);
 }
 
+bool is_cable(const Graph& graph, const Link& link) {
+  return !is_aggregation_node(graph.node(link.a.node)) && !is_aggregation_node(graph.node(link.b.node));
+}
+
+// What a link trains to when nothing better works. Only XDR is built from single lanes.
+bool is_last_resort(LinkRate rate, LinkRate better) {
+  return (rate.lanes == 1 && better.lanes > 1 && rate.speed < Speed::xdr) ||
+         (rate.speed == Speed::sdr && better.speed > Speed::sdr);
+}
+
+bool carries_less(LinkRate rate, LinkRate other) { return rate.data_bits_per_second() < other.data_bits_per_second(); }
+
 class RateCensus {
  public:
   void add(LinkRate rate) {
@@ -91,10 +103,16 @@ class Likeness {
  public:
   Likeness(const FabricCheck& check, std::span<const Link> links)
       : graph_(check.graph), tiers_(check.tiers), knows_models_(!check.snapshot.topology.is_listing()) {
+    for (const Link& link : links) whole_fabric_.add(rate_of(graph_, link));
+    if (is_even()) return;
     for (const Link& link : links) {
       const LinkRate rate = rate_of(graph_, link);
-      whole_fabric_.add(rate);
-      by_sort_[sort_of(link)].add(rate);
+      const Sort sort = sort_of(link);
+      by_sort_[sort].add(rate);
+      by_models_[in_any_tier(sort)].add(rate);
+      if (is_cable(graph_, link)) {
+        for (const Model& model : {sort.first, sort.second}) by_model_[in_any_tier(model)].add(rate);
+      }
       if (joins_switches(link)) parallel_[{link.a.node, link.b.node}].add(rate);
     }
     for (const Link& link : links) {
@@ -104,19 +122,20 @@ class Likeness {
   }
 
   [[nodiscard]] std::optional<Expectation> expectation(const Link& link) const {
+    if (is_even()) return std::nullopt;
     const LinkRate rate = rate_of(graph_, link);
-    const auto is_below = [&](LinkRate other) { return rate.data_bits_per_second() < other.data_bits_per_second(); };
+    const auto is_below = [&](LinkRate other) { return carries_less(rate, other); };
     const Sort sort = sort_of(link);
     const RateCensus& alike = by_sort_.at(sort);
     if (const LinkRate usual = alike.commonest(); is_below(usual) && !is_excused(link, usual)) {
-      const size_t count = alike.count(usual);
-      return Expectation{usual, fmt::format("{} like it {} at", count_of(count, "link"), count == 1 ? "runs" : "run")};
+      return as_in(alike, usual);
     }
     if (is_below(alike.commonest()) && !is_in_doubt(link)) return std::nullopt;
     if (joins_switches(link)) {
       const LinkRate beside = parallel_.at({link.a.node, link.b.node}).fastest();
       if (is_below(beside)) return Expectation{beside, "another link between these switches runs at"};
     }
+    if (auto elsewhere = shown_elsewhere(link, sort)) return elsewhere;
     // Speed goes with the model, but a link that has no like can still be held to the usual width.
     const LinkRate wide{whole_fabric_.commonest().lanes, rate.speed};
     if (alike.total() > 1 || !is_below(wide) || is_at_its_limit(link, wide)) return std::nullopt;
@@ -125,13 +144,80 @@ class Likeness {
 
   // It runs below its like, and the file lacks what would tell whether it was bought that way.
   [[nodiscard]] bool is_in_doubt(const Link& link) const {
-    return (!knows_models_ || is_unstated(graph_, link, Allowed::supported)) &&
-           rate_of(graph_, link).data_bits_per_second() < by_sort_.at(sort_of(link)).commonest().data_bits_per_second();
+    if (is_even() || (knows_models_ && !is_unstated(graph_, link, Allowed::supported))) return false;
+    const Sort sort = sort_of(link);
+    const LinkRate rate = rate_of(graph_, link);
+    const LinkRate best = by_models_.at(in_any_tier(sort)).fastest();
+    return carries_less(rate, by_sort_.at(sort).commonest()) ||
+           (knows_both_models(sort) && carries_less(rate, best) && !is_divided(link, sort, best));
   }
 
  private:
-  using Model = std::tuple<NodeType, bool, unsigned, uint32_t, uint16_t>;
+  struct Model {
+    NodeType type;
+    bool is_aggregation_node;
+    unsigned tier;
+    uint32_t vendor_id;
+    uint16_t device_id;
+    auto operator<=>(const Model&) const = default;
+  };
   using Sort = std::pair<Model, Model>;
+
+  static Model in_any_tier(Model model) {
+    model.tier = 0;
+    return model;
+  }
+  static Sort in_any_tier(const Sort& sort) {
+    const Model a = in_any_tier(sort.first);
+    const Model b = in_any_tier(sort.second);
+    return std::minmax(a, b);
+  }
+
+  static Expectation as_in(const RateCensus& alike, LinkRate rate) {
+    const size_t count = alike.count(rate);
+    return {rate, fmt::format("{} like it {} at", count_of(count, "link"), count == 1 ? "runs" : "run")};
+  }
+
+  [[nodiscard]] bool is_even() const { return whole_fabric_.count(whole_fabric_.fastest()) == whole_fabric_.total(); }
+
+  [[nodiscard]] bool knows_both_models(const Sort& sort) const {
+    return knows_models_ && sort.first.device_id != 0 && sort.second.device_id != 0;
+  }
+
+  // However many links are slow, the few that are not show what the hardware can do.
+  [[nodiscard]] std::optional<Expectation> shown_elsewhere(const Link& link, const Sort& sort) const {
+    if (!is_cable(graph_, link)) return std::nullopt;
+    const LinkRate rate = rate_of(graph_, link);
+    const auto could_reach = [&](LinkRate best) {
+      return carries_less(rate, best) && !is_divided(link, sort, best) && !is_at_its_limit(link, best) &&
+             (knows_both_models(sort) || is_last_resort(rate, best));
+    };
+    const Sort models = in_any_tier(sort);
+    if (const RateCensus& alike = by_models_.at(models); could_reach(alike.fastest())) {
+      return as_in(alike, alike.fastest());
+    }
+    // No such link is faster, but each of the two devices has faster links to others.
+    const LinkRate first = by_model_.at(models.first).fastest();
+    const LinkRate second = by_model_.at(models.second).fastest();
+    const LinkRate best = carries_less(first, second) ? first : second;
+    if (could_reach(best) && (is_last_resort(rate, best) || !end_without(graph_, link, best, Allowed::supported))) {
+      return Expectation{best, "other links of such devices run at"};
+    }
+    const LinkRate wide{whole_fabric_.fastest().lanes, rate.speed};
+    if (is_last_resort(rate, wide) && could_reach(wide)) return Expectation{wide, "the width of others would give"};
+    return std::nullopt;
+  }
+
+  // A plane, or one of many halves of split ports. A half-width adapter has its full-width twin's device id, and
+  // offers four lanes too, for slower speeds.
+  [[nodiscard]] bool is_divided(const Link& link, const Sort& sort, LinkRate whole) const {
+    const LinkRate rate = rate_of(graph_, link);
+    if (rate.speed < whole.speed) return false;
+    if (rate.speed == Speed::xdr && rate.lanes == 1) return true;
+    const bool may_be_split = !joins_switches(link) || is_in_split_mode(graph_.node(link.a.node)) ||
+                              is_in_split_mode(graph_.node(link.b.node));
+    return rate.lanes == 2 && may_be_split && by_sort_.at(sort).count(rate) >= fewest_links_by_design;
+  }
 
   [[nodiscard]] bool joins_switches(const Link& link) const {
     return graph_.node(link.a.node).is_switch() && graph_.node(link.b.node).is_switch();
@@ -147,7 +233,10 @@ class Likeness {
   // As with a split port or a cheaper adapter. A speed that neither end offers is the cable's doing.
   [[nodiscard]] bool is_at_its_limit(const Link& link, LinkRate better) const {
     const LinkRate rate = rate_of(graph_, link);
-    if (is_unstated(graph_, link, Allowed::supported)) return true;
+    if (is_unstated(graph_, link, Allowed::supported)) {
+      // Without the models, a slow device cannot be told from a slow link.
+      return !is_last_resort(rate, knows_models_ ? better : LinkRate{better.lanes, rate.speed});
+    }
     if (!knows_models_) return end_without(graph_, link, better, Allowed::supported).has_value();
     if (end_without(graph_, link, {better.lanes, rate.speed}, Allowed::supported)) return true;
     return allows(graph_.port(link.a), better, Allowed::supported) !=
@@ -169,7 +258,8 @@ class Likeness {
   const std::vector<unsigned>& tiers_;
   bool knows_models_;
   RateCensus whole_fabric_;
-  std::map<Sort, RateCensus> by_sort_, limited_;
+  std::map<Sort, RateCensus> by_sort_, by_models_, limited_;
+  std::map<Model, RateCensus> by_model_;
   std::map<std::pair<NodeIndex, NodeIndex>, RateCensus> parallel_;
 };
 
@@ -206,8 +296,7 @@ std::optional<Expectation> unmet_floor(const Graph& graph, const Likeness& liken
 std::optional<Expectation> unmet_expectation(const FabricCheck& check, const Likeness& likeness, const Link& link) {
   const Graph& graph = check.graph;
   const auto& asked = check.criteria.expected_rate;
-  const bool is_cable = !is_aggregation_node(graph.node(link.a.node)) && !is_aggregation_node(graph.node(link.b.node));
-  if (asked && is_cable) {
+  if (asked && is_cable(graph, link)) {
     if (auto unmet = unmet_floor(graph, likeness, link, *asked, "--expect asks for")) return unmet;
   }
   if (const auto had = check.baseline_rates.find(link.a); had != check.baseline_rates.end()) {

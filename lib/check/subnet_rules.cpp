@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "check/fabric_check.h"
+#include "model/tiers.h"
 
 namespace ibx::check {
 namespace {
@@ -131,23 +132,30 @@ bool check_managers(FabricCheck& check) {
   return true;
 }
 
+size_t lid_after(const Node& node, PortNumber port) { return raw(node.lid(port)) + (size_t{1} << node.lmc(port)); }
+
 void report_shared_lid(FabricCheck& check, Lid lid, std::span<const PortRef> holders) {
   std::vector<LinkEnd> ends;
-  std::vector<std::string> places;
+  std::vector<std::string> places, ranges;
   for (const PortRef port : holders) {
     ends.push_back(check.end_at(port));
+    if (const Node& node = check.graph.node(port.node); node.lmc(port.port) != 0) {
+      ranges.push_back(fmt::format("{} has LIDs {} to {} (LMC {})", to_string(ends.back()), raw(node.lid(port.port)),
+                                   lid_after(node, port.port) - 1, node.lmc(port.port)));
+    }
     const auto peer = check.graph.port(port).peer;
     places.push_back(to_string(ends.back()) + (peer ? " (behind " + to_string(check.end_at(*peer)) + ")" : ""));
   }
-  check
-      .report(Kind::duplicate_lid, fmt::format("LID {}", raw(lid)), std::move(ends),
-              fmt::format("{} ports have it: {}", holders.size(), some_of(std::move(places))),
-              "have the subnet manager sweep (SIGHUP to opensm); if this stays, look for a second manager or a "
-              "mistake in its guid2lid file")
-      .reach = holders.size();
+  Finding& finding =
+      check.report(Kind::duplicate_lid, fmt::format("LID {}", raw(lid)), std::move(ends),
+                   fmt::format("{} ports have it: {}", holders.size(), some_of(std::move(places))),
+                   "have the subnet manager sweep (SIGHUP to opensm); if this stays, look for a second manager or a "
+                   "mistake in its guid2lid file");
+  finding.reach = holders.size();
+  if (!ranges.empty()) finding.details.push_back(some_of(std::move(ranges)));
 }
 
-// With an LMC a port has a range of LIDs, and ranges that overlap are one finding.
+// With an LMC a port has a range of LIDs, and each overlap is told at the LID where it begins.
 void check_shared_lids(FabricCheck& check) {
   const Graph& graph = check.graph;
   const auto first_lid = [&](PortRef port) { return size_t{raw(graph.node(port.node).lid(port.port))}; };
@@ -158,29 +166,51 @@ void check_shared_lids(FabricCheck& check) {
     return is_stale || !is_unicast(graph.node(port.node).lid(port.port));
   });
   std::ranges::stable_sort(ports, {}, first_lid);
-  for (size_t first = 0, end = 0; first < ports.size(); first = end) {
-    size_t next_free = 0;
-    do {
-      next_free =
-          std::max(next_free, first_lid(ports[end]) + (size_t{1} << graph.node(ports[end].node).lmc(ports[end].port)));
-    } while (++end < ports.size() && first_lid(ports[end]) < next_free);
-    if (end - first == 1) continue;
-    report_shared_lid(check, static_cast<Lid>(first_lid(ports[first + 1])),
-                      std::span(ports).subspan(first, end - first));
+  std::vector<PortRef> holders;
+  for (size_t next = 0; next < ports.size();) {
+    const size_t lid = first_lid(ports[next]);
+    std::erase_if(holders, [&](PortRef port) { return lid_after(graph.node(port.node), port.port) <= lid; });
+    for (; next < ports.size() && first_lid(ports[next]) == lid; ++next) holders.push_back(ports[next]);
+    if (holders.size() > 1) report_shared_lid(check, static_cast<Lid>(lid), holders);
+  }
+}
+
+void report_many_without_lid(FabricCheck& check, std::span<const PortRef> ports) {
+  std::vector<LinkEnd> ends;
+  std::map<Lid, std::vector<std::string>> by_value;
+  for (const PortRef port : ports) {
+    ends.push_back(check.end_at(port));
+    by_value[check.graph.node(port.node).lid(port.port)].push_back(to_string(ends.back()));
+  }
+  Finding& finding = check.report(
+      Kind::missing_lid, count_of(ports.size(), "port"), std::move(ends), "they have no LID",
+      "if they have not just come up, read the subnet manager's log: it may be stuck, lack their M_Key, or have run "
+      "out of LIDs");
+  finding.reach = ports.size();
+  for (auto& [lid, names] : by_value) {
+    std::ranges::sort(names, naturally_before);
+    const std::string count = count_of(names.size(), "port");
+    finding.details.push_back(fmt::format("{} with {} in its place: {}", count, raw(lid), some_of(std::move(names))));
   }
 }
 
 void check_missing_lids(FabricCheck& check) {
+  const Graph& graph = check.graph;
+  std::vector<PortRef> ports = graph.end_ports();
+  std::erase_if(ports, [&](PortRef port) {
+    const auto peer = graph.port(port).peer;
+    return !lacks_lid(graph, port) || (peer && state_of(graph, {port, *peer}) != PortState::active);
+  });
+  constexpr size_t fewest_of_one_cause = 3;
+  if (ports.size() >= fewest_of_one_cause) return report_many_without_lid(check, ports);
   const std::string advice = "read the subnet manager's log: it may lack the node's M_Key, or have run out of LIDs";
-  for (const PortRef port : check.graph.end_ports()) {
-    if (!lacks_lid(check.graph, port)) continue;
+  for (const PortRef port : ports) {
     const LinkEnd end = check.end_at(port);
-    const auto peer = check.graph.port(port).peer;
-    if (!peer) {
-      check.report(Kind::missing_lid, to_string(end), {end}, "it has no LID", advice).reach =
-          check.graph.node(port.node).port_count();
-    } else if (state_of(check.graph, {port, *peer}) == PortState::active) {
+    if (graph.port(port).peer) {
       check.report_link(Kind::missing_lid, port, to_string(end) + " has no LID", advice);
+    } else {
+      check.report(Kind::missing_lid, to_string(end), {end}, "it has no LID", advice).reach =
+          graph.node(port.node).port_count();
     }
   }
 }
@@ -202,8 +232,16 @@ void check_link_states(FabricCheck& check) {
 // One cause, where the file cannot show that there is no master.
 bool report_if_no_port_has_lid(FabricCheck& check) {
   const std::vector<PortRef> ports = check.graph.end_ports();
-  if (ports.empty() || !std::ranges::all_of(ports, [&](PortRef port) { return lacks_lid(check.graph, port); }))
-    return false;
+  const auto has_lid = [&](PortRef port) { return is_unicast(check.graph.node(port.node).lid(port.port)); };
+  const auto lacking =
+      static_cast<size_t>(std::ranges::count_if(ports, [&](PortRef port) { return lacks_lid(check.graph, port); }));
+  if (lacking == 0 || std::ranges::any_of(ports, has_lid)) return false;
+  if (lacking != ports.size()) {
+    // As in a file that was written by hand.
+    check.verdict.unchecked.push_back(
+        {"lids", fmt::format("the LID of {}: the file has only placeholders", count_of(lacking, "port"))});
+    return true;
+  }
   check.report(Kind::missing_lid, "the fabric", {}, "no port has a LID", "see that a subnet manager is running");
   return true;
 }

@@ -1,5 +1,7 @@
 #include "check/thresholds.h"
 
+#include <algorithm>
+
 #include "base/lines.h"
 #include "base/text.h"
 
@@ -14,13 +16,12 @@ constexpr CounterSet judgeable_counters =
 // of a bad link elsewhere: none of them has a default.
 std::optional<uint64_t> built_in_threshold(Counter counter, const Thresholds::History& history) {
   constexpr uint64_t few = 10, host_reboots = 40, many = 100;
-  const uint64_t downs = history.faces_host ? host_reboots : few;
+  const uint64_t downs =
+      std::max(history.faces_host ? host_reboots : few, history.was_rebooted ? history.link_downed : 0);
   if (counter == Counter::link_downed) return downs;
   if (counter == Counter::xmit_constraint_errors || counter == Counter::rcv_constraint_errors) return many;
   if (!physical_error_counters.contains(counter)) return std::nullopt;
-  const bool moves_with_reboot =
-      counter != Counter::local_link_integrity_errors && counter != Counter::excessive_buffer_overruns;
-  return moves_with_reboot && history.link_downed <= downs ? few * (1 + history.link_downed) : few;
+  return few + (history.link_downed <= downs ? errors_from_downs(counter, history.link_downed) : 0);
 }
 
 std::optional<Counter> counter_named(std::string_view name) {
@@ -34,6 +35,12 @@ std::optional<Counter> counter_named(std::string_view name) {
 std::string quoted_excerpt(std::string_view text) { return fmt::format("'{}'", printable_ascii(text.substr(0, 40))); }
 
 }  // namespace
+
+uint64_t errors_from_downs(Counter counter, uint64_t downs) {
+  constexpr uint64_t each_time = 10;
+  constexpr CounterSet moved{Counter::symbol_errors, Counter::link_error_recoveries, Counter::rcv_errors};
+  return moved.contains(counter) ? each_time * downs : 0;
+}
 
 Result<Thresholds> Thresholds::parse(std::string_view text, std::string_view file_name) {
   Thresholds thresholds;

@@ -13,6 +13,9 @@ inline constexpr CounterSet physical_error_counters{Counter::symbol_errors, Coun
                                                     Counter::rcv_errors, Counter::local_link_integrity_errors,
                                                     Counter::excessive_buffer_overruns};
 
+// How much a counter may gain on a sound link that goes down so often.
+uint64_t errors_from_downs(Counter counter, uint64_t downs);
+
 // The largest value of each error counter that is no finding.
 class Thresholds {
  public:
@@ -23,6 +26,7 @@ class Thresholds {
   struct History {
     uint64_t link_downed = 0;
     bool faces_host = false;
+    bool was_rebooted = false;  // its host is known to account for those downs
   };
 
   // Lines of `SymbolErrorCounter=10`, as ibqueryerrors reads them. A counter that is not named keeps its default.

@@ -6,6 +6,7 @@
 #include "collect/manager_reader.h"
 #include "collect/partition_reader.h"
 #include "collect/sa_topology.h"
+#include "collect/silent_names.h"
 #include "collect/table_reader.h"
 #include "mad/pma.h"
 #include "model/silent_nodes.h"
@@ -57,6 +58,11 @@ void Watch::take_topology(Topology found) {
   discovery_gap_ = std::min(2 * discovery_gap_, options_.rediscover_every);
   agents_.clear();
   if (options_.parts.managers) start_managers();
+  if (options_.parts.managers && has_silent_ports(snapshot_.topology)) {
+    const void* const failures = &snapshot_.topology.failures;
+    tasks_[failures] = start_naming_silent_nodes(engine_, snapshot_.topology, options_.discovery.sa,
+                                                 [this, failures] { end_task(failures); });
+  }
   if (options_.parts.partitions) start_part(snapshot_.partitions, start_reading_partitions);
   if (options_.parts.tables.any()) {
     start_part(snapshot_.tables, [this](Engine& engine, const Topology& topology, auto done) {

@@ -42,7 +42,7 @@ void set_link_up(PortInfo& info, bool addressed) {
 
 void set_rate(Node& node, PortNumber number, LinkRate rate) {
   Port& port = node.ports[number];
-  store_rate(rate, *port.info, *node.ports[node.end_port(number)].info);
+  store_rate(rate, *port.info, *node.ports[node.is_switch() ? 0 : number].info);
   port.fdr10 = rate.speed == Speed::fdr10;
 }
 

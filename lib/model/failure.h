@@ -41,7 +41,7 @@ struct Failure {
   std::string attribute;           // "NodeInfo"; empty where nothing was asked
   std::optional<PortNumber> port;  // which port was asked about
   std::string reason;              // "no answer"
-  std::optional<FarEnd> far_end;   // of a link that changed, if it had been crossed
+  std::optional<FarEnd> far_end;   // of a link that changed, if it had been crossed; of a silent one, by the SA
   Step step = Step::discovery;
 
   // Port 0 stands for the whole node.

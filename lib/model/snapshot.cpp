@@ -36,6 +36,9 @@ std::vector<const Failure*> Snapshot::failures() const {
 
 void Snapshot::keep_only(const Parts& parts) {
   if (!parts.managers) managers.reset();
+  for (Failure& failure : topology.failures) {
+    if (!parts.managers && failure.kind == Failure::Kind::no_answer) failure.far_end.reset();
+  }
   if (!parts.partitions) partitions.reset();
   if (!parts.tables.any()) tables.reset();
   if (parts.counters.empty()) counters.reset();

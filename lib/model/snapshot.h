@@ -34,7 +34,7 @@ struct Topology {
 // Which parts of a snapshot are wanted, beside the topology.
 struct Parts {
   CounterSet counters;
-  bool managers = false;
+  bool managers = false;  // and the names that the master has for silent nodes
   bool partitions = false;
   TableParts tables;
 

@@ -61,6 +61,11 @@ bool is_aggregation_node(const Node& node) {
 
 bool is_host_adapter(const Node& node) { return node.type() == NodeType::adapter && !is_aggregation_node(node); }
 
+bool is_in_split_mode(const Node& node) {
+  constexpr std::array<PortNumber, 4> twice_the_sockets{80, 81, 128, 129};
+  return node.is_switch() && std::ranges::count(twice_the_sockets, node.port_count()) != 0;
+}
+
 std::vector<NodeIndex> neighbouring_switches(const Graph& graph, NodeIndex index) {
   std::vector<NodeIndex> found;
   for (const Port& port : graph.node(index).ports) {

@@ -12,6 +12,8 @@ namespace ibx {
 // The adapter inside a switch that does SHARP's arithmetic.
 bool is_aggregation_node(const Node& node);
 bool is_host_adapter(const Node& node);
+// A switch that is set up for splitter cables, and so has two ports for each socket.
+bool is_in_split_mode(const Node& node);
 
 // The switches that a node is cabled to, each once, in the order of its ports.
 std::vector<NodeIndex> neighbouring_switches(const Graph& graph, NodeIndex index);

@@ -42,6 +42,7 @@ TEST(Check, JudgesNothingWhenTheLocalPortFails) {
 
 TEST(Silence, EachSilentHostIsOneFinding) {
   CheckBench bench;
+  bench.fabric.install(MadClass::sa, nullptr);
   for (const char* host : {"h11", "h21"}) bench.fabric.silence(bench.node(host));
   bench.fabric.hold_in_init(bench.port("leaf1", 2));
   EXPECT_THAT(bench.check(), ElementsAre(StartsWith(R"(silent_node "leaf1" port 2 <-> an unknown node)"),
@@ -52,6 +53,8 @@ TEST(Silence, ASilentSwitchIsOneFindingHoweverManyPortsLeadToIt) {
   for (const char* name : {"spine1", "leaf2"}) {
     CheckBench bench;
     bench.fabric.silence(bench.node(name));
+    EXPECT_THAT(bench.check(), ElementsAre(StartsWith(fmt::format("silent_node \"{}\": it does not answer", name))));
+    bench.fabric.install(MadClass::sa, nullptr);
     EXPECT_THAT(bench.check(), ElementsAre(StartsWith("silent_node an unknown node (probably a switch"))) << name;
   }
 }

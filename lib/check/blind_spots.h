@@ -1,0 +1,33 @@
+#pragma once
+
+#include <vector>
+
+#include "check/fabric_check.h"
+
+namespace ibx::check {
+
+// Where a cable may be that the graph lacks. Nothing that could be there may be called missing.
+class BlindSpots {
+ public:
+  // After the rules that find links that went.
+  explicit BlindSpots(const FabricCheck& check);
+
+  [[nodiscard]] bool anywhere() const { return anywhere_; }
+  // Part of the fabric is left out, and nothing says where.
+  [[nodiscard]] bool everywhere() const { return everywhere_; }
+  [[nodiscard]] bool at(NodeIndex node) const { return everywhere_ || sight_[node] != Sight::clear; }
+  [[nodiscard]] bool between(NodeIndex a, NodeIndex b) const {
+    return (at(a) && at(b)) || sight_[a] == Sight::changing || sight_[b] == Sight::changing;
+  }
+
+ private:
+  // A link that is up shows at both its ends, but one that has just gone may be known at only one.
+  enum class Sight : uint8_t { clear, blind, changing };
+
+  void mark(NodeIndex node, Sight sight);
+
+  std::vector<Sight> sight_;  // by node
+  bool anywhere_ = false, everywhere_ = false;
+};
+
+}  // namespace ibx::check
