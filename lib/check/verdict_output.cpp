@@ -58,6 +58,7 @@ void write_evidence(JsonWriter& json, const CounterEvidence& evidence) {
   json.member("value", evidence.value);
   json.member("threshold", evidence.threshold);
   json.member("gained", evidence.gained);
+  json.member("full", evidence.is_full);
 }
 
 template <typename Items, typename Write>
@@ -81,6 +82,23 @@ void write_finding_object(JsonWriter& json, const Finding& finding) {
   json.member("rate", rate_text(finding.rate));
   json.member("expected_rate", rate_text(finding.expected_rate));
   write_list(json, "counters", finding.counters, write_evidence);
+}
+
+void write_managers(Output& out, std::span<const ManagerStanding> managers) {
+  std::vector<std::string> texts;
+  for (const ManagerStanding& manager : managers) {
+    const std::string standing =
+        manager.priority ? fmt::format("{}, priority {}", state_name(manager), *manager.priority) : "state unknown";
+    texts.push_back(fmt::format("{} ({})", to_string(manager.at), standing));
+  }
+  out.print("subnet managers: {}\n", without_controls(join(texts, ", ")));
+}
+
+void write_manager_object(JsonWriter& json, const ManagerStanding& manager) {
+  const auto object = json.object();
+  write_members(json, manager.at);
+  json.member("priority", manager.priority);
+  json.member("state", state_name(manager));
 }
 
 void write_gap_object(JsonWriter& json, const Gap& gap) {
@@ -111,6 +129,7 @@ void write_text(Output& out, std::string_view via, const Verdict& verdict) {
   out.print("{}: {}, {}, counters of {}{}\n", paint(Style::bold, via), count_of(verdict.nodes, "node"),
             count_of(verdict.links, "link"), count_of(verdict.ports_read, "port"),
             verdict.master_sm ? ", master SM on " + without_controls(to_string(*verdict.master_sm)) : "");
+  if (verdict.managers && !verdict.managers->empty()) write_managers(out, *verdict.managers);
   write_findings(out, via, verdict);
 }
 
@@ -128,6 +147,11 @@ void write_json(JsonWriter& json, const Verdict& verdict) {
   json.member("link_count", verdict.links);
   json.member("ports_read", verdict.ports_read);
   ibx::write_json(json.key("master_sm"), verdict.master_sm);
+  if (verdict.managers) {
+    write_list(json, "managers", *verdict.managers, write_manager_object);
+  } else {
+    json.member("managers", std::optional<bool>());
+  }
   write_list(json, "findings", verdict.findings, write_finding_object);
   write_list(json, "unchecked", verdict.unchecked, write_gap_object);
   write_list(json, "ignored", verdict.ignored, write_finding_object);

@@ -60,6 +60,9 @@ def test_a_rogue_opensm_with_partitions_of_its_own(make_lab, tmp_path):
         wait_until(lambda: all("0x8001" in lab.run("smpquery", "-C", device, "-D", "pkeys", "0").stdout
                                for device in ("mlx5_0", "mlx5_1")), "the second OpenSM to set P_Keys")
         wait_until(lambda: "MASTER" in lab.run("sminfo", "-C", "mlx5_1", "-D", "0").stdout, "it to be master")
+        assert 'managers: "node00001 mlx5_0" port 1 (master, priority 9)\n' in lab.ibx("check").stdout
+        [manager] = json.loads(lab.ibx("check", "--json").stdout)["fabrics"][0]["managers"]
+        assert (manager["name"], manager["priority"], manager["state"]) == ("node00001 mlx5_0", 9, "master")
         moved, pkeys = findings(lab, "--baseline", tmp_path / "then")
     assert (moved["kind"], moved["also"]) == ("moved_master_sm", ["new_sm", "missing_sm"])
     assert 'is on "node00001 mlx5_0" port 1 (priority 9)' in moved["message"]
