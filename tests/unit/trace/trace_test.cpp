@@ -1,0 +1,161 @@
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "collect/watch.h"
+#include "sim/builder.h"
+#include "sim/management_agent.h"
+#include "support/counter_bench.h"
+#include "trace/live_reader.h"
+#include "trace/output.h"
+
+namespace ibx::trace {
+namespace {
+
+using routing::PathEnd;
+
+// "a" and "b" have two adapters, "c" has one. Each mlx5_0 is on "left", and each mlx5_1 on "right".
+Graph two_rails() {
+  sim::Builder builder;
+  const NodeIndex left = builder.add_switch("left"), right = builder.add_switch("right");
+  builder.add_host("admin mlx5_0", {left, 1});
+  builder.add_host("a mlx5_0", {left, 2});
+  builder.add_host("b mlx5_1", {right, 3});
+  builder.add_host("a mlx5_1", {right, 2});
+  builder.add_host("b mlx5_0", {left, 3});
+  builder.add_host("c mlx5_0", {right, 4});
+  builder.connect({left, 8}, {right, 8});
+  return builder.take();
+}
+
+struct TraceBench : CounterBench {
+  TraceBench() : CounterBench(two_rails()) {}
+
+  // `meanwhile` runs between two readings of the counters.
+  const Report& trace(const std::vector<std::string>& words, const std::function<void()>& meanwhile = {}) {
+    snapshot = take_snapshot(engine, {});
+    LiveReader reader(engine, snapshot, {});
+    Selection selection = reader.find_hosts(words, {}).value();
+    Survey survey = reader.read_routes(selection.hosts);
+    reader.read_counters(survey);
+    if (meanwhile) {
+      earlier = snapshot;
+      meanwhile();
+      reader.read_counters(survey);
+    }
+    return report.emplace(snapshot, std::move(selection), std::move(survey), criteria,
+                          check::Circumstances{meanwhile ? &earlier : nullptr});
+  }
+
+  [[nodiscard]] std::vector<std::string> ends() const {
+    std::vector<std::string> all;
+    for (const TracedPath& traced : report.value().survey().paths) {
+      all.push_back(report->end_at(traced.from).name.value() + ">" + report->destination_of(traced).name.value());
+    }
+    return all;
+  }
+
+  [[nodiscard]] std::string text() const {
+    Output out;
+    write_text(out, report.value());
+    return out.text();
+  }
+
+  Snapshot snapshot, earlier;
+  check::Criteria criteria;
+  std::optional<Report> report;
+};
+
+TEST(Trace, PairsAdaptersByName) {
+  TraceBench bench;
+  bench.trace({"a", "b"});
+  EXPECT_EQ(bench.ends(), (std::vector<std::string>{"a mlx5_0>b mlx5_0", "b mlx5_0>a mlx5_0", "a mlx5_1>b mlx5_1",
+                                                    "b mlx5_1>a mlx5_1"}));
+  EXPECT_EQ(bench.trace({"a", "c"}).survey().delivered, 4U);
+  EXPECT_EQ(bench.trace({"a mlx5_1", "c"}).survey().routes, 2U);
+}
+
+TEST(Trace, KeepsTheRailOfASilentAdapter) {
+  TraceBench bench;
+  bench.fabric.silence(bench.node("b mlx5_1"));
+  const Report& report = bench.trace({"a", "b"});
+  EXPECT_EQ(report.survey().routes, 4U);
+  ASSERT_EQ(report.verdict().findings.size(), 1U);
+  EXPECT_EQ(report.verdict().findings[0].kind, check::Kind::silent_node);
+  EXPECT_TRUE(bench.trace({"admin", "c"}).verdict().findings.empty());
+}
+
+TEST(Trace, NeedsAFullMemberInACommonPartition) {
+  TraceBench bench;
+  const auto end_with = [&](std::vector<uint16_t> own, std::vector<uint16_t> far) {
+    sim::set_pkeys(bench.fabric, bench.port("a mlx5_0", 1), own);
+    sim::set_pkeys(bench.fabric, bench.port("c", 1), far);
+    return bench.trace({"a mlx5_0", "c"}).survey().paths.at(0).path.end;
+  };
+  EXPECT_EQ(end_with({0x7fff, 0x8005}, {0x7fff, 0, 0x0005}), PathEnd::delivered);
+  EXPECT_EQ(end_with({0x7fff}, {0x7fff}), PathEnd::no_partition);
+  EXPECT_EQ(end_with({0x8000, 0x8001}, {0x8000, 0x8002}), PathEnd::no_partition);
+  EXPECT_NE(bench.text().find("no partition in common"), std::string::npos);
+  EXPECT_EQ(bench.report->verdict().findings.size(), 1U);
+}
+
+TEST(Trace, SaysThatAdaptiveRoutingHasOtherPaths) {
+  TraceBench bench;
+  bench.fabric.enable_adaptive_routing(bench.node("right"));
+  EXPECT_TRUE(bench.trace({"admin", "a mlx5_0"}).notes().empty());
+  bench.trace({"admin", "c"});
+  EXPECT_NE(bench.text().find("adaptive routing is on at \"right\", so the table shows only one"), std::string::npos);
+}
+
+TEST(Trace, RisingErrorsAreWorseThanOldOnes) {
+  TraceBench bench;
+  bench.set("left", 1, Counter::symbol_errors, 500);
+  const Report& report = bench.trace({"admin", "c"}, [&] { bench.set("right", 8, Counter::symbol_errors, 3); });
+  const std::vector<HopFacts> hops = report.facts_of(report.survey().paths.at(0).path);
+  EXPECT_EQ(worst_of(hops).value().index, 1U);
+  EXPECT_EQ(hops[1].new_errors, 3U);
+  EXPECT_EQ(hops[0].new_errors, 0U);
+}
+
+TEST(Trace, AnEntryThatIsMendedMeanwhileIsNoDeadEnd) {
+  TraceBench bench;
+  const NodeIndex right = bench.node("right");
+  bench.fabric.routing().set_exit(right, bench.lid("c"), no_route);
+  EXPECT_EQ(bench.trace({"admin", "c"}).survey().paths.at(0).path.end, PathEnd::no_entry);
+  bench.fabric.faults().tamper = [&](const sim::Delivery& request, Message& /*reply*/) {
+    if (request.at.node == right && request.mad.get(Mad::attribute) == LinearForwardingBlock::id) {
+      bench.fabric.routing().set_exit(right, bench.lid("c"), 4);
+    }
+    return true;
+  };
+  EXPECT_EQ(bench.trace({"admin", "c"}).survey().delivered, 2U);
+}
+
+TEST(Trace, AgreesWithTheFabricOnSpoiltTables) {
+  std::mt19937 random(1);
+  for (int round = 0; round < 10; ++round) {
+    SimBench bench;
+    const Graph& truth = bench.fabric.graph();
+    std::vector<PortRef> hosts, switches;
+    for (const PortRef end : truth.end_ports()) (end.port == 0 ? switches : hosts).push_back(end);
+    for (int entry = 0; entry < 30; ++entry) {
+      bench.fabric.routing().set_exit(switches[random() % switches.size()].node,
+                                      bench.fabric.lid(hosts[random() % hosts.size()]), random() % 6);
+    }
+    Snapshot snapshot = take_snapshot(bench.engine, {});
+    LiveReader reader(bench.engine, snapshot, {});
+    const Survey survey = reader.read_routes(reader.find_hosts(std::vector<std::string>{"node*"}, {}).value().hosts);
+    const auto in_truth = [&](PortRef port) {
+      return PortRef{truth.find(snapshot.graph().node(port.node).guid()).value(), port.port};
+    };
+    EXPECT_EQ(survey.routes, 240U);
+    EXPECT_LT(survey.delivered, survey.routes);
+    for (const TracedPath& traced : survey.paths) {
+      EXPECT_EQ(traced.path.end == PathEnd::delivered,
+                bench.fabric.routing().path(in_truth(traced.from), in_truth(traced.to.value())).has_value());
+    }
+  }
+}
+
+}  // namespace
+}  // namespace ibx::trace
