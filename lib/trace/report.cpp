@@ -1,6 +1,7 @@
 #include "trace/report.h"
 
 #include <algorithm>
+#include <array>
 
 namespace ibx::trace {
 namespace {
@@ -29,8 +30,6 @@ constexpr auto yardsticks = std::to_array<Yardstick>({
     {[](const HopFacts& hop) { return hop.load >= heavy_load ? hop.load.value_or(0) : 0; }, "it has the highest load"},
     {[](const HopFacts& hop) { return static_cast<double>(harmful_errors(hop)); }, "it has the most errors"},
     {[](const HopFacts& hop) { return static_cast<double>(hop.wait.value_or(0)); }, "its sender has waited most"},
-    {[](const HopFacts& hop) { return hop.rate.known() ? 1 / hop.rate.data_bits_per_second() : 0; },
-     "it is the slowest"},
 });
 
 std::optional<PortState> lower_state(const Graph& graph, const routing::Hop& hop) {
@@ -60,11 +59,15 @@ std::optional<WorstHop> worst_of(std::span<const HopFacts> hops) {
   for (const Yardstick& yardstick : yardsticks) {
     const auto highest = std::ranges::max_element(hops, {}, yardstick.score);
     const auto lowest = std::ranges::min_element(hops, {}, yardstick.score);
-    if (yardstick.score(*highest) > yardstick.score(*lowest) && (highest->rate.known() && lowest->rate.known())) {
+    if (yardstick.score(*highest) > yardstick.score(*lowest)) {
       return WorstHop{place_of(highest), std::string(yardstick.why)};
     }
   }
-  return std::nullopt;
+  if (!std::ranges::all_of(hops, [](const HopFacts& hop) { return hop.rate.known(); })) return std::nullopt;
+  const auto speed = [](const HopFacts& hop) { return hop.rate.data_bits_per_second(); };
+  const auto [slowest, fastest] = std::ranges::minmax_element(hops, {}, speed);
+  if (speed(*slowest) == speed(*fastest)) return std::nullopt;
+  return WorstHop{place_of(slowest), "it is the slowest"};
 }
 
 LinkEnd Report::destination_of(const TracedPath& traced) const {

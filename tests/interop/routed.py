@@ -1,12 +1,15 @@
 """Small fabrics for the tests of tables and paths."""
 
 import re
+from pathlib import Path
+
+from iblab import Lab
 
 SIZE = 5
 GROUP = 0xc001
 
 
-def ring(folder):
+def ring(folder: Path) -> list[str]:
     """Switch N has LID N+11, host N (LID N+1) on port 1, the next switch on port 2 and the one before on port 3."""
     text = ""
     for n in range(SIZE):
@@ -22,7 +25,7 @@ def ring(folder):
     return ["-p", f"mlx5_0:1={folder / 'ring.topo'}"]
 
 
-def tables(folder, spoilt):
+def tables(folder: Path, spoilt: dict[tuple[int, int], int | None]) -> Path:
     """For OpenSM's -U: the short way round the ring, except {(switch, LID): port or None}."""
     text = ""
     for n in range(SIZE):
@@ -35,7 +38,7 @@ def tables(folder, spoilt):
     return folder / "ring.lfts"
 
 
-def group(folder, hosts):
+def group(folder: Path, hosts: list[int]) -> Path:
     """For OpenSM's -S: these hosts are the members of GROUP."""
     text = (f"MC Group {GROUP:#x} : mgid=0xff12601bffff0000:0x0000000000000007 port_gid=0x0:0x0 qkey=0x00000b1b "
             f"mlid={GROUP:#x} mtu=0x84 tclass=0x00 pkey=0xffff rate=0x83 pkt_life=0x92 sl_flow_hop=0x00000000 "
@@ -46,7 +49,7 @@ def group(folder, hosts):
     return folder / "ring.sadb"
 
 
-def lids(lab):
+def lids(lab: Lab) -> dict[str, int]:
     """{first word of a node's name: its base LID}"""
     return {name: int(lid) for lid, name in re.findall(r"^(?:CA|SW) +(\d+) .*?\( '([^ ']+)",
                                                        lab.output("ibnetdiscover", "-p"), re.M)}

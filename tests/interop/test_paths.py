@@ -247,3 +247,20 @@ def test_trace_on_a_fabric_that_goes_bad(make_lab, tmp_path):
     lab.console('Unlink "sw4"[3]')
     there = traced(lab, "-t", 200, "host0", "host3", status=1)["paths"][0]
     assert (there["end"], there["ends_at"]["name"], there["ends_at"]["port"]) == ("dead_port", "sw4", 3)
+
+    lab.console('Unlink "sw1"[1]')
+    assert lab.ibx("trace", "-t", 200, "host0", "host1").status == 3  # nobody can say who that was
+
+
+def test_trace_finds_a_host_whose_link_went_down_through_the_sa(make_lab, tmp_path):
+    lab = make_lab(*routed.ring(tmp_path), "--sm-option", "sweep_on_trap FALSE")
+    lab.console('Error "sw2" 100 2', 'Unlink "sw2"[1]')  # its trap is lost
+    there, back = traced(lab, "host1", "host2", status=1)["paths"]
+    assert (there["end"], there["ends_at"]["name"], back["end"]) == ("dead_port", "sw2", "dead_port")
+
+
+def test_without_a_subnet_manager(make_lab):
+    lab = make_lab("--no-sm")
+    for arguments in [], ["-a"], ["-M"]:
+        same(lab, "dump_fts", *arguments)
+    assert [path["delivered"] for path in traced(lab, "node00001", "node00009", status=1)["paths"]] == [False] * 2

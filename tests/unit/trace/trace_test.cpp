@@ -122,7 +122,7 @@ TEST(Trace, AnEntryThatIsMendedMeanwhileIsNoDeadEnd) {
   const NodeIndex right = bench.node("right");
   bench.fabric.routing().set_exit(right, bench.lid("c"), no_route);
   EXPECT_EQ(bench.trace({"admin", "c"}).survey().paths.at(0).path.end, PathEnd::no_entry);
-  bench.fabric.faults().tamper = [&](const sim::Delivery& request, Message& /*reply*/) {
+  bench.fabric.faults().tamper = [&](const sim::Delivery& request, sim::Message& /*reply*/) {
     if (request.at.node == right && request.mad.get(Mad::attribute) == LinearForwardingBlock::id) {
       bench.fabric.routing().set_exit(right, bench.lid("c"), 4);
     }
