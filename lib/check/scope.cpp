@@ -81,6 +81,7 @@ size_t KnownNodes::limit(std::span<Verdict> verdicts, std::span<const NodeIndex>
       unknown += is_loss && has_unknown_end(finding) ? 1 : 0;
       return true;
     });
+    std::erase_if(verdict.unchecked, [&](const Gap& gap) { return gap.node && !guids.contains(*gap.node); });
     if (unknown == 0) continue;
     verdict.unchecked.push_back({"fabric", fmt::format("whether {} whose name is not known {} among those chosen",
                                                        count_of(unknown, "silent node"), unknown == 1 ? "is" : "are")});
@@ -106,6 +107,7 @@ size_t limit_to_baseline(Verdict& verdict, const Graph& graph, const Baseline& b
     const PortNumber port = end.port.value_or(0);
     return end.guid && (port == 0 ? nodes.contains(*end.guid) : ports.contains({*end.guid, port}));
   };
+  std::erase_if(verdict.unchecked, [&](const Gap& gap) { return gap.node && !nodes.contains(*gap.node); });
   return std::erase_if(verdict.findings, [&](const Finding& finding) {
     using enum Kind;
     if (is_one_of(finding.kind, {missing_node, missing_link, moved_link, replaced_node})) return false;

@@ -51,6 +51,19 @@ TEST_F(Scope, KeepsWhatConcernsEveryNode) {
   EXPECT_EQ(known.limit(verdicts, known.index().all("h21")), 0);
 }
 
+TEST_F(Scope, KeepsAGapUnlessItIsAboutAnotherNode) {
+  const std::array fabrics{take_snapshot(bench.engine, {})};
+  const auto guid_of = [this](std::string_view name) { return bench.fabric.graph().node(bench.node(name)).guid(); };
+  const Finding silence{.kind = Kind::silent_node, .ends = {{.name = "leaf0"}, {}}};
+  std::array verdicts{Verdict{
+      .findings = {silence},
+      .unchecked = {{"counters", "all"}, {"counters", "own", guid_of("h21")}, {"counters", "other", guid_of("h11")}}}};
+  const KnownNodes known(fabrics, verdicts, {});
+  known.limit(verdicts, known.index().all("h21"));
+  bench.verdict = verdicts[0];
+  EXPECT_THAT(bench.gaps(), ElementsAre("all", "own", HasSubstr("1 silent node whose name is not known")));
+}
+
 TEST_F(Scope, AHostThatIsLostWithItsSwitchIsNotHealthy) {
   bench.take_baseline();
   for (const PortNumber port : {7, 8}) bench.fabric.unlink(bench.port("leaf2", port));
