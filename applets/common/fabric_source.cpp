@@ -30,6 +30,18 @@ void FabricSource::declare(CommandLine& line, Offers offers) {
   ports_.declare(line);
 }
 
+void FabricSource::declare_vs_keys(CommandLine& line) {
+  line.option("--vs-key", "KEY", "The VS_Key of NVIDIA's vendor class; anything but a number asks for it",
+              [this](std::string_view typed) -> Result<> {
+                vs_keys_.common = IBX_TRY(read_key(typed, "VS_Key"));
+                return {};
+              });
+  line.option("--vs-key-file", "FILE", "Take each port's VS_Key from OpenSM's guid2vskey",
+              [this](std::string_view path) -> Result<> {
+                return vs_keys_.add_lines(IBX_TRY(read_file(std::string(path), VsKeys::max_file_size)), path);
+              });
+}
+
 Result<> FabricSource::require_live(std::string_view what) const {
   if (is_live()) return {};
   return usage_error("{} needs a live fabric, so it does not go with --from", what);
@@ -97,6 +109,7 @@ Result<std::span<Connection>> FabricSource::connections(const Context& context) 
 
 WatchOptions FabricSource::watch_options(const Parts& parts) const {
   WatchOptions options{parts, discovery_};
+  options.vs_keys = vs_keys_;
   options.discovery.ask_for_fdr10 &= ports_.config().ask_for_fdr10;
   options.discovery.sa.sm_key = ports_.config().sa_key;
   return options;

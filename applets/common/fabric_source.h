@@ -18,6 +18,9 @@ class FabricSource {
   // Call it after declaring the applet's own options: a name that the applet has taken is left to it.
   void declare(CommandLine& line, Offers offers);
   void declare(CommandLine& line) { declare(line, {}); }
+  // --vs-key and --vs-key-file, for an applet that can read cables or sensors.
+  void declare_vs_keys(CommandLine& line);
+  [[nodiscard]] const VsKeys& vs_keys() const { return vs_keys_; }
 
   [[nodiscard]] bool is_live() const { return from_.empty(); }
   // Refuses --from. `what` completes "... needs a live fabric".
@@ -61,6 +64,7 @@ class FabricSource {
 
   FabricOptions ports_;
   DiscoveryOptions discovery_;
+  VsKeys vs_keys_;
   std::string from_, name_map_;
   bool json_ = false;
   bool may_name_port_ = false;  // beside a file, as scripts do for the stock tools

@@ -55,34 +55,13 @@ class CounterSweeper final : public Task {
              sweep_.ports[next_port_].port.node == at.node) {
         ++next_port_;
       }
-      if (std::optional<Failure> obstacle = why_not_ask(at)) {
+      if (std::optional<Failure> obstacle = why_lid_is_unusable(graph_, lids_, at)) {
         sweep_.failures.push_back(*std::move(obstacle));
       } else {
         start_agent(first, next_port_ - first);
       }
     }
     if (readers_.empty()) finish();
-  }
-
-  [[nodiscard]] std::optional<Failure> why_not_ask(PortRef at) const {
-    const Node& node = graph_.node(at.node);
-    const auto because = [&](Failure::Kind kind, std::string reason) {
-      return Failure::of_counters(kind, graph_.end_port(at), std::move(reason));
-    };
-    if (!node.is_addressed(at.port)) {
-      return because(Failure::Kind::no_lid, "discovery could not learn its LID");
-    }
-    if (!is_unicast(node.lid(at.port))) {
-      return because(Failure::Kind::no_lid, "no subnet manager has given it a LID");
-    }
-    const PortState state = node.addressing_info(at.port).get(PortInfo::state);
-    if (!node.is_switch() && state != PortState::active) {
-      return because(Failure::Kind::not_active, fmt::format("its link is {}, not Active", to_string(state)));
-    }
-    if (lids_.is_shared(node.lid(at.port))) {
-      return because(Failure::Kind::duplicate_lid, "another port has the same LID");
-    }
-    return std::nullopt;
   }
 
   void start_agent(size_t first, size_t count) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "collect/hardware_reader.h"
 #include "collect/lid_audit.h"
 #include "collect/manager_reader.h"
 #include "collect/partition_reader.h"
@@ -67,6 +68,11 @@ void Watch::take_topology(Topology found) {
   if (options_.parts.tables.any()) {
     start_part(snapshot_.tables, [this](Engine& engine, const Topology& topology, auto done) {
       return start_reading_tables(engine, topology, options_.parts.tables, done, options_.discovery.sa);
+    });
+  }
+  if (options_.parts.hardware.any()) {
+    start_part(snapshot_.hardware, [this](Engine& engine, const Topology& topology, auto done) {
+      return start_reading_hardware(engine, topology.graph, {options_.parts.hardware, options_.vs_keys}, done);
     });
   }
   if (!options_.parts.counters.empty()) start_sweep();

@@ -4,6 +4,7 @@
 
 #include "collect/counter_sweep.h"
 #include "collect/discovery.h"
+#include "config/vs_keys.h"
 #include "model/counter_delta.h"
 #include "model/snapshot.h"
 
@@ -18,8 +19,11 @@ struct WatchOptions {
   // Keeps in the graph the nodes that have fallen silent, and those behind them. Discovery's failures still name them.
   bool keep_silent_nodes = false;
   PortChooser swept_ports = ports_with_counters;
+  VsKeys vs_keys;
 
-  [[nodiscard]] WatchOptions for_long_runs() const { return {parts, discovery, std::chrono::minutes(5), true}; }
+  [[nodiscard]] WatchOptions for_long_runs() const {
+    return {parts, discovery, std::chrono::minutes(5), true, swept_ports, vs_keys};
+  }
 };
 
 // Fills the snapshot of one fabric, once or again and again. Destroying it stops it.

@@ -75,7 +75,7 @@ struct StoredPart {
   void (*read)(PartReader& in, Snapshot& snapshot);
 };
 
-extern const StoredPart topology_part, counters_part, managers_part, partitions_part, tables_part;
+extern const StoredPart topology_part, counters_part, managers_part, partitions_part, tables_part, hardware_part;
 
 // The enumerator to which `name_of` gives this name. It must give an empty one to any other number.
 template <typename Enum, typename NameOf>

@@ -1,5 +1,7 @@
 #include "model/counters.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 namespace ibx {
@@ -30,6 +32,27 @@ std::vector<PortRef> ports_with_counters(const Graph& graph) {
     }
   }
   return ports;
+}
+
+std::optional<Failure> why_lid_is_unusable(const Graph& graph, const LidIndex& lids, PortRef at) {
+  const Node& node = graph.node(at.node);
+  const auto because = [&](Failure::Kind kind, std::string reason) {
+    return Failure::of_counters(kind, graph.end_port(at), std::move(reason));
+  };
+  if (!node.is_addressed(at.port)) {
+    return because(Failure::Kind::no_lid, "discovery could not learn its LID");
+  }
+  if (!is_unicast(node.lid(at.port))) {
+    return because(Failure::Kind::no_lid, "no subnet manager has given it a LID");
+  }
+  const PortState state = node.addressing_info(at.port).get(PortInfo::state);
+  if (!node.is_switch() && state != PortState::active) {
+    return because(Failure::Kind::not_active, fmt::format("its link is {}, not Active", to_string(state)));
+  }
+  if (lids.is_shared(node.lid(at.port))) {
+    return because(Failure::Kind::duplicate_lid, "another port has the same LID");
+  }
+  return std::nullopt;
 }
 
 }  // namespace ibx

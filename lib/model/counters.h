@@ -34,5 +34,7 @@ struct CounterSweep {
 
 // The ports whose counters a sweep reads, in order.
 std::vector<PortRef> ports_with_counters(const Graph& graph);
+// Why a MAD sent to this port's LID would not reach it, or not only it.
+std::optional<Failure> why_lid_is_unusable(const Graph& graph, const LidIndex& lids, PortRef at);
 
 }  // namespace ibx

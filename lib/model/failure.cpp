@@ -20,6 +20,8 @@ std::string_view to_string(Failure::Step step) {
       return "partitions";
     case Failure::Step::tables:
       return "tables";
+    case Failure::Step::hardware:
+      return "hardware";
   }
   return {};
 }

@@ -8,7 +8,7 @@ namespace ibx {
 
 // Something that could not be learned of a fabric.
 struct Failure {
-  enum class Step : uint8_t { discovery, counters, partitions, tables };
+  enum class Step : uint8_t { discovery, counters, partitions, tables, hardware };
 
   enum class Kind : uint8_t {
     no_answer,

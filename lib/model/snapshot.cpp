@@ -31,6 +31,7 @@ std::vector<const Failure*> Snapshot::failures() const {
   if (counters) add(counters->failures);
   if (partitions) add(partitions->failures);
   if (tables) add(tables->failures);
+  if (hardware) add(hardware->failures);
   return all;
 }
 
@@ -41,6 +42,8 @@ void Snapshot::keep_only(const Parts& parts) {
   }
   if (!parts.partitions) partitions.reset();
   if (!parts.tables.any()) tables.reset();
+  if (!parts.hardware.any()) hardware.reset();
+  if (hardware) hardware->keep_only(parts.hardware);
   if (parts.counters.empty()) counters.reset();
   if (!counters) return;
   for (PortReading& reading : counters->ports) reading.counters.keep_only(parts.counters);

@@ -2,6 +2,7 @@
 
 #include "model/counters.h"
 #include "model/forwarding.h"
+#include "model/hardware.h"
 #include "model/managers.h"
 #include "model/partitions.h"
 
@@ -37,6 +38,7 @@ struct Parts {
   bool managers = false;  // and the names that the master has for silent nodes
   bool partitions = false;
   TableParts tables;
+  HardwareParts hardware;  // by vendor MADs, which are sent only on request; so all() leaves it out
 
   static constexpr Parts all() {
     return {CounterSet::from_to(Counter{}, Counter{counter_count - 1}), true, true, TableParts::all()};
@@ -53,6 +55,7 @@ struct Snapshot {
   std::optional<Managers> managers;
   std::optional<Partitions> partitions;
   std::optional<Tables> tables;
+  std::optional<Hardware> hardware;
 
   [[nodiscard]] const Graph& graph() const { return topology.graph; }
   // Of every part, the topology's first.
