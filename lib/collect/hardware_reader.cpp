@@ -12,6 +12,12 @@ constexpr uint32_t nvidia_vendor_id = 0x02c9;
 // A part of its switch that has no hardware of its own, and refuses the class.
 constexpr uint16_t aggregation_node_id = 0xcf09;
 
+// Where NodeInfo names no vendor, the GUID does: it begins with the same number.
+bool is_from_nvidia(const Node& node) {
+  const uint32_t vendor = node.info.get(NodeInfo::vendor_id);
+  return (vendor != 0 ? vendor : raw(node.guid()) >> 40) == nvidia_vendor_id;
+}
+
 class HardwareReader final : public Task {
  public:
   HardwareReader(Engine& engine, const Graph& graph, HardwareOptions options, std::function<void(Hardware)> done)
@@ -44,9 +50,10 @@ class HardwareReader final : public Task {
 
   void ask(NodeIndex index) {
     const Node& node = graph_.node(index);
-    const auto own_ports = std::ranges::equal_range(ports_, index, {}, &PortRef::node);
+    const std::span own_ports(std::ranges::lower_bound(ports_, index, {}, &PortRef::node),
+ std::ranges::upper_bound(ports_, index, {}, &PortRef::node));
     if ((options_.only && own_ports.empty()) || node.info.get(NodeInfo::device_id) == aggregation_node_id) return;
-    if (node.info.get(NodeInfo::vendor_id) != nvidia_vendor_id) {
+    if (!is_from_nvidia(node)) {
       hardware_.nodes.push_back({.node = index, .unsupported = "it is not NVIDIA's"});
       return;
     }

@@ -3,6 +3,7 @@
 #include "sim/fabric.h"
 #include "sim/performance_agent.h"
 #include "sim/subnet_administrator.h"
+#include "sim/vendor_agent.h"
 
 namespace ibx::sim {
 
@@ -18,6 +19,7 @@ Mad response_to(const Mad& request, uint16_t status) {
 void install_standard_agents(Fabric& fabric) {
   fabric.install(MadClass::performance, std::make_unique<PerformanceAgent>(fabric));
   fabric.install(MadClass::sa, std::make_unique<SubnetAdministrator>(fabric));
+  fabric.install(MadClass::nvidia, std::make_unique<VendorAgent>(fabric));
 }
 
 }  // namespace ibx::sim

@@ -2,6 +2,7 @@
 
 #include "sim/builder.h"
 #include "sim/demo_traffic.h"
+#include "sim/vendor_agent.h"
 
 namespace ibx::sim {
 namespace {
@@ -32,6 +33,17 @@ void degrade(Graph& graph, PortRef end, LinkRate rate) {
   }
 }
 
+// One lane has lost most of its light. No classic counter shows it.
+void fade(VendorAgent::PortState& port) {
+  port.rx_dbm[2] = -8.6;
+  port.raw_ber = 4e-5;
+  port.effective_ber = 2e-9;
+  port.symbol_ber = 3e-11;
+  port.down_reason = 2;
+  port.advice_code = 15;
+  port.advice = "The signal is poor";
+}
+
 }  // namespace
 
 Graph demo_graph() {
@@ -60,6 +72,7 @@ std::unique_ptr<Fabric> demo_fabric(EventLoop& loop) {
   auto fabric = std::make_unique<Fabric>(loop, demo_graph());
   fabric->hold_in_init({fabric->find("leaf4").value(), 10});  // to spine1
   fabric->silence(fabric->find("gpu14").value());
+  fade(fabric->agent<VendorAgent>()->edit({fabric->find("leaf2").value(), 9}));  // to spine1
   add_demo_traffic(*fabric);
   return fabric;
 }

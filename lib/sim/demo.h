@@ -8,7 +8,7 @@ namespace ibx::sim {
 // One link is narrow and one is slow.
 Graph demo_graph();
 
-// That graph at work, with a link stuck in Init and a silent host.
+// That graph at work, with a link stuck in Init, a silent host and a fading optical cable.
 std::unique_ptr<Fabric> demo_fabric(EventLoop& loop);
 
 }  // namespace ibx::sim

@@ -1,0 +1,23 @@
+// What the applets that read cables and sensors share.
+#pragma once
+
+#include "applets/common/fabric_source.h"
+#include "model/hardware_limits.h"
+
+namespace ibx::applets {
+
+inline constexpr int exit_hardware_unread = 1, exit_hardware_incomplete = 3;
+
+// --cable-limit, or with another name.
+void declare_limits(CommandLine& line, std::string_view name, HardwareLimits& limits);
+
+// A snapshot of each fabric with these parts; a file that lacks them is an error.
+Result<std::vector<Snapshot>> take_with_hardware(FabricSource& source, const Context& context, const HardwareParts& parts);
+
+// On stderr: a line for each node that does not support what was asked.
+void report_unsupported(FabricSource& source, const Context& context, std::span<const Snapshot> snapshots);
+
+// The exit status of a report that is about nothing else.
+int hardware_exit_status(std::span<const Snapshot> snapshots, bool has_any_result);
+
+}  // namespace ibx::applets

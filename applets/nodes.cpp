@@ -1,0 +1,56 @@
+#include <algorithm>
+
+#include "applets/common/hardware_options.h"
+#include "base/text.h"
+#include "report/cable_report.h"
+#include "report/failures.h"
+#include "report/node_report.h"
+
+namespace ibx::applets::nodes {
+namespace {
+
+class NodesCommand final : public Command {
+ public:
+  void declare(CommandLine& line) override {
+    declare_limits(line, "--limit", limits_);
+    source_.declare_vs_keys(line);
+    source_.declare(line);
+    line.example("", "List every node's firmware, and each switch's temperature, fans and power supplies");
+    line.example("--from tonight.ibx --json", "Report on what 'ibx snapshot --cables' saved");
+    line.notes("It only reads, with NVIDIA's vendor class. It has run only against imitations of NVIDIA's firmware.");
+    line.notes("Exit status: 0 read, 1 nothing was read, 2 usage, 3 something could not be read.");
+  }
+
+  Result<int> run(Context& context) override {
+    const auto fabrics = IBX_TRY(take_with_hardware(source_, context, {.sensors = true}));
+    const NodeNameMap& names = source_.names(context);
+    source_.print(
+        context, fabrics,
+        [&](size_t i) {
+          if (fabrics.size() > 1) context.out.print("{}:\n", without_controls(fabrics[i].via));
+          NodeReport(fabrics[i], limits_, names).write_text(context.out);
+        },
+        [&](JsonWriter& json, size_t i) {
+          NodeReport(fabrics[i], limits_, names).write_json(json);
+          write_json_unsupported(json, fabrics[i], names);
+          write_json_failures(json, fabrics[i], names);
+        });
+    report_unsupported(source_, context, fabrics);
+    source_.report_failures(context, fabrics);
+    return hardware_exit_status(
+        fabrics, std::ranges::any_of(fabrics, [](const Snapshot& each) { return !all_node_facts(each).empty(); }));
+  }
+
+  [[nodiscard]] std::optional<int> status_after_missed_port() const override { return exit_hardware_incomplete; }
+
+ private:
+  HardwareLimits limits_;
+  FabricSource source_;
+};
+
+}  // namespace
+
+extern const Applet applet{"nodes", "", "List the firmware of NVIDIA's nodes, and the sensors of their switches",
+                           exit_hardware_unread, make_command<NodesCommand>};
+
+}  // namespace ibx::applets::nodes

@@ -1,0 +1,171 @@
+#include "report/cable_report.h"
+
+#include <algorithm>
+#include <map>
+
+#include "base/text.h"
+#include "model/tiers.h"
+#include "report/table.h"
+
+namespace ibx {
+namespace {
+
+constexpr size_t most_unsupported_lines = 8;
+
+std::string or_dash(std::string text) { return text.empty() ? "-" : std::move(text); }
+
+// "58/80": a value, and the limit on the side where trouble usually lies.
+std::string against_limit(const Gauge& gauge, bool lowest, int decimals) {
+  const std::optional<double> value = lowest ? gauge.lowest() : gauge.highest();
+  if (!value) return "-";
+  const std::string text = fmt::format("{:.{}f}", *value, decimals);
+  if (!gauge.limits) return text;
+  return fmt::format("{}/{:.{}f}", text, lowest ? gauge.limits->low : gauge.limits->high, decimals);
+}
+
+// The module of the worse end, with the higher temperature and the weaker light of both.
+Module module_of_cable(const Cable& cable) {
+  std::optional<Module> shown;
+  for (const JudgedPort& end : cable.ends) {
+    if (!end.module) continue;
+    if (!shown) shown = end.module;
+    if (end.module->celsius.highest() > shown->celsius.highest()) shown->celsius = end.module->celsius;
+    const std::optional<double> light = end.module->rx_dbm.lowest();
+    if (light && (shown->rx_dbm.values.empty() || light < shown->rx_dbm.lowest())) shown->rx_dbm = end.module->rx_dbm;
+  }
+  return shown.value_or(Module());
+}
+
+}  // namespace
+
+CableReport::CableReport(const Snapshot& snapshot, const Snapshot* earlier, const HardwareLimits& limits,
+                         const NodeNameMap& names)
+    : snapshot_(snapshot), names_(names), shows_recent_(earlier != nullptr) {
+  if (!snapshot.hardware) return;
+  const Graph& graph = snapshot.graph();
+  const std::vector<unsigned> tiers = find_tiers(graph);
+  const auto rank = [&](PortRef end) {
+    return std::tuple(!graph.node(end.node).is_switch(), tiers[end.node], graph.node(end.node).guid(), end.port);
+  };
+  std::map<PortRef, size_t> places;
+  for (const PortHardware& read : snapshot.hardware->ports) {
+    Cable cable{read.port, graph.port(read.port).peer};
+    if (cable.far && rank(*cable.far) < rank(cable.near)) std::swap(cable.near, *cable.far);
+    const auto [place, is_new] = places.try_emplace(cable.near, cables_.size());
+    if (is_new) cables_.push_back(cable);
+    JudgedPort end{facts_of(snapshot, read.port, earlier).value_or(PortFacts())};
+    end.troubles = troubles_of(end, limits);
+    cables_[place->second].ends.push_back(std::move(end));
+  }
+  put_worst_first();
+}
+
+void CableReport::put_worst_first() {
+  const auto badness = [this](const JudgedPort& end) {
+    const ErrorRates rates = rates_of(end);
+    const int trouble = end.troubles.empty() ? 0 : 256 - raw(end.troubles.front().kind);
+    return std::tuple(trouble, rates.symbol.value_or(0), rates.effective.value_or(0), rates.raw.value_or(0));
+  };
+  struct Ranked {
+    std::tuple<int, double, double, double> badness;
+    std::string name;
+    Cable* cable;
+  };
+  std::vector<Ranked> ranked;
+  for (Cable& cable : cables_) {
+    std::ranges::sort(cable.ends, std::greater(),
+                      [&](const JudgedPort& end) { return std::pair(badness(end), end.port == cable.near); });
+    ranked.push_back({badness(cable.ends.front()), to_string(end_at(cable.near)), &cable});
+  }
+  std::ranges::stable_sort(ranked, [](const Ranked& a, const Ranked& b) {
+    return a.badness != b.badness ? a.badness > b.badness : naturally_before(a.name, b.name);
+  });
+  std::vector<Cable> sorted;
+  for (const Ranked& each : ranked) sorted.push_back(std::move(*each.cable));
+  cables_ = std::move(sorted);
+}
+
+void CableReport::keep_only(PortRef port) {
+  const auto is_meant = [port](PortRef end) { return end.node == port.node && (port.port == 0 || end == port); };
+  std::erase_if(cables_,
+                [&](const Cable& cable) { return !is_meant(cable.near) && !(cable.far && is_meant(*cable.far)); });
+}
+
+ErrorRates CableReport::rates_of(const PortFacts& port) const {
+  return (shows_recent_ ? port.recent : port.since_clear).value_or(ErrorRates());
+}
+
+LinkEnd CableReport::end_at(std::optional<PortRef> port) const {
+  return port ? LinkEnd::at(snapshot_.graph(), *port, names_) : LinkEnd();
+}
+
+const PortDetails* CableReport::details_of(PortRef port) const {
+  if (!snapshot_.hardware) return nullptr;
+  const auto found = std::ranges::find(snapshot_.hardware->details, port, &PortDetails::port);
+  return found == snapshot_.hardware->details.end() ? nullptr : &*found;
+}
+
+void CableReport::write_table(Output& out) const {
+  constexpr Align right = Align::right;
+  TextTable table(out, {{"PORT"}, {"PEER"}, {"RAW", right}, {"EFFECTIVE", right}, {"SYMBOL", right}, {"LAST DOWN"},
+                        {"VENDOR"}, {"PART"}, {"SERIAL"}, {"M", right}, {"C/MAX", right}, {"RX DBM/MIN", right},
+                        {"NOTE"}});
+  size_t troubled = 0;
+  for (const Cable& cable : cables_) {
+    const ErrorRates a = rates_of(cable.ends.front()), b = rates_of(cable.ends.back());
+    const Module module = module_of_cable(cable);
+    std::vector<std::string> notes;
+    for (const JudgedPort& end : cable.ends) {
+      if (end.troubles.empty()) continue;
+      std::vector<std::string> texts;
+      for (const Trouble& trouble : end.troubles) texts.push_back(trouble.text);
+      notes.push_back(fmt::format("at {}: {}", to_string(end_at(end.port).node()), join(texts, "; ")));
+    }
+    const Style style = notes.empty() ? Style::plain : Style::bad;
+    troubled += notes.empty() ? 0 : 1;
+    if (cable.ends.size() == 1) notes.push_back("read only at " + to_string(end_at(cable.ends[0].port).node()));
+    const auto went_down = std::ranges::find_if(cable.ends, [](const auto& end) { return !end.last_down.empty(); });
+    table.add({{to_string(end_at(cable.near)), style}, {to_string(end_at(cable.far)), style},
+               {rate_text(std::max(a.raw, b.raw))}, {rate_text(std::max(a.effective, b.effective))},
+               {rate_text(std::max(a.symbol, b.symbol))}, {went_down == cable.ends.end() ? "-" : went_down->last_down},
+               {or_dash(module.vendor)}, {or_dash(module.part)}, {or_dash(module.serial)},
+               {module.metres ? fmt::format("{:g}", *module.metres) : "-"}, {against_limit(module.celsius, false, 0)},
+               {against_limit(module.rx_dbm, true, 1)}, {join(notes, "; "), style}});
+  }
+  if (!cables_.empty()) table.print();
+  out.print("{}: {} read, {} outside a limit; rates are {}\n", without_controls(snapshot_.via),
+            count_of(cables_.size(), "cable"), troubled,
+            shows_recent_ ? "of the interval" : "since the counters were last cleared");
+}
+
+std::string summary_of(const PortFacts& port) {
+  const ErrorRates rates = port.since_clear.value_or(ErrorRates());
+  std::string text = fmt::format("raw {}, effective {}, symbol {}", rate_text(rates.raw), rate_text(rates.effective),
+                                 rate_text(rates.symbol));
+  if (!port.module) return text;
+  const Module& module = *port.module;
+  text += fmt::format("; {} {} {}", module.vendor, module.part, module.serial);
+  if (const auto celsius = module.celsius.highest()) text += fmt::format(", {:.0f} C", *celsius);
+  if (const auto light = module.rx_dbm.lowest()) text += fmt::format(", {:.1f} dBm", *light);
+  return text;
+}
+
+std::vector<std::string> describe_unsupported(const Snapshot& snapshot, const NodeNameMap& names) {
+  std::vector<std::string> lines;
+  if (!snapshot.hardware) return lines;
+  std::map<std::string_view, std::vector<std::string>> by_reason;
+  for (const NodeHardware& node : snapshot.hardware->nodes) {
+    if (node.unsupported.empty()) continue;
+    by_reason[node.unsupported].push_back(to_string(LinkEnd::at(snapshot.graph(), {node.node, 0}, names)));
+  }
+  for (auto& [reason, nodes] : by_reason) {
+    std::ranges::sort(nodes, naturally_before);
+    if (nodes.size() > most_unsupported_lines) {
+      nodes = {fmt::format("{} and {} more nodes alike", nodes.front(), nodes.size() - 1)};
+    }
+    for (const std::string& node : nodes) lines.push_back(fmt::format("{}: not supported: {}", node, reason));
+  }
+  return lines;
+}
+
+}  // namespace ibx

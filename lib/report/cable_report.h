@@ -1,0 +1,64 @@
+// The reports of `ibx cables`.
+#pragma once
+
+#include "model/hardware_limits.h"
+#include "report/link_end.h"
+
+namespace ibx {
+
+struct JudgedPort : PortFacts {
+  std::vector<Trouble> troubles;
+};
+
+// A cable of which at least one end was read.
+struct Cable {
+  PortRef near;  // the switch's end, on a link to a host
+  std::optional<PortRef> far;
+  std::vector<JudgedPort> ends;  // the worse first
+};
+
+class CableReport {
+ public:
+  // With `earlier`, the rates that it shows are those since then.
+  CableReport(const Snapshot& snapshot, const Snapshot* earlier, const HardwareLimits& limits, const NodeNameMap& names);
+
+  // Leaves the cable at this port or, for port 0, those of the node.
+  void keep_only(PortRef port);
+  [[nodiscard]] std::span<const Cable> cables() const { return cables_; }  // worst first
+
+  void write_table(Output& out) const;
+  // All that is known of each end.
+  void write_details(Output& out) const;
+  // The member "ports".
+  void write_json(JsonWriter& json) const;
+  static void write_csv_titles(Output& out);
+  void write_csv_rows(Output& out) const;
+
+ private:
+  [[nodiscard]] ErrorRates rates_of(const PortFacts& port) const;
+  [[nodiscard]] LinkEnd end_at(std::optional<PortRef> port) const;
+  [[nodiscard]] const PortDetails* details_of(PortRef port) const;
+  void put_worst_first();
+  void write_end_details(Output& out, const JudgedPort& port) const;
+  void write_port(JsonWriter& json, const JudgedPort& port) const;
+
+  const Snapshot& snapshot_;
+  const NodeNameMap& names_;
+  bool shows_recent_;
+  std::vector<Cable> cables_;
+};
+
+// One port on one line: "raw 3e-09, effective 0, symbol 0; NVIDIA MMA4Z00-NS MT2300, 58 C, -1.0 dBm".
+std::string summary_of(const PortFacts& port);
+// Its rates since the last clear, its module and its troubles, as members of an open object.
+void write_members(JsonWriter& json, const PortFacts& port, const ErrorRates& rates, std::span<const Trouble> troubles);
+
+// A member that is null where the device left its text empty.
+void write_text_or_null(JsonWriter& json, std::string_view name, std::string_view text);
+
+// A line for each node that does not give all that was asked; many with one reason share a line.
+std::vector<std::string> describe_unsupported(const Snapshot& snapshot, const NodeNameMap& names);
+// The member "not_supported".
+void write_json_unsupported(JsonWriter& json, const Snapshot& snapshot, const NodeNameMap& names);
+
+}  // namespace ibx
