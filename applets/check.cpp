@@ -1,4 +1,5 @@
 #include "applets/common/only_option.h"
+#include "applets/common/hardware_options.h"
 #include "applets/common/verdict_options.h"
 #include "base/text.h"
 #include "check/diagnosis.h"
@@ -28,6 +29,9 @@ class CheckCommand final : public Command {
                    thresholds_);
     only_.declare(line, "Report on");
     line.flag("--only-planned", "Report on only the cables and nodes that the baseline names", only_planned_);
+    line.flag("--cables", "Also judge error rates, modules, fans and firmware, with NVIDIA's vendor class", cables_);
+    declare_limits(line, "--cable-limit", hardware_limits_);
+    source_.declare_vs_keys(line);
     reporting_.declare(line);
     source_.declare(line);
     line.example("", "Say what is wrong with the fabric on the first active port");
@@ -47,7 +51,8 @@ class CheckCommand final : public Command {
     std::vector<Snapshot> earlier;
     if (interval_) {
       IBX_TRY(source_.require_live("--interval"));
-      earlier = IBX_TRY(source_.take(context, {criteria_.parts().counters}));
+      earlier = IBX_TRY(
+          source_.take(context, {.counters = criteria_.parts().counters, .hardware = {.error_rates = cables_}}));
       context.loop.run_for(*interval_);
     }
     const std::vector<Snapshot> snapshots = IBX_TRY(source_.take(context, criteria_.parts()));
@@ -63,6 +68,8 @@ class CheckCommand final : public Command {
 
  private:
   Result<> load_criteria(const Context& context) {
+    if (!cables_ && hardware_limits_ != HardwareLimits()) return usage_error("--cable-limit needs --cables");
+    if (cables_) criteria_.hardware_limits = hardware_limits_;
     criteria_.thresholds = IBX_TRY(ibx::check::Thresholds::load(thresholds_));
     for (const std::string& warning : criteria_.thresholds.warnings()) context.report(warning);
     if (!baseline_.empty()) {
@@ -94,6 +101,8 @@ class CheckCommand final : public Command {
   bool only_planned_ = false;
   std::string baseline_, thresholds_;
   std::optional<Duration> interval_;
+  bool cables_ = false;
+  HardwareLimits hardware_limits_;
   VerdictOptions reporting_;
   FabricSource source_;
 };

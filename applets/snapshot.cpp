@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "applets/common/fabric_source.h"
+#include "applets/common/hardware_options.h"
 #include "base/text.h"
 #include "formats/snapshot_file.h"
 #include "report/link_end.h"
@@ -24,6 +24,14 @@ std::vector<std::string> describe_unread_managers(const Snapshot& fabric, const 
   return messages;
 }
 
+std::string hardware_summary_of(std::span<const Snapshot> fabrics) {
+  std::optional<size_t> ports;
+  for (const Snapshot& fabric : fabrics) {
+    if (fabric.hardware) ports = ports.value_or(0) + fabric.hardware->ports.size();
+  }
+  return ports ? ", error rates and modules of " + count_of(*ports, "port") : "";
+}
+
 std::string summary_of(std::span<const Snapshot> fabrics) {
   size_t nodes = 0, cables = 0, readings = 0, managers = 0, tables = 0;
   for (const Snapshot& fabric : fabrics) {
@@ -41,6 +49,8 @@ std::string summary_of(std::span<const Snapshot> fabrics) {
 class SnapshotCommand final : public Command {
  public:
   void declare(CommandLine& line) override {
+    line.flag("--cables", "Also save error rates, modules, firmware and sensors, with NVIDIA's vendor class", cables_);
+    source_.declare_vs_keys(line);
     source_.declare(line, {.json = false});
     line.operands("FILE", "Where to save it; - is standard output", files_, 1, 1);
     line.example("tonight.ibx", "Save the fabric on the first active port");
@@ -57,7 +67,8 @@ class SnapshotCommand final : public Command {
     const std::vector<Snapshot> fabrics = IBX_TRY(take(context));
     const size_t failures = report_failures(context, fabrics);
     IBX_TRY(save(context, fabrics, path));
-    context.report(fmt::format("saved {}: {}{}", path == "-" ? "to standard output" : path, summary_of(fabrics),
+    context.report(fmt::format("saved {}: {}{}", path == "-" ? "to standard output" : path,
+                               summary_of(fabrics) + hardware_summary_of(fabrics),
                                failures == 0 ? "" : "; incomplete, with " + count_of(failures, "failure")));
     return failures == 0 ? exit_success : exit_written_incomplete;
   }
@@ -66,7 +77,9 @@ class SnapshotCommand final : public Command {
 
  private:
   Result<std::vector<Snapshot>> take(const Context& context) {
-    std::vector<Snapshot> fabrics = IBX_TRY(source_.take(context, Parts::all()));
+    Parts parts = Parts::all();
+    if (cables_ || !source_.is_live()) parts.hardware = HardwareParts::all();
+    std::vector<Snapshot> fabrics = IBX_TRY(source_.take(context, parts));
     if (source_.is_live()) {
       // What was read before a port went is an arbitrary part, which must not pass for the fabric.
       for (const Connection& connection : IBX_TRY(source_.connections(context))) {
@@ -77,6 +90,7 @@ class SnapshotCommand final : public Command {
   }
 
   size_t report_failures(const Context& context, std::span<const Snapshot> fabrics) {
+    report_unsupported(source_, context, fabrics);
     source_.report_failures(context, fabrics);
     size_t count = 0;
     for (const Snapshot& fabric : fabrics) {
@@ -107,6 +121,7 @@ class SnapshotCommand final : public Command {
   }
 
   std::vector<std::string> files_;
+  bool cables_ = false;
   FabricSource source_;
 };
 

@@ -6,6 +6,7 @@
 #include "check/thresholds.h"
 #include "config/node_name_map.h"
 #include "model/baseline.h"
+#include "model/hardware_limits.h"
 #include "model/snapshot.h"
 
 namespace ibx::check {
@@ -16,12 +17,14 @@ struct Criteria {
   std::optional<RateFloor> expected_rate;  // takes the place of comparing links with their like
   std::optional<Baseline> baseline;
   NodeNameMap names;
+  std::optional<HardwareLimits> hardware_limits;  // none: cables and sensors are not judged
 
   // What a snapshot must have.
   [[nodiscard]] Parts parts() const {
     Parts wanted{.counters = thresholds.watched() | CounterSet{Counter::link_downed}, .managers = true};
     const auto has_partitions = [](const Snapshot& then) { return then.partitions.has_value(); };
     wanted.partitions = baseline && std::ranges::any_of(baseline->snapshots, has_partitions);
+    if (hardware_limits) wanted.hardware = HardwareParts::all();
     return wanted;
   }
 };

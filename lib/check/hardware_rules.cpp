@@ -1,8 +1,8 @@
-// Cables and switches, by NVIDIA's registers.
+#include "check/hardware_rules.h"
+
 #include <algorithm>
 
 #include "base/text.h"
-#include "check/fabric_check.h"
 #include "report/cable_report.h"
 #include "report/failures.h"
 
@@ -25,7 +25,8 @@ void report_cable(FabricCheck& check, const Cable& cable) {
                                                                 : Kind::marginal_link;
   const bool is_optical = worse.module && !worse.module->rx_dbm.values.empty();
   const std::string_view remedy = worst.is_of_heat ? "see that air flows round the module"
-                                  : kind == Kind::marginal_link ? "no data is lost yet, but reseat the cable when you can"
+                                  : kind == Kind::marginal_link
+                                      ? "no data is lost yet, but reseat the cable when you can"
                                   : is_optical ? "clean and reseat the cable, and replace it if that does not help"
                                                : "reseat the cable, and replace it if that does not help";
   const auto at = [&check](const JudgedPort& end, const Trouble& trouble) {
@@ -37,7 +38,8 @@ void report_cable(FabricCheck& check, const Cable& cable) {
     for (const Trouble& trouble : end.troubles) {
       if (&trouble == &worst) continue;
       finding.details.push_back(at(end, trouble));
-      if (trouble.kind == Trouble::Kind::module_alarm && kind != Kind::module_alarm) finding.also = {Kind::module_alarm};
+      if (trouble.kind == Trouble::Kind::module_alarm && kind != Kind::module_alarm)
+        finding.also = {Kind::module_alarm};
     }
   }
   if (worse.module) finding.details.push_back("the module is " + module_label(*worse.module));
@@ -57,7 +59,8 @@ void check_switch(FabricCheck& check, const NodeFacts& node, const HardwareLimit
       report_node(check, Kind::hot_switch, node.node, trouble.text, "look at its fans and at the air that it draws");
     }
   }
-  if (!fans.empty()) report_node(check, Kind::failed_fan, node.node, join(fans, "; "), "reseat or replace the fan's unit");
+  if (!fans.empty())
+    report_node(check, Kind::failed_fan, node.node, join(fans, "; "), "reseat or replace the fan's unit");
 }
 
 void check_firmware(FabricCheck& check, std::span<const NodeFacts> nodes) {
@@ -74,8 +77,9 @@ void check_firmware(FabricCheck& check, std::span<const NodeFacts> nodes) {
       for (const NodeIndex node : version.nodes) names.push_back(to_string(ends.emplace_back(check.node_at(node))));
       details.push_back(fmt::format("{}: {}", version.firmware, some_of(std::move(names))));
     }
-    check.report(Kind::mixed_firmware, fmt::format("{} nodes of {} with PSID {}", count, group.model, group.psid), std::move(ends),
-                "their firmware differs: " + some_of(std::move(shares)),
+    check
+        .report(Kind::mixed_firmware, fmt::format("{} nodes of {} with PSID {}", count, group.model, group.psid),
+                std::move(ends), "their firmware differs: " + some_of(std::move(shares)),
                 fmt::format("bring them to one version; {} lists them all", check.commands.ibx("nodes", {})))
         .details = std::move(details);
   }
@@ -88,13 +92,15 @@ void compare_node(FabricCheck& check, const NodeFacts& now, const NodeFacts& bef
                 "if that was meant, save a new baseline");
   }
   // Hosts restart all the time.
-  if (!check.graph.node(now.node).is_switch() || !now.uptime_seconds || !before.uptime_seconds || seconds_between < 0) return;
+  if (!check.graph.node(now.node).is_switch() || !now.uptime_seconds || !before.uptime_seconds || seconds_between < 0)
+    return;
   // Clocks drift, and a reading takes time.
   const double surely_between = 0.99 * seconds_between - 60;
   if (*now.uptime_seconds >= *before.uptime_seconds && *now.uptime_seconds >= surely_between) return;
-  report_node(check, Kind::restarted_switch, now.node,
-              fmt::format("it has restarted since the baseline, and has been up for {}", uptime_text(*now.uptime_seconds)),
-              "if nobody restarted it, look at its power and its log");
+  report_node(
+      check, Kind::restarted_switch, now.node,
+      fmt::format("it has restarted since the baseline, and has been up for {}", uptime_text(*now.uptime_seconds)),
+      "if nobody restarted it, look at its power and its log");
 }
 
 void compare_cable(FabricCheck& check, const Cable& cable, const Snapshot& baseline) {
@@ -113,7 +119,8 @@ void compare_cable(FabricCheck& check, const Cable& cable, const Snapshot& basel
   }
 }
 
-void compare_hardware(FabricCheck& check, const Hardware& now, std::span<const Cable> cables, std::span<const NodeFacts> nodes) {
+void compare_hardware(FabricCheck& check, const Hardware& now, std::span<const Cable> cables,
+                      std::span<const NodeFacts> nodes) {
   const Snapshot* baseline = check.baseline_snapshot;
   if (baseline == nullptr || !baseline->hardware) return;
   for (const Cable& cable : cables) compare_cable(check, cable, *baseline);
@@ -132,7 +139,8 @@ void note_hardware_gaps(FabricCheck& check, const Hardware& hardware, std::span<
   }
   if (!hardware.failures.empty()) {
     const size_t more = hardware.failures.size() - 1;
-    note(fmt::format("all cables and sensors: {}{}", describe(hardware.failures.front(), check.graph, check.criteria.names),
+    note(fmt::format("all cables and sensors: {}{}",
+                     describe(hardware.failures.front(), check.graph, check.criteria.names),
                      more == 0 ? "" : fmt::format("; {} lists {} more", check.commands.ibx("cables", {}), more)));
   }
   std::vector<std::string> unmeasured;
@@ -142,7 +150,8 @@ void note_hardware_gaps(FabricCheck& check, const Hardware& hardware, std::span<
       unmeasured.push_back(to_string(check.node_at(node.node)));
     }
   }
-  if (!unmeasured.empty()) note(fmt::format("the heat of {}: no temperature or no limit was given", some_of(unmeasured)));
+  if (!unmeasured.empty())
+    note(fmt::format("the heat of {}: no temperature or no limit was given", some_of(unmeasured)));
 }
 
 }  // namespace
@@ -152,7 +161,8 @@ void check_hardware(FabricCheck& check) {
   if (!limits) return;
   const std::optional<Hardware>& hardware = check.snapshot.hardware;
   if (!hardware) {
-    check.verdict.unchecked.push_back({"cables", "cables and sensors: the file has none; 'ibx snapshot --cables' saves them"});
+    check.verdict.unchecked.push_back(
+        {"cables", "cables and sensors: the file has none; 'ibx snapshot --cables' saves them"});
     return;
   }
   const CableReport report(check.snapshot, check.circumstances.earlier, *limits, check.criteria.names);

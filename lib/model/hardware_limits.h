@@ -16,6 +16,7 @@ struct HardwareLimits {
 
   // "symbol_ber=1e-13,raw_ber=off"
   Result<> set(std::string_view settings);
+  friend bool operator==(const HardwareLimits&, const HardwareLimits&) = default;
 };
 
 struct Trouble {
