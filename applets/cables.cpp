@@ -42,6 +42,8 @@ class CablesCommand final : public Command {
   void declare(CommandLine& line) override {
     line.seconds("--interval", "Look twice, so far apart, and give the error rates in between", interval_);
     line.flag("--csv", "Print an inventory for a spreadsheet", csv_);
+    line.number("-o,--outstanding", "N", "Ask at most N nodes at once (default: 64)",
+                source_.ports().engine_options().max_gmps, 1);
     declare_limits(line, "--limit", limits_);
     source_.declare_vs_keys(line);
     source_.declare(line);
@@ -117,7 +119,8 @@ class CablesCommand final : public Command {
     }
     named_->port = parse_number<PortNumber>(operands_.back(), 10).value_or(0);
     if (named_->port != 0 && named_->port <= own.port_count()) return places.front();
-    return usage_error("'{}' is not a port of {}, which has 1 to {}", operands_.back(), operands_.front(), own.port_count());
+    return usage_error("'{}' is not a port of {}, which has 1 to {}", operands_.back(), operands_.front(),
+                       own.port_count());
   }
 
   void print(const Context& context, std::span<const Snapshot> fabrics, std::span<const CableReport> reports) {

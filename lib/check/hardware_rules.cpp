@@ -17,7 +17,7 @@ std::string module_label(const Module& module) {
   return without_controls(fmt::format("{} {}, serial {}", module.vendor, module.part, module.serial));
 }
 
-void report_cable(FabricCheck& check, const Cable& cable) {
+void report_cable(FabricCheck& check, const JudgedCable& cable) {
   const JudgedPort& worse = cable.ends.front();
   const Trouble& worst = worse.troubles.front();
   const Kind kind = worst.kind == Trouble::Kind::data_errors    ? Kind::high_error_rate
@@ -103,7 +103,7 @@ void compare_node(FabricCheck& check, const NodeFacts& now, const NodeFacts& bef
       "if nobody restarted it, look at its power and its log");
 }
 
-void compare_cable(FabricCheck& check, const Cable& cable, const Snapshot& baseline) {
+void compare_cable(FabricCheck& check, const JudgedCable& cable, const Snapshot& baseline) {
   for (const JudgedPort& end : cable.ends) {
     const auto node = baseline.graph().find(check.graph.node(end.port.node).guid());
     const auto before = node ? facts_of(baseline, {*node, end.port.port}) : std::nullopt;
@@ -119,11 +119,11 @@ void compare_cable(FabricCheck& check, const Cable& cable, const Snapshot& basel
   }
 }
 
-void compare_hardware(FabricCheck& check, const Hardware& now, std::span<const Cable> cables,
+void compare_hardware(FabricCheck& check, const Hardware& now, std::span<const JudgedCable> cables,
                       std::span<const NodeFacts> nodes) {
   const Snapshot* baseline = check.baseline_snapshot;
   if (baseline == nullptr || !baseline->hardware) return;
-  for (const Cable& cable : cables) compare_cable(check, cable, *baseline);
+  for (const JudgedCable& cable : cables) compare_cable(check, cable, *baseline);
   for (const NodeFacts& node : nodes) {
     const auto place = baseline->graph().find(check.graph.node(node.node).guid());
     if (const auto before = place ? node_facts_of(*baseline, *place) : std::nullopt) {
@@ -166,7 +166,7 @@ void check_hardware(FabricCheck& check) {
     return;
   }
   const CableReport report(check.snapshot, check.circumstances.earlier, *limits, check.criteria.names);
-  for (const Cable& cable : report.cables()) {
+  for (const JudgedCable& cable : report.cables()) {
     if (!cable.ends.front().troubles.empty()) report_cable(check, cable);
   }
   const std::vector<NodeFacts> nodes = all_node_facts(check.snapshot);

@@ -132,8 +132,9 @@ void add_optics(Module& module, const ModulePage& page, bool in_microwatts, unsi
   };
   module.rx_dbm = power(ModulePage::rx_power, ModulePage::rx_power_low, ModulePage::rx_power_high);
   module.tx_dbm = power(ModulePage::tx_power, ModulePage::tx_power_low, ModulePage::tx_power_high);
-  module.bias_ma = gauge_of(of_lanes(ModulePage::bias), page.get(ModulePage::bias_low), page.get(ModulePage::bias_high),
-                            false, [&page](uint16_t bias) { return (bias << page.get(ModulePage::bias_doublings)) / 500.0; });
+  module.bias_ma =
+      gauge_of(of_lanes(ModulePage::bias), page.get(ModulePage::bias_low), page.get(ModulePage::bias_high), false,
+               [&page](uint16_t bias) { return (bias << page.get(ModulePage::bias_doublings)) / 500.0; });
   if (const uint16_t wavelength = page.get(ModulePage::wavelength); wavelength != 0) module.nanometres = wavelength;
 }
 
@@ -150,27 +151,57 @@ std::optional<Module> module_in(const ModulePage& page, bool in_microwatts, cons
   }
   module.metres = length_in_metres(page);
   const auto word = [&page](const auto& field) { return static_cast<uint16_t>(page.get(field)); };
-  module.celsius = gauge_of({word(ModulePage::temperature)}, word(ModulePage::temperature_low),
-                            word(ModulePage::temperature_high), false,
-                            [](uint16_t value) { return static_cast<int16_t>(value) / 256.0; });
+  module.celsius =
+      gauge_of({word(ModulePage::temperature)}, word(ModulePage::temperature_low), word(ModulePage::temperature_high),
+               false, [](uint16_t value) { return static_cast<int16_t>(value) / 256.0; });
   module.volts = gauge_of({word(ModulePage::voltage)}, word(ModulePage::voltage_low), word(ModulePage::voltage_high),
                           false, [](uint16_t value) { return value / 10000.0; });
   const bool link_up = graph.node(port.node).is_linked(port.port);
-  const unsigned width = link_up ? graph.rate(port).width : 0;
-  if (is_optical(page)) add_optics(module, page, in_microwatts, width == 0 ? 4 : std::min(width, ModulePage::lanes), link_up);
+  const unsigned width = link_up ? graph.rate(port).lanes : 0;
+  if (is_optical(page))
+    add_optics(module, page, in_microwatts, width == 0 ? 4 : std::min(width, ModulePage::lanes), link_up);
   return module;
 }
 
 std::string down_reason(unsigned code) {
-  static constexpr std::array<std::string_view, 38> reasons{
-      "", "unknown cause", "high error rate", "block lock lost", "alignment lost", "FEC sync lost", "PLL lock lost",
-      "FIFO overflow", "", "too many minor errors", "retransmission timeout", "heartbeat lost", "credit watchdog",
-      "link integrity", "buffer overrun", "out-of-band command", "out-of-band command, at a high error rate",
-      "in-band command", "in-band command, at a high error rate", "", "remote fault", "the peer began training",
-      "management command", "cable unplugged", "cable unreadable", "cable overheated", "too much current",
-      "power budget", "recovery from raw errors", "recovery from effective errors", "recovery from symbol errors",
-      "recovery from the credit watchdog", "the peer went to sleep", "the peer was disabled", "the peer was locked",
-      "the peer overheated", "the peer was forced down", "the peer was reset"};
+  static constexpr std::array<std::string_view, 38> reasons{"",
+                                                            "unknown cause",
+                                                            "high error rate",
+                                                            "block lock lost",
+                                                            "alignment lost",
+                                                            "FEC sync lost",
+                                                            "PLL lock lost",
+                                                            "FIFO overflow",
+                                                            "",
+                                                            "too many minor errors",
+                                                            "retransmission timeout",
+                                                            "heartbeat lost",
+                                                            "credit watchdog",
+                                                            "link integrity",
+                                                            "buffer overrun",
+                                                            "out-of-band command",
+                                                            "out-of-band command, at a high error rate",
+                                                            "in-band command",
+                                                            "in-band command, at a high error rate",
+                                                            "",
+                                                            "remote fault",
+                                                            "the peer began training",
+                                                            "management command",
+                                                            "cable unplugged",
+                                                            "cable unreadable",
+                                                            "cable overheated",
+                                                            "too much current",
+                                                            "power budget",
+                                                            "recovery from raw errors",
+                                                            "recovery from effective errors",
+                                                            "recovery from symbol errors",
+                                                            "recovery from the credit watchdog",
+                                                            "the peer went to sleep",
+                                                            "the peer was disabled",
+                                                            "the peer was locked",
+                                                            "the peer overheated",
+                                                            "the peer was forced down",
+                                                            "the peer was reset"};
   return code < reasons.size() && !reasons.at(code).empty() ? std::string(reasons.at(code))
                                                             : fmt::format("reason {}", code);
 }

@@ -50,14 +50,16 @@ void print_module(Output& out, const Module& module) {
 // Counts fall by orders of magnitude from bin to bin, and what matters is how far the tail reaches.
 void print_histogram(Output& out, std::span<const HistogramBin> bins) {
   constexpr double marks_per_decade = 3;
-  if (!bins.empty()) print_detail(out, "FEC histogram", "codewords by the symbols corrected in each; bars are logarithmic");
+  if (!bins.empty())
+    print_detail(out, "FEC histogram", "codewords by the symbols corrected in each; bars are logarithmic");
   for (const HistogramBin& bin : bins) {
     const std::string errors = bin.fewest_errors == bin.most_errors
                                    ? std::to_string(bin.most_errors)
                                    : fmt::format("{}-{}", bin.fewest_errors, bin.most_errors);
     std::string bar;
     if (bin.codewords != 0) {
-      bar = ' ' + std::string(1 + static_cast<size_t>(marks_per_decade * std::log10(static_cast<double>(bin.codewords))), '#');
+      bar = ' ' + std::string(
+                      1 + static_cast<size_t>(marks_per_decade * std::log10(static_cast<double>(bin.codewords))), '#');
     }
     out.print("  {:>7} {:>20}{}\n", errors, bin.codewords, bar);
   }
@@ -66,7 +68,7 @@ void print_histogram(Output& out, std::span<const HistogramBin> bins) {
 }  // namespace
 
 void CableReport::write_details(Output& out) const {
-  for (const Cable& cable : cables_) {
+  for (const JudgedCable& cable : cables_) {
     const bool is_linked = snapshot_.graph().node(cable.near.node).is_linked(cable.near.port);
     const std::string title = is_linked ? fmt::format("{}, {}", link_text(end_at(cable.near), end_at(cable.far)),
                                                       to_string(snapshot_.graph().rate(cable.near)))

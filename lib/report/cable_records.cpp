@@ -64,8 +64,8 @@ std::string csv_number(std::optional<Number> number) {
   return number ? fmt::format("{}", *number) : "";
 }
 
-constexpr std::array csv_end_titles{"name",   "guid",   "port",    "type",          "vendor",     "part",
-                                    "revision", "serial", "metres",  "celsius",       "lowest_rx_mw", "raw_ber",
+constexpr std::array csv_end_titles{"name",          "guid",       "port",      "type",    "vendor",       "part",
+                                    "revision",      "serial",     "metres",    "celsius", "lowest_rx_mw", "raw_ber",
                                     "effective_ber", "symbol_ber", "last_down", "trouble"};
 
 std::array<std::string, csv_end_titles.size()> csv_cells(const LinkEnd& end, const JudgedPort& port,
@@ -75,11 +75,22 @@ std::array<std::string, csv_end_titles.size()> csv_cells(const LinkEnd& end, con
   const std::optional<double> light = module.rx_dbm.lowest();
   std::vector<std::string> troubles;
   for (const Trouble& trouble : port.troubles) troubles.push_back(trouble.text);
-  return {csv_text(end.name.value_or("")), end.guid ? to_string(*end.guid) : "", csv_number(end.port),
-          csv_text(module.type), csv_text(module.vendor), csv_text(module.part), csv_text(module.revision),
-          csv_text(module.serial), csv_number(module.metres), csv_number(module.celsius.highest()),
-          light ? fmt::format("{:.3f}", std::pow(10, *light / 10)) : "", csv_number(rates.raw),
-          csv_number(rates.effective), csv_number(rates.symbol), csv_text(port.last_down), csv_text(join(troubles, "; "))};
+  return {csv_text(end.name.value_or("")),
+          end.guid ? to_string(*end.guid) : "",
+          csv_number(end.port),
+          csv_text(module.type),
+          csv_text(module.vendor),
+          csv_text(module.part),
+          csv_text(module.revision),
+          csv_text(module.serial),
+          csv_number(module.metres),
+          csv_number(module.celsius.highest()),
+          light ? fmt::format("{:.3f}", std::pow(10, *light / 10)) : "",
+          csv_number(rates.raw),
+          csv_number(rates.effective),
+          csv_number(rates.symbol),
+          csv_text(port.last_down),
+          csv_text(join(troubles, "; "))};
 }
 
 }  // namespace
@@ -88,7 +99,8 @@ void write_text_or_null(JsonWriter& json, std::string_view name, std::string_vie
   json.member(name, text.empty() ? std::nullopt : std::optional(text));
 }
 
-void write_members(JsonWriter& json, const PortFacts& port, const ErrorRates& rates, std::span<const Trouble> troubles) {
+void write_members(JsonWriter& json, const PortFacts& port, const ErrorRates& rates,
+                   std::span<const Trouble> troubles) {
   write_rates(json, rates);
   write_counts(json, port.since_clear);
   write_text_or_null(json, "last_down", port.last_down);
@@ -99,7 +111,7 @@ void write_members(JsonWriter& json, const PortFacts& port, const ErrorRates& ra
 
 void CableReport::write_json(JsonWriter& json) const {
   const auto ports = json.key("ports").array();
-  for (const Cable& cable : cables_) {
+  for (const JudgedCable& cable : cables_) {
     for (const JudgedPort& end : cable.ends) write_port(json, end);
   }
 }
@@ -141,7 +153,7 @@ void CableReport::write_csv_titles(Output& out) {
 
 void CableReport::write_csv_rows(Output& out) const {
   const JudgedPort unread{};
-  for (const Cable& cable : cables_) {
+  for (const JudgedCable& cable : cables_) {
     out.write(csv_text(snapshot_.via));
     for (const std::optional<PortRef> port : {std::optional(cable.near), cable.far}) {
       const auto found = std::ranges::find_if(cable.ends, [port](const JudgedPort& end) { return end.port == port; });

@@ -24,7 +24,7 @@ std::string against_limit(const Gauge& gauge, bool lowest, int decimals) {
 }
 
 // The module of the worse end, with the higher temperature and the weaker light of both.
-Module module_of_cable(const Cable& cable) {
+Module module_of_cable(const JudgedCable& cable) {
   std::optional<Module> shown;
   for (const JudgedPort& end : cable.ends) {
     if (!end.module) continue;
@@ -49,7 +49,7 @@ CableReport::CableReport(const Snapshot& snapshot, const Snapshot* earlier, cons
   };
   std::map<PortRef, size_t> places;
   for (const PortHardware& read : snapshot.hardware->ports) {
-    Cable cable{read.port, graph.port(read.port).peer};
+    JudgedCable cable{read.port, graph.port(read.port).peer};
     if (cable.far && rank(*cable.far) < rank(cable.near)) std::swap(cable.near, *cable.far);
     const auto [place, is_new] = places.try_emplace(cable.near, cables_.size());
     if (is_new) cables_.push_back(cable);
@@ -69,10 +69,10 @@ void CableReport::put_worst_first() {
   struct Ranked {
     std::tuple<int, double, double, double> badness;
     std::string name;
-    Cable* cable;
+    JudgedCable* cable;
   };
   std::vector<Ranked> ranked;
-  for (Cable& cable : cables_) {
+  for (JudgedCable& cable : cables_) {
     std::ranges::sort(cable.ends, std::greater(),
                       [&](const JudgedPort& end) { return std::pair(badness(end), end.port == cable.near); });
     ranked.push_back({badness(cable.ends.front()), to_string(end_at(cable.near)), &cable});
@@ -80,15 +80,15 @@ void CableReport::put_worst_first() {
   std::ranges::stable_sort(ranked, [](const Ranked& a, const Ranked& b) {
     return a.badness != b.badness ? a.badness > b.badness : naturally_before(a.name, b.name);
   });
-  std::vector<Cable> sorted;
+  std::vector<JudgedCable> sorted;
   for (const Ranked& each : ranked) sorted.push_back(std::move(*each.cable));
   cables_ = std::move(sorted);
 }
 
 void CableReport::keep_only(PortRef port) {
   const auto is_meant = [port](PortRef end) { return end.node == port.node && (port.port == 0 || end == port); };
-  std::erase_if(cables_,
-                [&](const Cable& cable) { return !is_meant(cable.near) && !(cable.far && is_meant(*cable.far)); });
+  std::erase_if(
+      cables_, [&](const JudgedCable& cable) { return !is_meant(cable.near) && !(cable.far && is_meant(*cable.far)); });
 }
 
 ErrorRates CableReport::rates_of(const PortFacts& port) const {
@@ -107,11 +107,21 @@ const PortDetails* CableReport::details_of(PortRef port) const {
 
 void CableReport::write_table(Output& out) const {
   constexpr Align right = Align::right;
-  TextTable table(out, {{"PORT"}, {"PEER"}, {"RAW", right}, {"EFFECTIVE", right}, {"SYMBOL", right}, {"LAST DOWN"},
-                        {"VENDOR"}, {"PART"}, {"SERIAL"}, {"M", right}, {"C/MAX", right}, {"RX DBM/MIN", right},
+  TextTable table(out, {{"PORT"},
+                        {"PEER"},
+                        {"RAW", right},
+                        {"EFFECTIVE", right},
+                        {"SYMBOL", right},
+                        {"LAST DOWN"},
+                        {"VENDOR"},
+                        {"PART"},
+                        {"SERIAL"},
+                        {"M", right},
+                        {"C/MAX", right},
+                        {"RX DBM/MIN", right},
                         {"NOTE"}});
   size_t troubled = 0;
-  for (const Cable& cable : cables_) {
+  for (const JudgedCable& cable : cables_) {
     const ErrorRates a = rates_of(cable.ends.front()), b = rates_of(cable.ends.back());
     const Module module = module_of_cable(cable);
     std::vector<std::string> notes;
@@ -125,12 +135,19 @@ void CableReport::write_table(Output& out) const {
     troubled += notes.empty() ? 0 : 1;
     if (cable.ends.size() == 1) notes.push_back("read only at " + to_string(end_at(cable.ends[0].port).node()));
     const auto went_down = std::ranges::find_if(cable.ends, [](const auto& end) { return !end.last_down.empty(); });
-    table.add({{to_string(end_at(cable.near)), style}, {to_string(end_at(cable.far)), style},
-               {rate_text(std::max(a.raw, b.raw))}, {rate_text(std::max(a.effective, b.effective))},
-               {rate_text(std::max(a.symbol, b.symbol))}, {went_down == cable.ends.end() ? "-" : went_down->last_down},
-               {or_dash(module.vendor)}, {or_dash(module.part)}, {or_dash(module.serial)},
-               {module.metres ? fmt::format("{:g}", *module.metres) : "-"}, {against_limit(module.celsius, false, 0)},
-               {against_limit(module.rx_dbm, true, 1)}, {join(notes, "; "), style}});
+    table.add({{to_string(end_at(cable.near)), style},
+               {to_string(end_at(cable.far)), style},
+               {rate_text(std::max(a.raw, b.raw))},
+               {rate_text(std::max(a.effective, b.effective))},
+               {rate_text(std::max(a.symbol, b.symbol))},
+               {went_down == cable.ends.end() ? "-" : went_down->last_down},
+               {or_dash(module.vendor)},
+               {or_dash(module.part)},
+               {or_dash(module.serial)},
+               {module.metres ? fmt::format("{:g}", *module.metres) : "-"},
+               {against_limit(module.celsius, false, 0)},
+               {against_limit(module.rx_dbm, true, 1)},
+               {join(notes, "; "), style}});
   }
   if (!cables_.empty()) table.print();
   out.print("{}: {} read, {} outside a limit; rates are {}\n", without_controls(snapshot_.via),

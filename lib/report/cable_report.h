@@ -11,7 +11,7 @@ struct JudgedPort : PortFacts {
 };
 
 // A cable of which at least one end was read.
-struct Cable {
+struct JudgedCable {
   PortRef near;  // the switch's end, on a link to a host
   std::optional<PortRef> far;
   std::vector<JudgedPort> ends;  // the worse first
@@ -20,11 +20,12 @@ struct Cable {
 class CableReport {
  public:
   // With `earlier`, the rates that it shows are those since then.
-  CableReport(const Snapshot& snapshot, const Snapshot* earlier, const HardwareLimits& limits, const NodeNameMap& names);
+  CableReport(const Snapshot& snapshot, const Snapshot* earlier, const HardwareLimits& limits,
+              const NodeNameMap& names);
 
   // Leaves the cable at this port or, for port 0, those of the node.
   void keep_only(PortRef port);
-  [[nodiscard]] std::span<const Cable> cables() const { return cables_; }  // worst first
+  [[nodiscard]] std::span<const JudgedCable> cables() const { return cables_; }  // worst first
 
   void write_table(Output& out) const;
   // All that is known of each end.
@@ -45,7 +46,7 @@ class CableReport {
   const Snapshot& snapshot_;
   const NodeNameMap& names_;
   bool shows_recent_;
-  std::vector<Cable> cables_;
+  std::vector<JudgedCable> cables_;
 };
 
 // One port on one line: "raw 3e-09, effective 0, symbol 0; NVIDIA MMA4Z00-NS MT2300, 58 C, -1.0 dBm".

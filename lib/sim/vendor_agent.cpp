@@ -41,8 +41,9 @@ ErrorStatistics error_statistics(const VendorPort& state, double seconds, LinkRa
       .set(S::bits, static_cast<uint64_t>(bits))
       .set(S::symbol_errors, static_cast<uint64_t>(bits * state.symbol_ber))
       .set(S::effective_errors, static_cast<uint64_t>(bits * state.effective_ber));
-  const unsigned lanes = std::min<unsigned>(rate.width, ModulePage::lanes);
-  for (unsigned lane = 0; lane < lanes; ++lane) set_element(counts, S::lane_errors, lane, 64, bits * state.raw_ber / lanes);
+  const unsigned lanes = std::min<unsigned>(rate.lanes, ModulePage::lanes);
+  for (unsigned lane = 0; lane < lanes; ++lane)
+    set_element(counts, S::lane_errors, lane, 64, bits * state.raw_ber / lanes);
   const auto set_rate = [&counts](const auto& coefficient, const auto& magnitude, double value) {
     counts.set(coefficient, encoded_rate(value).first).set(magnitude, encoded_rate(value).second);
   };
@@ -67,7 +68,8 @@ FecHistogram fec_histogram(const VendorPort& state, double bits) {
 
 HistogramBins histogram_bins() {
   HistogramBins bins;
-  for (unsigned bin = 0; bin < FecHistogram::most_bins; ++bin) set_element(bins, HistogramBins::ranges, bin, 32, bin * 0x10001);
+  for (unsigned bin = 0; bin < FecHistogram::most_bins; ++bin)
+    set_element(bins, HistogramBins::ranges, bin, 32, bin * 0x10001);
   return bins.set(HistogramBins::count, FecHistogram::most_bins);
 }
 
@@ -152,7 +154,8 @@ PortNumber VendorAgent::infiniband_port(NodeIndex node, unsigned local_port) con
   return exists ? static_cast<PortNumber>(own.port_count() + 1 - local_port / 2) : 0;
 }
 
-Result<VendorAgent::Register, uint16_t> VendorAgent::read_port(NodeIndex node, uint32_t id, const PortIndex& index) const {
+Result<VendorAgent::Register, uint16_t> VendorAgent::read_port(NodeIndex node, uint32_t id,
+                                                               const PortIndex& index) const {
   const NodeState own = state_of(node);
   const uint8_t number = index.get(PortIndex::local_port);
   const bool by_infiniband_number = index.get(PortIndex::numbering) == 1;
@@ -175,11 +178,13 @@ Result<VendorAgent::Register, uint16_t> VendorAgent::read_port(NodeIndex node, u
     case OperationPage::page:
       return as_register(OperationPage().set(OperationPage::fec, 12));
     case AdvicePage::page:
-      return as_register(AdvicePage().set(AdvicePage::code, state.advice_code).set_bytes(AdvicePage::message, bytes_of(state.advice)));
+      return as_register(
+          AdvicePage().set(AdvicePage::code, state.advice_code).set_bytes(AdvicePage::message, bytes_of(state.advice)));
     case LinkDownPage::page:
       return as_register(LinkDownPage().set(LinkDownPage::local_reason, state.down_reason));
     case ModulePage::page:
-      if (!fabric_.graph().port(port).peer) return as_register(ModulePage().set(ModulePage::type, ModulePage::Type::unplugged));
+      if (!fabric_.graph().port(port).peer)
+        return as_register(ModulePage().set(ModulePage::type, ModulePage::Type::unplugged));
       return as_register(module_page(state, own.gives_microwatts && index.get(PortIndex::power_unit) == 1));
     default:
       return tl::unexpected(mad_status::bad_value);
@@ -199,11 +204,14 @@ Result<VendorAgent::Register, uint16_t> VendorAgent::read_node(NodeIndex node, u
   }
   switch (own.is_switch() ? id : 0) {
     case SystemInfo::id:
-      return as_register(SystemInfo()
-                             .set_bytes(SystemInfo::serial, bytes_of(fmt::format("SIM{:08X}", raw(own.guid()) & 0xffffffff)))
-                             .set_bytes(SystemInfo::part, bytes_of("SIM-SWITCH")));
+      return as_register(
+          SystemInfo()
+              .set_bytes(SystemInfo::serial, bytes_of(fmt::format("SIM{:08X}", raw(own.guid()) & 0xffffffff)))
+              .set_bytes(SystemInfo::part, bytes_of("SIM-SWITCH")));
     case Temperature::id:
-      return as_register(Temperature().set(Temperature::now, static_cast<int16_t>(8 * state.celsius)).set(Temperature::warning_level, 8 * 105));
+      return as_register(Temperature()
+                             .set(Temperature::now, static_cast<int16_t>(8 * state.celsius))
+                             .set(Temperature::warning_level, 8 * 105));
     case FanControl::id:
       return as_register(FanControl().set(FanControl::tachometers, fans));
     case FanAlarms::id:

@@ -16,7 +16,13 @@ constexpr size_t mad_header_size = 24;
 constexpr size_t rmpp_header_end = 36;
 constexpr uint16_t permissive_lid = 0xffff;
 
-enum Class : uint8_t { routed_smp = 0x01, administration = 0x03, performance = 0x04, directed_smp = 0x81 };
+enum Class : uint8_t {
+  routed_smp = 0x01,
+  administration = 0x03,
+  performance = 0x04,
+  nvidia = 0x0a,
+  directed_smp = 0x81
+};
 enum Method : uint8_t { get = 0x01, trap = 0x05, trap_repress = 0x07, response_bit = 0x80 };
 enum Attribute : uint16_t { class_port_info = 0x01, node_description = 0x10, node_info = 0x11, port_info = 0x15 };
 
@@ -50,6 +56,7 @@ constexpr uint32_t both_lids_permissive = 0xffffffff;
 inline bool is_directed(const Mad& mad) { return mad[at::mgmt_class] == directed_smp; }
 inline bool is_smp(const Mad& mad) { return mad[at::mgmt_class] == routed_smp || is_directed(mad); }
 inline bool is_performance(const Mad& mad) { return mad[at::mgmt_class] == performance; }
+inline bool is_nvidia(const Mad& mad) { return mad[at::mgmt_class] == nvidia; }
 inline bool is_response(const Mad& mad) {
   return (mad[at::method] & response_bit) != 0 || mad[at::method] == trap_repress;
 }

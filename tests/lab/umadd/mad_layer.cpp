@@ -18,8 +18,10 @@ bool has_bad_route(const Port& port, const Header& header, const Mad& mad) {
 bool is_well_addressed(const Port& port, const Header& header, const Mad& mad) {
   if (be32toh(header.qpn) != queue_pair_of(mad)) return false;
   constexpr uint64_t sa_guid = 0x0200000000000002;  // the only destination that the lab knows by GID
-  // A performance agent is found by its LID, whatever the GID.
-  if (header.grh_present != 0 && !is_performance(mad) && get_big_endian(&header.gid[8], 8) != sa_guid) return false;
+  // A performance or vendor agent is found by its LID, whatever the GID.
+  if (header.grh_present != 0 && !is_performance(mad) && !is_nvidia(mad) &&
+      get_big_endian(&header.gid[8], 8) != sa_guid)
+    return false;
   return is_smp(mad) || (header.pkey_index < port.pkeys().size() && (port.pkeys()[header.pkey_index] & 0x7fff) != 0);
 }
 
@@ -30,7 +32,9 @@ long& counter_for(Tally& tally, const Mad& mad) {
 
 }  // namespace
 
-MadLayer::MadLayer(EventLoop& loop, Ports& ports, Wire& wire) : loop_(loop), ports_(ports), wire_(wire) {
+MadLayer::MadLayer(EventLoop& loop, Ports& ports, Wire& wire, VendorLink& vendor)
+    : loop_(loop), ports_(ports), wire_(wire), vendor_(vendor) {
+  loop_.watch(vendor_.fd(), [this] { take_vendor_replies(); });
   for (Port& port : ports_) loop_.watch(port.fd(), [this, &port] { receive(port); });
 }
 
@@ -165,6 +169,7 @@ void MadLayer::expire(uint64_t transaction, uint64_t serial) {
 void MadLayer::transmit(Port& port, const Header& header, Mad mad, Request* request) {
   const uint16_t lid = be16toh(header.lid);
   if (wire_.loses_next() || !is_well_addressed(port, header, mad)) return;
+  if (is_nvidia(mad) && request != nullptr) return pass_to_vendor_agent(port, lid, std::move(mad), *request);
   if (!is_smp(mad) && !is_performance(mad)) {
     carry_between_ports(port, lid, mad);
     return;
@@ -183,6 +188,25 @@ void MadLayer::carry_between_ports(const Port& port, uint16_t lid, const Mad& ma
     if (peer.spec().fabric != port.spec().fabric || !peer.has_lid(lid)) continue;
     if (&peer != &port && !port.ask(lid, mad, node_info)) continue;
     loop_.at(now() + wire_.one_way(), [this, &peer, from = port.lid(), mad] { arrive(peer, from, mad); });
+  }
+}
+
+void MadLayer::pass_to_vendor_agent(Port& port, uint16_t lid, Mad mad, Request& request) {
+  request.node = port.target_of(lid, mad);
+  if (request.node == 0 || !book(port, lid, mad, request)) return;
+  VendorLink::Packet packet{port.is_local(request.node) ? port.device_guid() : request.node, 0, lid, 0, {}};
+  while (&ports_[packet.port_index] != &port) ++packet.port_index;
+  std::copy_n(mad.begin(), mad_size, packet.mad.begin());
+  vendor_.send(packet);
+}
+
+void MadLayer::take_vendor_replies() {
+  while (const auto packet = vendor_.receive()) {
+    Mad mad(packet->mad.begin(), packet->mad.end());
+    const auto found = requests_.find(transaction_of(mad));
+    if (found == requests_.end()) continue;
+    loop_.at(found->second.reply_due, [this, &port = ports_.at(packet->port_index), from = packet->lid,
+                                       reply = std::move(mad)]() mutable { arrive(port, from, std::move(reply)); });
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include "device_file.h"
 #include "event_loop.h"
+#include "vendor_link.h"
 #include "wire.h"
 
 namespace umadd {
@@ -13,7 +14,7 @@ namespace umadd {
 // An int result is 0 or a negative errno.
 class MadLayer {
  public:
-  MadLayer(EventLoop& loop, Ports& ports, Wire& wire);
+  MadLayer(EventLoop& loop, Ports& ports, Wire& wire, VendorLink& vendor);
 
   void attach(DeviceFile& file) { files_.push_back(&file); }
   void detach(DeviceFile& file);
@@ -61,6 +62,8 @@ class MadLayer {
   void expire(uint64_t transaction, uint64_t serial);
   void transmit(Port& port, const Header& header, Mad mad, Request* request);
   void carry_between_ports(const Port& port, uint16_t lid, const Mad& mad);
+  void pass_to_vendor_agent(Port& port, uint16_t lid, Mad mad, Request& request);
+  void take_vendor_replies();
   bool book(Port& port, uint16_t lid, Mad& mad, Request& request);
   void arrive(const Port& port, uint16_t from, Mad mad);
   std::optional<Recipient> server_of(const Port& port, uint8_t mgmt_class, uint8_t version, size_t method) const;
@@ -69,6 +72,7 @@ class MadLayer {
   EventLoop& loop_;
   Ports& ports_;
   Wire& wire_;
+  VendorLink& vendor_;
   std::vector<DeviceFile*> files_;
   std::unordered_map<uint64_t, Request> requests_;
   std::map<WindowKey, Window> windows_;

@@ -40,7 +40,8 @@ class Driver {
  public:
   Driver(const std::string& state, Ports ports)
       : ports_(std::move(ports)),
-        mads_(loop_, ports_, wire_),
+        vendor_(state),
+        mads_(loop_, ports_, wire_, vendor_),
         files_(loop_, mads_, state + "/mads.log"),
         sysfs_(state + "/class"),
         wire_commands_(open((state + "/wire").c_str(), O_RDWR | O_CLOEXEC)) {
@@ -83,6 +84,7 @@ class Driver {
   }
 
   void refresh() {
+    vendor_.flush();
     for (size_t index = 0; index < ports_.size(); ++index) {
       Port& port = ports_[index];
       port.refresh();  // its round trips prove that ibsim is reading
@@ -100,6 +102,7 @@ class Driver {
   EventLoop loop_;
   Ports ports_;
   Wire wire_;
+  VendorLink vendor_;
   MadLayer mads_;
   FileTable files_;
   Sysfs sysfs_;
