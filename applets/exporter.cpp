@@ -7,6 +7,7 @@
 #include "applets/common/fabric_source.h"
 #include "base/file_pieces.h"
 #include "exporter/collector.h"
+#include "exporter/hardware_metrics.h"
 #include "exporter/http_server.h"
 
 namespace ibx::applets::exporter {
@@ -29,6 +30,12 @@ class Exporter final : public Command {
     line.seconds("--rediscover", "time between discoveries while nothing changes (default: 300)", rediscover_);
     line.flag("--error-details", "also read the causes of receive errors and of discards",
               [this] { parts_.counters = standard_counters | error_detail_counters | discard_detail_counters; });
+    line.flag("--cables", "also read error rates and modules, with NVIDIA's vendor class",
+              [this] { hardware_.error_rates = hardware_.modules = true; });
+    line.flag("--sensors", "also read switches' temperatures, fans and power supplies, likewise", hardware_.sensors);
+    line.seconds("--hardware-interval", "time between readings of cables and sensors (default: 300)",
+                 hardware_interval_);
+    source_.declare_vs_keys(line);
     source_.declare(line, {.json = false});
     line.example("--via all --listen :9315", "serve every fabric of this host to the network");
     line.example("--textfile /var/lib/prometheus/node-exporter/ibx.prom", "feed node_exporter from cron");
@@ -40,6 +47,9 @@ class Exporter final : public Command {
     if (!once_) IBX_TRY(source_.require_live("serving without --once or --textfile"));
     if (once_ && (listen_ || interval_ || rediscover_)) {
       return usage_error("--once and --textfile sweep once, so --listen, --interval and --rediscover do not apply");
+    }
+    if (hardware_interval_ && (once_ || !hardware_.any())) {
+      return usage_error("--hardware-interval applies only to serving with --cables or --sensors");
     }
     // Left to itself, malloc learns to keep large blocks, and metrics that have been dropped would stay resident.
     mallopt(M_MMAP_THRESHOLD, smallest_returned_block);
@@ -81,6 +91,10 @@ class Exporter final : public Command {
     options_.interval = interval_.value_or(options_.interval);
     options_.watch = source_.watch_options(parts_).for_long_runs();
     options_.watch.rediscover_every = rediscover_.value_or(options_.watch.rediscover_every);
+    if (hardware_.any()) {
+      options_.slow_sweep = {
+          {.hardware = hardware_}, hardware_interval_.value_or(std::chrono::minutes(5)), hardware_metrics};
+    }
     options_.log = [&context](std::string_view message) { context.report(message); };
     options_.reconnect = [this, &context](const std::string& via, const EngineOptions& engine) {
       return source_.ports().reopen(context.loop, via, engine);
@@ -116,7 +130,9 @@ class Exporter final : public Command {
   }
 
   Result<int> convert_file(Context& context) {
-    std::vector<Snapshot> snapshots = IBX_TRY(source_.take(context, parts_));
+    Parts wanted = parts_;
+    wanted.hardware = hardware_;
+    std::vector<Snapshot> snapshots = IBX_TRY(source_.take(context, wanted));
     std::list<FabricMetrics> fabrics;
     std::vector<const FabricMetrics*> all;
     for (Snapshot& snapshot : snapshots) {
@@ -125,6 +141,7 @@ class Exporter final : public Command {
       fabrics.emplace_back(snapshot.via, options_.interval, taken).record(&snapshot, options_.criteria, took, taken);
       if (const auto& slow = options_.slow_sweep)
         fabrics.back().record_slow(slow->metrics(snapshot, options_.criteria.names));
+      if (hardware_.any() && !snapshot.hardware) context.report("the file has no cables or sensors");
       all.push_back(&fabrics.back());
       snapshot.note_absent_counters();
     }
@@ -152,7 +169,8 @@ class Exporter final : public Command {
   std::optional<ListenAddress> listen_;
   bool once_ = false;
   std::string textfile_;
-  std::optional<Duration> interval_, rediscover_;
+  std::optional<Duration> interval_, rediscover_, hardware_interval_;
+  HardwareParts hardware_;
   CollectorOptions options_;
   std::list<Collector> collectors_;
 };

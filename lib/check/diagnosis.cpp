@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "check/fabric_check.h"
+#include "check/hardware_rules.h"
 #include "model/tiers.h"
 
 namespace ibx::check {
@@ -146,6 +147,7 @@ Verdict diagnose(const Snapshot& snapshot, const Criteria& criteria, const Circu
   check_hosts(check);
   check_trunks(check);
   check_idle_ports(check);
+  check_hardware(check);
   // Only the reading of its counters shows that a node in the SA's tables has not hung.
   if (snapshot.topology.source == Source::subnet_administrator && verdict.ports_read == 0) {
     verdict.unchecked.push_back(

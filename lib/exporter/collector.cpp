@@ -1,5 +1,9 @@
 #include "exporter/collector.h"
 
+#include <algorithm>
+
+#include "report/cable_report.h"
+
 namespace ibx {
 namespace {
 
@@ -60,13 +64,17 @@ void Collector::begin_slow_sweep_if_due() {
   const SlowSweep& slow = *options_.slow_sweep;
   slow_sweep_due_ = began_ + slow.interval;
   is_sweeping_slowly_ = true;
-  slow_watch_.emplace(*connection_->engine, metrics_.via(), WatchOptions{slow.parts, options_.watch.discovery});
+  slow_watch_.emplace(
+      *connection_->engine, metrics_.via(),
+      WatchOptions{.parts = slow.parts, .discovery = options_.watch.discovery, .vs_keys = options_.watch.vs_keys});
   slow_watch_->update([this, &slow] {
     is_sweeping_slowly_ = false;
     Snapshot snapshot = slow_watch_->take();
     metrics_.record_slow(slow.metrics(snapshot, options_.criteria.names));
     snapshot.topology.failures.clear();  // the other sweep tells of those
-    log_new(logged_slow_, describe_failures(snapshot, options_.criteria.names));
+    std::vector<std::string> problems = describe_failures(snapshot, options_.criteria.names);
+    std::ranges::move(describe_unsupported(snapshot, options_.criteria.names), std::back_inserter(problems));
+    log_new(logged_slow_, problems);
     if (options_.on_sweep) options_.on_sweep();
   });
 }

@@ -17,7 +17,8 @@ FADING = {"raw_ber": [2, 5], "effective_ber": [4, 9], "symbol_ber": [3, 11], "sy
 
 @pytest.fixture(scope="module")
 def guid(lab):
-    return {name: "0x" + number for number, name in re.findall(r'"[SH]-(\w+)"\s+# "([\w-]+)', lab.output("ibnetdiscover"))}
+    nodes = re.findall(r'"[SH]-(\w+)"\s+# "([\w-]+)', lab.output("ibnetdiscover"))
+    return {name: "0x" + number for number, name in nodes}
 
 
 @pytest.fixture(scope="module")

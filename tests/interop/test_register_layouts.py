@@ -8,6 +8,7 @@ import pytest
 from iblab import ROOT
 
 DATABASE = Path("/usr/share/mstflint/prm_dbs/switch/ext/register_access_table.adb")
+BLOCK_BITS = 220 * 8  # ibx reads no more of a register
 
 # For each of our layouts: the database's nodes, and the byte at which each lies in it.
 NODES = {
@@ -52,8 +53,8 @@ def our_fields():
 
 def bits_in(text):
     """The database writes a place or a size as BYTES.BITS."""
-    byte, bit = text.split(".")
-    return 8 * int(byte, 16) + int(bit)
+    byte, _, bit = text.partition(".")
+    return 8 * int(byte, 16) + int(bit or 0)
 
 
 @pytest.fixture(scope="module")
@@ -86,8 +87,8 @@ def test_every_field_lies_where_the_database_has_it(database):
     for layout, name, first, width in our_fields():
         if name in UNDESCRIBED:
             continue
-        found = {(place[0] + 8 * byte, place[1]) for node, byte in NODES[layout].items()
-                 if (place := extent(database[node], name))}
+        found = {(place[0] + 8 * byte, min(place[1], BLOCK_BITS - place[0] - 8 * byte))
+                 for node, byte in NODES[layout].items() if (place := extent(database[node], name))}
         older = {NEWER[name]} - {None} if name in NEWER else {(first, width)}
         assert found in ({(first, width)}, older), f"{layout}.{name}"
         compared += found == {(first, width)}
