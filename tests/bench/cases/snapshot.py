@@ -43,7 +43,9 @@ def growth(bench: Bench) -> None:
     radixes = bench.radix, LARGEST_RADIX * bench.radix // 40 * 2
     with tempfile.TemporaryDirectory() as folder:
         files = [Path(folder, str(radix)) for radix in radixes]
-        saving = [cost_of("snapshot", "--via", f"sim:fattree:{radix}", file) for radix, file in zip(radixes, files)]
+        # Forwarding tables grow with the square of the fabric; cases/routes.py holds them to a limit.
+        saving = [cost_of("snapshot", "--no-tables", "--via", f"sim:fattree:{radix}", file)
+                  for radix, file in zip(radixes, files)]
         checking = [min(cost_of("check", "--from", file) for _ in range(bench.runs)) for file in files]
     more_nodes = nodes_in(radixes[1]) / nodes_in(radixes[0])
     for name, (small, large) in {"snapshot": saving, "check --from": checking}.items():
