@@ -1,7 +1,6 @@
 """ibx routes on OpenSM's routing engines, with ibdmchk on OpenSM's dumps as the judge."""
 
 import json
-import os
 import re
 import signal
 from pathlib import Path
@@ -141,26 +140,25 @@ def test_a_forwarding_loop(routed):
     assert places(fabric, "forwarding_loop") == [[("sw0", 2), ("sw1", 3)]]
 
 
-@pytest.mark.parametrize("engine, missing, unused", [("minhop", 0, 8), ("ftree", 76, 0)])
-def test_routes_to_switches_are_counted_apart(routed, engine, missing, unused):
+@pytest.mark.parametrize("engine, missing", [("minhop", 0), ("ftree", 76)])
+def test_routes_to_switches_are_counted_apart(routed, engine, missing):
     lab = routed("fattree:4", f"-R {engine}")
     fabric = routes(lab)
     assert not judge_finds_loop(lab)
     assert (f"Found {missing} missing paths" if missing else "credit loops in routing") in judge(lab, "-a")
     assert (fabric["status"], fabric["pairs"], fabric["unreachable_pairs"]) == ("healthy", 240, 0)
     assert (fabric["switch_pairs"], fabric["unreachable_switch_pairs"]) == (1260 - 240, missing)
-    assert sum(len(tier["unused"]) for tier in fabric["balance"]) == unused
+    # The judge's histogram of LIDs for each port omits some unused ports, so compare those in use.
+    rows = re.findall(r"(\d+) +(\d+)\n", judge(lab).split("NUM-SWITCH-PORTS")[1].split("---")[0])
+    used = sum(int(ports) for lids, ports in rows if lids != "0")
+    assert sum(tier["links"] - len(tier["unused"]) for tier in fabric["balance"]) == used
 
 
 def test_stale_tables_point_at_a_dead_link(routed):
     lab = routed(RING, "-R minhop")
-    opensm = int((lab.state / "opensm0/pid").read_text())
-    os.kill(opensm, signal.SIGSTOP)
-    try:
-        lab.console('Unlink "sw2"[2]')
-        fabric = routes(lab)
-    finally:
-        os.kill(opensm, signal.SIGCONT)
+    lab.signal_sm(signal.SIGSTOP)
+    lab.console('Unlink "sw2"[2]')
+    fabric = routes(lab)
     assert fabric["unreachable_pairs"] == 6
     assert places(fabric, "dead_end") == [[("sw2", 2)], [("sw3", 3)]]
 

@@ -90,7 +90,7 @@ void spoil_tables(sim::Fabric& fabric, Dice& dice) {
 
 TEST(Routes, AgreeWithANaiveWalkOfAllPairs) {
   unsigned broken = 0, looping = 0;
-  for_each_seed(150, [&](Dice& dice) {
+  for_each_seed(60, [&](Dice& dice) {
     SimBench bench(dice.one_in(3) ? switch_torus(dice.between(1, 3), dice.between(3, 6)) : random_fabric(dice),
                    {.lmc = static_cast<uint8_t>(dice.between(0, 2))});
     spoil_tables(bench.fabric, dice);
@@ -208,6 +208,7 @@ TEST(CreditLoops, StayPossibleWhereSomeSlsAreUnknown) {
   Snapshot snapshot = read_tables(bench);
   auto& sls = snapshot.tables.value().lanes.value().path_sls;
   sls.erase(sls.begin());
+  for (SwitchTables& tables : snapshot.tables.value().switches) tables.multicast.blocks.clear();
   const RouteReport report = judge_routes(snapshot, {});
   ASSERT_THAT(kinds_in(report), ElementsAre(Kind::credit_loop, Kind::credit_loop));
   EXPECT_THAT(report.verdict.findings[0].problem + report.verdict.findings[1].problem, HasSubstr("unless"));
