@@ -1,11 +1,12 @@
-#include "applets/common/only_option.h"
 #include "applets/common/hardware_options.h"
+#include "applets/common/only_option.h"
 #include "applets/common/verdict_options.h"
 #include "base/text.h"
 #include "check/diagnosis.h"
 #include "check/scope.h"
 #include "check/verdict_output.h"
 #include "formats/fabric_file.h"
+#include "routing/route_report.h"
 
 namespace ibx::applets::check {
 namespace {
@@ -29,6 +30,7 @@ class CheckCommand final : public Command {
                    thresholds_);
     only_.declare(line, "Report on");
     line.flag("--only-planned", "Report on only the cables and nodes that the baseline names", only_planned_);
+    line.flag("--routes", "Also judge the forwarding tables, as 'ibx routes' does", routes_);
     line.flag("--cables", "Also judge error rates, modules, fans and firmware, with NVIDIA's vendor class", cables_);
     declare_limits(line, "--cable-limit", hardware_limits_);
     source_.declare_vs_keys(line);
@@ -55,7 +57,9 @@ class CheckCommand final : public Command {
           source_.take(context, {.counters = criteria_.parts().counters, .hardware = {.error_rates = cables_}}));
       context.loop.run_for(*interval_);
     }
-    const std::vector<Snapshot> snapshots = IBX_TRY(source_.take(context, criteria_.parts()));
+    Parts parts = criteria_.parts();
+    if (routes_) parts.tables = TableParts::all();
+    const std::vector<Snapshot> snapshots = IBX_TRY(source_.take(context, parts));
     std::vector<Verdict> verdicts;
     for (size_t i = 0; i < snapshots.size(); ++i) {
       verdicts.push_back(
@@ -63,6 +67,7 @@ class CheckCommand final : public Command {
                    {interval_ ? &earlier[i] : nullptr, snapshots, source_.via_for_advice(snapshots[i])}));
     }
     IBX_TRY(limit(context, snapshots, verdicts));
+    if (routes_) add_routes(context, snapshots, verdicts);
     return reporting_.report(context, source_, snapshots, std::move(verdicts));
   }
 
@@ -80,6 +85,15 @@ class CheckCommand final : public Command {
     // A plan may be written in the map's names. Otherwise they are only a convenience.
     const auto& error = source_.name_map_error();
     return error && criteria_.baseline && criteria_.baseline->is_plan ? Failed(*error) : Result<>();
+  }
+
+  // After any limit: the switch that cuts a host off may be anywhere.
+  void add_routes(const Context& context, std::span<const Snapshot> snapshots, std::span<Verdict> verdicts) const {
+    for (size_t i = 0; i < snapshots.size(); ++i) {
+      const auto report = routing::judge_routes(snapshots[i], criteria_.names, source_.via_for_advice(snapshots[i]));
+      add_to(verdicts[i], report);
+      for (const std::string& note : report.notes) context.report(snapshots[i].via + ": " + note);
+    }
   }
 
   Result<> limit(const Context& context, std::span<const Snapshot> snapshots, std::span<Verdict> verdicts) const {
@@ -101,6 +115,7 @@ class CheckCommand final : public Command {
   bool only_planned_ = false;
   std::string baseline_, thresholds_;
   std::optional<Duration> interval_;
+  bool routes_ = false;
   bool cables_ = false;
   HardwareLimits hardware_limits_;
   VerdictOptions reporting_;

@@ -32,6 +32,16 @@ std::string hardware_summary_of(std::span<const Snapshot> fabrics) {
   return ports ? ", error rates and modules of " + count_of(*ports, "port") : "";
 }
 
+std::string forwarding_summary_of(std::span<const Snapshot> fabrics) {
+  std::optional<size_t> switches;
+  const auto is_read = [](const SwitchTables& one) { return one.unicast.top().has_value(); };
+  for (const Snapshot& fabric : fabrics) {
+    if (!fabric.tables) continue;
+    switches = switches.value_or(0) + static_cast<size_t>(std::ranges::count_if(fabric.tables->switches, is_read));
+  }
+  return switches ? ", forwarding tables of " + count_of(*switches, "switch", "switches") : "";
+}
+
 std::string summary_of(std::span<const Snapshot> fabrics) {
   size_t nodes = 0, cables = 0, readings = 0, managers = 0, tables = 0;
   for (const Snapshot& fabric : fabrics) {
@@ -49,6 +59,7 @@ std::string summary_of(std::span<const Snapshot> fabrics) {
 class SnapshotCommand final : public Command {
  public:
   void declare(CommandLine& line) override {
+    line.flag("--no-tables", "Leave out the forwarding tables, which take longest to read", no_tables_);
     line.flag("--cables", "Also save error rates, modules, firmware and sensors, with NVIDIA's vendor class", cables_);
     source_.declare_vs_keys(line);
     source_.declare(line, {.json = false});
@@ -56,7 +67,7 @@ class SnapshotCommand final : public Command {
     line.example("tonight.ibx", "Save the fabric on the first active port");
     line.example("--via all tonight.ibx", "Save every fabric that this host is on");
     line.example("--from ibdiagnet2.db_csv old.ibx", "Convert another tool's file");
-    line.notes("Read it with --from in check, discover, perfquery --fabric and exporter --once, or as a --baseline.");
+    line.notes("Read it with --from in check, routes, trace, discover and others, or as a --baseline.");
     line.notes("Exit status: 0 saved, 1 not saved, 2 usage, 3 saved but something could not be read.");
   }
 
@@ -68,7 +79,7 @@ class SnapshotCommand final : public Command {
     const size_t failures = report_failures(context, fabrics);
     IBX_TRY(save(context, fabrics, path));
     context.report(fmt::format("saved {}: {}{}", path == "-" ? "to standard output" : path,
-                               summary_of(fabrics) + hardware_summary_of(fabrics),
+                               summary_of(fabrics) + forwarding_summary_of(fabrics) + hardware_summary_of(fabrics),
                                failures == 0 ? "" : "; incomplete, with " + count_of(failures, "failure")));
     return failures == 0 ? exit_success : exit_written_incomplete;
   }
@@ -78,6 +89,7 @@ class SnapshotCommand final : public Command {
  private:
   Result<std::vector<Snapshot>> take(const Context& context) {
     Parts parts = Parts::all();
+    if (no_tables_) parts.tables = {};
     if (cables_ || !source_.is_live()) parts.hardware = HardwareParts::all();
     std::vector<Snapshot> fabrics = IBX_TRY(source_.take(context, parts));
     if (source_.is_live()) {
@@ -121,6 +133,7 @@ class SnapshotCommand final : public Command {
   }
 
   std::vector<std::string> files_;
+  bool no_tables_ = false;
   bool cables_ = false;
   FabricSource source_;
 };

@@ -116,12 +116,8 @@ void write_figures(Output& out, const RouteReport& report, const Snapshot& snaps
   write_lengths(out, report);
   write_balance(out, report.tiers, snapshot.graph(), names);
   if (!report.notes.empty()) out.write("\n");
-  write_notes(out, report);
-  if (report.verdict.findings.empty() && report.verdict.unchecked.empty()) out.write("\n");
-}
-
-void write_notes(Output& out, const RouteReport& report) {
   for (const std::string& note : report.notes) out.print("note: {}\n", note);
+  if (report.verdict.findings.empty() && report.verdict.unchecked.empty()) out.write("\n");
 }
 
 void write_figures(JsonWriter& json, const RouteReport& report, const Graph& graph, const NodeNameMap& names) {

@@ -6,7 +6,6 @@
 namespace ibx::routing {
 
 void write_figures(Output& out, const RouteReport& report, const Snapshot& snapshot, const NodeNameMap& names);
-void write_notes(Output& out, const RouteReport& report);
 // As members of an open object, with the notes.
 void write_figures(JsonWriter& json, const RouteReport& report, const Graph& graph, const NodeNameMap& names);
 
