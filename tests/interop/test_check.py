@@ -81,8 +81,8 @@ def test_silent_nodes(make_lab, baselines):
             assert findings(lab, "-t", 300, "--baseline", baseline) == [("silent_node", {("leaf1-1", 2), host(7)})]
     lab = make_lab()
     with lab.silenced("leaf2-0"):
-        assert findings(lab, "-t", 300) == [("silent_node", {("agg2-0", 1), ("agg2-1", 1), ("leaf2-0", 3),
-                                                              ("leaf2-0", 4)})]
+        assert findings(lab, "-t", 300) == [
+            ("silent_node", {("agg2-0", 1), ("agg2-1", 1), ("leaf2-0", 3), ("leaf2-0", 4)})]
         text = lab.ibx("check", "-t", 300, "--baseline", baselines[0]).stdout
     assert '"leaf2-0": it does not answer' in text and 'hides 2 nodes: "node00008 mlx5_0", "node00009 mlx5_0"' in text
 
