@@ -22,6 +22,14 @@ class NodeQuestions {
     });
   }
 
+  // One that may fail, as a block above the switch's capacity does.
+  void try_block(unsigned number, std::optional<LinearForwardingBlock>& answer) {
+    batch_.submit(smp_get(reader_.address(), LinearForwardingBlock::id, number),
+                  [&answer](const MadResult<Reply>& reply) {
+                    if (reply) answer = smp_data<LinearForwardingBlock>(*reply);
+                  });
+  }
+
   Result<> wait() {
     batch_.engine().loop().run_until([this] { return batch_.pending() == 0; });
     return outcome_;
@@ -41,7 +49,7 @@ Result<PortRef> PathProbe::origin() {
 }
 
 // A node enters the graph only when all of it has been read.
-Result<PortRef> PathProbe::arrive(const Route& route) {
+Result<PortRef> PathProbe::arrive(const Route& route, std::optional<Lid> next) {
   const NodeInfo info = IBX_TRY(SmpReader(engine_, SmpAddress::directed(route)).read<NodeInfo>());
   const bool is_switch = info.get(NodeInfo::type) == NodeType::switch_node;
   const PortNumber entry = info.get(NodeInfo::local_port);
@@ -55,10 +63,13 @@ Result<PortRef> PathProbe::arrive(const Route& route) {
   NodeDescription description;
   PortInfo port;
   SwitchInfo switch_info;
+  std::optional<LinearForwardingBlock> block;
+  const unsigned block_number = UnicastTable::block_of(next.value_or(Lid{}));
   NodeQuestions questions(engine_, route);
   questions.ask(description);
   questions.ask(port);
   if (is_switch) questions.ask(switch_info);
+  if (is_switch && next) questions.try_block(block_number, block);
   IBX_TRY(questions.wait());
   port.set(PortInfo::m_key, 0);
 
@@ -70,8 +81,11 @@ Result<PortRef> PathProbe::arrive(const Route& route) {
   Port& end = node.ports[is_switch ? 0 : entry];
   end.guid = info.get(NodeInfo::port_guid);
   end.info = port;
-  if (is_switch)
-    tables_.switches.emplace_back(SwitchTables{index}).unicast.set_top(switch_info.get(SwitchInfo::linear_top));
+  if (is_switch) {
+    UnicastTable& table = tables_.switches.emplace_back(SwitchTables{index}).unicast;
+    table.set_top(switch_info.get(SwitchInfo::linear_top));
+    if (block) table.set_block(block_number, *block);
+  }
   return PortRef{index, entry};
 }
 
@@ -84,13 +98,13 @@ Result<> PathProbe::read_exit(PortRef exit) {
   return {};
 }
 
-Result<std::optional<PortRef>> PathProbe::cross(PortRef exit) {
+Result<std::optional<PortRef>> PathProbe::cross(PortRef exit, std::optional<Lid> next) {
   if (graph_.port(exit).peer) return graph_.port(exit).peer;
   IBX_TRY(read_exit(exit));
   if (!graph_.port(exit).link_up()) return std::nullopt;
   const std::optional<Route> route = graph_.node(exit.node).route.then(exit.port);
   if (!route) return fail("the path goes further than the {} hops of a directed route", Route::max_hops);
-  const PortRef entry = IBX_TRY(arrive(*route));
+  const PortRef entry = IBX_TRY(arrive(*route, next));
   if (entry.port == 0 || entry == exit || graph_.port(entry).peer) {
     return fail("route {} arrives at a port that has another cable; two nodes may have one GUID", to_string(*route));
   }
@@ -109,7 +123,7 @@ Result<> PathProbe::learn_more(const routing::Path& path, Lid lid) {
   }
   // The state alone may end the path.
   if (!graph_.port(path.at).info) return read_exit(path.at);
-  IBX_TRY(cross(path.at));
+  IBX_TRY(cross(path.at, lid));
   return {};
 }
 

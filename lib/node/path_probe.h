@@ -20,8 +20,8 @@ class PathProbe {
   Result<PortRef> origin();
   // From a port that the probe has reached.
   Walk follow(PortRef source, Lid lid);
-  // The far end of this port's cable, or none if its link is down.
-  Result<std::optional<PortRef>> cross(PortRef exit);
+  // The far end of this port's cable, or none if its link is down. A switch there is asked about `next` at once.
+  Result<std::optional<PortRef>> cross(PortRef exit, std::optional<Lid> next = {});
   // The ports to which a switch copies a group's packets.
   Result<PortMask> multicast_ports(NodeIndex node, Lid mlid);
 
@@ -29,7 +29,7 @@ class PathProbe {
   [[nodiscard]] const Tables& tables() const { return tables_; }
 
  private:
-  Result<PortRef> arrive(const Route& route);
+  Result<PortRef> arrive(const Route& route, std::optional<Lid> next = {});
   Result<> read_exit(PortRef exit);
   Result<> learn_more(const routing::Path& path, Lid lid);
   SwitchTables& tables_of(NodeIndex node);
