@@ -42,8 +42,19 @@ const PortInfo& Subnet::info(PortRef port) const { return graph_.port(port).info
 PortInfo& Subnet::edit_info(PortRef port) { return graph_.port(port).info.value(); }
 
 std::optional<NodeIndex> Subnet::find(std::string_view name) const {
-  const auto nodes = NameIndex(graph_, {}).closest(name);
-  return nodes.empty() ? std::nullopt : std::optional(nodes.front());
+  // Indexing takes long, and the nodes that have the name as it is typed are the closest.
+  for (const std::string_view part : {name, std::string_view()}) {
+    NameIndex index;
+    std::vector<NodeIndex> indexed;
+    for (NodeIndex place = 0; place < graph_.size(); ++place) {
+      const Node& node = graph_.node(place);
+      if (node.description.text().find(part) == std::string_view::npos) continue;
+      index.add(node.guid(), node.type(), node.description.text(), {});
+      indexed.push_back(place);
+    }
+    if (const auto found = index.closest(name); !found.empty()) return indexed[found.front()];
+  }
+  return std::nullopt;
 }
 
 PortRef Subnet::end_port(PortRef port) const {
