@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "applets/common/fabric_source.h"
+#include "applets/common/hardware_options.h"
 #include "check/verdict_output.h"
 #include "trace/live_reader.h"
 #include "trace/output.h"
@@ -46,6 +46,9 @@ class TraceCommand final : public Command {
     line.file_name("--threshold-file,--thresholds",
                    fmt::format("Limits for error counters (default: {})", ibx::check::Thresholds::default_path),
                    thresholds_);
+    line.flag("--cables", "Also show each hop's error rates and modules, with NVIDIA's vendor class", cables_);
+    declare_limits(line, "--cable-limit", hardware_limits_);
+    source_.declare_vs_keys(line);
     source_.declare(line);
     line.example("gpu01 gpu02", "The way there and back on each rail, with the worst hop marked");
     line.example("--via sim --interval 1 gpu01 gpu05", "With load, in the embedded demonstration fabric");
@@ -58,6 +61,8 @@ class TraceCommand final : public Command {
 
   Result<int> run(Context& context) override {
     if (interval_) IBX_TRY(source_.require_live("--interval"));
+    if (!cables_ && hardware_limits_ != HardwareLimits()) return usage_error("--cable-limit needs --cables");
+    if (cables_) criteria_.hardware_limits = hardware_limits_;
     criteria_.thresholds = IBX_TRY(ibx::check::Thresholds::load(thresholds_));
     for (const std::string& warning : criteria_.thresholds.warnings()) context.report(warning);
     criteria_.names = source_.names(context);
@@ -81,8 +86,10 @@ class TraceCommand final : public Command {
 
  private:
   Result<Subjects> find_hosts(const Context& context) {
-    const Parts stored{
-        .counters = standard_counters, .partitions = true, .tables = {.unicast = true, .evidence = true}};
+    const Parts stored{.counters = standard_counters,
+                       .partitions = true,
+                       .tables = {.unicast = true, .evidence = true},
+                       .hardware = {cables_, cables_}};
     std::vector<Snapshot> snapshots = IBX_TRY(source_.take(context, source_.is_live() ? Parts() : stored));
     if (snapshots.size() > 1 && std::ranges::any_of(words_, ibx::trace::is_local_address)) {
       return usage_error("a LID or a route means something in one fabric only, and there are {}; give names or GUIDs",
@@ -110,17 +117,23 @@ class TraceCommand final : public Command {
     return subjects;
   }
 
+  void read_hops(Subject& subject, bool is_last_look) const {
+    if (!subject.reader) return;
+    subject.reader->read_counters(subject.survey);
+    if (cables_) subject.reader->read_cables(subject.survey, {{true, is_last_look}, source_.vs_keys()});
+  }
+
   void follow_routes(const Context& context, const Subjects& subjects) const {
     for (const auto& subject : subjects) {
       const auto& hosts = subject->selection.hosts;
       subject->survey = subject->reader ? subject->reader->read_routes(hosts) : survey_routes(subject->snapshot, hosts);
-      if (subject->reader) subject->reader->read_counters(subject->survey);
+      read_hops(*subject, !interval_);
     }
     if (!interval_) return;
     context.loop.run_for(*interval_);
     for (const auto& subject : subjects) {
       subject->earlier = subject->snapshot;
-      if (subject->reader) subject->reader->read_counters(subject->survey);
+      read_hops(*subject, true);
     }
   }
 
@@ -141,6 +154,8 @@ class TraceCommand final : public Command {
 
   std::vector<std::string> words_;
   std::optional<Duration> interval_;
+  bool cables_ = false;
+  HardwareLimits hardware_limits_;
   std::string thresholds_;
   ibx::check::Criteria criteria_;
   FabricSource source_;

@@ -133,25 +133,26 @@ void compare_hardware(FabricCheck& check, const Hardware& now, std::span<const J
 }
 
 void note_hardware_gaps(FabricCheck& check, const Hardware& hardware, std::span<const NodeFacts> nodes) {
-  const auto note = [&check](const std::string& what) { check.verdict.unchecked.push_back({"cables", what}); };
-  for (const std::string& line : describe_unsupported(check.snapshot, check.criteria.names)) {
-    note("the cables and sensors of " + line);
+  const auto note = [&check](std::string_view what, NodeIndex node, std::string_view why) {
+    const LinkEnd end = check.node_at(node);
+    check.verdict.unchecked.push_back({"cables", fmt::format("{} of {}: {}", what, to_string(end), why), end.guid});
+  };
+  for (const NodeHardware& node : hardware.nodes) {
+    if (!node.unsupported.empty()) note("the hardware", node.node, "not supported: " + node.unsupported);
   }
-  if (!hardware.failures.empty()) {
-    const size_t more = hardware.failures.size() - 1;
-    note(fmt::format("all cables and sensors: {}{}",
-                     describe(hardware.failures.front(), check.graph, check.criteria.names),
-                     more == 0 ? "" : fmt::format("; {} lists {} more", check.commands.ibx("cables", {}), more)));
+  for (const Failure& failure : hardware.failures) {
+    check.verdict.unchecked.push_back({"cables",
+                                       "some hardware: " + describe(failure, check.graph, check.criteria.names),
+                                       failure.node ? check.node_at(*failure.node).guid : std::nullopt});
   }
-  std::vector<std::string> unmeasured;
   for (const NodeFacts& node : nodes) {
-    const bool has_limit = node.warning_celsius || check.criteria.hardware_limits->switch_celsius;
-    if (hardware.find(node.node)->sensors.temperature && !(node.celsius && has_limit)) {
-      unmeasured.push_back(to_string(check.node_at(node.node)));
+    if (!hardware.find(node.node)->sensors.temperature) continue;
+    if (!node.celsius) {
+      note("the heat", node.node, "it reports no temperature");
+    } else if (!node.warning_celsius && !check.criteria.hardware_limits.value_or(HardwareLimits()).switch_celsius) {
+      note("the heat", node.node, "it has no warning level; give --cable-limit switch_celsius=N");
     }
   }
-  if (!unmeasured.empty())
-    note(fmt::format("the heat of {}: no temperature or no limit was given", some_of(unmeasured)));
 }
 
 }  // namespace

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 
 #include "base/si_units.h"
@@ -50,8 +51,8 @@ void print_module(Output& out, const Module& module) {
 // Counts fall by orders of magnitude from bin to bin, and what matters is how far the tail reaches.
 void print_histogram(Output& out, std::span<const HistogramBin> bins) {
   constexpr double marks_per_decade = 3;
-  if (!bins.empty())
-    print_detail(out, "FEC histogram", "codewords by the symbols corrected in each; bars are logarithmic");
+  if (std::ranges::all_of(bins, [](const HistogramBin& bin) { return bin.codewords == 0; })) return;
+  print_detail(out, "FEC histogram", "codewords by the symbols corrected in each; bars are logarithmic");
   for (const HistogramBin& bin : bins) {
     const std::string errors = bin.fewest_errors == bin.most_errors
                                    ? std::to_string(bin.most_errors)

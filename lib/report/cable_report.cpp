@@ -156,9 +156,9 @@ void CableReport::write_table(Output& out) const {
 }
 
 std::string summary_of(const PortFacts& port) {
-  const ErrorRates rates = port.since_clear.value_or(ErrorRates());
-  std::string text = fmt::format("raw {}, effective {}, symbol {}", rate_text(rates.raw), rate_text(rates.effective),
-                                 rate_text(rates.symbol));
+  const ErrorRates rates = port.recent.value_or(port.since_clear.value_or(ErrorRates()));
+  std::string text = fmt::format("{}raw {}, effective {}, symbol {}", port.recent ? "recent " : "",
+                                 rate_text(rates.raw), rate_text(rates.effective), rate_text(rates.symbol));
   if (!port.module) return text;
   const Module& module = *port.module;
   text += fmt::format("; {} {} {}", module.vendor, module.part, module.serial);

@@ -51,7 +51,7 @@ class CableReport {
 
 // One port on one line: "raw 3e-09, effective 0, symbol 0; NVIDIA MMA4Z00-NS MT2300, 58 C, -1.0 dBm".
 std::string summary_of(const PortFacts& port);
-// Its rates since the last clear, its module and its troubles, as members of an open object.
+// These rates, its counts, its module and its troubles, as members of an open object.
 void write_members(JsonWriter& json, const PortFacts& port, const ErrorRates& rates, std::span<const Trouble> troubles);
 
 // A member that is null where the device left its text empty.

@@ -17,6 +17,14 @@ void write_hop_members(JsonWriter& json, const HopFacts& hop) {
   json.member("new_errors", hop.new_errors);
   json.member("waits_per_second", hop.waits_per_second);
   json.member("finding", hop.finding != nullptr ? std::optional(to_string(hop.finding->kind)) : std::nullopt);
+  if (!hop.cable_ends.empty()) {
+    const auto ends = json.key("cable").array();
+    for (const auto& [end, port] : hop.cable_ends) {
+      const auto object = json.object();
+      write_members(json, end);
+      write_members(json, port, port.recent.value_or(port.since_clear.value_or(ErrorRates())), port.troubles);
+    }
+  }
   const auto counters = json.key("counters").array();
   for (const check::CounterEvidence& one : hop.counters) {
     const auto object = json.object();

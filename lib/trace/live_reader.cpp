@@ -148,4 +148,9 @@ void LiveReader::read_counters(const Survey& survey) {
   snapshot_.counters = sweep_counters(engine_, snapshot_.graph(), {.known_agents = &agents_, .ports = crossed});
 }
 
+void LiveReader::read_cables(const Survey& survey, HardwareOptions options) {
+  options.only = survey.crossed_ports(snapshot_.graph());
+  snapshot_.hardware = read_hardware(engine_, snapshot_.graph(), options);
+}
+
 }  // namespace ibx::trace

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "collect/counter_sweep.h"
+#include "collect/hardware_reader.h"
 #include "sa/client.h"
 #include "trace/survey.h"
 
@@ -20,6 +21,7 @@ class LiveReader {
   Survey read_routes(std::span<const Host> hosts);
   // Of the cables that the routes cross.
   void read_counters(const Survey& survey);
+  void read_cables(const Survey& survey, HardwareOptions options);
 
  private:
   void add_absent_node(const Graph& managers_view, NodeIndex index);

@@ -96,6 +96,12 @@ void Report::add_counters(HopFacts& facts, PortRef port) const {
   }
 }
 
+void Report::add_cable_end(HopFacts& facts, PortRef port) const {
+  const std::optional<PortFacts> read = ibx::facts_of(snapshot_, port, earlier_);
+  if (!read || !hardware_limits_) return;
+  facts.cable_ends.emplace_back(end_at(port), JudgedPort{*read, troubles_of(*read, *hardware_limits_)});
+}
+
 HopFacts Report::facts_of(const routing::Hop& hop) const {
   const Graph& graph = snapshot_.graph();
   HopFacts facts{end_at(hop.from), hop.to ? std::optional(end_at(*hop.to)) : std::nullopt,
@@ -103,6 +109,8 @@ HopFacts Report::facts_of(const routing::Hop& hop) const {
   facts.has_both_readings = hop.to.has_value();
   add_counters(facts, hop.from);
   if (hop.to) add_counters(facts, *hop.to);
+  add_cable_end(facts, hop.from);
+  if (hop.to) add_cable_end(facts, *hop.to);
   if (!facts.has_both_readings && facts.new_errors == 0U) facts.new_errors.reset();
   for (const PortRef end : {hop.from, hop.to.value_or(hop.from)}) {
     const auto place = finding_at_.find(end);

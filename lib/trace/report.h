@@ -3,6 +3,7 @@
 
 #include "check/diagnosis.h"
 #include "model/counter_delta.h"
+#include "report/cable_report.h"
 #include "trace/survey.h"
 
 namespace ibx::trace {
@@ -20,6 +21,7 @@ struct HopFacts {
   std::optional<double> bytes_per_second, load, waits_per_second;  // in the interval
   std::optional<uint64_t> new_errors;                              // the same
   const check::Finding* finding = nullptr;                         // the worst on this cable
+  std::vector<std::pair<LinkEnd, JudgedPort>> cable_ends;          // with --cables, those that were read
 
   // None if an end was not read and the other has none.
   [[nodiscard]] std::optional<uint64_t> errors() const;
@@ -69,6 +71,8 @@ class Report {
   void judge(const Fault& fault);
   void note_unknown_ends();
   void note_unread_counters();
+  void note_unread_cables();
+  void add_cable_end(HopFacts& facts, PortRef port) const;
   void add_counters(HopFacts& facts, PortRef port) const;
   [[nodiscard]] const PortReading* reading_of(PortRef port) const;
   [[nodiscard]] std::optional<PortRef> port_of(const LinkEnd& end) const;
@@ -76,6 +80,8 @@ class Report {
 
   const Snapshot& snapshot_;
   const NodeNameMap& names_;
+  std::optional<HardwareLimits> hardware_limits_;
+  const Snapshot* earlier_;
   Selection selection_;
   Survey survey_;
   bool has_interval_;

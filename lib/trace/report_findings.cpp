@@ -60,6 +60,8 @@ Report::Report(const Snapshot& snapshot, Selection selection, Survey survey, con
                const check::Circumstances& circumstances)
     : snapshot_(snapshot),
       names_(criteria.names),
+      hardware_limits_(criteria.hardware_limits),
+      earlier_(circumstances.earlier),
       selection_(std::move(selection)),
       survey_(std::move(survey)),
       has_interval_(circumstances.earlier != nullptr),
@@ -76,6 +78,7 @@ Report::Report(const Snapshot& snapshot, Selection selection, Survey survey, con
   index_findings();
   note_unknown_ends();
   note_unread_counters();
+  note_unread_cables();
 }
 
 std::optional<PortRef> Report::port_of(const LinkEnd& end) const {
@@ -180,6 +183,23 @@ void Report::note_unread_counters() {
     gaps.push_back({"counters", fmt::format("the counters of {}{}", to_string(end_at(port).node()),
                                             is_whole ? " before the interval"
                                                      : reason_among(snapshot_.counters->failures, port.node))});
+  }
+}
+
+void Report::note_unread_cables() {
+  if (!hardware_limits_) return;
+  std::vector<check::Gap>& gaps = verdict_.unchecked;
+  const std::optional<Hardware>& hardware = snapshot_.hardware;
+  if (!hardware) return gaps.push_back({"cables", "cables: the file has none; 'ibx snapshot --cables' saves them"});
+  std::set<NodeIndex> told;
+  for (const PortRef port : survey_.crossed_ports(snapshot_.graph())) {
+    const PortHardware* read = hardware->find(port);
+    if ((read != nullptr && read->errors && read->module) || !told.insert(port.node).second) continue;
+    const NodeHardware* node = hardware->find(port.node);
+    gaps.push_back({"cables", fmt::format("the cables of {}{}", to_string(end_at(port).node()),
+                                          node != nullptr && !node->unsupported.empty()
+                                              ? ": not supported: " + node->unsupported
+                                              : reason_among(hardware->failures, port.node))});
   }
 }
 

@@ -58,6 +58,12 @@ std::string errors_text(std::span<const check::CounterEvidence> counters) {
   return text;
 }
 
+void write_cable_ends(Output& out, std::string_view prefix, const HopFacts& hop) {
+  for (const auto& [end, port] : hop.cable_ends) {
+    out.print("  {}{}\n", prefix, without_controls(fmt::format("at {}: {}", to_string(end), summary_of(port))));
+  }
+}
+
 std::string terminal_text(const LinkEnd& end) {
   if (!end.lid || !is_unicast(*end.lid)) return to_string(end);
   return end.guid || end.name ? fmt::format("{} (LID {})", to_string(end), raw(*end.lid))
@@ -82,6 +88,7 @@ void write_path(Output& out, const Report& report, const TracedPath& traced, con
   if (!hops.empty()) table.print();
   for (size_t i = 0; i < hops.size(); ++i) {
     if (!hops[i].counters.empty()) out.print("  hop {}: {}\n", i + 1, without_controls(errors_text(hops[i].counters)));
+    write_cable_ends(out, fmt::format("hop {} ", i + 1), hops[i]);
   }
   if (worst) out.print("  hop {} is the worst: {}\n", worst->index + 1, without_controls(worst->why));
   if (!arrives) out.print("  it ends here: {}\n", without_controls(report.why_it_ends(traced)));
@@ -123,6 +130,7 @@ void write_shared_links(Output& out, const Report& report, const Painter& paint)
   for (size_t i = 0; i < shown; ++i)
     table.add(hop_row(links[i].routes, hops[i], report.has_interval(), worst && worst->index == i));
   table.print();
+  for (const HopFacts& hop : hops) write_cable_ends(out, "", hop);
   if (worst) out.print("  the worst of these: {}\n", without_controls(worst->why));
   if (links.size() > shown) out.print("  and {} more, which --json lists\n", links.size() - shown);
 }

@@ -184,3 +184,82 @@ tests:
       - {eval_time: 10m, alertname: InfinibandLinkDown, exp_alerts: []}
       - {eval_time: 10m, alertname: InfinibandHostLinkDown, exp_alerts: []}
       - {eval_time: 10m, alertname: InfinibandNoMasterSm, exp_alerts: []}
+
+  - name: symbol errors alert, and effective errors do only where there is no symbol count
+    interval: 1m
+    input_series:
+      - series: infiniband_cable_received_bits_total{port="1",node="leaf",uplink="a",uplink_port="1"}
+        values: 0+12000000000000x60
+      - series: infiniband_cable_symbol_errors_total{port="1",node="leaf",uplink="a",uplink_port="1"}
+        values: 0+2x60
+      - series: infiniband_cable_received_bits_total{port="2",node="leaf",uplink="b",uplink_port="1"}
+        values: 0+12000000000000x60
+      - series: infiniband_cable_symbol_errors_total{port="2",node="leaf",uplink="b",uplink_port="1"}
+        values: 9x60
+      - series: infiniband_cable_effective_errors_total{port="2",node="leaf",uplink="b",uplink_port="1"}
+        values: 0+500x60
+      - series: infiniband_cable_received_bits_total{port="3",node="leaf",uplink="c",uplink_port="1"}
+        values: 0+6000000000000x60
+      - series: infiniband_cable_effective_errors_total{port="3",node="leaf",uplink="c",uplink_port="1"}
+        values: 0+500x60
+    alert_rule_test:
+      - eval_time: 45m
+        alertname: InfinibandCableErrorRate
+        exp_alerts:
+          - exp_labels: {severity: warning, port: "1", node: leaf, uplink: a, uplink_port: "1"}
+            exp_annotations:
+              summary: "Errors pass error correction: leaf port 1 to a port 1"
+              description: Look with ibx cables, then clean, reseat or replace the cable.
+          - exp_labels: {severity: warning, port: "3", node: leaf, uplink: c, uplink_port: "1"}
+            exp_annotations:
+              summary: "Errors pass error correction: leaf port 3 to c port 1"
+              description: Look with ibx cables, then clean, reseat or replace the cable.
+
+  - name: heat, a fan, a module and failed readings alert
+    interval: 1m
+    input_series:
+      - series: infiniband_switch_hardware_info{fabric="f",guid="0x1",switch="leaf"}
+        values: 1x40
+      - series: infiniband_switch_temperature_celsius{fabric="f",guid="0x1"}
+        values: 60x10 107x30
+      - series: infiniband_switch_temperature_warning_celsius{fabric="f",guid="0x1"}
+        values: 105x40
+      - series: infiniband_switch_fan_status_info{fabric="f",guid="0x1",status="ERROR"}
+        values: 1x40
+      - series: infiniband_cable_module_alarm{port="1",node="leaf"}
+        values: 1x40
+      - series: infiniband_cable_module_alarm{port="2",node="leaf"}
+        values: 0x40
+      - series: infiniband_exporter_hardware_failures{fabric="f"}
+        values: 2x40
+    alert_rule_test:
+      - eval_time: 5m
+        alertname: InfinibandSwitchHot
+      - eval_time: 20m
+        alertname: InfinibandSwitchHot
+        exp_alerts:
+          - exp_labels: {severity: critical, fabric: f, guid: "0x1", switch: leaf}
+            exp_annotations:
+              summary: leaf is at 107 C
+              description: Look at its fans and at the air that it draws.
+      - eval_time: 20m
+        alertname: InfinibandSwitchFanFailed
+        exp_alerts:
+          - exp_labels: {severity: warning, fabric: f, guid: "0x1", switch: leaf, status: ERROR}
+            exp_annotations:
+              summary: A fan of leaf is out of range
+              description: ibx nodes names the fan.
+      - eval_time: 20m
+        alertname: InfinibandModuleOutsideLimits
+        exp_alerts:
+          - exp_labels: {severity: warning, port: "1", node: leaf}
+            exp_annotations:
+              summary: "A module is outside its limits: leaf port 1"
+              description: ibx cables says whether it is light, heat or supply.
+      - eval_time: 35m
+        alertname: InfinibandHardwareUnread
+        exp_alerts:
+          - exp_labels: {severity: info, fabric: f}
+            exp_annotations:
+              summary: Some cables or sensors of f cannot be read
+              description: The exporter's log names them.

@@ -172,3 +172,59 @@ groups:
         annotations:
           summary: "{{ $value }} nodes on {{ $labels.fabric }} do not answer"
           description: Run ibx check to name them.
+
+  # These need the exporter's --cables and --sensors. docs/cables.md gives the source of each limit.
+  - name: ibx-hardware
+    rules:
+      - alert: InfinibandCableErrorRate
+        expr: |
+          increase(infiniband_cable_symbol_errors_total[30m]) > 3
+          and increase(infiniband_cable_symbol_errors_total[30m]) / increase(infiniband_cable_received_bits_total[30m]) > 1e-14
+          or
+          increase(infiniband_cable_effective_errors_total[30m]) / increase(infiniband_cable_received_bits_total[30m]) > 1e-12
+          unless infiniband_cable_symbol_errors_total
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Errors pass error correction: {{ $labels.node }} port {{ $labels.port }} to {{ $labels.uplink }} port {{ $labels.uplink_port }}"
+          description: Look with ibx cables, then clean, reseat or replace the cable.
+
+      - alert: InfinibandModuleOutsideLimits
+        expr: infiniband_cable_module_alarm == 1
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "A module is outside its limits: {{ $labels.node }} port {{ $labels.port }}"
+          description: ibx cables says whether it is light, heat or supply.
+
+      - alert: InfinibandSwitchHot
+        expr: |
+          (infiniband_switch_temperature_celsius > infiniband_switch_temperature_warning_celsius)
+          * on (instance, fabric, guid) group_left (switch) infiniband_switch_hardware_info
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.switch }} is at {{ $value }} C"
+          description: Look at its fans and at the air that it draws.
+
+      - alert: InfinibandSwitchFanFailed
+        expr: |
+          infiniband_switch_fan_status_info{status!="OK"}
+          * on (instance, fabric, guid) group_left (switch) infiniband_switch_hardware_info
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "A fan of {{ $labels.switch }} is out of range"
+          description: ibx nodes names the fan.
+
+      - alert: InfinibandHardwareUnread
+        expr: infiniband_exporter_hardware_failures > 0
+        for: 30m
+        labels:
+          severity: info
+        annotations:
+          summary: "Some cables or sensors of {{ $labels.fabric }} cannot be read"
+          description: The exporter's log names them.

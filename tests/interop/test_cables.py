@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from iblab.exporter import Page
+from iblab.exporter import Exporter, Page
 from iblab.nvidia import NvidiaAgent
 
 FADING = {"raw_ber": [2, 5], "effective_ber": [4, 9], "symbol_ber": [3, 11], "symbol_errors": 7650,
@@ -163,3 +163,12 @@ def test_metrics(lab, agent, guid, require):
     judged = subprocess.run(["promtool", "check", "metrics"], input=page.text, text=True, capture_output=True)
     assert "error while linting" not in judged.stderr and judged.returncode in (0, 3)
     assert "infiniband_cable_" not in lab.ibx("exporter", "--once", "--sensors").stdout
+
+
+def test_the_exporter_reads_hardware_on_a_beat_of_its_own(lab, agent, guid):
+    leaf = guid["leaf1-0"]
+    agent.set({leaf: {"key": 7}})
+    with Exporter(lab, "--sensors", "--vs-key", 7, "--interval", 0.1, "--hardware-interval", 0.5) as exporter:
+        exporter.scrape_when(lambda page: page.samples("switch_temperature_celsius", guid=leaf))
+        agent.set({leaf: {"key": 7, "celsius": 80}})
+        exporter.scrape_when(lambda page: page.value("switch_temperature_celsius", guid=leaf) == 80)
