@@ -24,7 +24,7 @@ inline void write_in_every_format(const ibx::Graph& graph) {
   write_stock_walk(out, graph, true);
   write_diff(out, graph, graph, names, {.lids = true, .descriptions = true});
   write_dot(out, sketch_of(graph, names), "fuzz");
-  write_slurm_topology(out, fabrics, names);
+  write_slurm_topology(out, fabrics, place_slurm_hosts(fabrics, names, {}).value(), names);
   static_cast<void>(encode_cache(graph, 0));
   JsonWriter json(out);
   const auto object = json.object();

@@ -77,6 +77,13 @@ auto members_of(const PKeyTable& table) {
   const auto& [port, pkeys] = table;
   return std::tuple(port, pkeys);
 }
+auto members_of(const SwitchTables& tables) {
+  const auto& [node, unicast, multicast, adaptive_routing] = tables;
+  const auto& [mlid_count, masks, unread] = multicast;
+  std::vector<std::optional<LinearForwardingBlock>> blocks(unicast.block_count());
+  for (unsigned number = 0; number < blocks.size(); ++number) blocks[number] = unicast.block(number);
+  return std::tuple(node, unicast.top(), blocks, mlid_count, masks, unread, adaptive_routing);
+}
 template <typename T>
 auto members_of(const std::vector<T>& list) {
   std::vector<decltype(members_of(list.front()))> all(list.size());
@@ -96,11 +103,17 @@ auto members_of(const CounterSweep& sweep) {
   const auto& [ports, failures, linked_ports, node_times, mads_sent, elapsed] = sweep;
   return std::tuple(members_of(ports), members_of(failures), linked_ports, node_times, mads_sent, elapsed);
 }
+auto members_of(const Tables& tables) {
+  const auto& [switches, lanes, failures] = tables;
+  const auto [path_sls, group_sls, sl_to_vl, why_incomplete] = lanes.value_or(Lanes());
+  return std::tuple(members_of(switches), lanes.has_value(), path_sls, group_sls, sl_to_vl, why_incomplete,
+                    members_of(failures));
+}
 auto members_of(const Snapshot& snapshot) {
-  const auto& [via, time, topology, counters, managers, partitions] = snapshot;
+  const auto& [via, time, topology, counters, managers, partitions, tables, hardware] = snapshot;
   return std::tuple(via, time, members_of(topology), members_of(counters.value()), members_of(managers.value().all),
                     managers.value().sm_lid, members_of(partitions.value().tables),
-                    members_of(partitions.value().failures));
+                    members_of(partitions.value().failures), members_of(tables.value()), hardware.has_value());
 }
 
 void expect_to_survive(const Snapshot& snapshot) {
