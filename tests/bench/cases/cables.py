@@ -18,7 +18,10 @@ def whole_fabric(bench: Bench) -> None:
         bench.report.holds("cables reads every linked port", len(fabric["ports"]) == ports)
         bench.report.at_most("cables, MADs a port for error rates", rates / ports, 2)
         bench.report.at_most("cables, MADs a port with modules", once.other / ports, 4)
-        bench.race("cables", lab, [IBX, "cables"], {"ibx cables --outstanding 1": 4})
+        commands = "cables", "cables --outstanding 1", "discover"
+        ours, serial, discovery = bench.medians(*(bench.timer(lab, [IBX, *each.split()]) for each in commands))
+        bench.report.faster("cables, less the discovery that both begin with", ours - discovery,
+                            "ibx cables --outstanding 1", serial - discovery, 4)
         bench.report.holds("cables sends no harmful request", agent.harm() == "")
 
 
