@@ -3,6 +3,7 @@
 #include "check/diagnosis.h"
 #include "graph_writers.h"
 #include "report/failures.h"
+#include "routing/route_report.h"
 #include "support/hardware_reports.h"
 
 // Whatever the reader of snapshots accepts, every report must be able to use.
@@ -13,6 +14,7 @@ inline void make_every_report(const ibx::Snapshot& snapshot) {
   static_cast<void>(check::diagnose(snapshot, criteria));
   criteria.baseline = Baseline::of(snapshot.graph());
   static_cast<void>(check::diagnose(snapshot, criteria));
+  static_cast<void>(routing::judge_routes(snapshot, {}));
   if (snapshot.hardware) make_hardware_reports(snapshot);
   Output out;
   JsonWriter json(out);
