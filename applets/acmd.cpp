@@ -12,7 +12,7 @@ namespace {
 
 constexpr int exit_failed = 255;
 constexpr const char* background_log = "/var/log/ibacm.log";
-constexpr Duration time_to_unsubscribe = std::chrono::milliseconds(50);
+constexpr Duration longest_time_to_leave = std::chrono::milliseconds(500);
 
 class Acmd final : public Command {
  public:
@@ -77,13 +77,20 @@ class Acmd final : public Command {
     context.loop.run_until([&stopped] { return stopped; });
 
     log.notice("stopping");
-    daemon->service().leave();
-    context.loop.run_for(time_to_unsubscribe);
+    leave(context.loop, daemon->service());
     return exit_success;
   }
 
  private:
   [[nodiscard]] bool in_background() const { return !foreground_ && !systemd_; }
+
+  static void leave(EventLoop& loop, acm::Service& service) {
+    service.leave();
+    bool is_late = false;
+    Timer limit(loop);
+    limit.start_after(longest_time_to_leave, [&is_late] { is_late = true; });
+    loop.run_until([&] { return is_late || service.has_left(); });
+  }
 
   Result<acm::Config> load_config(acm::Warnings& warnings) const {
     Result<acm::Config> config = acm::load_config(files_, warnings);
@@ -106,6 +113,9 @@ class Acmd final : public Command {
     }
     if (std::exchange(config.options.server, service.options().server) != service.options().server) {
       warnings.emplace_back("the options for the socket and the lock file take effect at the next start");
+    }
+    if (std::exchange(config.options.sa_key, service.options().sa_key) != service.options().sa_key) {
+      warnings.emplace_back("the new sa_key takes effect at the next start");
     }
     for (const std::string& warning : warnings) log.notice("{}", warning);
     service.reconfigure(std::move(config));

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "port/local_ports.h"
 #include "via/connection.h"
 
 namespace ibx::applets::acmd {
@@ -9,6 +10,8 @@ namespace {
 
 // The daemon's own queue sets the pace.
 constexpr EngineOptions unpaced{.max_gmps = 0};
+// A port of a device that stays can change its link layer.
+constexpr Duration listing_lifetime = std::chrono::minutes(10);
 
 class HostPorts {
  public:
@@ -23,7 +26,7 @@ class HostPorts {
   }
 
   std::vector<std::string> list() {
-    listing_ = LocalPorts().list();
+    update_listing();
     std::vector<std::string> names;
     for (const std::string& via : vias_) {
       if (names_simulation(via)) {
@@ -46,21 +49,39 @@ class HostPorts {
 
   Result<acm::OpenPort> open(const std::string& name) {
     auto simulation = simulations_.extract(name);
-    Connection connection = IBX_TRY(simulation ? std::move(simulation.mapped()) : connect_to_listed(name));
+    const bool is_simulated = !simulation.empty();
+    Connection connection = IBX_TRY(is_simulated ? std::move(simulation.mapped()) : connect_to_listed(name));
     for (const std::string& note : connection.notes) log_.notice("{}", note);
-    return acm::OpenPort{std::move(connection.transport), std::move(connection.engine)};
+    acm::OpenPort port{std::move(connection.transport), std::move(connection.engine)};
+    if (is_simulated) return port;
+    port.open_verbs = [&loop = loop_, port_name = port.transport->port().name](acm::VerbsPort::OnEvent on_event) {
+      return acm::open_verbs_port(loop, port_name, std::move(on_event));
+    };
+    port.looks_the_same = [](const LocalPort& known) { return LocalPorts().looks_the_same(known); };
+    return port;
   }
 
  private:
+  // The names of the devices cost nothing, and their ports cost commands to the firmware.
+  void update_listing() {
+    std::vector<std::string> devices = LocalPorts().device_names();
+    if (devices == devices_ && listing_.broken.empty() && loop_.now() < listing_expires_) return;
+    devices_ = std::move(devices);
+    listing_ = LocalPorts().list();
+    listing_expires_ = loop_.now() + listing_lifetime;
+  }
+
   Result<Connection> connect_to_listed(const std::string& name) {
     const std::vector<LocalPort> ports = IBX_TRY(ports_named(name, listing_));
-    return connect(loop_, {name, ports.front()}, unpaced);
+    return connect(loop_, {name, IBX_TRY(LocalPorts().reread(ports.front()))}, unpaced);
   }
 
   EventLoop& loop_;
   std::vector<std::string> vias_;
   const acm::Log& log_;
   LocalPorts::Listing listing_;
+  std::vector<std::string> devices_;
+  TimePoint listing_expires_;
   std::map<std::string, Connection> simulations_;  // until they are asked for
   std::set<std::string> waited_for_, skipped_;     // so that each is logged once
 };

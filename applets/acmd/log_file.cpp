@@ -1,8 +1,10 @@
 #include "applets/acmd/log_file.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <unistd.h>
 
+#include <climits>
 #include <ctime>
 
 #include "base/text.h"
@@ -25,16 +27,27 @@ Result<> LogFile::open(const std::string& place) {
   if (to_lower(place) != "stderr") {
     file = Descriptor(to_lower(place) == "stdout"
                           ? dup(STDOUT_FILENO)
-                          : ::open(place.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0644));
+                          : ::open(place.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_NONBLOCK | O_CLOEXEC, 0644));
     if (!file) return fail_errno(fmt::format("cannot open the log {}", place));
   }
   file_ = std::move(file);
   return {};
 }
 
-void LogFile::write(std::string_view message) const {
-  const std::string line = fmt::format("{}: {}\n", file_ ? utc_time() : context_.program, without_controls(message));
-  std::ignore = ::write(file_ ? file_.get() : STDERR_FILENO, line.data(), line.size());
+void LogFile::write(std::string_view message) {
+  if (lost_lines_ > 0 && write_line(fmt::format("the log was full: {} lost", count_of(lost_lines_, "line")))) {
+    lost_lines_ = 0;
+  }
+  if (lost_lines_ > 0 || !write_line(message)) ++lost_lines_;
+}
+
+// O_NONBLOCK on stderr would change it for every program that shares it. A pipe that has room takes PIPE_BUF at once.
+bool LogFile::write_line(std::string_view message) const {
+  std::string line = fmt::format("{}: {}", file_ ? utc_time() : context_.program, without_controls(message));
+  line.resize(std::min<size_t>(line.size(), PIPE_BUF - 1));
+  line += '\n';
+  pollfd log{file_ ? file_.get() : STDERR_FILENO, POLLOUT, 0};
+  return poll(&log, 1, 0) == 1 && (log.revents & POLLOUT) != 0 && ::write(log.fd, line.data(), line.size()) > 0;
 }
 
 }  // namespace ibx::applets::acmd

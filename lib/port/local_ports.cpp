@@ -78,7 +78,7 @@ Gid LocalPorts::read_gid(const PortName& name) const {
 }
 
 std::vector<std::string> LocalPorts::devices_to_read(std::string_view wanted) const {
-  std::vector<std::string> devices = list_folder(class_folder_ + "/infiniband");
+  std::vector<std::string> devices = device_names();
   if (std::find(devices.begin(), devices.end(), wanted) == devices.end()) return devices;
   const auto port_guids = [this](const std::string& device) {
     std::vector<Guid> guids;
@@ -170,6 +170,20 @@ Result<LocalPort> LocalPorts::reread(const LocalPort& port) const {
   fresh.pkeys = port.pkeys;
   return fresh;
 }
+
+bool LocalPorts::looks_the_same(const LocalPort& port) const {
+  const auto holds = [folder = port_folder(port.name)](const std::string& file, uint16_t value) {
+    return read_number_file<uint16_t>(folder + file) == value;
+  };
+  // A new partition is given this entry.
+  const auto free =
+      std::find_if(port.pkeys.begin(), port.pkeys.end(), [](uint16_t pkey) { return (pkey & 0x7fff) == 0; });
+  return holds("state", raw(port.state)) && holds("lid", raw(port.lid)) && holds("sm_lid", raw(port.sm_lid)) &&
+         read_gid(port.name) == port.gid &&
+         (free == port.pkeys.end() || holds(fmt::format("pkeys/{}", free - port.pkeys.begin()), *free));
+}
+
+std::vector<std::string> LocalPorts::device_names() const { return list_folder(class_folder_ + "/infiniband"); }
 
 std::vector<uint16_t> LocalPorts::read_pkeys(const PortName& name) const {
   std::vector<uint16_t> pkeys;

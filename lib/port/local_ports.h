@@ -22,6 +22,9 @@ class LocalPorts {
   [[nodiscard]] Listing list(std::string_view device = {}) const;
   // Reads a listed port again, but for its P_Key table.
   [[nodiscard]] Result<LocalPort> reread(const LocalPort& port) const;
+  // A glance of at most four commands to the firmware: its state, LID, SM and GID, and its first free P_Key.
+  [[nodiscard]] bool looks_the_same(const LocalPort& port) const;
+  [[nodiscard]] std::vector<std::string> device_names() const;
   [[nodiscard]] std::vector<uint16_t> read_pkeys(const PortName& name) const;
   // The path of the port's umad device.
   [[nodiscard]] Result<std::string> umad_path(const PortName& name) const;

@@ -2,6 +2,7 @@
 
 #include "sim/fabric.h"
 #include "sim/sa_search.h"
+#include "wire/sa_path.h"
 
 namespace ibx::sim {
 namespace {
@@ -34,6 +35,17 @@ std::set<PortRef> ports_in_service(const Subnet& subnet) {
   return {ports.begin(), ports.end()};
 }
 
+bool is_open_to_untrusted(const SaSearch& search, Method method, uint16_t attribute) {
+  if (attribute == InformInfo::id) return method == Method::set;
+  if (attribute == PathRecord::id && search.wants_table()) {
+    const auto query = search.query<PathRecord>();
+    return (query.has(PathRecord::sgid) || query.has(PathRecord::slid)) &&
+           (query.has(PathRecord::dgid) || query.has(PathRecord::dlid));
+  }
+  return !search.wants_table() && (attribute == PathRecord::id || attribute == McMemberRecord::id ||
+                                   attribute == ServiceRecord::id || attribute == ClassPortInfo::id);
+}
+
 }  // namespace
 
 std::optional<Message> SubnetAdministrator::answer(const Delivery& delivery) {
@@ -48,11 +60,15 @@ std::optional<Message> SubnetAdministrator::answer(const Delivery& delivery) {
   if (quiet_ || (key != 0 && key != key_)) return std::nullopt;
 
   SaSearch search(fabric_, request, key != 0);
+  if (enhanced_trust_ && key == 0 && !is_open_to_untrusted(search, method, attribute)) return std::nullopt;
+  constexpr Method delete_method{0x15};
   const Bytes data = request.get_bytes(sa_mad::data);
   if (request.get(Mad::class_version) != 2) {
     search.refuse(mad_status::bad_version);
   } else if (method == Method::get || method == Method::get_table) {
     find(search, attribute);
+  } else if (attribute == McMemberRecord::id && (method == Method::set || method == delete_method)) {
+    change_join(search, method == Method::set);
   } else if (method != Method::set) {
     search.refuse(mad_status::bad_method);
   } else if (attribute == InformInfo::id) {
@@ -104,6 +120,22 @@ uint16_t SubnetAdministrator::change_subscription(PortRef subscriber, InformInfo
   const bool existed = std::erase(subscriptions_, subscription) != 0;
   if (wanted) subscriptions_.push_back(subscription);
   return wanted || existed ? 0 : sa_status::invalid_request;
+}
+
+// The first to join creates the group, and must say what it is to be like.
+void SubnetAdministrator::change_join(SaSearch& search, bool wanted) {
+  const auto query = search.query<McMemberRecord>();
+  McMemberRecord record = query.record;
+  const Gid group = record.get(McMemberRecord::mgid);
+  const std::pair join{record.get(McMemberRecord::port_gid), group};
+  if (!wanted) return joins_.erase(join) != 0 ? search.keep(record.bytes) : search.refuse(sa_status::invalid_request);
+  if (!group_lids_.contains(group) && !(query.has(McMemberRecord::qkey) && query.has(McMemberRecord::pkey))) {
+    return search.refuse(sa_status::too_few_components);
+  }
+  constexpr uint16_t after_broadcast_group = 0xc001;
+  const Lid next{static_cast<uint16_t>(after_broadcast_group + group_lids_.size())};
+  joins_.insert(join);
+  search.keep(record.set(McMemberRecord::mlid, group_lids_.emplace(group, next).first->second).bytes);
 }
 
 void SubnetAdministrator::register_service(const ServiceRecord& service) {

@@ -115,11 +115,47 @@ def test_in_the_background_it_is_ready_on_return_and_alone_and_tidy(folder):
         second = subprocess.run(acmd_command(folder), capture_output=True, text=True, timeout=60)
         assert second.returncode == 255 and "another daemon is running" in second.stderr
         held = int(re.search(r"CapPrm:\s*(\w+)", Path(f"/proc/{pid}/status").read_text())[1], 16)
-        assert held & ~(1 << 12) == 0  # CAP_NET_ADMIN
+        assert held & ~(1 << 12 | 1 << 13) == 0  # CAP_NET_ADMIN and CAP_NET_RAW
     finally:
         os.kill(pid, signal.SIGTERM)
     wait_until(lambda: not list(folder.glob("*.sock")), "the sockets to go")
     assert "stopping" in (folder / "ibacm.log").read_text()
+
+
+def test_a_full_log_pipe_stops_neither_answers_nor_sigterm(folder):
+    (folder / "options").write_text("log_level 2\n")
+    with subprocess.Popen(acmd_command(folder, "-P"), stderr=subprocess.PIPE) as process:
+        try:
+            assert any(b"listening on" in line for line in process.stderr)
+            with Client(folder / "ibacm.sock") as client:
+                assert all(client.resolve(3).dlid == 3 for _ in range(5000))
+                os.read(process.stderr.fileno(), 1 << 20)
+                assert client.resolve(3).dlid == 3
+                assert re.search(rb"the log was full: \d+ lines lost", os.read(process.stderr.fileno(), 1 << 20))
+                assert all(client.resolve(3).dlid == 3 for _ in range(5000))
+            process.terminate()
+            assert process.wait(30) == 0
+        finally:
+            process.kill()
+
+
+def test_a_hosts_file_that_is_missing_at_a_reload_keeps_its_names(folder):
+    hosts = folder / "hosts"
+    hosts.touch()
+    (folder / "options").write_text(f"addr_preload acm_hosts\naddr_data_file {hosts}\n")
+    with acmd(folder) as process, Client(folder / "ibacm.sock") as client:
+        def resolves_after_reload():
+            reloads = (folder / "log").read_text().count("reloaded")
+            process.send_signal(signal.SIGHUP)
+            wait_until(lambda: (folder / "log").read_text().count("reloaded") > reloads)
+            return acme("-S", folder / "ibacm.sock", "-f", "n", "-d", "peer").returncode == 0
+
+        hosts.write_text(f"peer {client.resolve(3).dgid}\n")
+        assert resolves_after_reload()
+        hosts.unlink()
+        assert resolves_after_reload() and "keeping the addresses" in (folder / "log").read_text()
+        hosts.touch()
+        assert not resolves_after_reload()
 
 
 def test_it_takes_a_socket_from_systemd_and_says_when_it_is_ready(folder, require):

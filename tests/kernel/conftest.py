@@ -1,9 +1,8 @@
 """The virtual machine for these tests. ibvm/virtual_machine.py has what a `Machine` can do.
 
-A boot is dear, so all tests share `machine`. Leave it as it was.
+A boot is dear, so tests share `machine`. Leave it as it was.
 """
 
-import re
 from collections.abc import Callable, Iterator
 
 import pytest
@@ -16,12 +15,15 @@ FABRIC = "fattree:8"
 
 
 @pytest.fixture(scope="session")
-def machine(require: Callable[..., None]) -> Iterator[Machine]:
-    """128 hosts and 80 switches. OpenSM is on mlx5_0; mlx5_1 and mlx5_2 are in other pods."""
+def can_boot(require: Callable[..., None]) -> None:
     require("qemu-system-x86_64", "cpio", "ibsim", "opensm", "ibnetdiscover", "ip", "ping", BOOT_FILES / "vmlinuz",
             ADAPTER_MODULE, CABLE)
+
+
+@pytest.fixture(scope="session")
+def machine(can_boot: None) -> Iterator[Machine]:
+    """128 hosts and 80 switches. OpenSM is on mlx5_0; mlx5_1 and mlx5_2 are in other pods."""
     with Machine("-p", f"mlx5_0:1={FABRIC}", "-p", f"mlx5_1:1={FABRIC}@node00021",
                  "-p", f"mlx5_2:1={FABRIC}@node00042") as booted:
         yield booted
-        messages = booted.output("dmesg")
-        assert not re.search("BUG:|WARNING:|Oops", messages), messages
+        booted.check_kernel_log()

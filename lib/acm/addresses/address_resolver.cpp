@@ -1,6 +1,14 @@
 #include "acm/addresses/address_resolver.h"
 
 namespace ibx::acm {
+namespace {
+
+// A name that was refused as disputed stays refused.
+bool is_left_to_group(const GidResult& result) {
+  return !result && (result.error() == Status::no_data || result.error() == Status::timed_out);
+}
+
+}  // namespace
 
 Result<AddressResolver::Source, Status> AddressResolver::choose_source(const Address& destination) {
   if (EndpointPtr own = endpoints_.owning(destination)) return Source{own, destination};
@@ -26,17 +34,25 @@ std::optional<GidResult> AddressResolver::known(const LocalEndpoint& from, const
   if (const auto listed = config_.hosts.find(destination.folded()); listed != config_.hosts.end()) {
     return listed->second;
   }
+  const GroupMember* member = from.member();
+  const Claim* claim = member != nullptr ? member->known(destination) : nullptr;
   if (!destination.is_ip()) {
-    if (!config_.options.node_descriptions) return tl::make_unexpected(Status::no_data);
-    return from.port->descriptions().known(destination);
+    const std::optional<GidResult> described = config_.options.node_descriptions
+                                                   ? from.port->descriptions().known(destination)
+                                                   : GidResult(tl::make_unexpected(Status::no_data));
+    if (!described || !is_left_to_group(*described)) return described;
+    if (claim != nullptr) return claim->gid;
+    return member != nullptr && member->can_ask() ? std::nullopt : described;
   }
   for (const InterfaceIndex interface : from.interfaces) {
     if (const auto gid = network_.gid_of({interface, destination})) return *gid;
   }
+  // The group is asked only after IPoIB has failed; what was merely overheard has not had to pass that.
+  if (claim != nullptr && (claim->was_asked_for || !as_neighbour(from, destination))) return claim->gid;
   return std::nullopt;
 }
 
-void AddressResolver::look_up(const LocalEndpoint& from, const Address& destination, Done done,
+void AddressResolver::look_up(const Source& from, const Address& destination, Done done,
                               const EventLoop::Action& on_query) {
   if (waiting_ >= max_waiting) return done(tl::make_unexpected(Status::no_memory));
   ++waiting_;
@@ -44,15 +60,30 @@ void AddressResolver::look_up(const LocalEndpoint& from, const Address& destinat
     --waiting_;
     done(result);
   };
-  if (!destination.is_ip()) return from.port->descriptions().look_up(destination, finish, on_query);
+  const Done else_ask_group = [from, destination, finish, on_query](const GidResult& result) {
+    GroupMember* member = from.endpoint->member();
+    if (!is_left_to_group(result) || member == nullptr || !member->can_ask()) return finish(result);
+    member->ask(destination, from.address, finish, on_query);
+  };
+  look_up_without_group(*from.endpoint, destination, else_ask_group, on_query);
+}
+
+void AddressResolver::look_up_without_group(const LocalEndpoint& from, const Address& destination, const Done& done,
+                                            const EventLoop::Action& on_query) {
+  if (!destination.is_ip()) {
+    if (!config_.options.node_descriptions) return done(tl::make_unexpected(Status::no_data));
+    if (const auto described = from.port->descriptions().known(destination)) return done(*described);
+    return from.port->descriptions().look_up(destination, done, on_query);
+  }
   const auto neighbour = as_neighbour(from, destination);
   const Status status = neighbour ? start_probe(*neighbour, on_query) : Status::no_data;
-  if (!neighbour || status != Status::success) return finish(tl::make_unexpected(status));
-  probes_.at(*neighbour).waiting.push_back(finish);
+  if (!neighbour || status != Status::success) return done(tl::make_unexpected(status));
+  probes_.at(*neighbour).waiting.push_back(done);
 }
 
 // Only on-link: beyond a gateway, the neighbour would be the router.
-std::optional<Neighbour> AddressResolver::as_neighbour(const LocalEndpoint& from, const Address& destination) {
+std::optional<Neighbour> AddressResolver::as_neighbour(const LocalEndpoint& from, const Address& destination) const {
+  if (from.interfaces.empty()) return std::nullopt;
   const auto usual = network_.route_to(destination, {});
   for (const InterfaceIndex interface : from.interfaces) {
     if (usual && usual->interface == interface && !usual->has_gateway) return Neighbour{interface, destination};

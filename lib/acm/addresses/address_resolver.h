@@ -4,8 +4,8 @@
 
 namespace ibx::acm {
 
-// From a name or IP address to a GID: by this host's own addresses, the hosts file, the IPoIB neighbour table and,
-// if configured, node descriptions; in that order.
+// From a name or IP address to a GID: by this host's own addresses, the hosts file, the IPoIB neighbour table, node
+// descriptions if configured, and the multicast group; in that order.
 class AddressResolver {
  public:
   using Done = std::function<void(const GidResult&)>;
@@ -25,7 +25,7 @@ class AddressResolver {
   // None if it takes asking.
   [[nodiscard]] std::optional<GidResult> known(const LocalEndpoint& from, const Address& destination) const;
   // For what is not known. `done` may run at once. `on_query` runs if anyone is asked.
-  void look_up(const LocalEndpoint& from, const Address& destination, Done done, const EventLoop::Action& on_query);
+  void look_up(const Source& from, const Address& destination, Done done, const EventLoop::Action& on_query);
 
   void neighbour_settled(const Neighbour& neighbour, std::optional<Gid> gid);
 
@@ -36,7 +36,9 @@ class AddressResolver {
     std::vector<Done> waiting;
   };
 
-  std::optional<Neighbour> as_neighbour(const LocalEndpoint& from, const Address& destination);
+  [[nodiscard]] std::optional<Neighbour> as_neighbour(const LocalEndpoint& from, const Address& destination) const;
+  void look_up_without_group(const LocalEndpoint& from, const Address& destination, const Done& done,
+                             const EventLoop::Action& on_query);
   Status start_probe(const Neighbour& neighbour, const EventLoop::Action& on_query);
   void end_probe(const Neighbour& neighbour, const GidResult& result);
 

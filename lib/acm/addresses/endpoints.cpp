@@ -60,6 +60,9 @@ Warnings Endpoints::rebuild(std::span<ServedPort* const> ports, const Config& co
     endpoint->interfaces.push_back(interface.index);
     for (const Address& address : interface.addresses) assign(address, endpoint);
   }
+  for (const EndpointPtr& endpoint : all_) {
+    if (GroupMember* member = endpoint->member()) member->answer_for(endpoint->addresses);
+  }
   return warnings;
 }
 

@@ -15,6 +15,7 @@ struct LocalEndpoint {
   Counters counters;
 
   [[nodiscard]] EndpointInfo info() const;
+  [[nodiscard]] GroupMember* member() const { return port != nullptr ? port->member(pkey) : nullptr; }
   [[nodiscard]] PathQuery comparable(const PathQuery& asked) const { return port->comparable(asked, pkey); }
 };
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "base/event_loop.h"
@@ -28,6 +29,26 @@ class Jitter {
   }
 
   uint64_t state_;
+};
+
+// Tries again after about a second, and then after twice as long each time.
+class RetryTimer {
+ public:
+  RetryTimer(EventLoop& loop, uint64_t seed) : timer_(loop), jitter_(seed) {}
+
+  void start(Duration longest, EventLoop::Action action) {
+    wait_ = std::min(std::max<Duration>(2 * wait_, std::chrono::seconds(1)), longest);
+    timer_.start_after(jitter_.around(wait_), std::move(action));
+  }
+  void reset() {
+    timer_.cancel();
+    wait_ = {};
+  }
+
+ private:
+  Timer timer_;
+  Jitter jitter_;
+  Duration wait_{};
 };
 
 }  // namespace ibx::acm

@@ -25,7 +25,8 @@ NoticeWatch::NoticeWatch(Engine& engine, SaQueue& sa, const Options& options, co
       log_(log),
       listener_(std::move(listener)),
       jitter_(~raw(engine.port().gid.guid)),
-      next_check_(engine.loop()) {
+      next_check_(engine.loop()),
+      retry_(engine.loop(), ~raw(engine.port().gid.guid)) {
   engine_.on_unsolicited([this](const Endpoint& from, const Mad& mad) { on_report(from, mad); });
   sa_.on_recovery([this] { next_check_.start_after({}, [this] { check(); }); });
 }
@@ -33,13 +34,24 @@ NoticeWatch::NoticeWatch(Engine& engine, SaQueue& sa, const Options& options, co
 NoticeWatch::~NoticeWatch() { engine_.on_unsolicited({}); }
 
 void NoticeWatch::start() {
-  if (asking_) sa_.cancel(*std::exchange(asking_, std::nullopt));
+  stop_asking();
   state_ = State::unsubscribed;
+  is_wanted_ = options_.sa_notices;
   check();
 }
 
+void NoticeWatch::reconfigure() {
+  if (is_wanted_ != options_.sa_notices) is_wanted_ ? unsubscribe() : start();
+}
+
+void NoticeWatch::stop_asking() {
+  if (asking_) sa_.cancel(*std::exchange(asking_, std::nullopt));
+  next_check_.cancel();
+  retry_.reset();
+}
+
 void NoticeWatch::check() {
-  if (asking_) return;
+  if (asking_ || !is_wanted_) return;
   if (!takes_reports_) {
     const Result<> taken = engine_.transport().serve(MadClass::sa, Method::report);
     takes_reports_ = taken.has_value();
@@ -54,21 +66,24 @@ void NoticeWatch::check() {
 void NoticeWatch::subscribe(size_t trap_index) {
   if (trap_index == watched_traps.size()) {
     state_ = State::subscribed;
+    retry_.reset();
     return verify();
   }
-  asking_ = sa_.set(SaQuery<InformInfo>{InformInfo::subscription(watched_traps[trap_index])}, SaQueue::Turn::first,
+  asking_ = sa_.set(SaQuery<InformInfo>{InformInfo::subscription(watched_traps[trap_index])}, SaQueue::Turn::aside,
                     [this, trap_index](const SaResult<InformInfo>& answer) {
                       if (answer) return subscribe(trap_index + 1);
                       if (answer.error().kind == SaFailure::Kind::status && !std::exchange(warned_, true)) {
                         log_.notice("no SA notices, so paths only expire: {}", answer.error().message);
                       }
-                      check_later();
+                      if (!answer.error().sa_absent()) return check_later();
+                      asking_.reset();
+                      retry_.start(options_.sm_check_interval, [this] { check(); });
                     });
 }
 
 void NoticeWatch::verify() {
   const auto ours = SaQuery<InformInfoRecord>().where(InformInfoRecord::subscriber_gid, engine_.port().gid);
-  asking_ = sa_.get_table(ours, SaQueue::Turn::first, [this](const SaResult<std::vector<InformInfoRecord>>& records) {
+  asking_ = sa_.get_table(ours, SaQueue::Turn::aside, [this](const SaResult<std::vector<InformInfoRecord>>& records) {
     if (records && lists_watched_traps(*records)) {
       if (state_ != State::listed) log_.detail("{}: subscribed to SA notices", to_string(engine_.port().name));
       state_ = State::listed;
@@ -88,10 +103,12 @@ void NoticeWatch::check_later() {
 }
 
 void NoticeWatch::unsubscribe() {
-  if (std::exchange(state_, State::unsubscribed) == State::unsubscribed) return;
-  next_check_.cancel();
+  const bool may_be_subscribed = std::exchange(state_, State::unsubscribed) != State::unsubscribed || asking_;
+  is_wanted_ = false;
+  stop_asking();
+  if (!may_be_subscribed) return;
   for (const uint16_t trap : watched_traps) {
-    sa_.set(SaQuery<InformInfo>{InformInfo::subscription(trap, false)}, SaQueue::Turn::first,
+    sa_.set(SaQuery<InformInfo>{InformInfo::subscription(trap, false)}, SaQueue::Turn::aside,
             [](const SaResult<InformInfo>&) {});
   }
 }

@@ -6,8 +6,8 @@ namespace ibx::acm {
 
 // Keeps one port subscribed to the SA's notices of ports that come and go.
 //
-// An SM that restarts at the same LID shows in no other way than by having forgotten the subscription, so that is
-// checked from time to time.
+// An SM that restarts at the same LID has forgotten the subscription. Without verbs that is the only sign of it,
+// so it is checked from time to time.
 class NoticeWatch {
  public:
   struct Listener {
@@ -24,6 +24,8 @@ class NoticeWatch {
   void start();
   // Otherwise the SA would go on sending Reports to nobody.
   void unsubscribe();
+  // After the options have changed.
+  void reconfigure();
 
  private:
   enum class State : uint8_t {
@@ -32,6 +34,7 @@ class NoticeWatch {
     listed,  // and the SA has shown the subscription, so its absence would mean something
   };
 
+  void stop_asking();
   void check();
   void subscribe(size_t trap_index);
   void verify();
@@ -45,8 +48,10 @@ class NoticeWatch {
   Listener listener_;
   Jitter jitter_;
   Timer next_check_;
+  RetryTimer retry_;
   std::optional<SaQueue::Ticket> asking_;
   State state_ = State::unsubscribed;
+  bool is_wanted_ = false;
   bool takes_reports_ = false;
   bool warned_ = false;
 };

@@ -7,6 +7,8 @@ namespace {
 
 constexpr Duration first_pause = std::chrono::milliseconds(100);
 constexpr unsigned most_doublings = 5;
+constexpr unsigned housekeeping_window = 4;
+constexpr Method delete_method{0x15};
 
 bool shows_overload(const SaFailure& failure) {
   return failure.kind == SaFailure::Kind::timeout || failure.kind == SaFailure::Kind::busy ||
@@ -27,17 +29,32 @@ Status status_for(const SaFailure& failure) {
 }
 
 SaQueue::SaQueue(Engine& engine, const Options& options, const Log& log)
-    : client_(engine),
+    : client_(engine, {.sm_key = options.sa_key, .reads_port = false}),
       options_(options),
       log_(log),
       jitter_(raw(engine.port().gid.guid)),
       window_(options.sa_depth),
       resume_(engine.loop()),
+      refill_(engine.loop()),
       give_up_(engine.loop()) {}
+
+void SaQueue::remove(const SaQuery<McMemberRecord>& membership) {
+  const auto call = [](SaClient& client, const SaQuery<McMemberRecord>& query, const SaClient::Done<void>& done,
+                       const SaCallOptions& options) {
+    return client.submit(
+        {delete_method, McMemberRecord::id, McMemberRecord::attribute_name, 0, query.mask, query.record.bytes}, options,
+        [done](const SaResult<RecordSlices>& found) { done(found.map([](const RecordSlices&) {})); });
+  };
+  add<void>(call, membership, Turn::aside, [](const SaResult<void>&) {}, {});
+}
 
 void SaQueue::enqueue(Ticket ticket, Pending pending) {
   pending.asked = loop().now();
-  waiting_.emplace(pending.turn, ticket);
+  if (pending.turn == Turn::aside) {
+    waiting_aside_.insert(ticket);
+  } else {
+    waiting_.emplace(pending.turn, ticket);
+  }
   pending_.emplace(ticket, std::move(pending));
   if (!std::exchange(give_up_is_set_, true)) {
     give_up_.start_after(options_.sa_silence_limit(), [this] { give_up_on_old_requests(); });
@@ -46,6 +63,10 @@ void SaQueue::enqueue(Ticket ticket, Pending pending) {
 }
 
 void SaQueue::pump() {
+  while (!waiting_aside_.empty() && aside_in_flight_ < housekeeping_window) {
+    ++aside_in_flight_;
+    launch(pending_.at(waiting_aside_.extract(waiting_aside_.begin()).value()));
+  }
   if (loop().now() < paused_until_) return;
   // More than the kernel takes would wait in the engine, where they can be neither reordered nor paused.
   const unsigned limit = std::min({window_, options_.sa_depth, facts_of(MadClass::sa).kernel_window});
@@ -54,16 +75,32 @@ void SaQueue::pump() {
     waiting_.erase(waiting_.begin());
     ++in_flight_;
     one_is_alone_ = pending.turn == Turn::alone;
-    pending.pauses_when_sent = pauses_;
-    pending.in_flight = pending.send({options_.timeout, Resend::never});
-    if (++pending.attempts == 1 && pending.on_sent) pending.on_sent();
+    launch(pending);
   }
+}
+
+void SaQueue::launch(Pending& pending) {
+  pending.pauses_when_sent = pauses_;
+  pending.in_flight = pending.send({options_.timeout, Resend::never});
+  if (++pending.attempts == 1 && pending.on_sent) pending.on_sent();
+}
+
+bool SaQueue::housekeeping_ended(Ticket ticket, const SaFailure* failure) {
+  const bool was_unheard = failure != nullptr && failure->kind == SaFailure::Kind::timeout;
+  if (was_unheard && pending_.at(ticket).attempts <= options_.retries) {
+    waiting_aside_.insert(ticket);
+    return false;
+  }
+  if (failure != nullptr) log_.detail("{}", failure->message);
+  pending_.erase(ticket);
+  return true;
 }
 
 // Whether that is the end of the question; if not, it waits for another turn.
 bool SaQueue::attempt_ended(Ticket ticket, const SaFailure* failure) {
   Pending& pending = pending_.at(ticket);
   leave_flight(pending);
+  if (pending.turn == Turn::aside) return housekeeping_ended(ticket, failure);
   const bool overloaded = failure != nullptr && shows_overload(*failure);
   // Questions that were in flight together make one pause between them.
   if (overloaded && pending.pauses_when_sent == pauses_) back_off(*failure);
@@ -81,7 +118,7 @@ bool SaQueue::attempt_ended(Ticket ticket, const SaFailure* failure) {
 
 void SaQueue::leave_flight(Pending& pending) {
   pending.in_flight.reset();
-  --in_flight_;
+  --(pending.turn == Turn::aside ? aside_in_flight_ : in_flight_);
   if (pending.turn == Turn::alone) one_is_alone_ = false;
 }
 
@@ -105,6 +142,7 @@ void SaQueue::back_off(const SaFailure& failure) {
 void SaQueue::end_backoff() {
   paused_until_ = {};
   pauses_in_a_row_ = 0;
+  window_ = options_.sa_depth;
   pump();
 }
 
@@ -136,11 +174,12 @@ void SaQueue::cancel(Ticket ticket) {
   if (removed.empty()) return;
   Pending& pending = removed.mapped();
   waiting_.erase({pending.turn, ticket});
+  waiting_aside_.erase(ticket);
   if (!pending.in_flight) return;
   client_.cancel(*pending.in_flight);
   leave_flight(pending);
   // Not at once: the caller may be about to cancel those that would be sent in its stead.
-  resume_.start_at(std::max(loop().now(), paused_until_), [this] { pump(); });
+  refill_.start_after({}, [this] { pump(); });
 }
 
 void SaQueue::fail_one(Ticket ticket, const SaFailure& failure) {

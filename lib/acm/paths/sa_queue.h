@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <set>
 
@@ -8,6 +9,7 @@
 #include "acm/settings/options.h"
 #include "sa/client.h"
 #include "wire/acm.h"
+#include "wire/sa_path.h"
 
 namespace ibx::acm {
 
@@ -20,14 +22,15 @@ Status status_for(const SaFailure& failure);
 // An overloaded OpenSM drops requests without a word, so after silence or BUSY the
 // queue pauses, for longer each time, then starts again from one in flight. A question fails when its retries are
 // used up, or when the SA has answered nothing at all for Options::sa_silence_limit() while it waited.
+// Housekeeping goes beside all that, since an SA may drop some kinds of query for good and answer the rest.
 // Completions run from the event loop.
 class SaQueue {
  public:
   enum class Turn : uint8_t {
     alone,  // first, only once, and nothing else is sent until it ends: it may make the rest needless
-    first,
     in_order,
-    last,  // nobody waits for it
+    last,   // nobody waits for it
+    aside,  // housekeeping: it neither waits for the others nor counts in their window, and its silence pauses nothing
   };
   enum class Ticket : uint64_t {};
 
@@ -52,6 +55,9 @@ class SaQueue {
     return add<Record>(&SaClient::set<Record>, change, turn, std::move(done), {});
   }
 
+  // Leaves a multicast group. Nobody learns how that ends.
+  void remove(const SaQuery<McMemberRecord>& membership);
+
   // Moves a question from Turn::last to Turn::in_order.
   void hurry(Ticket ticket);
   // Its completion will not run.
@@ -64,6 +70,7 @@ class SaQueue {
   void on_recovery(EventLoop::Action action) { on_recovery_ = std::move(action); }
 
   [[nodiscard]] size_t size() const { return pending_.size(); }
+  [[nodiscard]] bool has_housekeeping() const { return aside_in_flight_ > 0 || !waiting_aside_.empty(); }
   [[nodiscard]] EventLoop& loop() const { return client_.engine().loop(); }
 
  private:
@@ -78,8 +85,8 @@ class SaQueue {
     std::optional<SaCallId> in_flight{};
   };
 
-  template <typename Answer, typename Method, typename Query>
-  Ticket add(Method method, const Query& query, Turn turn, SaClient::Done<Answer> done, EventLoop::Action on_sent) {
+  template <typename Answer, typename Call, typename Query>
+  Ticket add(Call method, const Query& query, Turn turn, SaClient::Done<Answer> done, EventLoop::Action on_sent) {
     const Ticket ticket{++tickets_};
     const auto finish = std::make_shared<SaClient::Done<Answer>>(std::move(done));
     const auto send = [this, method, query, ticket, finish](const SaCallOptions& options) {
@@ -87,7 +94,7 @@ class SaQueue {
         if (attempt_ended(ticket, answer ? nullptr : &answer.error())) (*finish)(std::move(answer));
         pump();
       };
-      return (client_.*method)(query, on_answer, options);
+      return std::invoke(method, client_, query, on_answer, options);
     };
     const auto fail = [finish](const SaFailure& failure) { (*finish)(tl::make_unexpected(failure)); };
     enqueue(ticket, {turn, send, fail, std::move(on_sent)});
@@ -96,6 +103,8 @@ class SaQueue {
 
   void enqueue(Ticket ticket, Pending pending);
   void pump();
+  void launch(Pending& pending);
+  bool housekeeping_ended(Ticket ticket, const SaFailure* failure);
   bool attempt_ended(Ticket ticket, const SaFailure* failure);
   void leave_flight(Pending& pending);
   void note_answer();
@@ -111,15 +120,16 @@ class SaQueue {
 
   std::map<Ticket, Pending> pending_;  // so the oldest first
   std::set<std::pair<Turn, Ticket>> waiting_;
+  std::set<Ticket> waiting_aside_;
   uint64_t tickets_ = 0;
-  unsigned in_flight_ = 0;
+  unsigned in_flight_ = 0, aside_in_flight_ = 0;
   bool one_is_alone_ = false;
 
   unsigned window_;
   uint64_t pauses_ = 0;
   unsigned pauses_in_a_row_ = 0;
   TimePoint paused_until_{}, last_answer_{};
-  Timer resume_, give_up_;
+  Timer resume_, refill_, give_up_;
   bool give_up_is_set_ = false;
 };
 

@@ -29,11 +29,11 @@ void TableTrigger::ask_for_size() {
     const Lid top = record->part(SwitchInfoRecord::info).get(SwitchInfo::linear_top);
     if (is_unicast(top)) fabric_size_ = raw(top) >> port_.lmc;
   };
-  sa_.get(SaQuery<LinkRecord>().where(LinkRecord::from_lid, port_.lid), SaQueue::Turn::first,
+  sa_.get(SaQuery<LinkRecord>().where(LinkRecord::from_lid, port_.lid), SaQueue::Turn::aside,
           [this, take_size](const SaResult<LinkRecord>& link) {
             if (!link) return;
             sa_.get(SaQuery<SwitchInfoRecord>().where(SwitchInfoRecord::lid, link->get(LinkRecord::to_lid)),
-                    SaQueue::Turn::first, take_size);
+                    SaQueue::Turn::aside, take_size);
           });
 }
 

@@ -17,6 +17,8 @@ Result<std::unique_ptr<Daemon>> Daemon::start(EventLoop& loop, Config config, Po
   const size_t limit = raise_open_file_limit();
   const size_t max_clients = limit - std::min<size_t>(128, limit / 2);
 
+  raise_locked_memory_limit();
+
   auto network = IBX_TRY(KernelNetwork::open(loop));
   std::unique_ptr<Daemon> daemon(new Daemon(loop, std::move(config), std::move(ports), std::move(network), log));
   Daemon* self = daemon.get();

@@ -9,6 +9,7 @@ PortSet::PortSet(EventLoop& loop, PortSource source, const Options& options, con
     : source_(std::move(source)), options_(options), log_(log), on_change_(std::move(on_change)), next_poll_(loop) {}
 
 void PortSet::poll() {
+  if (is_leaving_) return;
   next_poll_.start_after(poll_interval, [this] { poll(); });
   bool changed = false;
   std::vector<std::unique_ptr<ServedPort>> lost;
@@ -38,11 +39,17 @@ void PortSet::poll() {
   on_change_();
 }
 
+void PortSet::leave() {
+  is_leaving_ = true;
+  for (ServedPort* port : in_order_) port->leave();
+}
+
 std::unique_ptr<ServedPort> PortSet::open(const std::string& name) {
   auto port = source_.open(name);
   if (port) {
     last_error_.erase(name);
-    return std::make_unique<ServedPort>(*std::move(port), options_, log_);
+    return std::make_unique<ServedPort>(*std::move(port), options_, log_,
+                                        [this] { next_poll_.start_after({}, [this] { poll(); }); });
   }
   const std::string& why = port.error().message;
   if (std::exchange(last_error_[name], why) != why) log_.notice("cannot serve {} yet: {}", name, why);

@@ -11,7 +11,7 @@ struct PortSource {
   std::function<Result<OpenPort>(const std::string& name)> open;
 };
 
-// The ports being served. Without verbs there are no port events, so it looks once a second.
+// The ports being served. It polls them once a second, which costs little, and at once after an event.
 class PortSet {
  public:
   static constexpr Duration poll_interval = std::chrono::seconds(1);
@@ -21,6 +21,8 @@ class PortSet {
 
   // Looks now, and then at intervals.
   void poll();
+  // No more polls, and so no more subscriptions or joins.
+  void leave();
   [[nodiscard]] const std::vector<ServedPort*>& ports() const { return in_order_; }
 
  private:
@@ -31,6 +33,7 @@ class PortSet {
   const Log& log_;
   EventLoop::Action on_change_;
   Timer next_poll_;
+  bool is_leaving_ = false;
   std::map<std::string, std::unique_ptr<ServedPort>> by_name_;
   std::vector<ServedPort*> in_order_;
   std::map<std::string, std::string> last_error_;  // so that each is logged once

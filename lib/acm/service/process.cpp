@@ -62,15 +62,23 @@ size_t raise_open_file_limit() {
   return setrlimit(RLIMIT_NOFILE, &raised) == 0 ? raised.rlim_cur : files.rlim_cur;
 }
 
+void raise_locked_memory_limit() {
+  rlimit locked{RLIM_INFINITY, RLIM_INFINITY};
+  if (setrlimit(RLIMIT_MEMLOCK, &locked) == 0) return;
+  getrlimit(RLIMIT_MEMLOCK, &locked);
+  locked.rlim_cur = locked.rlim_max;
+  setrlimit(RLIMIT_MEMLOCK, &locked);
+}
+
 Result<> drop_capabilities() {
   // Shrinking the bounding set takes a capability itself, so it comes first, and may be refused.
   for (int capability = 0; prctl(PR_CAPBSET_READ, capability) >= 0; ++capability) {
-    if (capability != CAP_NET_ADMIN) prctl(PR_CAPBSET_DROP, capability);
+    if (capability != CAP_NET_ADMIN && capability != CAP_NET_RAW) prctl(PR_CAPBSET_DROP, capability);
   }
   __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
   __user_cap_data_struct held[_LINUX_CAPABILITY_U32S_3]{};
   if (syscall(SYS_capget, &header, held) < 0) return fail_errno("cannot read capabilities");
-  const uint32_t kept = held[0].permitted & CAP_TO_MASK(CAP_NET_ADMIN);
+  const uint32_t kept = held[0].permitted & (CAP_TO_MASK(CAP_NET_ADMIN) | CAP_TO_MASK(CAP_NET_RAW));
   __user_cap_data_struct wanted[_LINUX_CAPABILITY_U32S_3]{{kept, kept, 0}};
   // A service manager that has done this already may forbid the call.
   const bool has_more = held[0].permitted != kept || held[1].permitted != 0;

@@ -19,7 +19,10 @@ void notify_service_manager(std::string_view state);
 
 // Raises the limit on open files as far as it goes, and gives it.
 size_t raise_open_file_limit();
-// Gives up, for good, every capability but CAP_NET_ADMIN: answering the kernel and probing neighbours need that.
+// The adapter pins the buffers of each partition, which counts against a limit once capabilities are dropped.
+void raise_locked_memory_limit();
+// Gives up, for good, every capability but two. Answering the kernel and probing neighbours need CAP_NET_ADMIN, and
+// the multicast group's Q_Key needs CAP_NET_RAW.
 Result<> drop_capabilities();
 
 // Leaves the terminal. Only the child returns; the parent exits once the child has called started() or has ended.

@@ -31,38 +31,49 @@ Result<RouteDump> read_routes_from(const LocalPort& port, const std::string& pat
 
 }  // namespace
 
-ServedPort::ServedPort(OpenPort port, const Options& options, const Log& log)
+ServedPort::ServedPort(OpenPort port, const Options& options, const Log& log, EventLoop::Action on_event)
     : port_(std::move(port)),
       options_(options),
       log_(log),
+      watch_(port_, log, std::move(on_event)),
       state_(port_.transport->port()),
       sa_(*port_.engine, options, log),
       paths_(sa_, state_, options, log),
       descriptions_(sa_, state_, options, log),
+      groups_(sa_, state_, options, log),
       notices_(*port_.engine, sa_, options, log,
                {[this](Guid other) {
                   paths_.cache().forget(other);
                   descriptions_.note_change();
+                  groups_.forget(other);
                 },
-                [this] {
-                  forget_all();
-                  ask_about_subnet();
-                }}),
-      ask_again_(sa_.loop()),
+                [this] { meet_new_sm(); }}),
+      ask_again_(sa_.loop(), raw(state_.gid.guid)),
       subnet_timeout_(opensm_subnet_timeout) {
   paths_.cache().set_limits(options_.cache_size, options_.route_lifetime);
   begin_serving();
 }
 
 ServedPort::Change ServedPort::poll() {
-  Result<> present = port_.transport->refresh();
+  const PortWatch::News news = watch_.take_news();
+  Result<> present = news.must_read ? port_.transport->refresh() : Result<>();
+  if (news.is_lost) present = fail("its adapter has failed or been removed");
   if (const auto& why = port_.engine->port_lost()) present = Failed(*why);
   if (!present) {
     log_.notice("{} is gone: {}", to_string(state_.name), present.error().message);
-    sa_.fail_all(present.error().message);
+    fail_all(present.error().message);
     return Change::lost;
   }
-  if (gives_same_paths(state_, port_.transport->port())) return Change::none;
+  if (gives_same_paths(state_, port_.transport->port())) {
+    if (news.must_reregister && usable()) {
+      log_.notice("{}: the SM has asked its clients to register again; dropping cached paths", to_string(state_.name));
+      meet_new_sm();
+      notices_.start();
+    }
+    if (!news.has_new_verbs) return Change::none;
+    start_groups();
+    return Change::changed;
+  }
   state_ = port_.transport->port();
   if (has_served_) forget_all();
   paths_.set_loopback(std::nullopt);
@@ -74,50 +85,91 @@ void ServedPort::begin_serving() {
   const std::string name = to_string(state_.name);
   if (!usable()) {
     log_.notice("{} is {}; waiting for {}", name, to_string(state_.state), state_.link_up() ? "an SM" : "its link");
-    return sa_.fail_all(name + " is not active");
+    return fail_all(name + " is not active");
   }
   log_.notice("{} is active: LID {}, GID {}, SM at LID {}", name, raw(state_.lid), to_string(state_.gid),
               raw(state_.sm_lid));
   has_served_ = true;
   sa_.end_backoff();
   preload_routes();
+  stop_asking_about_subnet();
   ask_about_subnet();
   notices_.start();
+  start_groups();
+}
+
+void ServedPort::start_groups() {
+  if (watch_.verbs() != nullptr && usable()) groups_.start(*watch_.verbs(), pkeys());
+}
+
+void ServedPort::fail_all(const std::string& why) {
+  groups_.leave();
+  sa_.fail_all(why);
+  stop_asking_about_subnet();
 }
 
 void ServedPort::forget_all() {
   may_preload_ = false;
   paths_.cache().clear();
   descriptions_.clear();
+  groups_.forget_paths();
+}
+
+// It is at the old one's LID, and may have moved every other.
+void ServedPort::meet_new_sm() {
+  forget_all();
+  sa_.end_backoff();
+  stop_asking_about_subnet();
+  ask_about_subnet();
+  groups_.join_again();
 }
 
 void ServedPort::reconfigure() {
   paths_.cache().set_limits(options_.cache_size, options_.route_lifetime);
   descriptions_.clear();
   may_preload_ = true;
-  if (usable()) preload_routes();
+  if (!usable()) return;
+  preload_routes();
+  notices_.reconfigure();
+  if (groups_.is_outdated()) start_groups();
+}
+
+void ServedPort::leave() {
+  stop_asking_about_subnet();
+  notices_.unsubscribe();
+  groups_.leave();
+}
+
+void ServedPort::stop_asking_about_subnet() {
+  ask_again_.reset();
+  if (subnet_question_) sa_.cancel(*subnet_question_);
+}
+
+// A port becomes active during the SM's first sweep, in which the SA is silent, so this keeps trying.
+void ServedPort::ask_about_subnet() {
+  sa_may_have_qos_ = true;
+  subnet_question_ =
+      sa_.get(SaQuery<ClassPortInfo>(), SaQueue::Turn::aside, [this](const SaResult<ClassPortInfo>& info) {
+        if (!info && info.error().kind != SaFailure::Kind::status) {
+          return ask_again_.start(options_.sm_check_interval, [this] { ask_about_subnet(); });
+        }
+        if (info) sa_may_have_qos_ = (info->get(ClassPortInfo::capability_mask2) & sa_supports_qos) != 0;
+        sa_.end_backoff();
+        ask_again_.reset();
+        ask_about_own_port();
+      });
 }
 
 // The port's own record has the MTU and the subnet timeout, which sysfs lacks. An SMP would need QP0 and perhaps the
-// M_Key. A port becomes active during the SM's first sweep, in which the SA is silent, so this keeps trying.
-void ServedPort::ask_about_subnet() {
-  sa_may_have_qos_ = true;
-  ask_again_.cancel();
-  if (subnet_question_) sa_.cancel(*subnet_question_);
-  if (!usable()) return;
-  const auto retry_if_unheard = [this](const SaFailure& failure) {
-    if (failure.sa_absent()) ask_again_.start_after(options_.sm_check_interval, [this] { ask_about_subnet(); });
-  };
-  const auto on_port_info = [this, retry_if_unheard](const SaResult<PortInfoRecord>& record) {
-    record ? take_own_port_info(record->part(PortInfoRecord::info)) : retry_if_unheard(record.error());
-  };
-  const auto on_class_info = [this, retry_if_unheard, on_port_info](const SaResult<ClassPortInfo>& info) {
-    if (!info) return retry_if_unheard(info.error());
-    sa_may_have_qos_ = (info->get(ClassPortInfo::capability_mask2) & sa_supports_qos) != 0;
-    subnet_question_ =
-        sa_.get(SaQuery<PortInfoRecord>().where(PortInfoRecord::lid, state_.lid), SaQueue::Turn::first, on_port_info);
-  };
-  subnet_question_ = sa_.get(SaQuery<ClassPortInfo>(), SaQueue::Turn::first, on_class_info);
+// M_Key. An SA with the enhanced trust model drops this query, so it is repeated ever more rarely.
+void ServedPort::ask_about_own_port() {
+  const auto query = SaQuery<PortInfoRecord>().where(PortInfoRecord::lid, state_.lid);
+  subnet_question_ = sa_.get(query, SaQueue::Turn::aside, [this](const SaResult<PortInfoRecord>& record) {
+    if (!record && record.error().kind != SaFailure::Kind::status) {
+      return ask_again_.start(std::chrono::hours(1), [this] { ask_about_own_port(); });
+    }
+    if (record) take_own_port_info(record->part(PortInfoRecord::info));
+  });
 }
 
 void ServedPort::take_own_port_info(const PortInfo& info) {

@@ -1,29 +1,29 @@
 #pragma once
 
 #include "acm/addresses/description_index.h"
+#include "acm/multicast/port_groups.h"
 #include "acm/paths/notice_watch.h"
 #include "acm/paths/path_resolver.h"
+#include "acm/service/port_watch.h"
 
 namespace ibx::acm {
-
-struct OpenPort {
-  std::unique_ptr<Transport> transport;
-  std::unique_ptr<Engine> engine;
-};
 
 // One open port, active or not, with all that is known through it, and the rules for forgetting that.
 class ServedPort {
  public:
   enum class Change : uint8_t { none, changed, lost };
 
-  ServedPort(OpenPort port, const Options& options, const Log& log);
+  // `on_event` asks for a poll, soon.
+  ServedPort(OpenPort port, const Options& options, const Log& log, EventLoop::Action on_event);
 
-  // Reads the port again. A change to it, or to its SM, drops what is cached. A port that is lost has answered all
-  // who waited, and must be destroyed.
+  // Reads the port again if there is cause. A change to it, or to its SM, drops what is cached. A port that is lost
+  // has answered all who waited, and must be destroyed.
   Change poll();
   // After the options have changed. Reads the route file again.
   void reconfigure();
-  void unsubscribe() { notices_.unsubscribe(); }
+  // Ends the subscriptions and joins.
+  void leave();
+  [[nodiscard]] bool has_left() const { return !sa_.has_housekeeping(); }
 
   [[nodiscard]] const LocalPort& state() const { return state_; }
   [[nodiscard]] bool usable() const { return state_.active() && is_unicast(state_.lid); }
@@ -33,24 +33,33 @@ class ServedPort {
   [[nodiscard]] PathQuery comparable(const PathQuery& asked, uint16_t pkey) const;
   PathResolver& paths() { return paths_; }
   DescriptionIndex& descriptions() { return descriptions_; }
+  // Null where the multicast protocol is off, or there are no verbs.
+  [[nodiscard]] GroupMember* member(uint16_t pkey) const { return groups_.member(pkey); }
 
  private:
   void begin_serving();
+  void start_groups();
+  void fail_all(const std::string& why);
   void forget_all();
+  void meet_new_sm();
+  void stop_asking_about_subnet();
   void ask_about_subnet();
+  void ask_about_own_port();
   void take_own_port_info(const PortInfo& info);
   void preload_routes();
 
   OpenPort port_;
   const Options& options_;
   const Log& log_;
-  LocalPort state_;  // as of the last poll; others may refresh the transport's copy in between
+  PortWatch watch_;
+  LocalPort state_;  // as of the last poll
   SaQueue sa_;
   PathResolver paths_;
   DescriptionIndex descriptions_;
+  PortGroups groups_;
   NoticeWatch notices_;
   std::optional<SaQueue::Ticket> subnet_question_;
-  Timer ask_again_;
+  RetryTimer ask_again_;
   bool sa_may_have_qos_ = true;
   uint8_t subnet_timeout_;
   bool may_preload_ = true;  // not once the fabric has been seen to change

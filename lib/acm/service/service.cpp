@@ -1,5 +1,7 @@
 #include "acm/service/service.h"
 
+#include <algorithm>
+
 #include "acm/kernel/kernel_request.h"
 
 namespace ibx::acm {
@@ -35,15 +37,17 @@ Service::Service(EventLoop& loop, Config config, PortSource ports, HostNetwork& 
 Service::~Service() { network_.set_listener({}); }
 
 void Service::reconfigure(Config config) {
+  if (config.hosts_are_unread && !config_.hosts.empty()) {
+    log_.notice("keeping the addresses that the hosts file had before");
+    config.hosts = std::move(config_.hosts);
+  }
   config_ = std::move(config);
   for (ServedPort* port : ports_.ports()) port->reconfigure();
   endpoint_warnings_.clear();
   rebuild_endpoints();
 }
 
-void Service::leave() {
-  for (ServedPort* port : ports_.ports()) port->unsubscribe();
-}
+bool Service::has_left() const { return std::ranges::all_of(ports_.ports(), &ServedPort::has_left); }
 
 void Service::rebuild_endpoints() {
   Warnings warnings = endpoints_.rebuild(ports_.ports(), config_, network_.interfaces());
@@ -75,7 +79,7 @@ void Service::resolve(Bytes message, const Respond& respond) {
   if (request->query_sa) return query_sa(job, decode_entry(message, 0));
   if (chosen != Status::success) return refuse(job, chosen);
   job.endpoint->counters.count(Statistic::resolve);
-  if (request->destination) return resolve_address(job, *request->destination, request->path);
+  if (request->destination) return resolve_address(job, *request->destination, *request);
   resolve_path(job, job.endpoint->comparable({request->path}));
 }
 
@@ -94,11 +98,13 @@ Status Service::choose_endpoint(const ResolveRequest& request, Job& job) {
   return job.endpoint ? Status::success : Status::bad_source;
 }
 
-void Service::resolve_address(Job& job, const Address& destination, const PathRecord& example) {
+void Service::resolve_address(Job& job, const Address& destination, const ResolveRequest& request) {
+  const PathRecord& example = request.path;
+  job.destination = destination;
   if (const auto known = addresses_.known(*job.endpoint, destination)) {
     if (!*known) return refuse(job, known->error());
     const PathQuery query = query_to(job, **known, example);
-    if (const auto path = job.endpoint->port->paths().known(query)) {
+    if (const auto path = path_at_hand(job, query)) {
       count(job.endpoint, Statistic::route_cache);
       return finish(job, *path);
     }
@@ -110,7 +116,8 @@ void Service::resolve_address(Job& job, const Address& destination, const PathRe
     job.respond = nullptr;
   }
   addresses_.look_up(
-      *job.endpoint, destination, [this, job, example](const GidResult& gid) { resolve_gid(job, gid, example); },
+      {job.endpoint, request.source ? request.source : job.chosen_source}, destination,
+      [this, job, example](const GidResult& gid) { resolve_gid(job, gid, example); },
       counting(job.endpoint, Statistic::address_query));
 }
 
@@ -119,12 +126,21 @@ void Service::resolve_gid(const Job& job, const GidResult& gid, const PathRecord
   if (!gid) return refuse(job, gid.error());
   if (job.endpoint->port == nullptr) return refuse(job, Status::not_connected);
   const PathQuery query = query_to(job, *gid, example);
-  if (const auto path = job.endpoint->port->paths().known(query)) return finish(job, *path);
+  if (const auto path = path_at_hand(job, query)) return finish(job, *path);
   ask_for_path(job, query);
 }
 
 PathQuery Service::query_to(const Job& job, const Gid& destination, PathRecord example) {
   return job.endpoint->comparable({example.set(PathRecord::dgid, destination)});
+}
+
+// With route_prot acm, a host that the multicast group knows has the group's path, unless the SA's is cached.
+std::optional<PathRecord> Service::path_at_hand(const Job& job, const PathQuery& query) {
+  if (const auto path = job.endpoint->port->paths().known(query)) return path;
+  const GroupMember* member = job.endpoint->member();
+  const Claim* claim = member != nullptr && job.destination ? member->known(*job.destination) : nullptr;
+  if (claim == nullptr || !query.is_plain() || claim->gid != query.wanted.get(PathRecord::dgid)) return std::nullopt;
+  return claim->path;
 }
 
 void Service::resolve_path(const Job& job, const PathQuery& query) {
@@ -136,7 +152,16 @@ void Service::resolve_path(const Job& job, const PathQuery& query) {
 
 void Service::ask_for_path(const Job& job, const PathQuery& query) {
   PathResolver::Done done;
-  if (!job.no_delay) done = [this, job](const PathResult& result) { finish(job, result); };
+  if (!job.no_delay) {
+    done = [this, job](const PathResult& result) {
+      // The address may have moved to another adapter, so the group is to be asked again.
+      GroupMember* member = job.endpoint->member();
+      if (!result && result.error() == Status::no_data && member != nullptr && job.destination) {
+        member->claims().forget(*job.destination);
+      }
+      finish(job, result);
+    };
+  }
   job.endpoint->port->paths().look_up(query, std::move(done), counting(job.endpoint, Statistic::route_query));
   if (job.no_delay) refuse(job, Status::no_data);
 }
@@ -173,6 +198,7 @@ void Service::handle_kernel(const NetlinkMessage& message, const Respond& respon
   if (!is_kernel_request(message)) return;
   // This is asked only about hosts beyond a router, which the neighbour table cannot know.
   if (const auto ip = decode_kernel_ip_request(message)) {
+    if (log_.traces()) log_.detail("kernel request for {}", to_string(*ip));
     const auto listed = config_.hosts.find(*ip);
     if (listed != config_.hosts.end()) return respond(kernel_ip_reply(message.sequence, listed->second).bytes());
   }
@@ -184,6 +210,10 @@ void Service::handle_kernel(const NetlinkMessage& message, const Respond& respon
   totals_.count(Statistic::resolve);
   const auto request = decode_kernel_path_request(message);
   if (!request) return refuse(job, Status::invalid);
+  if (log_.traces()) {
+    log_.detail("kernel request for {} on {}", to_string(request->query.wanted.get(PathRecord::dgid)),
+                to_string(request->port));
+  }
   if (request->outbound_only) job.asker = Job::Asker::kernel_outbound;
   job.endpoint = endpoints_.on_port(request->port, request->query.pkey());
   if (!job.endpoint) return refuse(job, Status::bad_source);

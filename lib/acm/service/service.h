@@ -24,8 +24,9 @@ class Service {
 
   // Keeps the caches, and the requests that are waiting.
   void reconfigure(Config config);
-  // Ends the subscriptions. The loop must run a little longer for that to be sent.
-  void leave();
+  // Ends the subscriptions and joins. The loop must run a little longer for that to be sent.
+  void leave() { ports_.leave(); }
+  [[nodiscard]] bool has_left() const;
 
   [[nodiscard]] const Options& options() const { return config_.options; }
   [[nodiscard]] size_t port_count() const { return ports_.ports().size(); }
@@ -44,13 +45,15 @@ class Service {
     bool no_delay = false;
     EndpointPtr endpoint{};
     std::optional<Address> chosen_source{};
+    std::optional<Address> destination{};  // a name or IP address
   };
 
   void resolve(Bytes message, const Respond& respond);
   Status choose_endpoint(const ResolveRequest& request, Job& job);
-  void resolve_address(Job& job, const Address& destination, const PathRecord& example);
+  void resolve_address(Job& job, const Address& destination, const ResolveRequest& request);
   void resolve_gid(const Job& job, const GidResult& gid, const PathRecord& example);
   static PathQuery query_to(const Job& job, const Gid& destination, PathRecord example);
+  static std::optional<PathRecord> path_at_hand(const Job& job, const PathQuery& query);
   void resolve_path(const Job& job, const PathQuery& query);
   void ask_for_path(const Job& job, const PathQuery& query);
   void query_sa(const Job& job, const Entry& entry);

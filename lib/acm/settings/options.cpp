@@ -77,8 +77,27 @@ Result<> take_route_preload(std::string_view text, Options& options) {
                            options.preload_routes);
 }
 
-Result<> take_route_protocol(std::string_view text, Options& /*options*/) {
-  if (to_lower(text) != "sa") return fail("paths come only from the SA");
+Result<> take_route_protocol(std::string_view text, Options& options) {
+  const std::string word = to_lower(text);
+  if (word != "sa" && word != "acm") return fail("expected sa or acm");
+  options.multicast.gives_paths = word == "acm";
+  return {};
+}
+
+Result<> take_group_mtu(std::string_view text, Options& options) {
+  constexpr std::array<std::string_view, 5> by_code{"256", "512", "1024", "2048", "4096"};
+  const auto* found = std::find(by_code.begin(), by_code.end(), text);
+  if (found == by_code.end()) return fail("expected 256, 512, 1024, 2048 or 4096");
+  options.multicast.speed.mtu = static_cast<uint8_t>(found - by_code.begin() + 1);
+  return {};
+}
+
+// The stock daemon knows no others, and takes them for 10.
+Result<> take_group_rate(std::string_view text, Options& options) {
+  constexpr std::array<std::string_view, 9> by_code{"2", "10", "30", "5", "20", "40", "60", "80", "120"};
+  const auto* found = std::find(by_code.begin(), by_code.end(), text);
+  if (found == by_code.end()) return fail("expected 2, 5, 10, 20, 30, 40, 60, 80 or 120");
+  options.multicast.speed.rate = static_cast<uint8_t>(found - by_code.begin() + 2);
   return {};
 }
 
@@ -103,7 +122,7 @@ constexpr Setting settings[] = {
      [](Text v, Options& o) { return take_number(v, o.server.port, 0, 65535); }},
     {"acme_plus_kernel_only", "no", "yes: leave out the links through which librdmacm finds the daemon.",
      [](Text v, Options& o) { return take_switch(v, o.server.hidden_from_librdmacm); }},
-    {"timeout", "2000", "Milliseconds to wait for each answer from the SA.",
+    {"timeout", "2000", "Milliseconds to wait for each answer from the SA or another host.",
      [](Text v, Options& o) { return take_duration<std::chrono::milliseconds>(v, o.timeout, 1, 600'000); }},
     {"retries", "2", "How often an unanswered query is sent again.",
      [](Text v, Options& o) { return take_number(v, o.retries, 0, 100); }},
@@ -113,12 +132,19 @@ constexpr Setting settings[] = {
      [](Text v, Options& o) { return take_switch(v, o.path_table); }},
     {"sm_check_interval", "60", "Seconds between checks that the SM has not been restarted.",
      [](Text v, Options& o) { return take_duration<std::chrono::seconds>(v, o.sm_check_interval, 1, 86400); }},
+    {"sa_notices", "yes", "Have the SA report each port that comes or goes. On large fabrics, no spares the SM.",
+     [](Text v, Options& o) { return take_switch(v, o.sa_notices); }},
     {"cache_size", "100000", "The most paths that each port keeps, at about 200 bytes each.",
      [](Text v, Options& o) { return take_number(v, o.cache_size, 1, 10'000'000); }},
-    {"route_prot", "sa", "Where paths come from.", take_route_protocol},
+    {"addr_prot", "acm", "acm: ask and answer for names and IP addresses by multicast. none: do neither.",
+     [](Text v, Options& o) { return take_word_or_none(v, "acm", o.multicast.enabled); }},
+    {"min_mtu", "2048", "The multicast group's MTU. It must be the same on all hosts.", take_group_mtu},
+    {"min_rate", "10", "The multicast group's rate in Gb/s. It must be the same on all hosts.", take_group_rate},
+    {"route_prot", "sa", "sa: paths come from the SA. acm: to hosts found by multicast, from their group.",
+     take_route_protocol},
     {"route_timeout", "30", "Minutes for which a path is kept; -1 is for ever.",
      [](Text v, Options& o) { return take_lifetime(v, o.route_lifetime); }},
-    {"addr_timeout", "1440", "Minutes for which node descriptions are kept; -1 is for ever.",
+    {"addr_timeout", "1440", "Minutes for which other hosts' addresses are kept; -1 is for ever.",
      [](Text v, Options& o) { return take_lifetime(v, o.address_lifetime); }},
     {"loopback_prot", "local", "local: make the path from a port to itself here. none: ask the SA for it.",
      [](Text v, Options& o) { return take_word_or_none(v, "local", o.local_loopback); }},
@@ -135,9 +161,9 @@ constexpr Setting settings[] = {
      [](Text v, Options& o) { return take_path(v, o.hosts_file); }},
 };
 
-// Stock options about the multicast protocol, providers and libibumad.
-constexpr Text without_effect[] = {"addr_prot", "resolve_depth", "send_depth",        "recv_depth",      "min_mtu",
-                                   "min_rate",  "provider",      "provider_lib_path", "umad_debug_level"};
+// Stock options about queue sizes, providers and libibumad.
+constexpr Text without_effect[] = {"resolve_depth", "send_depth",        "recv_depth",
+                                   "provider",      "provider_lib_path", "umad_debug_level"};
 
 Result<> take_setting(Words words, Options& options) {
   const std::string name = to_lower(words[0]);

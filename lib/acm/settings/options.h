@@ -23,6 +23,20 @@ struct ServerOptions {
   friend bool operator==(const ServerOptions&, const ServerOptions&) = default;
 };
 
+// Of a multicast group, in the SA's codes.
+struct GroupSpeed {
+  uint8_t mtu = 4;   // 2048
+  uint8_t rate = 3;  // 10 Gb/s
+  friend bool operator==(const GroupSpeed&, const GroupSpeed&) = default;
+};
+
+struct MulticastOptions {
+  bool enabled = true;
+  bool gives_paths = false;  // route_prot acm
+  GroupSpeed speed;
+  friend bool operator==(const MulticastOptions&, const MulticastOptions&) = default;
+};
+
 // ibacm_opts.cfg. docs/acmd.md describes each option.
 struct Options {
   ServerOptions server;
@@ -34,6 +48,9 @@ struct Options {
   unsigned sa_depth = 8;
   bool path_table = true;
   Duration sm_check_interval = std::chrono::seconds(60);
+  bool sa_notices = true;
+  uint64_t sa_key = 0;  // from ibdiag.conf
+  MulticastOptions multicast;
 
   size_t cache_size = 100'000;
   std::optional<Duration> route_lifetime = std::chrono::minutes(30);  // none: for ever

@@ -5,10 +5,13 @@ from collections.abc import Iterator
 
 from harness import Bench, Command, Measure, case
 from iblab import IBX, Lab, Process, wait_until
+from ibvm.acm_host import AcmHost, acm_host
+from ibvm.virtual_machine import Machine
 
 OURS = [IBX, "acmd"]
 STOCK = ["with-verbs", "ibacm"]
 CLIENTS = 64
+NAMES = 100
 MEGABYTE = 1e6
 FIRST_LID = 5  # those below are used to see that the daemon is ready
 
@@ -83,3 +86,31 @@ def many_clients(bench: Bench) -> None:
         memory = lab.memory_of(process, "VmHWM")
     bench.report.holds("acmd answers 10,000 clients at once", answered)
     bench.report.at_most("acmd, 10,000 clients, memory", memory / MEGABYTE, 64, "MB")
+
+
+@case
+def names(bench: Bench) -> None:
+    """In the virtual machine, which needs the target `kernel`: two hosts with acmd, and two with ibacm."""
+    ports = [f"-pmlx5_{number}:1=fattree:4@node{3 * number:05d}" for number in range(5)]
+    with Machine(*ports) as machine, contextlib.ExitStack() as daemons:
+
+        def resolving(label: str, first_device: int, stock: bool) -> Measure:
+            def host(device: int, addresses: list[str]) -> AcmHost:
+                listed = [(address, 0xffff) for address in addresses]
+                return daemons.enter_context(acm_host(machine, f"mlx5_{device}", listed, stock=stock,
+                                                      options=f"min_mtu {2048 if stock else 1024}\n"))
+
+            # Every run has names that nobody has heard. Each pair has a group of its own, so the other does no work.
+            asker = host(first_device, [label])
+            host(first_device + 1, [f"{label}{number}" for number in range(NAMES * (bench.runs + 1))])
+            starts = iter(range(0, NAMES * (bench.runs + 1), NAMES))
+
+            def measure() -> float:
+                start = next(starts)
+                wanted = f"{label}[{start}-{start + NAMES - 1}]"
+                return machine.ibx("acme", "-S", asker.socket, "-f", "n", "-s", label, "-d", wanted).checked().seconds
+
+            return measure
+
+        ours, stock = bench.medians(resolving("ours", 1, False), resolving("stock", 3, True))
+    bench.report.faster(f"acmd, {NAMES} new names by multicast, virtual machine", ours, "ibacm", stock, 1)

@@ -2,6 +2,7 @@
 
 import contextlib
 import ipaddress
+import re
 import signal
 import subprocess
 import tempfile
@@ -65,6 +66,11 @@ class Machine(Host):
 
     def close(self) -> None:
         self._parts.close()
+
+    def check_kernel_log(self) -> None:
+        messages = self.output("dmesg")
+        if re.search("BUG:|WARNING:|Oops", messages):
+            raise RuntimeError(f"the kernel has complained:\n{messages}")
 
     # Files and devices
 

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "acm/fake_verbs.h"
 #include "acm/service/service.h"
 #include "sim/fabric.h"
 #include "sim/fat_tree.h"
@@ -77,13 +78,16 @@ struct AcmBench {
       for (const auto& [name, port] : devices) names.push_back(name);
       return names;
     };
-    const auto open = [this](const std::string& name) -> Result<OpenPort> {
-      auto transport = std::make_unique<PatchedPort>(fabric.attach(devices.at(name), name), patch);
-      auto engine = std::make_unique<Engine>(loop, *transport);
-      return OpenPort{std::move(transport), std::move(engine)};
-    };
+    const auto open = [this](const std::string& name) { return open_port(devices.at(name), name); };
     service.emplace(loop, config, PortSource{list, open}, network, log);
     loop.run_for(std::chrono::milliseconds(10));
+  }
+
+  Result<OpenPort> open_port(PortRef at, const std::string& name) {
+    OpenPort port{std::make_unique<PatchedPort>(fabric.attach(at, name), patch), nullptr};
+    port.engine = std::make_unique<Engine>(loop, *port.transport, EngineOptions{.max_gmps = 0});
+    if (has_verbs) port.open_verbs = [this, at](VerbsPort::OnEvent tell) { return verbs.open(at, std::move(tell)); };
+    return port;
   }
 
   [[nodiscard]] PortRef host(NodeIndex number) const { return fabric.first_end_port(number); }
@@ -105,6 +109,8 @@ struct AcmBench {
 
   VirtualLoop loop;
   sim::Fabric fabric;
+  FakeVerbs verbs{loop, fabric};
+  bool has_verbs = false;
   std::map<std::string, PortRef> devices;
   PatchedPort::Patch patch;
   TableNetwork network;

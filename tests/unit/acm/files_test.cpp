@@ -34,7 +34,7 @@ TEST(AcmOptions, AFileAsPeopleSaveItIsRead) {
 
 TEST(AcmOptions, ABadLineIsNamedAndTheRestCount) {
   Warnings warnings;
-  const auto options = parse_options("timeout soon\ncolour red\nroute_prot acm\nretries 7\n", "f", warnings);
+  const auto options = parse_options("timeout soon\ncolour red\nroute_prot osm\nretries 7\n", "f", warnings);
   EXPECT_EQ(options.value().retries, 7);
   EXPECT_THAT(warnings, ElementsAre(HasSubstr("f:1: timeout 'soon'"), HasSubstr("f:2: unknown option 'colour'"),
                                     HasSubstr("f:3: route_prot")));

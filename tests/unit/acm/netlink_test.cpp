@@ -64,6 +64,16 @@ TEST_F(KernelRequests, APathComesBackWithTheFlagsThatTheKernelDemands) {
   EXPECT_EQ(path_queries(), 1);
 }
 
+TEST_F(KernelRequests, TheyShowInTheLogAtLevel2) {
+  start();
+  const std::string line = fmt::format("kernel request for {} on sim0:1", to_string(gid(9)));
+  for (const unsigned level : {1, 2}) {
+    log.set_level(level);
+    answer(request(gid(9)));
+    EXPECT_EQ(logged.find(line) != std::string::npos, level == 2);
+  }
+}
+
 TEST_F(KernelRequests, WhatCannotBeAnsweredIsHandedBack) {
   start();
   const auto is_error = [this](const NetlinkWriter& asked) {

@@ -26,6 +26,19 @@ void add_planarized_adapter(FakeSysfs& sysfs) {
   sysfs.add_port("smi0", 3, {{"gids/0", shared_gid}});
 }
 
+TEST(LocalPorts, AGlanceSeesANewLidOrPartition) {
+  FakeSysfs sysfs;
+  sysfs.add_port("mlx5_0", 1, {{"pkeys/0", "0xffff"}, {"pkeys/1", "0x0000"}});
+  LocalPort port = sysfs.host().list().ports.at(0);
+  port.pkeys = {0xffff, 0};
+  EXPECT_TRUE(sysfs.host().looks_the_same(port));
+  port.pkeys = {0, 0};
+  EXPECT_FALSE(sysfs.host().looks_the_same(port));
+  port.pkeys = {0xffff, 0};
+  port.lid = Lid{99};
+  EXPECT_FALSE(sysfs.host().looks_the_same(port));
+}
+
 TEST(LocalPorts, ReadsWhatTheKernelWrites) {
   FakeSysfs sysfs;
   sysfs.add_port("mlx5_0", 1, {{"lid_mask_count", "2"}, {"sm_sl", "3"}});

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "acm/multicast/claims.h"
+#include "acm/multicast/membership.h"
+#include "acm/multicast/questions.h"
+#include "acm/verbs/verbs_port.h"
+
+namespace ibx::acm {
+
+// One endpoint in the multicast protocol: it asks, answers for its own addresses, and learns from what others ask.
+class GroupMember {
+ public:
+  GroupMember(VerbsPort& verbs, SaQueue& sa, const LocalPort& port, uint16_t pkey, const Options& options,
+              const Log& log);
+
+  // With a new queue pair, by which stock members can tell that our LID may have changed.
+  void start();
+  // For an SM that has forgotten the joins. Meanwhile it goes on asking and answering.
+  void join_again();
+  // Fails those who wait. After this it can only be destroyed.
+  void leave();
+
+  void answer_for(std::vector<Address> addresses) { own_ = std::move(addresses); }
+
+  // It has joined, or hopes to.
+  [[nodiscard]] bool can_ask() const { return socket_ && !common_.refused(); }
+  // Null unless there is a claim that is fresh enough to use.
+  [[nodiscard]] const Claim* known(const Address& address) const;
+  // `source` is the address of ours that the group is to learn.
+  void ask(const Address& destination, const std::optional<Address>& source, Questions::Done done,
+           const EventLoop::Action& on_query);
+  Claims& claims() { return claims_; }
+
+ private:
+  void open_socket();
+  void give_up_socket(const Error& why);
+  void take_join();
+  void send_question(GroupMessage question);
+  void receive(const DatagramPeer& from, Bytes payload);
+  void learn(const Address& address, const DatagramPeer& owner, const McMemberRecord& group);
+  [[nodiscard]] const McMemberRecord* best_shared(const std::vector<Gid>& theirs) const;
+  [[nodiscard]] std::vector<const McMemberRecord*> joined() const;
+
+  VerbsPort& verbs_;
+  SaQueue& sa_;
+  const LocalPort& port_;
+  uint16_t pkey_;
+  const Options& options_;
+  const Log& log_;
+  std::vector<Address> own_;
+  Claims claims_;
+  Questions questions_;
+  Membership common_;                    // carries the questions
+  std::optional<Membership> own_speed_;  // with route_prot acm: it only lends its MTU and rate to paths
+  std::unique_ptr<DatagramSocket> socket_;
+  RetryTimer reopen_;
+  Timer close_;
+  std::string last_trouble_;  // so that it is logged once
+};
+
+}  // namespace ibx::acm
