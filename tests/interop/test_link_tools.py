@@ -9,7 +9,8 @@ import pytest
 from iblab import IBX
 
 MIXED = Path(__file__).parent / "data/mixed.topo"
-EDGE_1, EDGE_2, HOST, QUIET_HOST = "S-0002c90400000010", "S-0002c90400000020", "H-0002c90400000110", "H-0002c90400000160"
+EDGE_1, EDGE_2 = "S-0002c90400000010", "S-0002c90400000020"
+HOST, QUIET_HOST = "H-0002c90400000110", "H-0002c90400000160"
 NODE_LISTS = ["ibhosts", "ibswitches", "ibrouters", "ibnodes"]
 
 

@@ -58,9 +58,13 @@ def test_reports_differ_from_live_ones_only_in_numbers(demo, command):
 
 def test_a_file_of_format_1_0_opens_whole(ibx, tmp_path):
     assert run("check", "--json", "--from", FORMAT_1_0).stdout.count('"advice"') == 5
-    assert run("snapshot", "--from", FORMAT_1_0, tmp_path / "again").returncode == 3
-    for command in (["check"], ["perfquery", "--fabric", "--json"]):
-        assert run(*command, "--from", tmp_path / "again").stdout == run(*command, "--from", FORMAT_1_0).stdout
+    assert run("snapshot", "--cables", "--from", FORMAT_1_0, tmp_path / "again").returncode == 3
+    held = {"check": "counters of 79 ports", "perfquery --fabric --json": "gpu07", "routes": "all 506 arrive",
+            "cables": "SIM00001009", "nodes": "27.2012.1010"}
+    for command, sign in held.items():
+        report = run(*command.split(), "--from", FORMAT_1_0).stdout
+        assert sign in report
+        assert run(*command.split(), "--from", tmp_path / "again").stdout == report
 
 
 def test_needs_no_root(demo):
