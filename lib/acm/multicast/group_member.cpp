@@ -1,7 +1,5 @@
 #include "acm/multicast/group_member.h"
 
-#include <algorithm>
-
 #include "acm/paths/path_query.h"
 
 namespace ibx::acm {
@@ -84,6 +82,11 @@ void GroupMember::leave() {
   questions_.settle_all(Status::not_connected);
 }
 
+void GroupMember::answer_for(const std::vector<Address>& addresses) {
+  own_.clear();
+  for (const Address& address : addresses) own_.insert(address.folded());
+}
+
 const Claim* GroupMember::known(const Address& address) const {
   const Claim* claim = claims_.find(address);
   if (claim == nullptr) return nullptr;
@@ -98,7 +101,7 @@ void GroupMember::ask(const Address& destination, const std::optional<Address>& 
                       const EventLoop::Action& on_query) {
   common_.hurry();
   // A question must have a source, and an endpoint need not have an address.
-  Address asker = own_.empty() ? *Address::from(EntryType::gid, port_.gid.bytes()) : own_.front();
+  Address asker = own_.empty() ? *Address::from(EntryType::gid, port_.gid.bytes()) : *own_.begin();
   if (source && names_a_host(*source)) asker = *source;
   questions_.ask(destination, asker, std::move(done), on_query);
 }
@@ -126,7 +129,7 @@ void GroupMember::receive(const DatagramPeer& from, Bytes payload) {
   }
 
   const Address wanted = message->destination.folded();
-  if (std::ranges::any_of(own_, [&wanted](const Address& own) { return own.folded() == wanted; })) {
+  if (own_.contains(wanted)) {
     if (log_.traces()) log_.detail("multicast request for {} from {}", to_string(wanted), to_string(from.gid));
     // By the way that the question came, so that this takes no SA.
     const DatagramPeer asker{from.gid, from.lid, from.qp, from.sl, group->get(McMemberRecord::rate)};

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "acm/multicast/claims.h"
 #include "acm/multicast/membership.h"
 #include "acm/multicast/questions.h"
@@ -20,7 +22,7 @@ class GroupMember {
   // Fails those who wait. After this it can only be destroyed.
   void leave();
 
-  void answer_for(std::vector<Address> addresses) { own_ = std::move(addresses); }
+  void answer_for(const std::vector<Address>& addresses);
 
   // It has joined, or hopes to.
   [[nodiscard]] bool can_ask() const { return socket_ && !common_.refused(); }
@@ -47,7 +49,7 @@ class GroupMember {
   uint16_t pkey_;
   const Options& options_;
   const Log& log_;
-  std::vector<Address> own_;
+  std::set<Address> own_;  // folded
   Claims claims_;
   Questions questions_;
   Membership common_;                    // carries the questions
