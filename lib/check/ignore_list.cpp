@@ -155,14 +155,15 @@ std::optional<Severity> parse_severity(std::string_view name) {
 Result<IgnoreList> IgnoreList::parse(std::string_view text, std::string_view file_name) {
   IgnoreList list;
   list.file_name_ = file_name;
-  IBX_TRY(for_each_line(text, file_name, [&](const Line& line) -> Result<> {
+  const auto add_entry = [&](const Line& line) -> Result<> {
     const std::string_view entry = trim(line.text);
     if (entry.empty() || entry.front() == '#') return {};
     if (list.entries_.size() == max_entries) return fail("there are more than {} entries", max_entries);
     list.entries_.push_back(IBX_TRY(parse_entry(entry)));
     list.entries_.back().line = line.number;
     return {};
-  }));
+  };
+  IBX_TRY(for_each_line(text, file_name, add_entry));
   return list;
 }
 
