@@ -1,0 +1,214 @@
+#!/usr/bin/python3
+"""Records what a release offers and writes, in data/released/VERSION. test_promises.py holds later builds to it.
+
+Run it once on each release's binary, after adding that release's commands to COMMANDS. Never edit an older record.
+"""
+
+import argparse
+import contextlib
+import json
+import re
+import shlex
+import shutil
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+RECORDS = Path(__file__).with_name("data") / "released"
+TREE = "--via sim:fattree:4"
+DAEMON = "-S run/ibacm.sock"
+
+# What users write themselves, and what the release writes for them.
+TYPED_FILES = {
+    "plan.csv": "Switch,Port,Node,Port,Rate\nleaf1,1,login01,1\nleaf1,9,spine1,1,4xHDR\n"
+                "0x0002c90300000010,3,gpu07 mlx5_0,1,4xHDR\nleaf1,2,gpu01,1\nleaf1,3,login02,1\n",
+    "names.map": '# GUID and name\n0x0002c90300000010 "rack2-leaf"\n',
+    "thresholds": "# Only this is high enough to pass the bad cable\nSymbolErrorCounter=65535\n",
+    "ibacm_addr.cfg": "# name device port pkey\nhead sim0 1 default\n",
+    "ibacm_hosts.data": "far fe80::2:c903:0:71\n10.1.0.32 fe80::2:c903:0:81\n",
+    "ibacm_route.data": "Channel Adapter 0x0002c90300000061, base LID 1, LMC 0, port 1\n0x0009 : 3 : 4 : 16\n"
+                        "Channel Adapter 0x0002c903000000c1, base LID 9, LMC 0, port 1\n",
+}
+PRELOADS = ("addr_preload acm_hosts\naddr_data_file ibacm_hosts.data\n"
+            "route_preload opensm_full_v1\nroute_data_file ibacm_route.data\n")
+WRITERS = ["discover --via sim --cache demo.cache demo.topo", "discover --via sim -g -f grouped.topo", "acme -O -D ."]
+
+# The record holds each one's exit status, and the members of its JSON or the labels of its metrics.
+COMMANDS = [
+    "--help", "--version", "--list", "no-such-applet", "install", "install links", "install demo.topo",
+    "discover --via sim", "discover --via sim --strict", f"discover {TREE} --strict", "discover --via no_such0",
+    "discover --via sim --json", "discover --via sim --format dot", "discover --via sim --format slurm",
+    "discover --via sim --format none", "discover --load-cache missing", "discover --load-cache demo.cache --json",
+    "discover --via sim --diff demo.cache", f"discover {TREE} --diff demo.cache",
+    "check --via sim", "check --via sim --json", f"check {TREE}", f"check {TREE} --json", "check --via no_such0",
+    "check --via no_such0 --json", f"check {TREE} --expect 4xHDR --json", f"check {TREE} --expect fast",
+    "check --via sim --interval 0.01 --json", "check --via sim --baseline plan.csv --json",
+    f"check {TREE} --baseline missing", f"check {TREE} --baseline demo.topo --json",
+    f"check {TREE} --thresholds missing",
+    "perfquery --via sim", "perfquery --via sim 999 1", "perfquery --via sim nobody 1",
+    "perfquery --via sim --fabric --json", f"perfquery {TREE} --fabric",
+    "perfquery --via sim --fabric --node-name-map names.map --json",
+    "perfquery --via sim --fabric --interval 0.01 --count 1 --json",
+    "perfquery --via sim --interval 0.01 --count 1 --json leaf1 10",
+    *(f"perfquery --via sim --json {option} leaf1 10"
+      for option in "-l -x -a -r -R -X -S -D -E -T -c --classportinfo".split()),
+    "ports --via sim", "ports --via sim --json", "ports --via sim --wait 0 --expect 4xHDR",
+    "ports --via sim --wait 0 --expect 4xNDR --json", "ports --via no_such0 --wait 0",
+    "portstate --via sim --json leaf2 3", "portstate --via sim --json leaf2 3 disable",
+    "portstate --via sim leaf1 1 disable", "portstate --via sim leaf2 99", "portstate --via sim leaf2 3 explode",
+    *(f"saquery --via sim --json {query}"
+      for query in ("CPI", "NR", "PIR leaf1/3", "SL2VL leaf1/1/2", "PKTR leaf1/1", "VLAR leaf1/1", "IIR", "LR", "SR",
+                    "--src-to-dst gpu01:gpu07", "MCMR", "LFTR leaf1", "MFTR", "GIR leaf1", "SWIR", "SMIR", "-s")),
+    "saquery --via sim -L nobody", "saquery --via sim NoSuchRecord", "saquery --via no_such0",
+    *(f"smpquery --via sim --json {attribute} leaf2" for attribute in "NI ND SI GI".split()),
+    *(f"smpquery --via sim --json {attribute} leaf2 3" for attribute in "PI PIE PKeys SL2VL VLArb MEPI".split()),
+    "smpquery --via sim NI 999", "smpquery --via sim SI gpu01", "smpquery --via sim NoSuchAttribute 1",
+    "top --via sim -n 1 -i 0.1", "top --via sim --sort nothing", "top --via no_such0 -n 1",
+    "exporter --via sim --once", "exporter --via sim --once --error-details --node-name-map names.map",
+    f"exporter {TREE} --once", "exporter --via no_such0 --once", "exporter --via sim --textfile missing/ibx.prom",
+    "acmd -P --via sim --run-dir . -O missing", "acme -S missing/ibacm.sock -e", "acme -S missing/ibacm.sock -e --json",
+    f"acme {DAEMON} -f l -d 3 -v -e -P --json", f"acme {DAEMON} -d nobody --json", f"acme {DAEMON} -d nobody",
+]
+
+# These read the stored files. The record holds the named members of what each prints, with their values.
+READERS = {
+    "discover --load-cache demo.cache --json": ["origin", "nodes", "links"],
+    "discover --via sim:demo.topo --node-name-map names.map --json": ["origin", "nodes", "links"],
+    "discover --via sim:grouped.topo --json": ["links"],
+    f"acme {DAEMON} -s head -d far,10.1.0.32 -e --json": ["paths", "endpoints"],
+    f"acme {DAEMON} -f l -d 9 -c --json": ["paths"],
+}
+
+
+def run(binary: Path, words: list[str], folder: Path | None = None) -> subprocess.CompletedProcess[str]:
+    return subprocess.run([binary, *words], cwd=folder, env={}, stdin=subprocess.DEVNULL, capture_output=True,
+                          text=True, timeout=60)
+
+
+def meaning_of(binary: Path, applet: str, spelling: str) -> tuple[str, str | None]:
+    """What an option takes, and its full name if the parser tells it. With --help in front, nothing is run."""
+    for word, complaint, takes in ((spelling, r"(\S+) needs a value", "value"),
+                                   (spelling + "=", r"(\S+) takes no value|no option -=", "nothing")):
+        result = run(binary, [applet, "--help", word])
+        if found := re.search(complaint, result.stderr):
+            return takes, found[1]
+        if result.returncode != 0:
+            return "refused", None
+    return "optional value", None
+
+
+def listed_options(binary: Path, applet: str) -> list[list[str]]:
+    """The names of each option in the help."""
+    rows = re.findall(r"^ {2,6}(-[^\s,]+(?:, -[^\s,]+)*)", run(binary, [applet, "--help"]).stdout, re.M)
+    return [row.split(", ") for row in rows]
+
+
+def means(binary: Path, applet: str, spelling: str, takes: str, names: list[str]) -> bool:
+    taken, name = meaning_of(binary, applet, spelling)
+    return taken == takes and name in (None, *names)
+
+
+def options_of(binary: Path, applet: str) -> Iterator[tuple[str, str]]:
+    """Each option as ("-p --port[s]", "nothing"), where the brackets hold what may be left out."""
+    for names in listed_options(binary, applet):
+        takes, _ = meaning_of(binary, applet, names[0])
+        spellings = []
+        for name in names:
+            length = len(name)
+            while length > 3 and means(binary, applet, name[:length - 1], takes, names):
+                length -= 1
+            spellings.append(f"{name[:length]}[{name[length:]}]".removesuffix("[]"))
+        yield " ".join(spellings), takes
+
+
+def members_of(value: Any, path: str = "") -> Iterator[tuple[str, str]]:
+    """Such as (".fabrics[].via", "str"). A schema's number counts as its type."""
+    if isinstance(value, dict):
+        for name, member in value.items():
+            yield from members_of(member, f"{path}.{name}")
+    elif isinstance(value, list):
+        for item in value:
+            yield from members_of(item, f"{path}[]")
+    kinds = {dict: "object", list: "array", str: "string", bool: "boolean", int: "number", float: "number"}
+    yield path or ".", str(value) if path == ".schema" else kinds.get(type(value), "null")
+
+
+def shape_of(output: str) -> dict[str, str]:
+    """The types of each member of JSON, or the type and the labels of each metric."""
+    found: dict[str, set[str]] = {}
+    if output.startswith("{"):
+        for path, kind in members_of(json.loads(output)):
+            found.setdefault(path, set()).add(kind)
+    elif output.startswith("# HELP"):
+        types = dict(re.findall(r"^# TYPE (\S+) (\S+)", output, re.M))
+        for name, labels in re.findall(r"^(\w+)(\{.*\})? ", output, re.M):
+            names = sorted(re.findall(r'(\w+)="(?:[^"\\]|\\.)*"', labels))
+            found.setdefault(name, set()).add(f"{types.get(name, 'untyped')}{{{','.join(names)}}}")
+    return {name: " ".join(sorted(kinds)) for name, kinds in sorted(found.items())}
+
+
+def outcome_of(binary: Path, command: str, folder: Path) -> dict[str, Any]:
+    result = run(binary, shlex.split(command), folder)
+    return {"status": result.returncode, "shape": shape_of(result.stdout)}
+
+
+def first_subject(binary: Path, command: str, folder: Path) -> Any:
+    """The first fabric or service in a command's JSON."""
+    result = run(binary, shlex.split(command), folder)
+    assert result.returncode == 0, f"{command}: {result.stdout}{result.stderr}"
+    document = json.loads(result.stdout)
+    return (document.get("fabrics") or document["services"])[0]
+
+
+@contextlib.contextmanager
+def workplace(binary: Path, files: Path) -> Iterator[Path]:
+    """A copy of the stored files, with acmd running on them. Its log is acmd.log."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(shutil.copytree(files, scratch, dirs_exist_ok=True))
+        (folder / "run").mkdir()
+        words = "acmd -P --via sim --run-dir run -O ibacm_opts.cfg -A ibacm_addr.cfg".split()
+        with (folder / "acmd.log").open("w") as log, \
+                subprocess.Popen([binary, *words], cwd=folder, env={}, stderr=log) as daemon:
+            try:
+                deadline = time.monotonic() + 30
+                while "head" not in run(binary, f"acme {DAEMON} -e".split(), folder).stdout:
+                    assert daemon.poll() is None and time.monotonic() < deadline, (folder / "acmd.log").read_text()
+                    time.sleep(0.05)
+                yield folder
+            finally:
+                daemon.terminate()
+
+
+def write_files(binary: Path, files: Path) -> None:
+    files.mkdir(parents=True)
+    for name, text in TYPED_FILES.items():
+        (files / name).write_text(text)
+    for command in WRITERS:
+        run(binary, command.split(), files).check_returncode()
+    with (files / "ibacm_opts.cfg").open("a") as options:
+        options.write(PRELOADS)
+
+
+def record(binary: Path) -> None:
+    target = RECORDS / run(binary, ["--version"]).stdout.split()[1]
+    write_files(binary, target / "files")
+
+    def save(name: str, content: object, indent: int | None = 1) -> None:
+        (target / f"{name}.json").write_text(json.dumps(content, indent=indent) + "\n")
+
+    applets = run(binary, ["--list"]).stdout.split()
+    save("options", {applet: dict(options_of(binary, applet)) for applet in applets})
+    with workplace(binary, target / "files") as folder:
+        save("contents", {command: {name: first_subject(binary, command, folder)[name] for name in members}
+                          for command, members in READERS.items()}, indent=None)
+        save("commands", {command: outcome_of(binary, command, folder) for command in COMMANDS})
+        save("links", sorted(link.name for link in (folder / "links").iterdir()))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("binary", type=lambda text: Path(text).resolve(), help="the release's ibx")
+    record(parser.parse_args().binary)

@@ -1,0 +1,93 @@
+"""What was written against a release keeps working, and what it stored still opens. promises.py makes the records."""
+
+import contextlib
+import json
+import re
+
+import pytest
+
+from promises import RECORDS, first_subject, listed_options, means, outcome_of, run, workplace
+
+RELEASES = sorted(folder.name for folder in RECORDS.iterdir())
+
+
+def recorded(release, name):
+    return json.loads((RECORDS / release / f"{name}.json").read_text())
+
+
+def each(name):
+    return [pytest.param(release, key, value, id=f"{release} {key}")
+            for release in RELEASES for key, value in recorded(release, name).items()]
+
+
+@pytest.fixture(scope="module")
+def folders(ibx):
+    with contextlib.ExitStack() as stack:
+        yield {release: stack.enter_context(workplace(ibx, RECORDS / release / "files")) for release in RELEASES}
+
+
+@pytest.fixture
+def folder(folders, release):
+    return folders[release]
+
+
+@pytest.mark.parametrize("release, applet, options", each("options"))
+def test_options_and_their_abbreviations(ibx, ibx_as, release, applet, options):
+    assert f"Usage: {applet} " in run(ibx_as(applet), ["--help"]).stdout
+    listed, broken = listed_options(ibx, applet), []
+    for option, takes in options.items():
+        parts = re.findall(r"([^\s\[]+)(?:\[(\S+)\])?", option)
+        names = [head + tail for head, tail in parts]
+        rows = [row for row in listed if set(row) & set(names)]
+        assert len(rows) <= 1, f"{names} were one option"
+        spellings = {head + tail[:length] for head, tail in parts for length in range(len(tail) + 1)}
+        broken += [each for each in sorted(spellings) if not means(ibx, applet, each, takes, sum(rows, names))]
+    assert broken == []
+
+
+@pytest.mark.parametrize("release, command, then", each("commands"))
+def test_exit_statuses_json_members_and_metrics(ibx, folder, command, then):
+    """New members and metrics may come, and what was unknown may be known. A new label would split a series."""
+    now = outcome_of(ibx, command, folder)
+    assert now["status"] == then["status"]
+    assert sorted(then["shape"].keys() - now["shape"].keys()) == []
+    changed = {name: (kinds, now["shape"][name]) for name, kinds in then["shape"].items()
+               if kinds != "null" and not set(now["shape"][name].split()) <= set(kinds.split())}
+    assert changed == {}
+
+
+def cut_to(now, then):
+    """Without the members that have come since, and the values that were unknown."""
+    if isinstance(now, dict) and isinstance(then, dict):
+        return {name: cut_to(now[name], then[name]) for name in then if name in now}
+    if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
+        return [cut_to(*pair) for pair in zip(now, then)]
+    return None if then is None else now
+
+
+@pytest.mark.parametrize("release, command, then", each("contents"))
+def test_stored_files_give_what_they_gave(ibx, folder, command, then):
+    assert cut_to(first_subject(ibx, command, folder), then) == then
+
+
+@pytest.mark.parametrize("release", RELEASES)
+class TestRelease:
+    def test_install_makes_its_links(self, ibx, release, tmp_path):
+        assert run(ibx, ["install", str(tmp_path)]).returncode == 0
+        assert set(recorded(release, "links")) <= {link.name for link in tmp_path.iterdir()}
+
+    def test_acmd_skips_no_line_of_its_files(self, folder):
+        assert not re.search(r"ibacm_\w+\.\w+(:|,? line )\d", (folder / "acmd.log").read_text())
+
+    @staticmethod
+    def kinds(ibx, folder, *options):
+        (fabric,) = json.loads(run(ibx, ["check", "--via", "sim", "--json", *options], folder).stdout)["fabrics"]
+        assert "baseline" not in [item["what"] for item in fabric["unchecked"]]
+        return sorted(finding["kind"] for finding in fabric["findings"])
+
+    @pytest.mark.parametrize("file", ["demo.topo", "grouped.topo", "demo.cache"])
+    def test_a_saved_fabric_is_a_whole_baseline(self, ibx, folder, file):
+        assert self.kinds(ibx, folder, "--baseline", file) == self.kinds(ibx, folder)
+
+    def test_a_plan_still_shows_swapped_cables(self, ibx, folder):
+        assert "moved_link" in self.kinds(ibx, folder, "--baseline", "plan.csv")
