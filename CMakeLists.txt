@@ -123,6 +123,13 @@ if(IBX_VERBS AND NOT IBX_SANITIZE)
   target_link_options(ibx PRIVATE LINKER:--wrap=getaddrinfo,--wrap=getprotobyname,--wrap=getprotobynumber)
 endif()
 
+# `ibx install` copies the running file, so that file is stripped. gdb and perf find its symbols in ibx.debug.
+if(CMAKE_BUILD_TYPE STREQUAL Release)
+  add_custom_command(TARGET ibx POST_BUILD BYPRODUCTS ibx.debug
+                     COMMAND ${CMAKE_OBJCOPY} --only-keep-debug ibx ibx.debug
+                     COMMAND ${CMAKE_OBJCOPY} --strip-all --add-gnu-debuglink=ibx.debug ibx)
+endif()
+
 if(EXISTS ${PROJECT_SOURCE_DIR}/packaging/CMakeLists.txt)
   add_subdirectory(packaging)
 endif()

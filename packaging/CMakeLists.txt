@@ -5,6 +5,8 @@ install(TARGETS ibx)
 install(FILES ../README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
 install(DIRECTORY ../docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
+install(PROGRAMS compare-with-stock DESTINATION share/ibx OPTIONAL)
+
 if(acmd IN_LIST applet_names)
   install(FILES systemd/ibx-acmd.service systemd/ibx-acmd.socket DESTINATION lib/systemd/system)
 endif()
@@ -70,6 +72,10 @@ foreach(licence CC0-1.0 GPL-2 GPL-3 LGPL-2.1)
 endforeach()
 
 set(CPACK_GENERATOR TGZ DEB)
+find_program(IBX_RPMBUILD rpmbuild)
+if(IBX_RPMBUILD)
+  list(APPEND CPACK_GENERATOR RPM)
+endif()
 set(CPACK_PACKAGE_CONTACT "The ibx project <ibx@localhost>" CACHE STRING "Who maintains the packages")
 set(CPACK_PACKAGE_DESCRIPTION "Discovers InfiniBand fabrics, reads their counters, queries the subnet
 administrator and caches paths for RDMA connections. It needs no shared
@@ -79,4 +85,17 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION net)
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cpio, kmod, procps")
+set(CPACK_RPM_FILE_NAME RPM-DEFAULT)
+set(CPACK_RPM_PACKAGE_LICENSE "MIT AND LGPL-2.1-or-later AND BSD-3-Clause")
+set(CPACK_RPM_PACKAGE_DESCRIPTION ${CPACK_PACKAGE_DESCRIPTION})
+set(CPACK_RPM_PACKAGE_GROUP Applications/System)
+set(CPACK_PACKAGE_VENDOR "The ibx project")
+set(CPACK_RPM_PACKAGE_AUTOREQPROV no)
+set(CPACK_PACKAGE_RELOCATABLE OFF)
+set(CPACK_RPM_COMPRESSION_TYPE gzip) # every version of rpm reads it
+set(CPACK_RPM_SPEC_MORE_DEFINE "%define _build_id_links none")
+# Other packages own these folders, and rpm refuses a second owner whose mode differs.
+set(CPACK_RPM_EXCLUDE_FROM_AUTO_FILELIST_ADDITION
+    /usr/lib/dracut /usr/lib/dracut/modules.d /usr/lib/systemd /usr/lib/systemd/system /usr/share/bash-completion
+    /usr/share/bash-completion/completions /usr/share/man /usr/share/man/man1)
 include(CPack)

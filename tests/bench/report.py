@@ -30,6 +30,10 @@ class Report:
         scale = ["", ""] if theirs is None else [f"`{peer}`", _figure(theirs, unit)]
         self._row([name, _figure(ours, unit), *scale, "", f"≤ {_figure(limit, unit)}"], ours <= limit)
 
+    def figure(self, name: str, ours: float, unit: str = "") -> None:
+        """A figure that has no target."""
+        self._print([name, _figure(ours, unit), *[""] * (len(COLUMNS) - 2)])
+
     def holds(self, name: str, true: bool) -> None:
         self._row([name, "yes" if true else "no", "", "", "", "yes"], true)
 

@@ -20,6 +20,7 @@ from typing import Any
 RECORDS = Path(__file__).with_name("data") / "released"
 TREE = "--via sim:fattree:4"
 DAEMON = "-S run/ibacm.sock"
+NO_SETTINGS: dict[str, str] = {}  # such as IBX_VIA
 
 # What users write themselves, and what the release writes for them.
 TYPED_FILES = {
@@ -84,8 +85,8 @@ READERS = {
 
 
 def run(binary: Path, words: list[str], folder: Path | None = None) -> subprocess.CompletedProcess[str]:
-    return subprocess.run([binary, *words], cwd=folder, env={}, stdin=subprocess.DEVNULL, capture_output=True,
-                          text=True, timeout=60)
+    return subprocess.run([binary, *words], cwd=folder, env=NO_SETTINGS, stdin=subprocess.DEVNULL,
+                          capture_output=True, text=True, timeout=60)
 
 
 def meaning_of(binary: Path, applet: str, spelling: str) -> tuple[str, str | None]:
@@ -171,7 +172,7 @@ def workplace(binary: Path, files: Path) -> Iterator[Path]:
         (folder / "run").mkdir()
         words = "acmd -P --via sim --run-dir run -O ibacm_opts.cfg -A ibacm_addr.cfg".split()
         with (folder / "acmd.log").open("w") as log, \
-                subprocess.Popen([binary, *words], cwd=folder, env={}, stderr=log) as daemon:
+                subprocess.Popen([binary, *words], cwd=folder, env=NO_SETTINGS, stderr=log) as daemon:
             try:
                 deadline = time.monotonic() + 30
                 while "head" not in run(binary, f"acme {DAEMON} -e".split(), folder).stdout:

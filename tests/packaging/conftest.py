@@ -13,7 +13,7 @@ from machine import Kernel
 
 @pytest.fixture(scope="session")
 def packages(ibx: Path, require: Callable[..., None], tmp_path_factory: pytest.TempPathFactory) -> Path:
-    """The folder in which CPack has made the tarball and the .deb."""
+    """The folder in which CPack has made the tarball, the .deb and the RPM."""
     require("cpack", "dpkg")
     folder = tmp_path_factory.mktemp("packages")
     subprocess.run(["cpack", "--config", BUILD / "CPackConfig.cmake", "-B", folder], check=True)

@@ -34,6 +34,11 @@ def test_makes_a_copy_and_links_with_no_general_name(ibx, installed):
     assert {os.readlink(installed / name) for name in links} == {"ibx"}
 
 
+def test_the_copy_is_stripped(installed, require):
+    require("file")
+    assert ", stripped" in run("file", installed / "ibx").stdout
+
+
 def test_links_work_after_the_image_has_moved(installed, tmp_path):
     moved = (tmp_path / "image").rename(tmp_path / "elsewhere") / "usr/bin"
     assert "Switch\t" in run(moved / "ibnetdiscover", "--via", "sim").stdout
