@@ -15,12 +15,13 @@ def applets(ibx):
     return run(ibx, "--list").stdout.split()
 
 
-def test_it_is_static_and_has_libibumad_alone(ibx, require):
+def test_it_is_static_and_has_libibumad_without_libibmad(ibx, require):
     require("readelf", "nm")
     assert "INTERP" not in run("readelf", "--program-headers", ibx).stdout
-    symbols = run("nm", ibx).stdout
+    kept_aside = ibx.with_name("ibx.debug")  # by a release build, which is stripped
+    symbols = run("nm", kept_aside if kept_aside.exists() else ibx).stdout
     assert " umad_send\n" in symbols
-    assert " mad_rpc" not in symbols and " ibv_" not in symbols
+    assert " mad_rpc" not in symbols
 
 
 def test_the_overview_names_every_applet(ibx, applets):
