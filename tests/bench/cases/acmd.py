@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from harness import Bench, Command, Measure, case
 from iblab import IBX, Lab, Process, wait_until
+from report import Timing
 from ibvm.acm_host import AcmHost, acm_host
 from ibvm.virtual_machine import Machine
 
@@ -33,16 +34,17 @@ def daemon(lab: Lab, command: Command, options: str = "") -> Iterator[Process]:
         yield process
 
 
-def load(bench: Bench, lab: Lab, clients: int, count: int) -> float:
-    """Seconds from the first request to the last reply; every reply is checked."""
+def load(bench: Bench, lab: Lab, server: Process, clients: int, count: int) -> Timing:
+    """Seconds from the first request to the last reply, and the daemon's CPU time; every reply is checked."""
+    cpu_before = lab.cpu_seconds_of(server)
     rate = lab.output("acm-load", clients, count, FIRST_LID, last_lid(bench)).split()[2]
-    return clients * count / float(rate)
+    return Timing(clients * count / float(rate), lab.cpu_seconds_of(server) - cpu_before)
 
 
 def job_start(bench: Bench, lab: Lab, command: Command, options: str = "") -> Measure:
     def measure() -> float:
-        with daemon(lab, command, options):
-            return load(bench, lab, CLIENTS, requests_to_cover_fabric(bench))
+        with daemon(lab, command, options) as server:
+            return load(bench, lab, server, CLIENTS, requests_to_cover_fabric(bench))
 
     return measure
 
@@ -68,9 +70,9 @@ def warm(bench: Bench) -> None:
 
     def from_cache(command: Command, options: str = "") -> Measure:
         def measure() -> float:
-            with daemon(lab, command, options):
-                load(bench, lab, CLIENTS, requests_to_cover_fabric(bench) + 1)
-                return load(bench, lab, CLIENTS, 3000)
+            with daemon(lab, command, options) as server:
+                load(bench, lab, server, CLIENTS, requests_to_cover_fabric(bench) + 1)
+                return load(bench, lab, server, CLIENTS, 3000)
 
         return measure
 
@@ -108,7 +110,9 @@ def names(bench: Bench) -> None:
             def measure() -> float:
                 start = next(starts)
                 wanted = f"{label}[{start}-{start + NAMES - 1}]"
-                return machine.ibx("acme", "-S", asker.socket, "-f", "n", "-s", label, "-d", wanted).checked().seconds
+                cpu_before = machine.cpu_seconds_of(asker.daemon)
+                result = machine.ibx("acme", "-S", asker.socket, "-f", "n", "-s", label, "-d", wanted).checked()
+                return Timing(result.seconds, machine.cpu_seconds_of(asker.daemon) - cpu_before)
 
             return measure
 

@@ -2,7 +2,7 @@
 
 import re
 
-from harness import COMMAND_TIMEOUT, Bench, Measure, case
+from harness import COMMAND_TIMEOUT, Bench, Measure, case, timing_of
 from iblab import IBX, Lab, Result
 
 DISCOVER = [IBX, "discover"]
@@ -28,6 +28,14 @@ def timed_wire(bench: Bench) -> None:
         lab.output(*DISCOVER)
     bench.race("discover, timed wire", lab, DISCOVER, {"ibnetdiscover": 4, best_stock_window(bench, lab): 1.3})
     bench.report.at_most("discover, SMPs sent", ours.smp + ours.resent, 22_000, "", "ibnetdiscover", stock.smp)
+
+
+@case
+def stretched_wire(bench: Bench) -> None:
+    """The timed wire in slow motion, so that it sets the pace and the lab's CPU time does not."""
+    lab = bench.lab(wire="timed service 150 latency 500")
+    peers = {"ibnetdiscover -o 8": 1.3, best_stock_window(bench, lab): 1.3}
+    bench.race("discover, timed wire with its delays × 5", lab, DISCOVER, peers)
 
 
 @case
@@ -122,7 +130,7 @@ def largest_fabric(bench: Bench) -> None:
         lab.wire("ideal")
         floor = bench.timer(lab, DISCOVER)()
     small = min((bench.lab().run(*DISCOVER).checked() for _ in range(2)), key=lambda result: result.seconds)
-    bench.report.faster(name, ours.seconds, "ibnetdiscover", stock.seconds, 5, floor)
+    bench.report.faster(name, timing_of(ours), "ibnetdiscover", timing_of(stock), 5, floor)
     bench.report.at_most(f"{name}, memory", ours.peak_bytes / MEGABYTE, 100, "MB", "ibnetdiscover",
                          stock.peak_bytes / MEGABYTE)
     bench.report.at_most(f"{name}, time for each node over that in fattree:{bench.radix}",

@@ -11,6 +11,7 @@ import time
 from harness import Bench, case
 from iblab import IBX, wait_until
 from iblab.exporter import Exporter, Page
+from report import Timing
 
 STOCK_SWEEP = "ibqueryerrors --counters"
 MEGABYTE = 1e6
@@ -38,11 +39,16 @@ def after_sweeps(exporter: Exporter, count: int) -> Page:
     return page
 
 
-def repeated_sweep_seconds(bench: Bench, wire: str) -> float:
+def repeated_sweep_seconds(bench: Bench, wire: str) -> Timing:
     """From the start of a sweep until its metrics are ready."""
-    with Exporter(bench.lab(wire=wire), "--interval", 0.001) as exporter:
-        return statistics.median(after_sweeps(exporter, 3 + run).value("exporter_sweep_duration_seconds")
-                                 for run in range(bench.runs))
+    lab = bench.lab(wire=wire)
+    with Exporter(lab, "--interval", 0.001) as exporter:
+        first = int(after_sweeps(exporter, 2).value("exporter_sweeps_total"))
+        cpu_before = lab.cpu_seconds_of(exporter.process)
+        pages = [after_sweeps(exporter, first + 1 + run) for run in range(max(bench.runs, 3))]
+        cpu = lab.cpu_seconds_of(exporter.process) - cpu_before
+    return Timing(statistics.median(page.value("exporter_sweep_duration_seconds") for page in pages),
+                  cpu / (pages[-1].value("exporter_sweeps_total") - first))
 
 
 def ask(exporter: Exporter, encoding: str = "identity") -> socket.socket:

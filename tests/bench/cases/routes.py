@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from cases.snapshot import LARGEST_RADIX, MEGABYTE, cost_of
-from harness import Bench, case
+from harness import Bench, case, timing_of
 from iblab import IBX, Lab
 
 
@@ -23,7 +23,7 @@ def from_a_file(bench: Bench) -> None:
                              "-m", dumps / "opensm.mcfdbs", timeout=300)
             if "no credit loops found" not in result.stdout:
                 raise RuntimeError(f"ibdmchk gave no verdict: {result.stdout[-500:]}")
-            return result.seconds
+            return timing_of(result)
 
         ours, theirs = bench.medians(bench.timer(lab, [IBX, "routes", "--from", saved]), judge)
     bench.report.faster("routes --from a snapshot", ours, "ibdmchk", theirs, 20)

@@ -71,6 +71,11 @@ class Host(ABC):
         status = self.output("cat", f"/proc/{process.pid}/status")
         return int(re.findall(rf"{field}:\s*(\d+) kB", status)[0]) * 1024
 
+    def cpu_seconds_of(self, process: Process) -> float:
+        """The CPU time so far of the threads of a running process."""
+        threads = self.output("sh", "-c", f"cat /proc/{process.pid}/task/*/schedstat")
+        return sum(int(thread.split()[0]) for thread in threads.splitlines()) / 1e9
+
     # The fabric
 
     def console(self, *commands: str, fabric: int = 0) -> str:

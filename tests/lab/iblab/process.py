@@ -23,6 +23,7 @@ class Result:
     stdout: str
     stderr: str
     seconds: float
+    cpu_seconds: float  # its own and its children's, in user space and the kernel
     peak_bytes: int  # resident memory; never below that of the Python that started it, about 15 MB
 
     def checked(self) -> "Result":

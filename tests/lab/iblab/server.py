@@ -41,7 +41,8 @@ def run_command(request: dict[str, Any], conversation: socket.socket, streams: l
     _, status, usage = os.wait4(child.pid, 0)
     seconds = time.perf_counter() - started
     child.returncode = os.waitstatus_to_exitcode(status)
-    reply(conversation, status=child.returncode, seconds=seconds, peak_bytes=usage.ru_maxrss * 1024)
+    reply(conversation, status=child.returncode, seconds=seconds, cpu_seconds=usage.ru_utime + usage.ru_stime,
+          peak_bytes=usage.ru_maxrss * 1024)
 
 
 def answer(request: dict[str, Any], descriptors: list[int]) -> None:
