@@ -19,7 +19,7 @@ DeviceFile::~DeviceFile() {
 
 void DeviceFile::deliver(Header header, Mad mad) {
   header.length = static_cast<uint32_t>(sizeof header + mad.size());
-  eventfd_write(ready, 1);
+  if (inbox.empty()) eventfd_write(ready, 1);
   inbox.push_back({header, std::move(mad)});
 }
 

@@ -21,6 +21,36 @@ struct MadDatagram {
   std::array<uint8_t, mad_size> mad;
 };
 
+MadDatagram datagram_of(const IbsimClient::Outgoing& outgoing) {
+  const uint32_t queue_pair = htobe32(queue_pair_of(outgoing.mad));
+  const uint32_t source = outgoing.to == permissive_lid ? permissive_lid : 0;
+  MadDatagram datagram{htobe16(outgoing.to), source, queue_pair, queue_pair, 0, htobe64(mad_size), {}};
+  std::copy_n(outgoing.mad.begin(), mad_size, datagram.mad.begin());
+  return datagram;
+}
+
+IbsimClient::Packet packet_of(const MadDatagram& datagram) {
+  return {be16toh(static_cast<uint16_t>(datagram.slid)), datagram.status != 0,
+          Mad(datagram.mad.begin(), datagram.mad.end())};
+}
+
+// Room for the datagrams of one sendmmsg or recvmmsg.
+struct Burst {
+  static constexpr int size = 16;
+
+  Burst() {
+    for (int i = 0; i < size; ++i) {
+      buffers[i] = {&datagrams[i], sizeof(MadDatagram)};
+      headers[i].msg_hdr.msg_iov = &buffers[i];
+      headers[i].msg_hdr.msg_iovlen = 1;
+    }
+  }
+
+  std::array<MadDatagram, size> datagrams{};
+  std::array<iovec, size> buffers{};
+  std::array<mmsghdr, size> headers{};
+};
+
 // ibsim's names are abstract, and include their final zero.
 int with_name(decltype(connect)* call, int fd, const std::string& name) {
   sockaddr_un address{AF_UNIX, {}};
@@ -67,19 +97,34 @@ IbsimClient::Block IbsimClient::control(Control type, const Block& data) const {
   return message.data;
 }
 
-void IbsimClient::send(uint16_t lid, const Mad& mad) const {
-  const uint32_t queue_pair = htobe32(queue_pair_of(mad));
-  const uint32_t source = lid == permissive_lid ? permissive_lid : 0;
-  MadDatagram datagram{htobe16(lid), source, queue_pair, queue_pair, 0, htobe64(mad_size), {}};
-  std::copy_n(mad.begin(), mad_size, datagram.mad.begin());
-  if (write(data_, &datagram, sizeof datagram) < 0) die("ibsim has gone");
+void IbsimClient::send(const std::vector<Outgoing>& mads) const {
+  static Burst burst;
+  for (size_t done = 0; done < mads.size();) {
+    const size_t count = std::min<size_t>(mads.size() - done, Burst::size);
+    for (size_t i = 0; i < count; ++i) burst.datagrams[i] = datagram_of(mads[done + i]);
+    const int sent = sendmmsg(data_, burst.headers.data(), count, 0);
+    if (sent < 0) die("ibsim has gone");
+    done += sent;
+  }
 }
 
-std::optional<IbsimClient::Packet> IbsimClient::receive(int flags) const {
+std::vector<IbsimClient::Packet> IbsimClient::receive_waiting() const {
+  static Burst burst;
+  std::vector<Packet> packets;
+  for (int count = Burst::size; count == Burst::size;) {
+    count = recvmmsg(data_, burst.headers.data(), Burst::size, MSG_DONTWAIT, nullptr);
+    for (int i = 0; i < count; ++i) {
+      if (burst.headers[i].msg_len == sizeof(MadDatagram)) packets.push_back(packet_of(burst.datagrams[i]));
+    }
+  }
+  return packets;
+}
+
+std::optional<IbsimClient::Packet> IbsimClient::exchange(const Outgoing& question) const {
+  send({question});
   MadDatagram datagram{};
-  if (recv(data_, &datagram, sizeof datagram, flags) != sizeof datagram) return std::nullopt;
-  return Packet{be16toh(static_cast<uint16_t>(datagram.slid)), datagram.status != 0,
-                Mad(datagram.mad.begin(), datagram.mad.end())};
+  if (recv(data_, &datagram, sizeof datagram, 0) != sizeof datagram) return std::nullopt;
+  return packet_of(datagram);
 }
 
 }  // namespace umadd

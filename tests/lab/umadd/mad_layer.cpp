@@ -97,7 +97,7 @@ int MadLayer::send_request(DeviceFile& file, const Header& header, Mad mad) {
     return 0;
   }
   file.tally.peak = std::max(file.tally.peak, ++file.tally.waiting);
-  const Request& request = requests_[transaction] = {&file, header, std::move(mad), header.retries, ++last_serial_};
+  const Request& request = requests_[transaction] = {&file, header, std::move(mad), header.retries};
   const WindowKey key = window_of(request);
   windows_[key].held_back.push_back(transaction);
   send_held_back(key);
@@ -123,6 +123,7 @@ void MadLayer::send_held_back(WindowKey key) {
 }
 
 void MadLayer::leave_window(uint64_t transaction, const Request& request) {
+  loop_.cancel(request.timeout);
   Window& window = windows_[window_of(request)];
   if (request.sent) {
     --window.awaiting_answer;
@@ -140,14 +141,13 @@ void MadLayer::drop_requests(const std::function<bool(const Request&)>& unwanted
 }
 
 void MadLayer::attempt(uint64_t transaction, Request& request) {
-  loop_.at(now() + Micros{request.header.timeout_ms} * 1000,
-           [this, transaction, serial = request.serial] { expire(transaction, serial); });
+  request.timeout =
+      loop_.at(now() + Micros{request.header.timeout_ms} * 1000, [this, transaction] { expire(transaction); });
   transmit(request.file->port, request.header, request.mad, &request);
 }
 
-void MadLayer::expire(uint64_t transaction, uint64_t serial) {
+void MadLayer::expire(uint64_t transaction) {
   const auto found = requests_.find(transaction);
-  if (found == requests_.end() || found->second.serial != serial) return;
   Request& request = found->second;
   DeviceFile& file = *request.file;
   if (request.retries_left-- > 0) {
@@ -179,7 +179,21 @@ void MadLayer::transmit(Port& port, const Header& header, Mad mad, Request* requ
     mad[at::hop_pointer] = 0;
   }
   port.trade_first_hop(mad);
-  if (request == nullptr || book(port, lid, mad, *request)) port.send(lid, std::move(mad));
+  if (request == nullptr || book(port, lid, mad, *request)) pass_to_ibsim(port, lid, std::move(mad));
+}
+
+// Waking ibsim costs more than a MAD does. So while others are in flight, MADs gather for part of the time that the
+// wire gives them anyway.
+void MadLayer::pass_to_ibsim(Port& port, uint16_t lid, Mad mad) {
+  constexpr Micros longest_gathering = 100;
+  const Micros gathering = requests_.size() > 1 ? std::min(wire_.one_way(), longest_gathering) : 0;
+  const bool first = !port.has_unsent();
+  port.enqueue(lid, std::move(mad));
+  if (gathering == 0) {
+    port.flush();
+  } else if (first) {
+    loop_.at(now() + gathering, [&port] { port.flush(); });
+  }
 }
 
 // Between the lab's ports a message travels whole: ibsim would cut an RMPP transfer at 256 bytes.
@@ -224,16 +238,16 @@ bool MadLayer::book(Port& port, uint16_t lid, Mad& mad, Request& request) {
 }
 
 void MadLayer::receive(Port& port) {
-  while (auto packet = port.receive()) {
-    Mad& mad = packet->mad;
+  for (auto& packet : port.receive()) {
+    Mad& mad = packet.mad;
     const auto found = is_response(mad) ? requests_.find(transaction_of(mad)) : requests_.end();
     if (found == requests_.end()) {
-      arrive(port, packet->from, std::move(mad));
+      arrive(port, packet.from, std::move(mad));
       continue;
     }
     port.trade_first_hop(mad);
     if (port.is_local(found->second.node)) port.disguise_local_reply(mad);
-    loop_.at(found->second.reply_due, [this, &port, from = packet->from, reply = std::move(mad)]() mutable {
+    loop_.at(found->second.reply_due, [this, &port, from = packet.from, reply = std::move(mad)]() mutable {
       arrive(port, from, std::move(reply));
     });
   }

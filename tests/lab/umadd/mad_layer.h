@@ -35,7 +35,7 @@ class MadLayer {
     Header header{};
     Mad mad;
     uint32_t retries_left = 0;
-    uint64_t serial = 0;  // tells this request from a later one with its transaction id
+    EventLoop::Timer timeout{};
     uint64_t node = 0;
     Micros reply_due = 0;
     bool sent = false;
@@ -59,8 +59,9 @@ class MadLayer {
   void leave_window(uint64_t transaction, const Request& request);
   void drop_requests(const std::function<bool(const Request&)>& unwanted);
   void attempt(uint64_t transaction, Request& request);
-  void expire(uint64_t transaction, uint64_t serial);
+  void expire(uint64_t transaction);
   void transmit(Port& port, const Header& header, Mad mad, Request* request);
+  void pass_to_ibsim(Port& port, uint16_t lid, Mad mad);
   void carry_between_ports(const Port& port, uint16_t lid, const Mad& mad);
   void pass_to_vendor_agent(Port& port, uint16_t lid, Mad mad, Request& request);
   void take_vendor_replies();
@@ -77,7 +78,6 @@ class MadLayer {
   std::unordered_map<uint64_t, Request> requests_;
   std::map<WindowKey, Window> windows_;
   uint16_t last_agent_ = 0;
-  uint64_t last_serial_ = 0;
 };
 
 }  // namespace umadd

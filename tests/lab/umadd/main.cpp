@@ -53,7 +53,7 @@ class Driver {
   int serve(Guest guest) {
     SystemCalls calls(guest.listener, ports_, files_, mads_);
     std::optional<int> status;
-    loop_.watch(guest.listener, [&] { calls.answer_one(); });
+    loop_.watch_listener(guest.listener, [&] { calls.answer_one(); });
     loop_.watch(open_pidfd(guest.process), [&] { waitpid(guest.process, &status.emplace(), 0); });
     while (!status) loop_.turn();
     return WIFEXITED(*status) ? WEXITSTATUS(*status) : 128 + WTERMSIG(*status);

@@ -1,7 +1,5 @@
 #include "port.h"
 
-#include <sys/socket.h>
-
 #include <algorithm>
 
 namespace umadd {
@@ -55,8 +53,7 @@ std::optional<Mad> Port::ask(uint16_t lid, const Mad& like, Attribute attribute)
     put_big_endian(&question[at::directed_lids], 4, both_lids_permissive);
     std::copy_n(&like[at::first_hop], max_hops, &question[at::first_hop]);
   }
-  probe_.send(lid, question);
-  auto reply = probe_.receive(0);
+  auto reply = probe_.exchange({lid, std::move(question)});
   if (!reply || reply->lost) return std::nullopt;
   return std::move(reply->mad);
 }
@@ -100,18 +97,15 @@ void Port::disguise_local_reply(Mad& mad) const {
   trade(mad[at::node_info_local_port]);
 }
 
-void Port::send(uint16_t lid, Mad mad) {
-  unsent_.emplace_back(lid, std::move(mad));
-  flush();
-}
-
-std::optional<IbsimClient::Packet> Port::receive() {
-  while (auto packet = traffic_.receive(MSG_DONTWAIT)) {
-    if (with_ibsim_ > 0 && packet->mad[at::method] != trap) --with_ibsim_;  // a trap answers nothing of ours
-    if (!packet->lost) return packet;                                       // else the sender's timer will tell
+std::vector<IbsimClient::Packet> Port::receive() {
+  const bool was_full = with_ibsim_ >= ibsim_window;
+  auto packets = traffic_.receive_waiting();
+  for (const auto& packet : packets) {
+    if (with_ibsim_ > 0 && packet.mad[at::method] != trap) --with_ibsim_;  // a trap answers nothing of ours
   }
-  flush();
-  return std::nullopt;
+  std::erase_if(packets, [](const auto& packet) { return packet.lost; });  // the sender's timer will tell
+  if (was_full) flush();
+  return packets;
 }
 
 void Port::reopen_window() {
@@ -120,11 +114,12 @@ void Port::reopen_window() {
 }
 
 void Port::flush() {
-  for (; !unsent_.empty() && with_ibsim_ < ibsim_window; unsent_.pop_front()) {
-    const auto& [lid, mad] = unsent_.front();
-    traffic_.send(lid, mad);
-    if (ibsim_returns(mad)) ++with_ibsim_;
+  auto end = unsent_.begin();
+  for (; end != unsent_.end() && with_ibsim_ < ibsim_window; ++end) {
+    if (ibsim_returns(end->mad)) ++with_ibsim_;
   }
+  traffic_.send({std::make_move_iterator(unsent_.begin()), std::make_move_iterator(end)});
+  unsent_.erase(unsent_.begin(), end);
 }
 
 }  // namespace umadd

@@ -67,15 +67,17 @@ class Port {
   void trade_selected_port(Mad& mad) const;
   void disguise_local_reply(Mad& mad) const;
 
-  void send(uint16_t lid, Mad mad);
-  // The next packet that ibsim delivered, without waiting.
-  std::optional<IbsimClient::Packet> receive();
+  void enqueue(uint16_t lid, Mad mad) { unsent_.push_back({lid, std::move(mad)}); }
+  bool has_unsent() const { return !unsent_.empty(); }
+  // Gives ibsim as much of the queue as it has room for. The rest follows as it answers.
+  void flush();
+  // The packets that ibsim has delivered, without waiting.
+  std::vector<IbsimClient::Packet> receive();
   // Forgets what ibsim still owes, since what it handed to another port never returns.
   void reopen_window();
 
  private:
   void trade(uint8_t& port) const;
-  void flush();
 
   PortSpec spec_;
   Condition condition_ = Condition::working;
@@ -89,7 +91,7 @@ class Port {
   IbsimClient::Block info_{};
   Pkeys pkeys_{};
   std::unordered_map<std::string, uint64_t> node_at_;
-  std::deque<std::pair<uint16_t, Mad>> unsent_;
+  std::deque<IbsimClient::Outgoing> unsent_;
   int with_ibsim_ = 0;
 };
 
