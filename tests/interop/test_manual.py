@@ -144,6 +144,16 @@ def links(page):
             for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text)]
 
 
+def anchors(page):
+    titles = re.findall(r"^#+ (.*)", prose(page), re.M)
+    return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+
+
+def test_every_link_leads_somewhere():
+    assert [f"{page.name}: {target.name}#{anchor}" for page in PAGES for target, anchor in links(page)
+            if not target.exists() or (anchor and anchor not in anchors(target))] == []
+
+
 def test_the_readme_reaches_every_page():
     reached = {target for target, _ in links(PAGES[0])}
     assert [page.name for page in PAGES[1:] if page.resolve() not in reached] == []
