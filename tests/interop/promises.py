@@ -27,7 +27,7 @@ TYPED_FILES = {
     "plan.csv": "Switch,Port,Node,Port,Rate\nleaf1,1,login01,1\nleaf1,9,spine1,1,4xHDR\n"
                 "0x0002c90300000010,3,gpu07 mlx5_0,1,4xHDR\nleaf1,2,gpu01,1\nleaf1,3,login02,1\n",
     "names.map": '# GUID and name\n0x0002c90300000010 "rack2-leaf"\n',
-    "thresholds": "# Only this is high enough to pass the bad cable\nSymbolErrorCounter=65535\n",
+    "thresholds": "# The bad cable stays below this\nSymbolErrorCounter=65535\n",
     "ibacm_addr.cfg": "# name device port pkey\nhead sim0 1 default\n",
     "ibacm_hosts.data": "far fe80::2:c903:0:71\n10.1.0.32 fe80::2:c903:0:81\n",
     "ibacm_route.data": "Channel Adapter 0x0002c90300000061, base LID 1, LMC 0, port 1\n0x0009 : 3 : 4 : 16\n"
@@ -48,7 +48,8 @@ COMMANDS = [
     "check --via no_such0 --json", f"check {TREE} --expect 4xHDR --json", f"check {TREE} --expect fast",
     "check --via sim --interval 0.01 --json", "check --via sim --baseline plan.csv --json",
     f"check {TREE} --baseline missing", f"check {TREE} --baseline demo.topo --json",
-    f"check {TREE} --thresholds missing",
+    f"check {TREE} --thresholds missing", f"check --via sim {TREE} --baseline plan.csv --json",
+    "check --via sim --via no_such0 --json",
     "perfquery --via sim", "perfquery --via sim 999 1", "perfquery --via sim nobody 1",
     "perfquery --via sim --fabric --json", f"perfquery {TREE} --fabric",
     "perfquery --via sim --fabric --node-name-map names.map --json",
@@ -61,8 +62,9 @@ COMMANDS = [
     "portstate --via sim --json leaf2 3", "portstate --via sim --json leaf2 3 disable",
     "portstate --via sim leaf1 1 disable", "portstate --via sim leaf2 99", "portstate --via sim leaf2 3 explode",
     *(f"saquery --via sim --json {query}"
-      for query in ("CPI", "NR", "PIR leaf1/3", "SL2VL leaf1/1/2", "PKTR leaf1/1", "VLAR leaf1/1", "IIR", "LR", "SR",
-                    "--src-to-dst gpu01:gpu07", "MCMR", "LFTR leaf1", "MFTR", "GIR leaf1", "SWIR", "SMIR", "-s")),
+      for query in ("CPI", "NR", "PIR leaf1/3", "SL2VL leaf1/1/2", "--smkey 1 PKTR leaf1/1", "VLAR leaf1/1", "IIR", "LR",
+                    "--src-to-dst gpu01:gpu07", "MCMR", "LFTR leaf1", "MFTR", "GIR leaf1", "SWIR", "SMIR", "SR", "-s")),
+    "saquery --via sim --json PKTR leaf1/1",
     "saquery --via sim -L nobody", "saquery --via sim NoSuchRecord", "saquery --via no_such0",
     *(f"smpquery --via sim --json {attribute} leaf2" for attribute in "NI ND SI GI".split()),
     *(f"smpquery --via sim --json {attribute} leaf2 3" for attribute in "PI PIE PKeys SL2VL VLArb MEPI".split()),
@@ -72,6 +74,7 @@ COMMANDS = [
     f"exporter {TREE} --once", "exporter --via no_such0 --once", "exporter --via sim --textfile missing/ibx.prom",
     "acmd -P --via sim --run-dir . -O missing", "acme -S missing/ibacm.sock -e", "acme -S missing/ibacm.sock -e --json",
     f"acme {DAEMON} -f l -d 3 -v -e -P --json", f"acme {DAEMON} -d nobody --json", f"acme {DAEMON} -d nobody",
+    f"acme {DAEMON} -P all --json",
 ]
 
 # These read the stored files. The record holds the named members of what each prints, with their values.

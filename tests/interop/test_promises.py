@@ -91,3 +91,8 @@ class TestRelease:
 
     def test_a_plan_still_shows_swapped_cables(self, ibx, folder):
         assert "moved_link" in self.kinds(ibx, folder, "--baseline", "plan.csv")
+
+    def test_its_thresholds_still_apply(self, ibx, folder):
+        reports = [run(ibx, ["check", "--via", "sim", "--json", *options], folder).stdout
+                   for options in ([], ["--thresholds", "thresholds"])]
+        assert ['"name":"SymbolErrorCounter"' in report for report in reports] == [True, False]
