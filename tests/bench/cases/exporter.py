@@ -8,6 +8,7 @@ import statistics
 import subprocess
 import time
 
+from cases.snapshot import LARGEST_RADIX
 from harness import Bench, case
 from iblab import IBX, wait_until
 from iblab.exporter import Exporter, Page
@@ -113,8 +114,9 @@ def stalled_clients(bench: Bench) -> None:
 
 @case
 def largest_fabric(bench: Bench) -> None:
-    command = [str(IBX), "exporter", "--once", "--via", "sim:fattree:56"]
+    fabric = f"sim:fattree:{LARGEST_RADIX * bench.radix // 40 * 2}"
+    command = [str(IBX), "exporter", "--once", "--via", fabric]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         _, status, usage = os.wait4(process.pid, 0)
     assert status == 0
-    bench.report.at_most("exporter --once on sim:fattree:56, peak memory", usage.ru_maxrss * 1024 / MEGABYTE, 300, "MB")
+    bench.report.at_most(f"exporter --once on {fabric}, peak memory", usage.ru_maxrss * 1024 / MEGABYTE, 300, "MB")
