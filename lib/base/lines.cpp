@@ -15,6 +15,12 @@ Result<> check_is_text(std::string_view line) {
 
 }  // namespace
 
+std::string_view hint_at_unseen(std::string_view text) {
+  const auto has = [text](std::string_view part) { return text.find(part) != std::string_view::npos; };
+  if (has("\x1b[")) return "; it has a terminal's colour codes, so save it without them";
+  return has("\xc2\xa0") ? "; it has no-break spaces, so replace them with plain ones" : "";
+}
+
 Result<> for_each_line(std::string_view text, std::string_view file_name,
                        const std::function<Result<>(const Line&)>& visit) {
   constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
@@ -27,8 +33,9 @@ Result<> for_each_line(std::string_view text, std::string_view file_name,
     if (text.starts_with("\r\r\n")) text.remove_prefix(1);
     if (!text.empty()) text.remove_prefix(text.starts_with("\r\n") ? 2 : 1);
     Result<> result = check_is_text(line.text);
-    if (result) result = visit(line);
     if (!result) return fail("{}:{}: {}", file_name, number, result.error().message);
+    result = visit(line);
+    if (!result) return fail("{}:{}: {}{}", file_name, number, result.error().message, hint_at_unseen(line.text));
   }
   return {};
 }

@@ -20,4 +20,7 @@ struct Line {
 Result<> for_each_line(std::string_view text, std::string_view file_name,
                        const std::function<Result<>(const Line&)>& visit);
 
+// To end a message that refuses `text`: "; it has no-break spaces ...". Empty if the text hides nothing from the eye.
+std::string_view hint_at_unseen(std::string_view text);
+
 }  // namespace ibx

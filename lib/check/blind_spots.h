@@ -13,8 +13,6 @@ class BlindSpots {
   explicit BlindSpots(const FabricCheck& check);
 
   [[nodiscard]] bool anywhere() const { return anywhere_; }
-  // Part of the fabric is left out, and nothing says where.
-  [[nodiscard]] bool everywhere() const { return everywhere_; }
   [[nodiscard]] bool at(NodeIndex node) const { return everywhere_ || sight_[node] != Sight::clear; }
   [[nodiscard]] bool between(NodeIndex a, NodeIndex b) const {
     return (at(a) && at(b)) || sight_[a] == Sight::changing || sight_[b] == Sight::changing;
@@ -27,7 +25,8 @@ class BlindSpots {
   void mark(NodeIndex node, Sight sight);
 
   std::vector<Sight> sight_;  // by node
-  bool anywhere_ = false, everywhere_ = false;
+  bool anywhere_ = false;
+  bool everywhere_ = false;  // part of the fabric is left out, and nothing says where
 };
 
 }  // namespace ibx::check

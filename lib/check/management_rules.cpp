@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "check/fabric_check.h"
+#include "wire/pkey.h"
 
 namespace ibx::check {
 namespace {
@@ -121,11 +122,10 @@ class ManagerComparison {
 };
 
 using PKeys = std::vector<uint16_t>;
-constexpr uint16_t full_member_bit = 0x8000;
 
 // Their order is the subnet manager's affair.
 PKeys sorted_pkeys(PKeys pkeys) {
-  std::erase_if(pkeys, [](uint16_t pkey) { return pkey == 0 || pkey == full_member_bit; });
+  std::erase_if(pkeys, [](uint16_t pkey) { return partition_of(pkey) == 0; });
   std::ranges::sort(pkeys);
   pkeys.erase(std::unique(pkeys.begin(), pkeys.end()), pkeys.end());
   return pkeys;
@@ -139,7 +139,7 @@ std::string pkey_change(const PKeys& before, const PKeys& after) {
     std::vector<std::string> texts;
     for (const uint16_t pkey : these) {
       if (std::ranges::binary_search(those, pkey)) continue;
-      texts.push_back(fmt::format("{:#06x} ({})", pkey, (pkey & full_member_bit) != 0 ? "full" : "limited"));
+      texts.push_back(fmt::format("{:#06x} ({})", pkey, is_full_member(pkey) ? "full" : "limited"));
     }
     return join(texts, ", ");
   };

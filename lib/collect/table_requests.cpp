@@ -20,9 +20,4 @@ std::optional<bool> adaptive_routing_in(const MadResult<Reply>& reply) {
   return reply.error().unsupported() ? std::optional(false) : std::nullopt;
 }
 
-std::optional<bool> read_adaptive_routing(Engine& engine, const SmpAddress& address, const NodeInfo& info) {
-  if (!may_route_adaptively(info)) return false;
-  return adaptive_routing_in(engine.call(smp_get(address, AdaptiveRoutingInfo::id)));
-}
-
 }  // namespace ibx

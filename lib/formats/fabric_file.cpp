@@ -35,8 +35,8 @@ Result<Dump> parse_dump(std::string_view bytes, std::string_view file_name) {
   }
   return fail(
       "{}: not a file that describes a fabric; expected a snapshot, ibdiagnet2.db_csv, or the output of "
-      "ibnetdiscover or iblinkinfo",
-      file_name);
+      "ibnetdiscover or iblinkinfo{}",
+      file_name, hint_at_unseen(bytes));
 }
 
 // Reports print a graph from its last node to its first. Invented GUIDs depend on the order, so those stay as they are.

@@ -3,26 +3,6 @@
 namespace ibx::snapshot_format {
 namespace {
 
-std::string_view stored_name(Source source) {
-  switch (source) {
-    case Source::smps:
-      return "smp";
-    case Source::subnet_administrator:
-      return "sa";
-    case Source::topology_text:
-      return "topology_text";
-    case Source::cache:
-      return "cache";
-    case Source::port_list:
-      return "port_list";
-    case Source::link_list:
-      return "link_list";
-    case Source::ibdiagnet:
-      return "ibdiagnet";
-  }
-  return {};
-}
-
 void put_node(PartWriter& out, const Node& node) {
   out.put_bytes(node.info.bytes);
   out.put_bytes(node.description.bytes);
@@ -78,7 +58,7 @@ void put_topology(PartWriter& out, const Snapshot& snapshot) {
   // The name of a file that was converted would pass for a port in suggested commands.
   out.put_text(topology.is_dump() ? "" : snapshot.via);
   if (out.put_presence(snapshot.time)) out.put_time(*snapshot.time);
-  out.put_name(stored_name(topology.source));
+  out.put_name(to_string(topology.source));
   out.put(topology.asked_for_fdr10);
   out.put(topology.mads_sent);
   out.put(static_cast<uint32_t>(topology.max_hops));
@@ -103,7 +83,7 @@ void get_topology(PartReader& in, Snapshot& snapshot) {
   Graph& graph = topology.graph;
   snapshot.via = in.get_text();
   if (in.get_flag()) snapshot.time = in.get_time();
-  const auto source = enumerator_named<Source>(in.get_name(), stored_name);
+  const auto source = enumerator_named<Source>(in.get_name(), [](Source each) { return to_string(each); });
   if (!source) in.note_unknown("where the topology came from");
   // The source of which the least is expected.
   topology.source = source.value_or(Source::link_list);

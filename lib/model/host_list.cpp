@@ -35,12 +35,13 @@ std::string fold_numbers(std::span<const NumberedName> family) {
   return fmt::format("{}[{}]", family[0].stem, join(ranges, ","));
 }
 
-Failed too_many_names(std::string_view item) {
-  return usage_error("'{}' stands for more than {} names", item, max_host_list_names);
+Failed too_many_names(std::string_view item, size_t limit) {
+  return usage_error("'{}' stands for more than {} names", item, limit);
 }
 
-// "01-03,7" gives 01, 02, 03 and 7.
-Result<std::vector<std::string>> numbers_in(std::string_view ranges, std::string_view item) {
+}  // namespace
+
+Result<std::vector<std::string>> expand_numbers(std::string_view ranges, std::string_view item, size_t limit) {
   std::vector<std::string> numbers;
   for (const std::string_view range : split(ranges, ',')) {
     const auto ends = split(range, '-');
@@ -49,15 +50,13 @@ Result<std::vector<std::string>> numbers_in(std::string_view ranges, std::string
     if (ends.size() > 2 || !first || !last || *first > *last) {
       return usage_error("'{}' in '{}' is not a number or a rising range such as 01-16", range, item);
     }
-    if (numbers.size() + (*last - *first) >= max_host_list_names) return too_many_names(item);
+    if (numbers.size() + (*last - *first) >= limit) return too_many_names(item, limit);
     for (uint64_t number = *first; number <= *last; ++number) {
       numbers.push_back(fmt::format("{:0{}}", number, trim(ends.front()).size()));
     }
   }
   return numbers;
 }
-
-}  // namespace
 
 std::string to_host_list(std::vector<std::string> names) {
   std::vector<NumberedName> sorted;
@@ -96,8 +95,8 @@ Result<std::vector<std::string>> expand_ranges(std::string_view item) {
     if (inside.empty() || inside.find_first_not_of("0123456789,- ") != std::string_view::npos) {
       for (std::string& name : names) name += rest.substr(0, taken);
     } else {
-      const auto numbers = IBX_TRY(numbers_in(inside, item));
-      if (names.size() * numbers.size() > max_host_list_names) return too_many_names(item);
+      const auto numbers = IBX_TRY(expand_numbers(inside, item, max_host_list_names));
+      if (names.size() * numbers.size() > max_host_list_names) return too_many_names(item, max_host_list_names);
       std::vector<std::string> longer;
       for (const std::string& name : names) {
         for (const std::string& number : numbers) {

@@ -2,6 +2,7 @@
 
 namespace ibx {
 
+// Snapshot files store these names.
 std::string_view to_string(Source source) {
   switch (source) {
     case Source::smps:

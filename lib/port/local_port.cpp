@@ -2,20 +2,17 @@
 
 #include <algorithm>
 
+#include "wire/pkey.h"
+
 namespace ibx {
-namespace {
-
-constexpr uint16_t full_member = 0x8000, default_partition = 0x7fff;
-
-}  // namespace
 
 std::string to_string(const PortName& name) { return fmt::format("{}:{}", name.device, name.number); }
 
 std::optional<uint16_t> LocalPort::pkey_index(uint16_t pkey) const {
-  const uint16_t partition = pkey & default_partition;
+  const uint16_t partition = partition_of(pkey);
   if (partition == 0 && chosen_pkey_index) return chosen_pkey_index;
   const uint16_t wanted = partition != 0 ? partition : default_partition;
-  for (const uint16_t entry : {static_cast<uint16_t>(wanted | full_member), wanted}) {
+  for (const uint16_t entry : {static_cast<uint16_t>(wanted | full_member_bit), wanted}) {
     const auto found = std::find(pkeys.begin(), pkeys.end(), entry);
     if (found != pkeys.end()) return static_cast<uint16_t>(found - pkeys.begin());
   }
@@ -23,7 +20,7 @@ std::optional<uint16_t> LocalPort::pkey_index(uint16_t pkey) const {
 }
 
 Result<> LocalPort::check_pkey_index(uint16_t index) const {
-  if (index < pkeys.size() && (pkeys[index] & default_partition) != 0) return {};
+  if (index < pkeys.size() && partition_of(pkeys[index]) != 0) return {};
   return fail("{} has no P_Key at index {}", to_string(name), index);
 }
 

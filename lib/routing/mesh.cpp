@@ -3,20 +3,16 @@
 #include <algorithm>
 
 #include "model/tiers.h"
+#include "routing/path.h"
 
 namespace ibx::routing {
 namespace {
-
-bool is_known_inactive(const Port& port) {
-  const PortState state = port.info ? port.info->get(PortInfo::state) : PortState::no_change;
-  return state != PortState::active && state != PortState::no_change;
-}
 
 Channel::Leads where_port_leads(const Graph& graph, PortRef at) {
   using enum Channel::Leads;
   const Port& port = graph.port(at);
   if (!port.peer) return port.info && port.info->get(PortInfo::state) == PortState::down ? nowhere : unknown;
-  if (is_known_inactive(port) || is_known_inactive(graph.port(*port.peer))) return not_active;
+  if (passes_only_smps(port) || passes_only_smps(graph.port(*port.peer))) return not_active;
   return graph.node(port.peer->node).is_switch() ? to_switch : to_end_port;
 }
 

@@ -3,16 +3,10 @@
 #include <algorithm>
 #include <array>
 
+#include "wire/pkey.h"
+
 namespace ibx::routing {
 namespace {
-
-constexpr uint16_t full_membership_bit = 0x8000, partition_bits = 0x7fff;
-
-// A file may not say, which is `no_change`.
-bool passes_only_smps(const Port& port) {
-  const PortState state = port.info ? port.info->get(PortInfo::state) : PortState::no_change;
-  return state != PortState::no_change && state != PortState::active;
-}
 
 PathEnd end_of_arrival(const Graph& graph, PortRef port, Lid lid) {
   if (!graph.node(port.node).is_addressed(port.port)) return PathEnd::unknown_link;
@@ -46,17 +40,6 @@ std::optional<PathEnd> cross_cable(const Graph& graph, Path& path) {
   return std::nullopt;
 }
 
-std::optional<uint16_t> first_common_partition(std::span<const uint16_t> pkeys, std::span<const uint16_t> others,
-                                               uint16_t bits_of_either) {
-  for (const uint16_t pkey : pkeys) {
-    const auto fits = [&](uint16_t other) {
-      return ((pkey ^ other) & partition_bits) == 0 && ((pkey | other) & bits_of_either) == bits_of_either;
-    };
-    if ((pkey & partition_bits) != 0 && std::ranges::any_of(others, fits)) return pkey & partition_bits;
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
 std::string_view to_string(PathEnd end) {
@@ -65,6 +48,11 @@ std::string_view to_string(PathEnd end) {
                                        "no_lid", "no_partition", "unread_table", "unknown_link"});
   static_assert(names.size() == raw(PathEnd::unknown_link) + 1);
   return names.at(raw(end));
+}
+
+bool passes_only_smps(const Port& port) {
+  const PortState state = port.info ? port.info->get(PortInfo::state) : PortState::no_change;
+  return state != PortState::no_change && state != PortState::active;
 }
 
 bool has_lid(const Graph& graph, PortRef port, Lid lid) {
@@ -91,11 +79,14 @@ Path follow_tables(const Graph& graph, const Tables& tables, PortRef source, Lid
 }
 
 bool can_talk(std::span<const uint16_t> pkeys, std::span<const uint16_t> others) {
-  return first_common_partition(pkeys, others, full_membership_bit).has_value();
+  return std::ranges::find_first_of(pkeys, others, pkeys_match) != pkeys.end();
 }
 
 std::optional<uint16_t> common_partition(std::span<const uint16_t> pkeys, std::span<const uint16_t> others) {
-  return first_common_partition(pkeys, others, 0);
+  const auto found = std::ranges::find_first_of(pkeys, others, [](uint16_t one, uint16_t other) {
+    return partition_of(one) != 0 && partition_of(one) == partition_of(other);
+  });
+  return found == pkeys.end() ? std::nullopt : std::optional(partition_of(*found));
 }
 
 }  // namespace ibx::routing

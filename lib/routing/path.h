@@ -38,6 +38,9 @@ struct Path {
   [[nodiscard]] bool is_broken() const { return end != PathEnd::delivered && !is_unknown(); }
 };
 
+// Whether the port is known not to be Active. A file may not say.
+bool passes_only_smps(const Port& port);
+
 // Whether the LID is one of those of this port's end port.
 bool has_lid(const Graph& graph, PortRef port, Lid lid);
 

@@ -4,6 +4,7 @@
 
 #include "sim/management_agent.h"
 #include "sim/sa_search.h"
+#include "wire/pkey.h"
 #include "wire/sa_path.h"
 #include "wire/sa_tables.h"
 
@@ -11,7 +12,6 @@ namespace ibx::sim {
 namespace {
 
 constexpr uint8_t packet_lifetime = 18;  // about a second
-constexpr uint16_t full_member = 0x8000;
 
 // Puts the codes of a quantity in order.
 using Rank = unsigned (*)(uint8_t code);
@@ -79,7 +79,7 @@ std::vector<PathEnd> path_ends(const SaSearch& search, const PathRecord::Field<L
       end.first_lid = raw(query.record.get(lid));
       end.lid_count = 1;
     }
-    std::erase_if(end.pkeys, [](uint16_t pkey) { return (pkey & ~full_member) == 0; });
+    std::erase_if(end.pkeys, [](uint16_t pkey) { return partition_of(pkey) == 0; });
     ends.push_back(std::move(end));
   }
   return ends;
@@ -87,11 +87,10 @@ std::vector<PathEnd> path_ends(const SaSearch& search, const PathRecord::Field<L
 
 // The source's key for a partition that holds both ends, at least one as a full member.
 std::optional<uint16_t> shared_pkey(const SaQuery<PathRecord>& query, const PathEnd& from, const PathEnd& to) {
-  const auto same_partition = [](uint16_t one, uint16_t other) { return ((one ^ other) & ~full_member) == 0; };
   for (const uint16_t ours : from.pkeys) {
-    if (query.has(PathRecord::pkey) && !same_partition(ours, query.record.get(PathRecord::pkey))) continue;
+    if (query.has(PathRecord::pkey) && partition_of(ours) != partition_of(query.record.get(PathRecord::pkey))) continue;
     for (const uint16_t theirs : to.pkeys) {
-      if (same_partition(ours, theirs) && ((ours | theirs) & full_member) != 0) return ours;
+      if (pkeys_match(ours, theirs)) return ours;
     }
   }
   return std::nullopt;

@@ -62,11 +62,4 @@ Result<Connection> connect(EventLoop& loop, const PortChoice& choice, const Engi
   return connection;
 }
 
-std::vector<Engine*> engines_of(const std::vector<Connection>& connections) {
-  std::vector<Engine*> engines;
-  engines.reserve(connections.size());
-  for (const Connection& connection : connections) engines.push_back(connection.engine.get());
-  return engines;
-}
-
 }  // namespace ibx

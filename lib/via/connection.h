@@ -27,6 +27,4 @@ Result<Connection> connect(EventLoop& loop, const PortChoice& choice, const Engi
 // Keeps the first of the connections that lead into one fabric. Asks the fabrics, so it runs the loop.
 void keep_distinct_fabrics(std::vector<Connection>& connections);
 
-std::vector<Engine*> engines_of(const std::vector<Connection>& connections);
-
 }  // namespace ibx

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "wire/acm.h"
+#include "wire/pkey.h"
 
 namespace ibx::acm {
 
@@ -36,8 +37,5 @@ struct Address {
 };
 
 std::string to_string(const Address& address);
-
-// A P_Key without its membership bit.
-constexpr uint16_t partition_of(uint16_t pkey) { return pkey & 0x7fff; }
 
 }  // namespace ibx::acm

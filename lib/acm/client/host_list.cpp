@@ -1,6 +1,7 @@
 #include "acm/client/host_list.h"
 
 #include "base/text.h"
+#include "model/host_list.h"
 
 namespace ibx::acm {
 namespace {
@@ -8,22 +9,6 @@ namespace {
 using Names = std::vector<std::string>;
 
 Failed list_too_long() { return fail("more than {} addresses", max_host_list); }
-
-// "01-03,7"
-Result<Names> expand_ranges(std::string_view ranges) {
-  Names numbers;
-  for (const std::string_view range : split(ranges, ',')) {
-    const auto ends = split(range, '-');
-    const auto first = parse_number<uint32_t>(trim(ends.front()), 10);
-    const auto last = parse_number<uint32_t>(trim(ends.back()), 10);
-    if (ends.size() > 2 || !first || !last || *last < *first) return fail("'{}' is not a range such as 1-16", range);
-    if (numbers.size() + (*last - *first) >= max_host_list) return list_too_long();
-    for (uint64_t number = *first; number <= *last; ++number) {
-      numbers.push_back(fmt::format("{:0{}}", number, trim(ends.front()).size()));
-    }
-  }
-  return numbers;
-}
 
 // Takes one item, up to a comma outside brackets, from the front of `rest`.
 Result<Names> expand_item(std::string_view& rest) {
@@ -36,7 +21,8 @@ Result<Names> expand_item(std::string_view& rest) {
 
     const size_t closing = rest.find(']');
     if (rest.front() == ']' || closing == std::string_view::npos) return fail("the brackets do not match");
-    const Names numbers = IBX_TRY(expand_ranges(rest.substr(1, closing - 1)));
+    const Names numbers =
+        IBX_TRY(expand_numbers(rest.substr(1, closing - 1), rest.substr(0, closing + 1), max_host_list));
     rest.remove_prefix(closing + 1);
     if (names.size() * numbers.size() > max_host_list) return list_too_long();
     for (const std::string& stem : std::exchange(names, {})) {

@@ -32,8 +32,6 @@ class Server {
   Server& operator=(const Server&) = delete;
   ~Server();
 
-  [[nodiscard]] size_t client_count() const { return client_count_; }
-
  private:
   struct Client;
 

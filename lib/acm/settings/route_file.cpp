@@ -9,7 +9,11 @@ namespace {
 
 std::string_view before_comma(std::string_view word) { return word.substr(0, word.find(',')); }
 
-bool begins_section(std::string_view word) { return word == "Switch" || word == "Channel" || word == "Router"; }
+// A spoilt heading counts too, or its rows would be taken for those of the port before.
+bool begins_section(Words words) {
+  if (words[0] == "Switch" || words[0] == "Channel" || words[0] == "Router") return true;
+  return std::ranges::any_of(words, [](std::string_view word) { return word.find("base") != std::string_view::npos; });
+}
 
 // Channel Adapter 0x0002c90300000011, base LID 5, ...
 Result<std::pair<Lid, Guid>> section_heading(Words words) {
@@ -53,7 +57,7 @@ Result<RouteDump> parse_route_file(std::string_view text, std::string_view file_
   RouteDump dump;
   std::vector<RouteDump::Row>* wanted_rows = nullptr;
   const auto take_line = [&](Words words) -> Result<> {
-    if (!begins_section(words[0])) return wanted_rows != nullptr ? add_row(words, *wanted_rows) : Result<>();
+    if (!begins_section(words)) return wanted_rows != nullptr ? add_row(words, *wanted_rows) : Result<>();
     wanted_rows = nullptr;
     const auto [lid, guid] = IBX_TRY(section_heading(words));
     RouteDump::Section& section = dump.sections.emplace(lid, RouteDump::Section{guid}).first->second;

@@ -18,7 +18,8 @@ Result<> for_each_setting(std::string_view text, std::string_view file_name, War
     if (words.empty()) return {};
     const Result<> taken = visit(words);
     if (!taken && ++bad_lines <= max_warnings) {
-      warnings.push_back(fmt::format("{}:{}: {}; line ignored", file_name, line.number, taken.error().message));
+      warnings.push_back(fmt::format("{}:{}: {}{}; line ignored", file_name, line.number, taken.error().message,
+                                     hint_at_unseen(line.text)));
     }
     return {};
   }));

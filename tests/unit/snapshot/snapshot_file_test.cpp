@@ -5,6 +5,7 @@
 #include "base/gzip.h"
 #include "collect/watch.h"
 #include "formats/byte_stream.h"
+#include "formats/snapshot_part.h"
 #include "sim/demo.h"
 #include "support/random_fabric.h"
 #include "support/sim_bench.h"
@@ -244,6 +245,52 @@ TEST(SnapshotFile, SaysWhatElseItWasGiven) {
   EXPECT_THAT(refusal_of(gzip(payload.substr(0, payload.size() - end_mark_size))), HasSubstr("cut off"));
   EXPECT_THAT(refusal_of(gzip(payload.substr(0, header_size) + part_heading("topology", UINT64_MAX))),
               HasSubstr("limit of 1024 MiB"));
+}
+
+std::string packed_piece(std::string_view bytes) {
+  GzipWriter writer(GzipWriter::Effort::fastest);
+  writer.write(bytes);
+  return writer.finish_piece().bytes;
+}
+
+std::string packed_zeros(size_t mebibytes) {
+  const std::string piece = packed_piece(std::string(mebibyte, '\0'));
+  std::string packed;
+  for (size_t count = 0; count < mebibytes; ++count) packed += piece;
+  return packed;
+}
+
+// Neither file has an end, so a reader that went on past the limit would call it cut off.
+TEST(SnapshotFile, ASmallFileDoesNotUnpackPastTheLimit) {
+  constexpr size_t limit = max_unpacked_snapshot_size / mebibyte, first = 8;
+  std::string payload = payload_of(demo_snapshot());
+  const std::string header(gzip_header);
+  EXPECT_THAT(refusal_of(header + packed_piece(payload) + packed_zeros(limit + 1)),
+              HasSubstr("other data follows its end"));
+
+  // Each part would fit alone.
+  payload[minor_offset] = 99;
+  payload.resize(payload.size() - end_mark_size);
+  EXPECT_THAT(refusal_of(header + packed_piece(payload + part_heading("weather", first * mebibyte)) +
+                         packed_zeros(first) + packed_piece(part_heading("climate", (limit - first) * mebibyte))),
+              HasSubstr("unpacks to more than the limit of 1024 MiB"));
+}
+
+TEST(SnapshotFile, TablesThatRepeatOneBlockCountAtTheirFullSize) {
+  Snapshot snapshot = demo_snapshot();
+  NodeIndex node = 0;
+  while (!snapshot.graph().node(node).is_switch()) ++node;
+  UnicastTable& table = snapshot.tables.emplace(Tables()).switches.emplace_back(SwitchTables{node}).unicast;
+  table.set_top(last_unicast_lid);
+  for (unsigned block = 0; block < table.block_count(); ++block) table.set_block(block, LinearForwardingBlock());
+  snapshot_format::PartWriter out;
+  snapshot_format::tables_part.write(out, snapshot);
+  const std::string part = out.take();
+
+  size_t memory_left = 10 * part.size();
+  snapshot_format::PartReader in(part, memory_left);
+  snapshot_format::tables_part.read(in, snapshot);
+  EXPECT_EQ(in.fault().value_or("none"), "the lists pass the limit on memory");
 }
 
 TEST(SnapshotFile, ANodeInTwoFabricsIsOneMemberOfTheBaseline) {
