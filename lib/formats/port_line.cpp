@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/lines.h"
 #include "base/text.h"
 
 namespace ibx::port_line {
@@ -105,6 +106,8 @@ Result<> read_link(std::string_view text, Entry& entry) {
   const size_t slash = text.find('/');
   const auto before = split_words(text.substr(0, slash));
   if (slash == nowhere || before.empty()) return fail("expected the port's state between '==(' and ')==>'");
+  // Such as grep's colours, which would turn a state that is plain to see into an unknown one.
+  if (!hint_at_unseen(text).empty()) return fail("the link's rate and state cannot be read");
   const std::string_view after = text.substr(slash + 1);
   entry.rate = with_stated_parts({}, text.substr(0, slash));
   entry.state = spelled(state_words, before.back()).value_or(PortState::no_change);

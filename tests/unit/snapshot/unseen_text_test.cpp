@@ -16,6 +16,13 @@ TEST(UnseenText, ARefusalNamesWhatTheEyeCannotSee) {
               testing::HasSubstr("no-break spaces"));
 }
 
+TEST(UnseenText, AColouredStateIsNotTakenForAnUnknownOne) {
+  const auto file = parse_fabric_file(
+      "CA: a:\n  0x11 2 1[  ] ==( 4X 25.78125 Gbps \x1b[31mInitialize\x1b[m/ LinkUp)==> 6 1[  ] \"leaf\" ( )\n", "f");
+  ASSERT_FALSE(file);
+  EXPECT_THAT(file.error().message, testing::HasSubstr("f:2: the link's rate and state cannot be read; it has a term"));
+}
+
 TEST(UnseenText, TheRowsUnderASpoiltHeadingGoToNoOtherPort) {
   const Guid own[] = {Guid{0x11}};
   acm::Warnings warnings;
