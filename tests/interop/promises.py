@@ -62,8 +62,9 @@ COMMANDS = [
     "portstate --via sim --json leaf2 3", "portstate --via sim --json leaf2 3 disable",
     "portstate --via sim leaf1 1 disable", "portstate --via sim leaf2 99", "portstate --via sim leaf2 3 explode",
     *(f"saquery --via sim --json {query}"
-      for query in ("CPI", "NR", "PIR leaf1/3", "SL2VL leaf1/1/2", "--smkey 1 PKTR leaf1/1", "VLAR leaf1/1", "IIR", "LR",
-                    "--src-to-dst gpu01:gpu07", "MCMR", "LFTR leaf1", "MFTR", "GIR leaf1", "SWIR", "SMIR", "SR", "-s")),
+      for query in ("CPI", "NR", "PIR leaf1/3", "SL2VL leaf1/1/2", "--smkey 1 PKTR leaf1/1", "VLAR leaf1/1", "IIR",
+                    "LR", "--src-to-dst gpu01:gpu07", "MCMR", "LFTR leaf1", "MFTR", "GIR leaf1", "SWIR", "SMIR", "SR",
+                    "-s")),
     "saquery --via sim --json PKTR leaf1/1",
     "saquery --via sim -L nobody", "saquery --via sim NoSuchRecord", "saquery --via no_such0",
     *(f"smpquery --via sim --json {attribute} leaf2" for attribute in "NI ND SI GI".split()),

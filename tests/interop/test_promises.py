@@ -3,6 +3,7 @@
 import contextlib
 import json
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -45,10 +46,18 @@ def test_options_and_their_abbreviations(ibx, ibx_as, release, applet, options):
     assert broken == []
 
 
+@pytest.fixture(scope="module")
+def outcomes(ibx, folders):
+    """Side by side, since many of the commands wait for the silent host."""
+    with ThreadPoolExecutor(8) as pool:
+        yield {(release, command): pool.submit(outcome_of, ibx, command, folders[release])
+               for release in RELEASES for command in recorded(release, "commands")}
+
+
 @pytest.mark.parametrize("release, command, then", each("commands"))
-def test_exit_statuses_json_members_and_metrics(ibx, folder, command, then):
+def test_exit_statuses_json_members_and_metrics(outcomes, release, command, then):
     """New members and metrics may come, and what was unknown may be known. A new label would split a series."""
-    now = outcome_of(ibx, command, folder)
+    now = outcomes[release, command].result()
     assert now["status"] == then["status"]
     assert sorted(then["shape"].keys() - now["shape"].keys()) == []
     changed = {name: (kinds, now["shape"][name]) for name, kinds in then["shape"].items()
@@ -85,9 +94,10 @@ class TestRelease:
         assert "baseline" not in [item["what"] for item in fabric["unchecked"]]
         return sorted(finding["kind"] for finding in fabric["findings"])
 
-    @pytest.mark.parametrize("file", ["demo.topo", "grouped.topo", "demo.cache"])
-    def test_a_saved_fabric_is_a_whole_baseline(self, ibx, folder, file):
-        assert self.kinds(ibx, folder, "--baseline", file) == self.kinds(ibx, folder)
+    def test_a_saved_fabric_is_a_whole_baseline(self, ibx, folder):
+        without = self.kinds(ibx, folder)
+        for file in "demo.topo", "grouped.topo", "demo.cache":
+            assert self.kinds(ibx, folder, "--baseline", file) == without, file
 
     def test_a_plan_still_shows_swapped_cables(self, ibx, folder):
         assert "moved_link" in self.kinds(ibx, folder, "--baseline", "plan.csv")
