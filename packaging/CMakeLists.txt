@@ -5,7 +5,7 @@ install(TARGETS ibx)
 install(FILES ../README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
 install(DIRECTORY ../docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
-install(PROGRAMS compare-with-stock DESTINATION share/ibx OPTIONAL)
+install(PROGRAMS compare-with-stock DESTINATION share/ibx)
 
 if(acmd IN_LIST applet_names)
   install(FILES systemd/ibx-acmd.service systemd/ibx-acmd.socket DESTINATION lib/systemd/system)
