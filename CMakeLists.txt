@@ -108,6 +108,14 @@ ibx_group_by_folder(ibx_applets)
 target_include_directories(ibx_applets PUBLIC ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(ibx_applets PUBLIC ibx_lib)
 
+# Only in the sanitised build, so that the release build still notices a missing #include.
+if(IBX_SANITIZE)
+  set(common_headers <algorithm> <chrono> <deque> <functional> <map> <memory> <optional> <set> <span> <string>
+                     <unordered_map> <unordered_set> <variant> <vector> <fmt/core.h> <tl/expected.hpp>)
+  target_precompile_headers(ibx_lib PRIVATE ${common_headers})
+  target_precompile_headers(ibx_applets REUSE_FROM ibx_lib)
+endif()
+
 # These run for every field that is read or printed, and -Os halves their speed.
 set_source_files_properties(lib/base/output.cpp lib/wire/field.cpp lib/wire/field_text.cpp applets/saquery/dump.cpp
                             applets/saquery/record_text.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
