@@ -11,6 +11,7 @@
 #include "applets/common/applet.h"
 #include "applets/common/lacking_tools.h"
 #include "applets/common/suggestion.h"
+#include "base/text.h"
 
 namespace ibx::applets {
 
@@ -42,13 +43,42 @@ std::vector<std::string> applet_names() {
   return names;
 }
 
+// ibx's own applets, by the question that they answer. Every other applet is known by a stock name.
+struct Group {
+  std::string_view question, applets;
+};
+constexpr Group groups[] = {
+    {"What is wrong?", "check routes cables nodes"},
+    {"Why is it slow?", "top trace"},
+    {"What is there, and what has changed?", "discover snapshot exporter"},
+    {"Is this port ready?", "ports portstate"},
+    {"How do programs get their paths?", "acmd acme"},
+    {"How do I install it?", "install"},
+};
+
+void print_applets(Output& out) {
+  const auto print = [&out](std::string_view name, std::string_view text) { out.print("  {:<13} {}\n", name, text); };
+  std::vector<std::string> stock_names = applet_names();
+  for (const Group& group : groups) {
+    std::vector<std::string_view> names = split_words(group.applets);
+    std::erase_if(names, [](std::string_view name) { return find_applet(name) == nullptr; });  // not built in
+    if (!names.empty()) out.print("\n{}\n", group.question);
+    for (const std::string_view name : names) {
+      print(name, find_applet(name)->summary);
+      std::erase(stock_names, name);
+    }
+  }
+  if (!stock_names.empty()) out.write("\nIn place of the stock tools:\n");
+  for (const std::string& name : stock_names) {
+    const Applet& applet = *find_applet(name);
+    print(name, name == applet.name ? std::string(applet.summary) : fmt::format("The same as {}", applet.name));
+  }
+}
+
 void print_overview(Output& out) {
   out.write("ibx manages InfiniBand fabrics.\n\nUsage: ibx APPLET [OPTIONS], or call it by an applet's name\n");
-  out.write("       ibx --help | --version | --list\n\nApplets:\n");
-  for (const Applet* applet : applet_table) {
-    out.print("  {:<13} {}{}\n", applet->name, applet->summary,
-              applet->alias.empty() ? "" : fmt::format(" (also {})", applet->alias));
-  }
+  out.write("       ibx --help | --version | --list\n");
+  print_applets(out);
   out.write(
       "\nExamples:\n"
       "  ibx discover --via sim          Try it on a simulated fabric, with no hardware\n"

@@ -33,10 +33,10 @@ class Acmd final : public Command {
     line.option("--run-dir", "FOLDER", "Keep the socket and lock here, where programs and the kernel do not look",
                 run_folder_);
     via_.declare(line);
-    line.example("", "serve every InfiniBand port, in the background");
-    line.example("-P --via mlx5_0:1", "serve one port, and watch the log");
+    line.example("", "Serve every InfiniBand port, in the background");
+    line.example("-P --via mlx5_0:1", "Serve one port, and watch the log");
     line.example("-P --via sim --run-dir /tmp",
-                 "try it without hardware or root; ask with ibx acme -S /tmp/ibacm.sock");
+                 "Try it without hardware or root; ask with ibx acme -S /tmp/ibacm.sock");
     line.notes("SIGHUP reloads the files and keeps every connection. 'ibx acme -O' writes a file of all the options.");
   }
 

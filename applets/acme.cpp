@@ -54,18 +54,18 @@ class Acme final : public Command {
                         });
     line.option("-S,--service", "LIST", "Daemons to ask: socket paths, or hosts (default: the local one)",
                 list_into(services_));
-    line.seconds("--timeout", "How long to wait for each answer (default 20)", timeout_);
+    line.seconds("--timeout", "How long to wait for each answer (default: 20)", timeout_);
     line.flag("--json", "Print JSON", json_);
-    line.optional_value("-A,--write-addresses", "FILE", "Write this host's address file (default ibacm_addr.cfg)",
+    line.optional_value("-A,--write-addresses", "FILE", "Write this host's address file (default: ibacm_addr.cfg)",
                         file_name_into(address_file_, acm::address_file_name));
-    line.optional_value("-O,--write-options", "FILE", "Write a file of the daemon's options (default ibacm_opts.cfg)",
+    line.optional_value("-O,--write-options", "FILE", "Write a file of the daemon's options (default: ibacm_opts.cfg)",
                         file_name_into(options_file_, acm::options_file_name));
-    line.option("-D,--folder", "FOLDER", "Where -A and -O write (default /etc/rdma)", folder_);
+    line.option("-D,--folder", "FOLDER", "Where -A and -O write (default: /etc/rdma)", folder_);
     line.flag("-V,--verbose", "Say what -A and -O write", verbose_);
-    line.example("-e", "list the daemon's endpoints");
-    line.example("-d 10.1.0.7 -v", "resolve an IPoIB address, and check the path with the SA");
-    line.example("-f l -d '[1-64]' --json", "resolve 64 LIDs");
-    line.example("-P col", "see how often the cache has answered");
+    line.example("-e", "List the daemon's endpoints");
+    line.example("-d 10.1.0.7 -v", "Resolve an IPoIB address, and check the path with the SA");
+    line.example("-f l -d '[1-64]' --json", "Resolve 64 LIDs");
+    line.example("-P col", "See how often the cache has answered");
   }
 
   Result<int> run(Context& context) override {

@@ -42,7 +42,7 @@ class CablesCommand final : public Command {
   void declare(CommandLine& line) override {
     line.seconds("--interval", "Look twice, so far apart, and give the error rates in between", interval_);
     line.flag("--csv", "Print an inventory for a spreadsheet", csv_);
-    line.number("-o,--outstanding", "N", "Ask at most N nodes at once (default: 64)",
+    line.number("-o,--outstanding", "COUNT", "Ask at most so many nodes at once (default: 64)",
                 source_.ports().engine_options().max_gmps, 1);
     declare_limits(line, "--limit", limits_);
     source_.declare_vs_keys(line);

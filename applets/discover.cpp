@@ -16,6 +16,7 @@ class DiscoverCommand : public Command {
   void declare(CommandLine& line) override {
     options_.declare(line);
     source_.declare(line, {.json = false});
+    line.explain("--verbose", "Say on stderr the route to each node, and what the walk cost");
   }
 
   Result<int> run(Context& context) override {

@@ -5,6 +5,10 @@ namespace {
 
 class DumpMulticast final : public DumpTables {
  public:
+  void declare(CommandLine& line) override {
+    DumpTables::declare(line);
+    line.hide("--Multicast");
+  }
   Result<int> run(Context& context) override { return run_as_script(context, true); }
 };
 

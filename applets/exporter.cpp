@@ -19,27 +19,27 @@ constexpr int smallest_returned_block = 128 << 10;
 class Exporter final : public Command {
  public:
   void declare(CommandLine& line) override {
-    line.option("--listen", "ADDRESS:PORT", "where to serve /metrics (default: 127.0.0.1:9315)",
+    line.option("--listen", "ADDRESS:PORT", "Where to serve /metrics (default: 127.0.0.1:9315)",
                 [this](std::string_view text) -> Result<> {
                   listen_ = IBX_TRY(parse_listen_address(text));
                   return {};
                 });
-    line.flag("--once", "sweep once, print the metrics and exit", once_);
-    line.file_name("--textfile", "as --once, but replace FILE in one step", textfile_);
-    line.seconds("--interval", "time between sweeps (default: 15)", interval_);
-    line.seconds("--rediscover", "time between discoveries while nothing changes (default: 300)", rediscover_);
-    line.flag("--error-details", "also read the causes of receive errors and of discards",
+    line.flag("--once", "Sweep once, print the metrics and exit", once_);
+    line.file_name("--textfile", "As --once, but replace FILE in one step", textfile_);
+    line.seconds("--interval", "Time between sweeps (default: 15)", interval_);
+    line.seconds("--rediscover", "Time between discoveries while nothing changes (default: 300)", rediscover_);
+    line.flag("--error-details", "Also read the causes of receive errors and of discards",
               [this] { parts_.counters = standard_counters | error_detail_counters | discard_detail_counters; });
-    line.flag("--cables", "also read error rates and modules, with NVIDIA's vendor class",
+    line.flag("--cables", "Also read error rates and modules, with NVIDIA's vendor class",
               [this] { hardware_.error_rates = hardware_.modules = true; });
-    line.flag("--sensors", "also read switches' temperatures, fans and power supplies, likewise", hardware_.sensors);
-    line.seconds("--hardware-interval", "time between readings of cables and sensors (default: 300)",
+    line.flag("--sensors", "Also read switches' temperatures, fans and power supplies, likewise", hardware_.sensors);
+    line.seconds("--hardware-interval", "Time between readings of cables and sensors (default: 300)",
                  hardware_interval_);
     source_.declare_vs_keys(line);
     source_.declare(line, {.json = false});
-    line.example("--via all --listen :9315", "serve every fabric of this host to the network");
-    line.example("--textfile /var/lib/prometheus/node-exporter/ibx.prom", "feed node_exporter from cron");
-    line.example("--via sim --once", "see the metrics without hardware");
+    line.example("--via all --listen :9315", "Serve every fabric of this host to the network");
+    line.example("--textfile /var/lib/prometheus/node-exporter/ibx.prom", "Feed node_exporter from cron");
+    line.example("--via sim --once", "See the metrics without hardware");
   }
 
   Result<int> run(Context& context) override {

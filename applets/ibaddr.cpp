@@ -28,7 +28,7 @@ class Ibaddr final : public Command {
     fabric_.port_needs().link = false;
     const Connection connection = IBX_TRY(fabric_.open_one(context, "look up an address"));
     const auto address = words_.empty() ? std::nullopt : std::optional<std::string_view>(words_[0]);
-    const Destination destination = IBX_TRY(address_.resolve(*connection.engine, fabric_.config(), address));
+    const Destination destination = IBX_TRY(address_.resolve(context, *connection.engine, fabric_.config(), address));
     if (words_.size() < 2) port = destination.port.value_or(0);
     SmpReader reader(*connection.engine, destination.smp);
     const NodeInfo node = IBX_TRY(reader.node_with_port(*port));

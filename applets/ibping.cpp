@@ -46,7 +46,7 @@ class Ibping final : public Command {
       IBX_TRY(serve_pings(engine, options_.oui, host_and_domain()));
       context.loop.run_until([&engine] { return engine.port_lost().has_value(); });
     } else {
-      ping(engine, IBX_TRY(address_.resolve(engine, fabric_.config(), words_[0])).endpoint, context);
+      ping(engine, IBX_TRY(address_.resolve(context, engine, fabric_.config(), words_[0])).endpoint, context);
     }
     if (const auto& why = engine.port_lost()) return Failed(*why);
     return exit_success;

@@ -52,11 +52,12 @@ class Ibportstate final : public Command {
     const auto number = parse_number<PortNumber>(words_[1]);
     if (!number) return usage_error("'{}' is not a port number from 0 to 255", words_[1]);
     const Operations asked = IBX_TRY(parse_operations(std::span(words_).subspan(2)));
+    address_.set_changes_fabric(asked.changes);
 
     fabric_.port_needs().link = false;
     const Connection connection = IBX_TRY(fabric_.open_one(context, "look up an address"));
     Engine& engine = *connection.engine;
-    const Destination destination = IBX_TRY(address_.resolve(engine, fabric_.config(), words_[0]));
+    const Destination destination = IBX_TRY(address_.resolve(context, engine, fabric_.config(), words_[0]));
     const QueriedPort port = IBX_TRY(read_port(engine, destination.smp, number, fabric_.config().ask_for_fdr10));
     IBX_TRY(asked.changes ? change(engine, port, asked, context) : query(engine, port, context));
     return exit_success;

@@ -36,8 +36,8 @@ class Ibqueryerrors final : public Command {
                    thresholds_);
     line.flag("-k,--clear-errors", "Clear the error counters once they are printed", clears_errors_);
     line.flag("-K,--clear-counts", "Clear the traffic counters once they are printed", clears_traffic_);
-    line.flag("--skip-sl", "Accepted for old scripts: requests always use SL 0", [] {});
-    line.flag("-R,--GNDN", "Accepted for old scripts", [] {});
+    line.ignored_flag("--skip-sl");
+    line.ignored_flag("-R,--GNDN");
     source_.declare(line);
     line.example("", "List the ports that have counted errors");
     line.example("--via sim -r -s PortXmitWait", "The same on the demonstration fabric, with each port's link");

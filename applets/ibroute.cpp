@@ -25,6 +25,7 @@ class SwitchRoutes final : public Command {
     declare_table_dump_options(line, options_);
     address_.declare(line);
     fabric_.declare(line);
+    line.explain("--verbose", verbose_table_help);
     line.example("4", "The unicast table of the switch with LID 4");
     line.example("--via sim leaf1 0x10 0x20", "Some LIDs of a switch of the demonstration fabric");
     line.example("-M -D 0,1", "The multicast table of the nearest switch");
@@ -33,13 +34,11 @@ class SwitchRoutes final : public Command {
   Result<int> run(Context& context) override {
     IBX_TRY(take_lid_range(std::span(words_).subspan(1), options_));
     options_.verbose = fabric_.verbosity() > 0;
-    Result<NodeNameMap> loaded = NodeNameMap::load(address_.node_name_map());
-    if (!loaded) context.report("going on without the node name map: " + loaded.error().message);
-    const NodeNameMap names = std::move(loaded).value_or(NodeNameMap());
+    const NodeNameMap& names = address_.names(context);
 
     const Connection connection = IBX_TRY(fabric_.open_one(context, "look up an address"));
     Engine& engine = *connection.engine;
-    const SmpAddress address = IBX_TRY(address_.resolve(engine, fabric_.config(), words_[0])).smp;
+    const SmpAddress address = IBX_TRY(address_.resolve(context, engine, fabric_.config(), words_[0])).smp;
     const DumpedSwitch node = IBX_TRY(read_switch({engine, address}, names));
     const LidRange range = range_to_dump(node.switch_info, options_);
     const PortNumber port_count = node.info.get(NodeInfo::port_count);

@@ -50,9 +50,9 @@ class Ibstat final : public Command {
     line.flag("-s,--short", "Leave out the ports", without_ports_);
     line.flag("-p,--port_list", "List only the ports' GUIDs", guids_only_);
     listing_.declare(line);
-    line.option("-z,--config", "FILE", "Has no effect", [](std::string_view) { return Result<>(); });
-    line.flag("-v,--verbose", "Has no effect", [] {});
-    line.flag("-d,--debug", "Has no effect", [] {});
+    line.option("-z,--config", "FILE", "", [](std::string_view) { return Result<>(); });
+    line.ignored_flag("-v,--verbose");
+    line.ignored_flag("-d,--debug");
     line.example("", "Every device, with its ports");
     line.example("mlx5_0 1", "One port");
     line.example("-p", "The port GUIDs, as OpenSM's -g wants them");

@@ -14,12 +14,13 @@ class Tracert final : public Command {
  public:
   void declare(CommandLine& line) override {
     line.operands("SOURCE DESTINATION", "Each is a LID, GUID, GID or node name", words_, 0, 2);
-    line.flag("-f,--force", "Go on if the destination does not answer, as is always done", [] {});
+    line.ignored_flag("-f,--force");  // it always goes on if the destination does not answer
     line.flag("-n,--no_info", "Print only GUIDs and port numbers", brief_);
     line.number("-m,--mlid", "MLID", "Follow this multicast group's tree", mlid_);
     line.file_name("--ports-file", "Trace each pair of addresses in FILE, one pair a line", ports_file_);
     address_.declare(line);
     fabric_.declare(line);
+    line.explain("--verbose", "Begin with the path from here to the source");
     line.example("4 16", "The path from LID 4 to LID 16");
     line.example("--via sim gpu01 gpu05", "Between two hosts of the demonstration fabric");
     line.example("-m 0xc000 4 16", "The way that a multicast group's packets take");
@@ -32,11 +33,7 @@ class Tracert final : public Command {
     if (mlid_ && (*mlid_ < MulticastForwardingBlock::first_mlid || *mlid_ == raw(permissive_lid))) {
       return fail("{:#x} is not a multicast LID; those are 0xc000 to 0xfffe", *mlid_);
     }
-    if (Result<NodeNameMap> names = NodeNameMap::load(address_.node_name_map())) {
-      names_ = *std::move(names);
-    } else {
-      context.report("going on without the node name map: " + names.error().message);
-    }
+    names_ = address_.names(context);
     const Connection connection = IBX_TRY(fabric_.open_one(context, "look up an address"));
     if (!ports_file_.empty()) return trace_file(context, *connection.engine);
     IBX_TRY(trace_pair(context, *connection.engine, words_[0], words_[1]));
@@ -44,7 +41,7 @@ class Tracert final : public Command {
   }
 
  private:
-  Result<int> trace_file(const Context& context, Engine& engine) const {
+  Result<int> trace_file(const Context& context, Engine& engine) {
     const std::string text = IBX_TRY(read_file(ports_file_, max_ports_file_size));
     const std::vector<AddressPair> pairs = IBX_TRY(parse_address_pairs(text, ports_file_));
     int status = exit_success;
@@ -60,9 +57,9 @@ class Tracert final : public Command {
     return status;
   }
 
-  Result<> trace_pair(const Context& context, Engine& engine, std::string_view from, std::string_view to) const {
-    const Lid source_lid = IBX_TRY(address_.resolve(engine, fabric_.config(), from)).endpoint.lid;
-    const Lid lid = IBX_TRY(address_.resolve(engine, fabric_.config(), to)).endpoint.lid;
+  Result<> trace_pair(const Context& context, Engine& engine, std::string_view from, std::string_view to) {
+    const Lid source_lid = IBX_TRY(address_.resolve(context, engine, fabric_.config(), from)).endpoint.lid;
+    const Lid lid = IBX_TRY(address_.resolve(context, engine, fabric_.config(), to)).endpoint.lid;
     PathProbe probe(engine);
     const PortRef source = IBX_TRY(reach_source(context, probe, source_lid));
     if (mlid_) return trace_multicast(context, probe, source, lid);
@@ -102,7 +99,7 @@ class Tracert final : public Command {
   }
 
   [[nodiscard]] std::string why_it_ends(const PathProbe& probe, const PathProbe::Walk& walk, Lid lid) const {
-    const std::string end = routing::describe_end(probe.graph(), probe.tables(), walk.path, lid, names_);
+    const std::string end = routing::describe_end({probe.graph(), names_}, probe.tables(), walk.path, lid);
     return walk.obstacle ? end + ": " + walk.obstacle->message : end;
   }
 

@@ -41,35 +41,35 @@ class Perfquery final : public Command {
  public:
   void declare(CommandLine& line) override {
     for (size_t place = 0; place < attribute_options.size(); ++place) {
-      line.flag(attribute_options[place].names, fmt::format("show {}", attribute_options[place].help),
+      line.flag(attribute_options[place].names, fmt::format("Show {}", attribute_options[place].help),
                 [this, place] { chosen_ = std::min(chosen_, place); });
     }
-    line.flag("-a,--all_ports", "sum all ports of the node, or those listed", query_.selection.summed);
-    line.flag("-l,--loop_ports", "show each port instead of a sum", query_.selection.each);
-    line.flag("-r,--reset_after_read", "clear the counters once they are read", query_.reset);
-    line.flag("-R,--Reset_only", "clear the counters without reading them", [this] {
+    line.flag("-a,--all_ports", "Sum all ports of the node, or those listed", query_.selection.summed);
+    line.flag("-l,--loop_ports", "Show each port instead of a sum", query_.selection.each);
+    line.flag("-r,--reset_after_read", "Clear the counters once they are read", query_.reset);
+    line.flag("-R,--Reset_only", "Clear the counters without reading them", [this] {
       query_.reset = true;
       query_.read = false;
     });
-    line.number("--sample", "TICKS", "have the node count traffic for so many ticks; see --sample-result",
+    line.number("--sample", "TICKS", "Have the node count traffic for so many ticks; see --sample-result",
                 query_.sample_ticks, 1);
-    line.flag("--fabric", "read every linked port of every fabric given", whole_fabric_);
-    line.seconds("--interval", "show what was counted in each interval; nothing is reset", rounds_.interval);
-    line.number("--count", "N", "stop after so many intervals", rounds_.count, 1);
-    line.flag("--json", "print JSON; with --interval, a document on each line",
+    line.flag("--fabric", "Read every linked port of every fabric given", whole_fabric_);
+    line.seconds("--interval", "Show what was counted in each interval; nothing is reset", rounds_.interval);
+    line.number("--count", "COUNT", "Stop after so many intervals", rounds_.count, 1);
+    line.flag("--json", "Print JSON; with --interval, a document on each line",
               [this] { query_.json = rounds_.json = true; });
     address_.declare(line);
     source_.declare(line, {.json = false});
     line.operands("[ADDRESS [PORTS [RESET_MASK]]]",
-                  "a LID, GUID, GID or name (default: the local port); a port, 1,4,8 or 1-10, or 255 for all; "
-                  "the counters to clear",
+                  "ADDRESS is a LID, GUID, GID or node name; by default, the local port. PORTS is a port, "
+                  "a list such as 1,4,8 or 1-10, or 255 for all. RESET_MASK chooses the counters to clear",
                   operands_, 0, 3);
-    line.example("", "the local port's counters");
-    line.example("-x 32 1", "the 64-bit counters of LID 32, port 1");
-    line.example("-l leaf3 1-10", "ten ports of the switch named leaf3");
-    line.example("-R 32 2 0x0fff", "clear the error counters of port 2");
-    line.example("--fabric --via all --json", "every port of every fabric");
-    line.example("--interval 1 32 1", "one port's rates, each second");
+    line.example("", "The local port's counters");
+    line.example("-x 32 1", "The 64-bit counters of LID 32, port 1");
+    line.example("-l leaf3 1-10", "Ten ports of the switch named leaf3");
+    line.example("-R 32 2 0x0fff", "Clear the error counters of port 2");
+    line.example("--fabric --via all --json", "Every port of every fabric");
+    line.example("--interval 1 32 1", "One port's rates, each second");
   }
 
   Result<int> run(Context& context) override {
@@ -104,7 +104,7 @@ class Perfquery final : public Command {
   }
 
   Result<int> run_on_fabrics(Context& context) {
-    source_.use_name_map(address_.node_name_map());
+    source_.use_name_map(address_.name_map());
     return read_fabrics(context, rounds_, source_);
   }
 
@@ -117,13 +117,14 @@ class Perfquery final : public Command {
       query_.reset_mask = parse_u64(trim(operands_[2]));
       if (!query_.reset_mask) return usage_error("the reset mask '{}' is not a number such as 0x0fff", operands_[2]);
     }
+    address_.set_changes_fabric(query_.reset || query_.sample_ticks);
     fabric_.port_needs() = {.smps = selection.each || selection.summed || rounds_.interval, .link = false};
     const Connection connection = IBX_TRY(fabric_.open_one(context, "ask one node (--fabric reads several)"));
     Engine& engine = *connection.engine;
     const LocalPort& local = engine.port();
     if (local.link_up() && !is_unicast(local.lid)) IBX_TRY(check_can_route_by_lid(local));
     const auto address = operands_.empty() ? std::nullopt : std::optional<std::string_view>(operands_.front());
-    const Destination node = IBX_TRY(address_.resolve(engine, fabric_.config(), address));
+    const Destination node = IBX_TRY(address_.resolve(context, engine, fabric_.config(), address));
     // With no address, the stock tool reads the local port even under -a.
     if (selection.ports.empty()) selection.ports = {selection.summed && address ? all_ports : node.port.value_or(0)};
 
@@ -131,7 +132,7 @@ class Perfquery final : public Command {
     if (rounds_.interval) {
       const bool is_lid = address && parse_address(*address, address_.form()) == TypedAddress(node.endpoint.lid);
       LidFollower::Search search;
-      if (!is_lid) search = [&] { return address_.resolve(engine, fabric_.config(), address); };
+      if (!is_lid) search = [&] { return address_.resolve(context, engine, fabric_.config(), address); };
       return watch_node(context, rounds_, connection.via, client, selection, search);
     }
     IBX_TRY(run_node_query(context, connection.via, client, query_));

@@ -85,14 +85,14 @@ void write_verdict(std::span<const Obstacle> obstacles, JsonWriter& json) {
 class Ports final : public Command {
  public:
   void declare(CommandLine& line) override {
-    line.optional_value("-w,--wait", "SECONDS", "Wait until a port is Active (default 60; 0 looks once)",
+    line.optional_value("-w,--wait", "SECONDS", "Wait until a port is Active (default: 60; 0 looks once)",
                         [this](std::string_view text) -> Result<> {
                           wait_ = default_wait;
                           if (text.empty()) return {};
                           wait_ = parse_decimal(text) == 0.0 ? Duration() : IBX_TRY(parse_seconds(text));
                           return {};
                         });
-    line.option("--expect", "RATE", "Also require at least this width and speed, such as 4xHDR, or just HDR",
+    line.option("--expect", "RATE", "Also require at least this width and speed, such as 4xHDR, HDR or 200G",
                 [this](std::string_view text) -> Result<> {
                   floor_ = IBX_TRY(parse_rate_floor(text));
                   return {};
@@ -101,6 +101,7 @@ class Ports final : public Command {
     line.flag("-q,--quiet", "Print no list, only what is wrong", quiet_);
     line.flag("-v,--verbose", "Also show firmware, model and board id", verbose_);
     fabric_.declare(line);
+    line.hide("--timeout,--retries,--m_key,--pkey-idx,--errors,--debug");  // it sends no MADs
     line.example("", "List every local port");
     line.example("--wait 120", "In a boot script: go on once any port is Active");
     line.example("-q --via all --expect 4xHDR", "In a job prolog: every port must be at its full rate now");

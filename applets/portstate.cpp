@@ -1,7 +1,6 @@
 #include "applets/common/address_options.h"
 #include "base/json_writer.h"
 #include "base/text.h"
-#include "config/node_name_map.h"
 #include "node/port_control.h"
 
 namespace ibx::applets::portstate {
@@ -31,7 +30,7 @@ class PortStateCommand final : public Command {
  public:
   void declare(CommandLine& line) override {
     line.operands("ADDRESS PORT [enable|disable|reset]",
-                  "ADDRESS is a node's name, LID, GUID, GID or directed route; with no action, nothing is changed",
+                  "ADDRESS is a LID, GUID, GID, node name or directed route; with no action, nothing is changed",
                   words_, 2, 3);
     line.flag("--force", "Take a link down even if this command reaches the node through it, or the only SM needs it",
               force_);
@@ -52,11 +51,12 @@ class PortStateCommand final : public Command {
     if (address_.form() == AddressForm::directed && trim(split(words_[0], ',').front()) != "0") {
       return usage_error("a directed route begins with 0, as in 0,1,7, and '{}' does not", words_[0]);
     }
-    const NodeNameMap names = IBX_TRY(NodeNameMap::load(address_.node_name_map()));
+    const NodeNameMap& names = address_.names(context);
+    address_.set_changes_fabric(has_action());
 
     fabric_.port_needs().link = false;
     const Connection connection = IBX_TRY(fabric_.open_one(context, "look up an address"));
-    const Destination destination = IBX_TRY(address_.resolve(*connection.engine, fabric_.config(), words_[0]));
+    const Destination destination = IBX_TRY(address_.resolve(context, *connection.engine, fabric_.config(), words_[0]));
     if (!destination.smp.route || destination.smp.lid != Lid{}) return usage_error("a combined route will not do here");
     const Route& route = *destination.smp.route;
     PortControl control = IBX_TRY(PortControl::reach(*connection.engine, route, *port));
@@ -78,7 +78,7 @@ class PortStateCommand final : public Command {
       write_json(json.key("far_end"), far_end);
       write_change(json, *change);
     } else {
-      context.out.print("{} port {} (route {}): {}\n", name, *port, to_string(route), change_text(*change));
+      context.out.print("\"{}\" port {} (route {}): {}\n", name, *port, to_string(route), change_text(*change));
       if (far_end) context.out.print("  far end: {}\n", to_string(*far_end));
     }
     return exit_success;

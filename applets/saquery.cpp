@@ -1,6 +1,7 @@
 #include <cerrno>
 
 #include "applets/common/fabric_options.h"
+#include "applets/common/name_map_option.h"
 #include "applets/saquery/report.h"
 #include "base/text.h"
 #include "resolve/address_text.h"
@@ -110,7 +111,7 @@ class SaQueryCommand final : public Command {
                 [this](std::string_view text) {
                   return read_key(text, "SM_Key").map([this](uint64_t key) { sm_key_ = key; });
                 });
-    line.option("--node-name-map", "FILE", "Names for nodes, by GUID", node_name_map_);
+    name_map_.declare(line);
     line.flag("-K,--show_keys", "Print keys instead of hiding them", [this] { keys_ = Keys::shown; });
     line.flag("--json", "Print JSON", json_);
     fabric_.declare(line);
@@ -126,14 +127,14 @@ class SaQueryCommand final : public Command {
     if (!plan) return stop(context, {exit_bad_address, plan.error().message});
 
     const std::vector<Connection> connections = IBX_TRY(open(context, plan->has_address));
-    load_names(context);
+    const NodeNameMap& names = name_map_.names(context);
     TableReaders readers;
     for (const Connection& connection : connections) {
       readers.push_back(
           std::make_unique<TableReader>(connection, SaSettings{sm_key_.value_or(fabric_.config().sa_key)}));
     }
 
-    LidFinder finder(readers.front()->sa(), names_);
+    LidFinder finder(readers.front()->sa(), names);
     for (const auto& [text, field] : plan->unresolved) {
       const auto lid = finder.find(text);
       if (!lid) return stop(context, lid.error());
@@ -157,13 +158,6 @@ class SaQueryCommand final : public Command {
     return one;
   }
 
-  // As in the stock tool, the answer is worth having without the names.
-  void load_names(const Context& context) {
-    auto names = NodeNameMap::load(node_name_map_);
-    if (!names) return context.report(names.error().message + "; going on without the name map");
-    names_ = *std::move(names);
-  }
-
   // Gives the status of the first fabric that failed.
   int show(Context& context, const QueryPlan& plan, const TableReaders& readers) const {
     context.loop.run_until(
@@ -178,7 +172,7 @@ class SaQueryCommand final : public Command {
         if (document) write_failure(document->fabric(reader->via()), *failure);
         continue;
       }
-      const Report report(plan, reader->tables(), names_, keys_);
+      const Report report(plan, reader->tables(), name_map_.names(context), keys_);
       // As in the stock tool, an empty answer is no failure.
       if (report.miss() && readers.size() == 1) context.report(report.miss()->message);
       if (document) {
@@ -194,8 +188,7 @@ class SaQueryCommand final : public Command {
   QueryOptions options_;
   FabricOptions fabric_;
   std::optional<uint64_t> sm_key_;
-  std::string node_name_map_;
-  NodeNameMap names_;
+  NameMapOption name_map_;
   Keys keys_ = Keys::hidden;
   bool json_ = false;
 };

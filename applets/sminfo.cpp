@@ -30,7 +30,7 @@ class SmInfoCommand final : public Command {
     line.operands("[ADDRESS [MODIFIER]]",
                   "ADDRESS is a LID, GUID, GID, node name or directed route; by default, that of the local port's SM",
                   words_, 0, 2);
-    line.number("-s,--state", "0-3", "The state to send with MODIFIER (default 2, standby)", state_);
+    line.number("-s,--state", "0-3", "The state to send with MODIFIER (default: 2, standby)", state_);
     line.number("-p,--priority", "0-15", "The priority to send with MODIFIER", priority_);
     line.number("-a,--activity", "COUNT", "The activity count to send with MODIFIER", activity_);
     address_.declare(line);
@@ -47,12 +47,13 @@ class SmInfoCommand final : public Command {
     if (priority_ > highest_priority) return usage_error("--priority: {} is not from 0 to 15", priority_);
     const auto modifier = parse_number<uint32_t>(words_.size() > 1 ? words_[1] : "0", 10);
     if (!modifier) return usage_error("the modifier '{}' is not a number", words_[1]);
+    address_.set_changes_fabric(*modifier != 0);
 
     fabric_.port_needs().link = false;
     const Connection connection = IBX_TRY(fabric_.open_one(context, "ask a subnet manager"));
     Engine& engine = *connection.engine;
     const Destination manager =
-        IBX_TRY(words_.empty() ? master_of(engine) : address_.resolve(engine, fabric_.config(), words_[0]));
+        IBX_TRY(words_.empty() ? master_of(engine) : address_.resolve(context, engine, fabric_.config(), words_[0]));
     const SmInfo info = IBX_TRY(ask(engine, manager.smp, *modifier));
     const SmState state = info.get(SmInfo::state);
     context.out.print("sminfo: sm lid {} sm guid {:#x}, activity count {} priority {} state {} {}\n",

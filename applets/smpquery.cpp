@@ -60,12 +60,12 @@ class SmpQuery final : public Command {
     fabric_.port_needs().link = false;
     const Connection connection = IBX_TRY(fabric_.open_one(context, "look up an address"));
     const std::string address = combined ? words_[1] + ' ' + words_[2] : words_[1];
-    const Destination destination = IBX_TRY(address_.resolve(*connection.engine, fabric_.config(), address));
+    const Destination destination = IBX_TRY(address_.resolve(context, *connection.engine, fabric_.config(), address));
     Query query{.reader = {*connection.engine, destination.smp},
                 .port = port,
                 .extended_speeds = extended_speeds_,
                 .keys = show_keys_ ? Keys::shown : Keys::hidden,
-                .node_name_map = address_.node_name_map(),
+                .names = [this, &context]() -> const NodeNameMap& { return address_.names(context); },
                 .out = context.out};
     IBX_TRY(json_ ? run_as_json(*operation, query, connection.via) : operation->run(query));
     return exit_success;

@@ -30,8 +30,8 @@ class Top final : public Command {
                 });
     line.option("-f,--filter", "WORDS", "Only links whose ends have all these words in their names", selection_.filter);
     only_.declare(line, "Show the links of");
-    line.number("-n,--count", "N", "Print N reports as plain lines, and exit", count_, 1);
-    line.number("--lines", "N", "Rows in a plain report; 0 is all (default: 20)", max_rows_);
+    line.number("-n,--count", "COUNT", "Print so many reports as plain lines, and exit", count_, 1);
+    line.number("--lines", "COUNT", "Rows in a plain report; 0 is all (default: 20)", max_rows_);
     line.flag("-b,--batch", "Print plain lines on a terminal too", batch_);
     source_.declare(line, {.from = false, .json = false});
     line.notes("A row is one direction of a link. In the live view, ? explains the keys and columns, and q quits.");

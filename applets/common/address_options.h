@@ -1,6 +1,7 @@
 #pragma once
 
 #include "applets/common/fabric_options.h"
+#include "applets/common/name_map_option.h"
 #include "resolve/resolver.h"
 
 namespace ibx::applets {
@@ -17,16 +18,21 @@ class AddressOptions {
   [[nodiscard]] AddressForm form() const { return form_; }
   // For smpquery's -c. The text to resolve is then the LID and the route, with a blank between.
   void set_form(AddressForm form) { form_ = form; }
-  // The path typed, for NodeNameMap::load().
-  [[nodiscard]] const std::string& node_name_map() const { return options_.node_name_map; }
+  [[nodiscard]] const NameMapOption& name_map() const { return name_map_; }
+  const NodeNameMap& names(const Context& context) { return name_map_.names(context); }
+  // A name is then refused if the map is broken: without the map it may mean another node.
+  void set_changes_fabric(bool changes) { changes_fabric_ = changes; }
 
   // With no text: the local port.
-  Result<Destination> resolve(Engine& engine, const IbdiagConfig& config, std::optional<std::string_view> text) const;
+  Result<Destination> resolve(const Context& context, Engine& engine, const IbdiagConfig& config,
+                              std::optional<std::string_view> text);
 
  private:
   Reach reach_;
   AddressForm form_ = AddressForm::by_spelling;
-  ResolverOptions options_;
+  std::optional<Lid> sm_lid_;
+  NameMapOption name_map_;
+  bool changes_fabric_ = false;
 };
 
 }  // namespace ibx::applets

@@ -86,6 +86,16 @@ void CommandLine::number_in_range(std::string_view names, std::string_view value
   });
 }
 
+void CommandLine::explain(std::string_view name, std::string_view help) {
+  for (Option& each : options_) {
+    if (std::ranges::count(each.names, name) != 0) each.help = help;
+  }
+}
+
+void CommandLine::hide(std::string_view names) {
+  for (const std::string_view name : split(names, ',')) explain(name, "");
+}
+
 void CommandLine::operands(std::string_view synopsis, std::string_view help, std::vector<std::string>& words,
                            size_t at_least, size_t at_most) {
   operands_ = {std::string(synopsis), std::string(help), &words, at_least, at_most};
@@ -111,6 +121,7 @@ std::string CommandLine::help(std::string_view program, std::string_view summary
   if (!operands_.help.empty()) text += fmt::format("\n{}\n", operands_.help);
   text += "\nOptions:\n";
   for (const Option& each : options_) {
+    if (!each.is_listed()) continue;
     constexpr size_t column = 30;
     std::string usage = join(each.names, ", ");
     if (each.takes == Takes::value) usage += " " + each.value_name;

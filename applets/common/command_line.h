@@ -33,6 +33,8 @@ class CommandLine {
     std::string help;
     Handler handler;
     bool takes_several = false;
+
+    [[nodiscard]] bool is_listed() const { return !help.empty(); }
   };
 
   struct Operands {
@@ -71,6 +73,15 @@ class CommandLine {
     using Number = typename decltype(std::optional(value))::value_type;
     number_in_range(names, value_name, help, least, std::numeric_limits<Number>::max(),
                     [&value](uint64_t parsed) { value = static_cast<Number>(parsed); });
+  }
+
+  // Replaces the help of a shared option with what it does in this applet.
+  void explain(std::string_view name, std::string_view help);
+  // For options that do nothing here: scripts may still give them, but help, manual and completion leave them out.
+  void hide(std::string_view names);
+  // Adds a flag of that kind.
+  void ignored_flag(std::string_view names) {
+    flag(names, "", [] {});
   }
 
   void operands(std::string_view synopsis, std::string_view help, std::vector<std::string>& words, size_t at_least,

@@ -43,6 +43,7 @@ void DumpTables::declare(CommandLine& line) {
   line.operands("[FIRST [LAST]]", "The range of LIDs to print", words_, 0, 2);
   declare_table_dump_options(line, options_);
   source_.declare(line, {.json = false});
+  line.explain("--verbose", verbose_table_help);
   line.example("", "Every switch's table, with the name of each destination");
   line.example("-n --from monday.ibx", "The tables of a snapshot, without names");
 }

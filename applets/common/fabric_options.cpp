@@ -46,8 +46,8 @@ void FabricOptions::declare(CommandLine& line) {
   });
   line.option("-z,--config", "FILE", "Read settings from FILE, in the format of ibdiag.conf",
               [this](std::string_view path) { return config_.load(std::string(path)); });
-  line.number("-t,--timeout", "MS", "How long to listen for each reply (default 1000)", config_.timeout_ms, 1);
-  line.number("-r,--retries", "COUNT", "How often to ask again (default 5)", retries_);
+  line.number("-t,--timeout", "MS", "How long to listen for each reply (default: 1000)", config_.timeout_ms, 1);
+  line.number("-r,--retries", "COUNT", "How often to ask again (default: 5)", retries_);
   line.option("-y,--m_key", "KEY", "M_Key for SMPs; anything but a number asks for it",
               [this](std::string_view typed) -> Result<> {
                 config_.m_key = IBX_TRY(read_key(typed, "M_Key"));
@@ -55,7 +55,7 @@ void FabricOptions::declare(CommandLine& line) {
               });
   line.number("-Y,--pkey-idx", "INDEX", "Entry of the local P_Key table for all but SMPs", pkey_index_);
   line.flag("-e,--errors", "Show each MAD that comes back with an error", show_errors_);
-  line.flag("-v,--verbose", "Say more", [this] { ++verbosity_; });
+  line.flag("-v,--verbose", "", [this] { ++verbosity_; });
   line.flag("-d,--debug", "Show the header of each MAD sent and received", trace_);
 }
 

@@ -24,9 +24,7 @@ void FabricSource::declare(CommandLine& line, Offers offers) {
                 return {};
               });
   if (offers.json) line.flag("--json", "Print JSON", json_);
-  if (!line.has("--node-name-map")) {
-    line.option("--node-name-map", "FILE", "Take the names of nodes from FILE", name_map_);
-  }
+  name_map_.declare(line);
   ports_.declare(line);
 }
 
@@ -63,15 +61,6 @@ Result<> FabricSource::require_nodes(const Context& context, std::span<const Sna
   report_failures(context, snapshots);
   const bool walked = snapshots.front().topology.source != Source::subnet_administrator;
   return fail("found nothing, because {}", walked ? "the local node did not answer" : "the SA gave no topology");
-}
-
-const NodeNameMap& FabricSource::names(const Context& context) {
-  if (names_) return *names_;
-  auto loaded = NodeNameMap::load(name_map_);
-  if (loaded) return names_.emplace(*std::move(loaded));
-  name_map_error_ = loaded.error();
-  context.report("going on without the node name map: " + loaded.error().message);
-  return names_.emplace();
 }
 
 Result<std::vector<Snapshot>> FabricSource::take(const Context& context, const Parts& parts) {

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "applets/common/fabric_options.h"
+#include "applets/common/name_map_option.h"
 #include "base/json_writer.h"
 #include "collect/watch.h"
-#include "config/node_name_map.h"
 
 namespace ibx::applets {
 
@@ -33,12 +33,11 @@ class FabricSource {
   // For an applet that has its own way to say --from, which `way` names.
   Result<> use_file(std::string_view way, std::string path);
   // For an applet that declares --node-name-map itself.
-  void use_name_map(std::string path) { name_map_ = std::move(path); }
+  void use_name_map(const NameMapOption& option) { name_map_ = option; }
 
-  // A broken map does not stand between an operator and the fabric: it is reported, once, and counts as empty.
-  const NodeNameMap& names(const Context& context);
-  [[nodiscard]] const std::optional<Error>& name_map_error() const { return name_map_error_; }
-  [[nodiscard]] const std::string& name_map_path() const { return name_map_; }
+  const NodeNameMap& names(const Context& context) { return name_map_.names(context); }
+  [[nodiscard]] const std::optional<Error>& name_map_error() const { return name_map_.error(); }
+  [[nodiscard]] const std::string& name_map_path() const { return name_map_.path(); }
 
   // A snapshot of each fabric. One from a file has those of the parts that the file has.
   Result<std::vector<Snapshot>> take(const Context& context, const Parts& parts);
@@ -65,11 +64,10 @@ class FabricSource {
   FabricOptions ports_;
   DiscoveryOptions discovery_;
   VsKeys vs_keys_;
-  std::string from_, name_map_;
+  std::string from_;
+  NameMapOption name_map_;
   bool json_ = false;
   bool may_name_port_ = false;  // beside a file, as scripts do for the stock tools
-  std::optional<NodeNameMap> names_;
-  std::optional<Error> name_map_error_;
   std::vector<Connection> connections_;
 };
 

@@ -31,7 +31,7 @@ void declare_reports(CommandLine& line, Options& options) {
   line.flag("-f,--full", "Add each port's raw speed, width and VL capacity", options.style.full);
   line.flag("-m,--max_hops", "Add the longest route and the number of MADs to the header", options.show_cost);
   line.flag("-s,--show", "Begin with each step of the walk through the fabric", options.show_walk);
-  line.option("--format", "FORMAT", "text (the default), json, dot (Graphviz) or slurm (topology.conf)",
+  line.option("--format", "FORMAT", "Print text (the default), json, dot (Graphviz) or slurm (topology.conf)",
               [&options](std::string_view text) -> Result<> {
                 options.format = IBX_TRY(parse_format(text));
                 return {};

@@ -1,7 +1,6 @@
 #include "applets/smpquery/operations.h"
 
 #include "base/text.h"
-#include "config/node_name_map.h"
 #include "resolve/resolver.h"
 #include "wire/switch_info.h"
 
@@ -28,10 +27,9 @@ Result<> node_info(Query& query) {
 }
 
 Result<> node_description(Query& query) {
-  const NodeNameMap names = IBX_TRY(NodeNameMap::load(query.node_name_map));
   const Guid guid = IBX_TRY(query.reader.read<NodeInfo>()).get(NodeInfo::guid);
   const NodeDescription description = IBX_TRY(query.reader.read<NodeDescription>());
-  const std::string name = names.name_of(guid, description.text());
+  const std::string name = query.names().name_of(guid, description.text());
   if (query.json != nullptr) {
     query.json->member("guid", guid);
     query.json->member("description", description.text());

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <functional>
+
 #include "base/json_writer.h"
+#include "config/node_name_map.h"
 #include "node/smp_reader.h"
 
 namespace ibx::applets::smpquery {
@@ -11,7 +14,7 @@ struct Query {
   PortNumber port = 0;
   bool extended_speeds = false;
   Keys keys = Keys::hidden;
-  std::string node_name_map;
+  std::function<const NodeNameMap&()> names;  // reads the map, which few attributes need
   Output& out;
   JsonWriter* json = nullptr;  // with --json: the open object that the answer's members go into, in place of `out`
 };

@@ -12,7 +12,7 @@ namespace {
 using Failures = std::vector<const Failure*>;
 
 std::string describe_failure(const FabricCheck& check, const Failure& failure) {
-  return describe(failure, check.graph, check.criteria.names);
+  return describe(failure, check.link_ends);
 }
 
 Kind kind_for(const Failures& failures) {

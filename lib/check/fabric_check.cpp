@@ -7,8 +7,7 @@ namespace ibx::check {
 LinkEnd FabricCheck::end_in(const Graph& of, PortRef port) const {
   LinkEnd end = LinkEnd::at(of, port, criteria.names);
   if (!is_unicast(end.lid.value_or(Lid{}))) end.lid.reset();
-  end.shares_name = end.name && repeated_names.contains(*end.name);
-  return end;
+  return link_ends.marked(std::move(end));
 }
 
 LinkEnd FabricCheck::far_end(PortRef port) const {

@@ -5,7 +5,7 @@
 #include "check/advice.h"
 #include "check/diagnosis.h"
 #include "check/hosts.h"
-#include "model/repeated_names.h"
+#include "report/link_end.h"
 
 namespace ibx::check {
 
@@ -19,7 +19,7 @@ struct FabricCheck {
   // This fabric as the baseline's file has it. Null with no baseline, with a plan, or with a file of other fabrics.
   const Snapshot* baseline_snapshot = criteria.baseline ? criteria.baseline->snapshot_of(graph) : nullptr;
 
-  const RepeatedNames repeated_names{graph, criteria.names};
+  const LinkEnds link_ends{graph, criteria.names};
   std::vector<unsigned> tiers;
   // For ports that lead to no known node: who should be there, and who can be reached only through them.
   std::map<PortRef, LinkEnd> expected_behind;

@@ -141,8 +141,7 @@ void note_hardware_gaps(FabricCheck& check, const Hardware& hardware, std::span<
     if (!node.unsupported.empty()) note("the hardware", node.node, "not supported: " + node.unsupported);
   }
   for (const Failure& failure : hardware.failures) {
-    check.verdict.unchecked.push_back({"cables",
-                                       "some hardware: " + describe(failure, check.graph, check.criteria.names),
+    check.verdict.unchecked.push_back({"cables", "some hardware: " + describe(failure, check.link_ends),
                                        failure.node ? check.node_at(*failure.node).guid : std::nullopt});
   }
   for (const NodeFacts& node : nodes) {

@@ -40,7 +40,7 @@ Module module_of_cable(const JudgedCable& cable) {
 
 CableReport::CableReport(const Snapshot& snapshot, const Snapshot* earlier, const HardwareLimits& limits,
                          const NodeNameMap& names)
-    : snapshot_(snapshot), names_(names), shows_recent_(earlier != nullptr) {
+    : snapshot_(snapshot), ends_(snapshot.graph(), names), shows_recent_(earlier != nullptr) {
   if (!snapshot.hardware) return;
   const Graph& graph = snapshot.graph();
   const std::vector<unsigned> tiers = find_tiers(graph);
@@ -95,9 +95,7 @@ ErrorRates CableReport::rates_of(const PortFacts& port) const {
   return (shows_recent_ ? port.recent : port.since_clear).value_or(ErrorRates());
 }
 
-LinkEnd CableReport::end_at(std::optional<PortRef> port) const {
-  return port ? LinkEnd::at(snapshot_.graph(), *port, names_) : LinkEnd();
-}
+LinkEnd CableReport::end_at(std::optional<PortRef> port) const { return port ? ends_.at(*port) : LinkEnd(); }
 
 const PortDetails* CableReport::details_of(PortRef port) const {
   if (!snapshot_.hardware) return nullptr;

@@ -44,7 +44,7 @@ class CableReport {
   void write_port(JsonWriter& json, const JudgedPort& port) const;
 
   const Snapshot& snapshot_;
-  const NodeNameMap& names_;
+  LinkEnds ends_;
   bool shows_recent_;
   std::vector<JudgedCable> cables_;
 };

@@ -7,12 +7,14 @@ std::string route_note(const std::optional<Route>& route) {
   return route ? fmt::format(" (route {})", to_string(*route)) : "";
 }
 
-std::string describe_in_discovery(const Failure& failure, const Graph& graph, const NodeNameMap& names) {
-  const auto label = [&](NodeIndex index) { return to_string(LinkEnd::at(graph, {index, 0}, names)); };
-  const std::string near = failure.behind ? to_string(LinkEnd::at(graph, *failure.behind, names)) : "";
+std::string describe_in_discovery(const Failure& failure, const LinkEnds& ends) {
+  const Graph& graph = ends.graph();
+  const NodeNameMap& names = ends.names();
+  const auto label = [&](NodeIndex index) { return to_string(ends.at({index, 0})); };
+  const std::string near = failure.behind ? to_string(ends.at(*failure.behind)) : "";
   if (failure.kind == Failure::Kind::link_changed && failure.behind) {
     return fmt::format("the link from {}{}{}: {}", near,
-                       failure.far_end ? " to " + to_string(end_of(*failure.far_end, names)) : "",
+                       failure.far_end ? " to " + to_string(ends.marked(end_of(*failure.far_end, names))) : "",
                        route_note(failure.route), failure.reason);
   }
   // Such a failure is of the source as a whole.
@@ -33,7 +35,9 @@ std::string describe_in_discovery(const Failure& failure, const Graph& graph, co
                      failure.port ? fmt::format(" of port {}", *failure.port) : "", failure.reason);
 }
 
-void write_failure(JsonWriter& json, const Failure& failure, const Graph& graph, const NodeNameMap& names) {
+void write_failure(JsonWriter& json, const Failure& failure, const LinkEnds& ends) {
+  const Graph& graph = ends.graph();
+  const NodeNameMap& names = ends.names();
   LinkEnd asked;
   if (failure.far_end) asked = end_of(*failure.far_end, names);
   if (failure.node) asked = LinkEnd::at(graph, failure.at(), names);
@@ -46,15 +50,19 @@ void write_failure(JsonWriter& json, const Failure& failure, const Graph& graph,
   write_described_end(json.key("behind"), graph, failure.behind, names);
   json.member("route", failure.route ? std::optional(to_string(*failure.route)) : std::nullopt);
   json.member("attribute", failure.attribute.empty() ? std::nullopt : std::optional(failure.attribute));
-  json.member("message", describe(failure, graph, names));
+  json.member("message", describe(failure, ends));
 }
 
 }  // namespace
 
 std::string describe(const Failure& failure, const Graph& graph, const NodeNameMap& names) {
+  return describe(failure, LinkEnds(graph, names));
+}
+
+std::string describe(const Failure& failure, const LinkEnds& ends) {
   if (failure.kind == Failure::Kind::not_run) return failure.reason;
-  if (failure.step == Failure::Step::discovery) return describe_in_discovery(failure, graph, names);
-  const LinkEnd end = LinkEnd::at(graph, failure.at(), names);
+  if (failure.step == Failure::Step::discovery) return describe_in_discovery(failure, ends);
+  const LinkEnd end = ends.at(failure.at());
   return fmt::format("cannot read {} of {}{}: {}",
                      failure.attribute.empty() ? fmt::format("the {}", to_string(failure.step)) : failure.attribute,
                      to_string(end), end.lid.value_or(Lid{}) == Lid{} ? "" : fmt::format(" (LID {})", raw(*end.lid)),
@@ -63,13 +71,15 @@ std::string describe(const Failure& failure, const Graph& graph, const NodeNameM
 
 std::vector<std::string> describe_failures(const Snapshot& snapshot, const NodeNameMap& names) {
   std::vector<std::string> messages;
-  for (const Failure* failure : snapshot.failures()) messages.push_back(describe(*failure, snapshot.graph(), names));
+  const LinkEnds ends(snapshot.graph(), names);
+  for (const Failure* failure : snapshot.failures()) messages.push_back(describe(*failure, ends));
   return messages;
 }
 
 void write_json_failures(JsonWriter& json, const Snapshot& snapshot, const NodeNameMap& names) {
   const auto failures = json.key("failures").array();
-  for (const Failure* failure : snapshot.failures()) write_failure(json, *failure, snapshot.graph(), names);
+  const LinkEnds ends(snapshot.graph(), names);
+  for (const Failure* failure : snapshot.failures()) write_failure(json, *failure, ends);
 }
 
 LinkEnd end_of(const Failure::FarEnd& far, const NodeNameMap& names) {

@@ -8,6 +8,8 @@
 namespace ibx {
 
 // One line: who was asked, by which way, for what, and what happened.
+std::string describe(const Failure& failure, const LinkEnds& ends);
+// The same for a single failure: each call looks at every node.
 std::string describe(const Failure& failure, const Graph& graph, const NodeNameMap& names);
 std::vector<std::string> describe_failures(const Snapshot& snapshot, const NodeNameMap& names);
 // The member "failures" of an open object.

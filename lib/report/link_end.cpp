@@ -8,6 +8,12 @@ LinkEnd LinkEnd::at(const Graph& graph, PortRef port, const NodeNameMap& names) 
           node.is_addressed(port.port) ? std::optional(node.lid(port.port)) : std::nullopt};
 }
 
+LinkEnd LinkEnds::marked(LinkEnd end) const {
+  if (!repeated_) repeated_.emplace(graph_, names_);
+  end.shares_name = end.name && repeated_->contains(*end.name);
+  return end;
+}
+
 std::string to_string(const LinkEnd& end) {
   std::string text = "an unknown node";
   if (end.guid) text = to_string(*end.guid);

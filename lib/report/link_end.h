@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/json_writer.h"
-#include "model/names.h"
+#include "model/repeated_names.h"
 
 namespace ibx {
 
@@ -15,6 +15,23 @@ struct LinkEnd {
 
   static LinkEnd at(const Graph& graph, PortRef port, const NodeNameMap& names);
   [[nodiscard]] LinkEnd node() const { return {name, guid, std::nullopt, lid, shares_name}; }
+};
+
+// The ends of one graph, for text: where nodes share a name, their ends say so. It refers to its arguments.
+class LinkEnds {
+ public:
+  LinkEnds(const Graph& graph, const NodeNameMap& names) : graph_(graph), names_(names) {}
+
+  [[nodiscard]] LinkEnd at(PortRef port) const { return marked(LinkEnd::at(graph_, port, names_)); }
+  // For an end that comes from elsewhere, such as a baseline.
+  [[nodiscard]] LinkEnd marked(LinkEnd end) const;
+  [[nodiscard]] const Graph& graph() const { return graph_; }
+  [[nodiscard]] const NodeNameMap& names() const { return names_; }
+
+ private:
+  const Graph& graph_;
+  const NodeNameMap& names_;
+  mutable std::optional<RepeatedNames> repeated_;  // found at first use, since a healthy fabric names few ends
 };
 
 // "leaf1" port 3

@@ -14,7 +14,8 @@ TableCell cell_or_dash(const std::string& text) { return {text.empty() ? "-" : t
 
 std::string temperature_text(const NodeFacts& node) {
   if (!node.celsius) return {};
-  return fmt::format("{:.0f}", *node.celsius) + (node.warning_celsius ? fmt::format("/{:.0f}", *node.warning_celsius) : "");
+  return fmt::format("{:.0f}", *node.celsius) +
+         (node.warning_celsius ? fmt::format("/{:.0f}", *node.warning_celsius) : "");
 }
 
 // "12 at 6100-7200 rpm"
@@ -64,7 +65,7 @@ void write_fans_and_supplies(JsonWriter& json, const NodeFacts& node) {
 }  // namespace
 
 NodeReport::NodeReport(const Snapshot& snapshot, const HardwareLimits& limits, const NodeNameMap& names)
-    : graph_(snapshot.graph()), limits_(limits), names_(names), nodes_(all_node_facts(snapshot)) {
+    : graph_(snapshot.graph()), limits_(limits), ends_(snapshot.graph(), names), nodes_(all_node_facts(snapshot)) {
   std::vector<std::string> labels;
   for (const Node& node : graph_.nodes()) labels.push_back(name_of(node, names));
   std::ranges::stable_sort(nodes_, [&](const NodeFacts& a, const NodeFacts& b) {
@@ -73,7 +74,7 @@ NodeReport::NodeReport(const Snapshot& snapshot, const HardwareLimits& limits, c
   });
 }
 
-LinkEnd NodeReport::end_of(const NodeFacts& node) const { return LinkEnd::at(graph_, {node.node, 0}, names_); }
+LinkEnd NodeReport::end_of(const NodeFacts& node) const { return ends_.at({node.node, 0}); }
 
 void NodeReport::write_text(Output& out) const {
   write_table(out, true);
@@ -82,9 +83,11 @@ void NodeReport::write_text(Output& out) const {
 }
 
 void NodeReport::write_table(Output& out, bool of_switches) const {
-  std::vector<TableColumn> columns{{of_switches ? "SWITCH" : "NODE"}, {"MODEL"}, {"FIRMWARE"}, {"PSID"}, {"UPTIME", Align::right}};
+  std::vector<TableColumn> columns{
+      {of_switches ? "SWITCH" : "NODE"}, {"MODEL"}, {"FIRMWARE"}, {"PSID"}, {"UPTIME", Align::right}};
   if (of_switches) {
-    columns.insert(columns.end(), {{"PART"}, {"SERIAL"}, {"C/MAX", Align::right}, {"FANS"}, {"POWER SUPPLIES"}, {"NOTE"}});
+    columns.insert(columns.end(),
+                   {{"PART"}, {"SERIAL"}, {"C/MAX", Align::right}, {"FANS"}, {"POWER SUPPLIES"}, {"NOTE"}});
   }
   TextTable table(out, columns);
   bool has_rows = false;
@@ -93,11 +96,18 @@ void NodeReport::write_table(Output& out, bool of_switches) const {
     std::vector<std::string> notes;
     for (const Trouble& trouble : troubles_of(node, limits_)) notes.push_back(trouble.text);
     const Style style = notes.empty() ? Style::plain : Style::bad;
-    TextTable::Row row{{to_string(end_of(node)), style}, {node.model}, cell_or_dash(node.firmware), cell_or_dash(node.psid),
+    TextTable::Row row{{to_string(end_of(node)), style},
+                       {node.model},
+                       cell_or_dash(node.firmware),
+                       cell_or_dash(node.psid),
                        {node.uptime_seconds ? uptime_text(*node.uptime_seconds) : "-"}};
     if (of_switches) {
-      row.insert(row.end(), {cell_or_dash(node.part), cell_or_dash(node.serial), cell_or_dash(temperature_text(node)),
-                             cell_or_dash(fans_text(node)), cell_or_dash(supplies_text(node)), {join(notes, "; "), style}});
+      row.insert(row.end(), {cell_or_dash(node.part),
+                             cell_or_dash(node.serial),
+                             cell_or_dash(temperature_text(node)),
+                             cell_or_dash(fans_text(node)),
+                             cell_or_dash(supplies_text(node)),
+                             {join(notes, "; "), style}});
     }
     table.add(std::move(row));
     has_rows = true;

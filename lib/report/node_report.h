@@ -23,7 +23,7 @@ class NodeReport {
 
   const Graph& graph_;
   const HardwareLimits& limits_;
-  const NodeNameMap& names_;
+  LinkEnds ends_;
   std::vector<NodeFacts> nodes_;  // switches first, then by name
 };
 

@@ -48,10 +48,7 @@ std::string stock_text(const SmpAddress& address) {
 }
 
 Resolver::Resolver(Engine& engine, Reach reach, const ResolverOptions& options)
-    : engine_(engine),
-      reach_(reach_from(engine.port(), reach)),
-      sa_(engine, options.sa),
-      node_name_map_(options.node_name_map) {}
+    : engine_(engine), reach_(reach_from(engine.port(), reach)), sa_(engine, options.sa), names_(options.names) {}
 
 Result<Destination> Resolver::resolve(std::string_view text, AddressForm form) {
   return resolve(IBX_TRY(parse_address(text, form)));
@@ -67,9 +64,7 @@ Result<Destination> Resolver::find_without_link(const TypedAddress& address) {
   if (is_own_address(address, engine_.port())) return local_port();
   if (const auto* route = std::get_if<Route>(&address); route != nullptr && route->hops() == 0) return find(*route);
   if (const auto* name = std::get_if<NodeName>(&address)) {
-    const NodeNameMap names = IBX_TRY(NodeNameMap::load(node_name_map_));
-    if (search_fabric([&](const Directory& directory) { return directory.find(name->text, names); }))
-      return local_port();
+    if (search_fabric(search_for(*name))) return local_port();
   }
   return Failed(check_usable(engine_.port()).error());
 }
@@ -111,8 +106,7 @@ Result<Destination> Resolver::find(const Gid& gid) {
 }
 
 Result<Destination> Resolver::find(const NodeName& name) {
-  const NodeNameMap names = IBX_TRY(NodeNameMap::load(node_name_map_));
-  const Search search = [&](const Directory& directory) { return directory.find(name.text, names); };
+  const Search search = search_for(name);
   return reach_ == Reach::directed ? search_fabric(search) : search_node_records(search);
 }
 
@@ -134,6 +128,12 @@ Result<Destination> Resolver::find(const CombinedRoute& combined) {
     return fail("a combined route starts from a LID, and no SM has given {} one", to_string(port.name));
   }
   return Destination{SmpAddress::combined(port.lid, combined.start, combined.route)};
+}
+
+Resolver::Search Resolver::search_for(const NodeName& name) const {
+  return [this, &name](const Directory& directory) {
+    return names_ != nullptr ? directory.find(name.text, *names_) : directory.find(name.text, NodeNameMap());
+  };
 }
 
 SaResult<PathRecord> Resolver::path_to(const Gid& gid) {

@@ -31,7 +31,7 @@ Result<SmpAddress> smp_address_of(Engine& engine, Lid lid);
 
 struct ResolverOptions {
   SaSettings sa;
-  std::string node_name_map;  // a path; read only when a name is looked up
+  const NodeNameMap* names = nullptr;  // must outlive the resolver
 };
 
 // From what a person types to where MADs go. GUIDs, GIDs and names are asked of the port's SA; where there is none,
@@ -56,6 +56,7 @@ class Resolver {
   Result<Destination> find(const CombinedRoute& combined);
   Result<Destination> find_without_link(const TypedAddress& address);
 
+  [[nodiscard]] Search search_for(const NodeName& name) const;
   SaResult<PathRecord> path_to(const Gid& gid);
   Result<Destination> search_node_records(const Search& search);
   Result<Destination> search_without_sa(const Search& search, const SaFailure& why);
@@ -64,7 +65,7 @@ class Resolver {
   Engine& engine_;
   Reach reach_;
   SaClient sa_;
-  std::string node_name_map_;
+  const NodeNameMap* names_;
 };
 
 }  // namespace ibx

@@ -10,10 +10,10 @@ namespace {
 
 class EndDescriber {
  public:
-  EndDescriber(const Graph& graph, const Path& path, Lid lid, const NodeNameMap& names)
-      : graph_(graph), path_(path), lid_(raw(lid)), names_(names) {}
+  EndDescriber(const LinkEnds& ends, const Path& path, Lid lid)
+      : graph_(ends.graph()), path_(path), lid_(raw(lid)), ends_(ends) {}
 
-  [[nodiscard]] std::string text_of(PortRef port) const { return to_string(LinkEnd::at(graph_, port, names_)); }
+  [[nodiscard]] std::string text_of(PortRef port) const { return to_string(ends_.at(port)); }
   [[nodiscard]] std::string node_text(NodeIndex node) const { return text_of({node, 0}); }
 
   [[nodiscard]] std::string no_entry(const UnicastTable& table) const {
@@ -61,14 +61,13 @@ class EndDescriber {
   const Graph& graph_;
   const Path& path_;
   uint16_t lid_;
-  const NodeNameMap& names_;
+  const LinkEnds& ends_;
 };
 
 }  // namespace
 
-std::string describe_end(const Graph& graph, const Tables& tables, const Path& path, Lid lid,
-                         const NodeNameMap& names) {
-  const EndDescriber words(graph, path, lid, names);
+std::string describe_end(const LinkEnds& ends, const Tables& tables, const Path& path, Lid lid) {
+  const EndDescriber words(ends, path, lid);
   switch (path.end) {
     case PathEnd::delivered:
       return fmt::format("LID {} arrives at {}", raw(lid), words.text_of(path.at));

@@ -11,7 +11,7 @@ namespace ibx::routing {
 class RouteFindings {
  public:
   RouteFindings(const Snapshot& snapshot, const NodeNameMap& names, std::string_view via)
-      : graph_(snapshot.graph()), names_(names), commands_(snapshot, via) {}
+      : graph_(snapshot.graph()), ends_(graph_, names), commands_(snapshot, via) {}
 
   void add_faults(std::span<const RouteFault> faults);
   void add_credit_loop(const CreditLoop& loop, std::string_view why_lanes_are_unknown);
@@ -28,11 +28,11 @@ class RouteFindings {
   [[nodiscard]] std::string destinations_of(const RouteFault& fault) const;
   // Gives the finding the links' ends, and a line for each of the first few.
   void list_links(check::Finding& finding, std::span<const PortRef> exits, std::span<const uint8_t> lanes = {}) const;
-  [[nodiscard]] LinkEnd end_at(PortRef port) const { return LinkEnd::at(graph_, port, names_); }
+  [[nodiscard]] LinkEnd end_at(PortRef port) const { return ends_.at(port); }
   [[nodiscard]] std::string name_at(PortRef port) const { return to_string(end_at(port)); }
 
   const Graph& graph_;
-  const NodeNameMap& names_;
+  LinkEnds ends_;
   check::Commands commands_;
   LidIndex lids_{graph_};
   std::vector<check::Finding> findings_;

@@ -42,10 +42,11 @@ void write_lengths(Output& out, const RouteReport& report) {
 
 void write_histogram(Output& out, const TierLoad& tier, const Graph& graph, const NodeNameMap& names) {
   constexpr size_t longest_bar = 30;
-  const auto name_at = [&](PortRef port) { return to_string(LinkEnd::at(graph, port, names)); };
+  const LinkEnds ends(graph, names);
+  const auto name_at = [&ends](PortRef port) { return to_string(ends.at(port)); };
   const size_t most = std::ranges::max(tier.histogram, {}, &TierLoad::Bar::links).links;
   out.print("\ntier {}, busiest at {}\n", tiers_joined_by(tier), without_controls(name_at(tier.busiest)));
-  TextTable table(out, {{"paths", Align::right}, {"links", Align::right}, {""}});
+  TextTable table(out, {{"PATHS", Align::right}, {"LINKS", Align::right}, {""}});
   for (const TierLoad::Bar& bar : tier.histogram) {
     table.add({{from_least_to_most(bar.least_paths, bar.most_paths)},
                {std::to_string(bar.links)},
@@ -61,12 +62,12 @@ void write_histogram(Output& out, const TierLoad& tier, const Graph& graph, cons
 void write_balance(Output& out, std::span<const TierLoad> tiers, const Graph& graph, const NodeNameMap& names) {
   if (tiers.empty()) return;
   out.write("\n");
-  TextTable table(out, {{"tier"},
-                        {"links", Align::right},
-                        {"unused", Align::right},
-                        {"paths each", Align::right},
-                        {"mean", Align::right},
-                        {"LIDs each", Align::right}});
+  TextTable table(out, {{"TIER"},
+                        {"LINKS", Align::right},
+                        {"UNUSED", Align::right},
+                        {"PATHS EACH", Align::right},
+                        {"MEAN", Align::right},
+                        {"LIDS EACH", Align::right}});
   for (const TierLoad& tier : tiers) {
     table.add({{tiers_joined_by(tier)},
                {std::to_string(tier.links)},

@@ -24,7 +24,7 @@ std::optional<std::string> why_no_tables(const Snapshot& snapshot, const NodeNam
 }
 
 void note_gaps(const Snapshot& snapshot, const NodeNameMap& names, const Mesh& mesh, RouteReport& report) {
-  const Graph& graph = snapshot.graph();
+  const LinkEnds ends(snapshot.graph(), names);
   std::vector<check::Gap>& gaps = report.verdict.unchecked;
   if (const uint64_t pairs = report.host_pairs.unknown; pairs != 0) {
     gaps.push_back({"routes", fmt::format("the routes of {}, which lead through what could not be read",
@@ -32,15 +32,15 @@ void note_gaps(const Snapshot& snapshot, const NodeNameMap& names, const Mesh& m
   }
   if (!mesh.left_out.empty()) {
     std::vector<std::string> ports;
-    for (const PortRef port : mesh.left_out) ports.push_back(to_string(LinkEnd::at(graph, port, names)));
+    for (const PortRef port : mesh.left_out) ports.push_back(to_string(ends.at(port)));
     gaps.push_back({"routes", fmt::format("the routes of {} with no Active link or no LID of its own: {}",
                                           count_of(ports.size(), "host port"), check::some_of(ports))});
   }
   for (const Failure& failure : snapshot.tables->failures) {
-    gaps.push_back({"routes", "all forwarding tables: " + describe(failure, graph, names)});
+    gaps.push_back({"routes", "all forwarding tables: " + describe(failure, ends)});
   }
   for (const Failure& failure : snapshot.topology.failures) {
-    gaps.push_back({"fabric", "all of the fabric: " + describe(failure, graph, names)});
+    gaps.push_back({"fabric", "all of the fabric: " + describe(failure, ends)});
   }
 }
 

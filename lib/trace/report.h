@@ -53,7 +53,7 @@ class Report {
   [[nodiscard]] const check::Verdict& verdict() const { return verdict_; }
   [[nodiscard]] bool has_interval() const { return has_interval_; }
 
-  [[nodiscard]] LinkEnd end_at(PortRef port) const { return LinkEnd::at(snapshot_.graph(), port, names_); }
+  [[nodiscard]] LinkEnd end_at(PortRef port) const { return ends_.at(port); }
   // With the LID that was traced.
   [[nodiscard]] LinkEnd destination_of(const TracedPath& traced) const;
   [[nodiscard]] std::string why_it_ends(const TracedPath& traced) const;
@@ -80,6 +80,7 @@ class Report {
 
   const Snapshot& snapshot_;
   const NodeNameMap& names_;
+  LinkEnds ends_{snapshot_.graph(), names_};
   std::optional<HardwareLimits> hardware_limits_;
   const Snapshot* earlier_;
   Selection selection_;

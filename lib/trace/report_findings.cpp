@@ -121,7 +121,7 @@ std::string Report::why_it_ends(const TracedPath& traced) const {
     return fmt::format("no partition in common: the sender has {}, and the receiver {}", pkeys_text(own),
                        pkeys_text(far));
   }
-  const std::string text = routing::describe_end(graph, tables, path, traced.lid, names_);
+  const std::string text = routing::describe_end(ends_, tables, path, traced.lid);
   return path.end == routing::PathEnd::unread_table ? text + reason_among(tables.failures, path.at.node) : text;
 }
 

@@ -18,9 +18,9 @@ std::string amount_text(const std::optional<Number>& amount, std::string_view un
 
 std::vector<TableColumn> hop_columns(std::string_view first, bool has_interval) {
   std::vector<TableColumn> columns{
-      {first, Align::right}, {"From"}, {"To"}, {"Rate"}, {"State"}, {"Errors", Align::right}, {"Wait", Align::right}};
+      {first, Align::right}, {"FROM"}, {"TO"}, {"RATE"}, {"STATE"}, {"ERRORS", Align::right}, {"WAIT", Align::right}};
   if (has_interval) {
-    for (const char* title : {"Traffic", "Load", "New errors", "Wait/s"}) columns.push_back({title, Align::right});
+    for (const char* title : {"TRAFFIC", "LOAD", "NEW ERRORS", "WAIT/s"}) columns.push_back({title, Align::right});
   }
   columns.push_back({""});
   return columns;
@@ -82,7 +82,7 @@ void write_path(Output& out, const Report& report, const TracedPath& traced, con
 
   const std::vector<HopFacts> hops = report.facts_of(path);
   const std::optional<WorstHop> worst = worst_of(hops);
-  TextTable table(out, hop_columns("Hop", report.has_interval()));
+  TextTable table(out, hop_columns("HOP", report.has_interval()));
   for (size_t i = 0; i < hops.size(); ++i)
     table.add(hop_row(i + 1, hops[i], report.has_interval(), worst && worst->index == i));
   if (!hops.empty()) table.print();
@@ -126,7 +126,7 @@ void write_shared_links(Output& out, const Report& report, const Painter& paint)
   std::vector<HopFacts> hops;
   for (size_t i = 0; i < shown; ++i) hops.push_back(report.facts_of(links[i].hop));
   const std::optional<WorstHop> worst = worst_of(hops);
-  TextTable table(out, hop_columns("Routes", report.has_interval()));
+  TextTable table(out, hop_columns("ROUTES", report.has_interval()));
   for (size_t i = 0; i < shown; ++i)
     table.add(hop_row(links[i].routes, hops[i], report.has_interval(), worst && worst->index == i));
   table.print();

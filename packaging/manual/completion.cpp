@@ -33,7 +33,9 @@ complete -o default -F _ibx ibx
 
 std::string case_for(const Subject& subject) {
   std::vector<std::string> names;
-  for (const auto& option : subject.line.options()) names.insert(names.end(), option.names.begin(), option.names.end());
+  for (const auto& option : subject.line.options()) {
+    if (option.is_listed()) names.insert(names.end(), option.names.begin(), option.names.end());
+  }
   const applets::Applet& applet = *subject.applet;
   return fmt::format("    {}{}{}) options='{}' ;;\n", applet.name, applet.alias.empty() ? "" : " | ", applet.alias,
                      join(names, " "));

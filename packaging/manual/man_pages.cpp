@@ -66,7 +66,9 @@ std::string applet_page(const Subject& subject) {
   if (!applet.alias.empty()) page.print(".br\n\\fB{}\\fR [\\fIOPTION\\fR]... {}\n", applet.alias, operands);
   if (!operands.empty()) page.print(".SH OPERANDS\n.TP\n.I {}\n{}\n", operands, roff(line.operands().help));
   page.write(".SH OPTIONS\n");
-  for (const auto& option : line.options()) print_option(page, option);
+  for (const auto& option : line.options()) {
+    if (option.is_listed()) print_option(page, option);
+  }
   if (!line.notes().empty()) print_notes(page, line.notes());
   if (!line.examples().empty()) page.write(".SH EXAMPLES\n");
   for (const auto& example : line.examples()) {

@@ -21,7 +21,7 @@ def test_disable_changes_only_the_state_and_only_on_its_fabric(make_lab, local_p
 
     # ibsim keeps the logical state of a disabled port; hardware goes Down.
     change, far_end = result.stdout.splitlines()
-    assert change == f"leaf0-0 port 2 (route 0,{local_port}): Init, LinkUp, 4xEDR -> Init, Disabled"
+    assert change == f'"leaf0-0" port 2 (route 0,{local_port}): Init, LinkUp, 4xEDR -> Init, Disabled'
     assert far_end.startswith('  far end: "node00001')
     after = port_info(lab, local_port, f"0,{local_port}", 2)
     assert after == before | {"PhysLinkState": "Disabled"}
@@ -42,7 +42,7 @@ def test_shows_a_port_by_any_address(lab):
     lid = port_info(lab, 1, "0,1", 0)["Lid"]
     for address in "leaf0-0", lid, "0,1":
         shown = lab.ibx("portstate", address, 3).checked().stdout
-        assert shown == 'leaf0-0 port 3 (route 0,1): Active, LinkUp, 4xEDR\n  far end: "agg0-0" port 1\n'
+        assert shown == '"leaf0-0" port 3 (route 0,1): Active, LinkUp, 4xEDR\n  far end: "agg0-0" port 1\n'
 
 
 def test_cuts_its_own_route_only_by_force(make_lab):

@@ -17,7 +17,11 @@ struct SmpQueryTest : testing::Test, SimBench {
   // The text, or the error.
   std::string ask(std::string_view attribute, PortNumber number, std::optional<SmpAddress> address = {}) {
     Output out;
-    Query query{.reader = {engine, address.value_or(SmpAddress::by_lid(lid("leaf0-0")))}, .port = number, .out = out};
+    const NodeNameMap names;
+    Query query{.reader = {engine, address.value_or(SmpAddress::by_lid(lid("leaf0-0")))},
+                .port = number,
+                .names = [&names]() -> const NodeNameMap& { return names; },
+                .out = out};
     const Result<> done = find_operation(attribute)->run(query);
     return done ? out.text() : done.error().message;
   }
