@@ -159,7 +159,7 @@ class SaQueryCommand final : public Command {
   }
 
   // Gives the status of the first fabric that failed.
-  int show(Context& context, const QueryPlan& plan, const TableReaders& readers) const {
+  int show(Context& context, const QueryPlan& plan, const TableReaders& readers) {
     context.loop.run_until(
         [&] { return std::all_of(readers.begin(), readers.end(), [](const auto& one) { return one->finished(); }); });
     std::optional<FabricsDocument> document;

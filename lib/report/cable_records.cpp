@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/text.h"
+#include "base/utf8.h"
 #include "report/cable_report.h"
 
 namespace ibx {
@@ -56,6 +57,9 @@ std::string csv_text(std::string_view text) {
   if (text.empty()) return {};
   std::string cell = trim(text).find_first_of("=+-@") == 0 ? "\"'" : "\"";
   for (const char each : without_controls(text)) cell.append(each == '"' ? 2 : 1, each);
+  // One stray byte, as from a module's blank memory, would make an importer refuse the whole file.
+  const auto is_not_ascii = [](unsigned char byte) { return byte > 0x7f; };
+  if (!is_utf8(cell)) std::ranges::replace_if(cell, is_not_ascii, '?');
   return cell + '"';
 }
 

@@ -132,7 +132,7 @@ void write_shared_links(Output& out, const Report& report, const Painter& paint)
   table.print();
   for (const HopFacts& hop : hops) write_cable_ends(out, "", hop);
   if (worst) out.print("  the worst of these: {}\n", without_controls(worst->why));
-  if (links.size() > shown) out.print("  and {} more, which --json lists\n", links.size() - shown);
+  if (links.size() > shown) out.print("  --json lists these links and {} more\n", links.size() - shown);
 }
 
 }  // namespace

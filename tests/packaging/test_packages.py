@@ -26,7 +26,7 @@ def discovers(binary):
 
 @pytest.fixture(scope="module")
 def applets(ibx):
-    return re.findall(r"^  (\S+)", output(ibx, "--help").split("Applets:\n")[1].split("\n\n")[0], re.M)
+    return re.findall(r"^  (\S+) +(?! |The same as)", output(ibx, "--help").split("Examples:\n")[0], re.M)
 
 
 def test_the_tarball_and_cmake_install_hold_what_the_deb_does(packages, unpacked, tmp_path):
