@@ -25,6 +25,7 @@ void write_all_tables(Output& out, const Topology& topology, const Tables& table
   DestinationLabels labels(": (node info not available fabric scan)");
   if (!options.multicast && !options.brief) labels.add_all(topology.graph, names);
   const auto routes = stock_routes(topology);
+  // NOLINTNEXTLINE(modernize-loop-convert): clang 14 cannot compile libstdc++'s views::reverse
   for (auto own = tables.switches.rbegin(); own != tables.switches.rend(); ++own) {
     if (options.multicast ? !own->multicast.mlid_count : !own->unicast.top()) continue;
     const Node& node = topology.graph.node(own->node);

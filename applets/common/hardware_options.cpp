@@ -12,7 +12,8 @@ void declare_limits(CommandLine& line, std::string_view name, HardwareLimits& li
               [&limits](std::string_view settings) { return limits.set(settings); });
 }
 
-Result<std::vector<Snapshot>> take_with_hardware(FabricSource& source, const Context& context, const HardwareParts& parts) {
+Result<std::vector<Snapshot>> take_with_hardware(FabricSource& source, const Context& context,
+                                                 const HardwareParts& parts) {
   std::vector<Snapshot> snapshots = IBX_TRY(source.take(context, {.hardware = parts}));
   if (std::ranges::all_of(snapshots, [](const Snapshot& each) { return each.hardware.has_value(); })) return snapshots;
   return fail("the file has no cables or sensors; 'ibx snapshot --cables' saves them");

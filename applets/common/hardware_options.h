@@ -12,7 +12,8 @@ inline constexpr int exit_hardware_unread = 1, exit_hardware_incomplete = 3;
 void declare_limits(CommandLine& line, std::string_view name, HardwareLimits& limits);
 
 // A snapshot of each fabric with these parts; a file that lacks them is an error.
-Result<std::vector<Snapshot>> take_with_hardware(FabricSource& source, const Context& context, const HardwareParts& parts);
+Result<std::vector<Snapshot>> take_with_hardware(FabricSource& source, const Context& context,
+                                                 const HardwareParts& parts);
 
 // On stderr: a line for each node that does not support what was asked.
 void report_unsupported(FabricSource& source, const Context& context, std::span<const Snapshot> snapshots);

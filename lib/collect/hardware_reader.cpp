@@ -51,7 +51,7 @@ class HardwareReader final : public Task {
   void ask(NodeIndex index) {
     const Node& node = graph_.node(index);
     const std::span own_ports(std::ranges::lower_bound(ports_, index, {}, &PortRef::node),
- std::ranges::upper_bound(ports_, index, {}, &PortRef::node));
+                              std::ranges::upper_bound(ports_, index, {}, &PortRef::node));
     if ((options_.only && own_ports.empty()) || node.info.get(NodeInfo::device_id) == aggregation_node_id) return;
     if (!is_from_nvidia(node)) {
       hardware_.nodes.push_back({.node = index, .unsupported = "it is not NVIDIA's"});

@@ -59,10 +59,12 @@ void judge_gauge(const GaugeKind& kind, const Gauge& gauge, Range limits, std::v
     const int decimals = std::max(kind.decimals, 1);
     troubles.push_back(
         {Trouble::Kind::module_alarm,
-         fmt::format("{} {:.{}f} {}{}, {} {}{:.{}f}", kind.has_lanes ? std::string(kind.name) : "module " + std::string(kind.name),
+         fmt::format("{} {:.{}f} {}{}, {} {}{:.{}f}",
+                     kind.has_lanes ? std::string(kind.name) : "module " + std::string(kind.name),
                      (under ? gauge.lowest() : gauge.highest()).value_or(0), decimals, kind.unit,
                      kind.has_lanes ? (lanes.size() == 1 ? " on lane " : " on lanes ") + join(lanes, ", ") : "",
-                     under ? "under" : "over", own(limit), limit, kind.decimals), !under && kind.gauge == &Module::celsius});
+                     under ? "under" : "over", own(limit), limit, kind.decimals),
+         !under && kind.gauge == &Module::celsius});
   }
 }
 
@@ -114,13 +116,16 @@ std::vector<Trouble> troubles_of(const NodeFacts& node, const HardwareLimits& li
   std::vector<Trouble> troubles;
   const std::optional<double> limit = limits.switch_celsius ? limits.switch_celsius : node.warning_celsius;
   if (node.celsius && limit && *node.celsius > *limit) {
-    troubles.push_back({Trouble::Kind::heat, fmt::format("its chip is at {:.1f} C, over {}{:g}", *node.celsius,
-                                                         limits.switch_celsius ? "" : "its warning level of ", *limit), true});
+    troubles.push_back({Trouble::Kind::heat,
+                        fmt::format("its chip is at {:.1f} C, over {}{:g}", *node.celsius,
+                                    limits.switch_celsius ? "" : "its warning level of ", *limit),
+                        true});
   }
   for (const Fan& fan : node.fans) {
     if (!fan.has_failed()) continue;
-    troubles.push_back({Trouble::Kind::fan, fmt::format("fan {} is too {}{}", fan.number, fan.too_slow ? "slow" : "fast",
-                                                        fan.rpm ? fmt::format(", at {} rpm", *fan.rpm) : "")});
+    troubles.push_back(
+        {Trouble::Kind::fan, fmt::format("fan {} is too {}{}", fan.number, fan.too_slow ? "slow" : "fast",
+                                         fan.rpm ? fmt::format(", at {} rpm", *fan.rpm) : "")});
   }
   return troubles;
 }

@@ -14,10 +14,23 @@ using nvidia::GeneralInfo;
 
 std::string chip_name(uint16_t device_id) {
   static constexpr auto chips = std::to_array<std::pair<uint16_t, std::string_view>>({
-      {0x1003, "ConnectX-3"}, {0x1007, "ConnectX-3 Pro"}, {0x1011, "Connect-IB"}, {0x1013, "ConnectX-4"},
-      {0x1017, "ConnectX-5"}, {0x1019, "ConnectX-5 Ex"}, {0x101b, "ConnectX-6"}, {0x1021, "ConnectX-7"},
-      {0x1023, "ConnectX-8"}, {0xa2d6, "BlueField-2"}, {0xa2dc, "BlueField-3"}, {0xc738, "SwitchX"},
-      {0xcb20, "Switch-IB"}, {0xcf08, "Switch-IB 2"}, {0xd2f0, "Quantum"}, {0xd2f2, "Quantum-2"}, {0xd2f4, "Quantum-3"},
+      {0x1003, "ConnectX-3"},
+      {0x1007, "ConnectX-3 Pro"},
+      {0x1011, "Connect-IB"},
+      {0x1013, "ConnectX-4"},
+      {0x1017, "ConnectX-5"},
+      {0x1019, "ConnectX-5 Ex"},
+      {0x101b, "ConnectX-6"},
+      {0x1021, "ConnectX-7"},
+      {0x1023, "ConnectX-8"},
+      {0xa2d6, "BlueField-2"},
+      {0xa2dc, "BlueField-3"},
+      {0xc738, "SwitchX"},
+      {0xcb20, "Switch-IB"},
+      {0xcf08, "Switch-IB 2"},
+      {0xd2f0, "Quantum"},
+      {0xd2f2, "Quantum-2"},
+      {0xd2f4, "Quantum-3"},
   });
   for (const auto& [id, name] : chips) {
     if (id == device_id) return std::string(name);
@@ -30,7 +43,8 @@ std::string firmware_in(const GeneralInfo& info) {
                                   info.get(GeneralInfo::sub_minor)};
   constexpr std::array<uint32_t, 3> none{};
   if (version == none) {
-    version = {info.get(GeneralInfo::old_major), info.get(GeneralInfo::old_minor), info.get(GeneralInfo::old_sub_minor)};
+    version = {info.get(GeneralInfo::old_major), info.get(GeneralInfo::old_minor),
+               info.get(GeneralInfo::old_sub_minor)};
   }
   return version == none ? "" : fmt::format("{}.{}.{}", version[0], version[1], version[2]);
 }

@@ -18,7 +18,7 @@ std::string or_dash(std::string text) { return text.empty() ? "-" : std::move(te
 std::string against_limit(const Gauge& gauge, bool lowest, int decimals) {
   const std::optional<double> value = lowest ? gauge.lowest() : gauge.highest();
   if (!value) return "-";
-  const std::string text = fmt::format("{:.{}f}", *value, decimals);
+  std::string text = fmt::format("{:.{}f}", *value, decimals);
   if (!gauge.limits) return text;
   return fmt::format("{}/{:.{}f}", text, lowest ? gauge.limits->low : gauge.limits->high, decimals);
 }

@@ -67,7 +67,7 @@ LocalPorts::Listing listing_for(std::string_view via, const LocalPorts& host) {
 
 // The best first: those that can send what is needed, and among them Active ones before those that wait for an SM.
 Result<std::vector<LocalPort>> usable_ports(std::string_view via, const LocalPorts::Listing& listing, PortNeeds needs) {
-  const auto named = cluster_ports_named(via, listing);
+  auto named = cluster_ports_named(via, listing);
   if (!named) return named;
 
   std::vector<LocalPort> usable;

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <set>
 
+#include "applets/perfquery/port_selection.h"
 #include "base/text.h"
 #include "collect/watch.h"
 #include "exporter/port_metrics.h"
@@ -33,7 +34,7 @@ void query_one_node(ibx::CounterBench& bench, uint8_t attribute_id) {
   const PmaAttribute* attribute = pma::find(attribute_id);
   Result<PmaClient> client = PmaClient::open(bench.engine, {bench.lid("s0")}, 1);
   if (attribute == nullptr || !client) return;
-  const Result<PortPlan> plan = client->plan({{all_ports}, true});
+  const Result<PortPlan> plan = applets::perfquery::plan_selection(*client, {{all_ports}, true});
   const Result<const PmaAttribute*> layout = client->layout_of(*attribute, 1);
   if (!plan || !layout) return;
   if (const auto sum = client->read_sum(**layout, plan->ports)) shown_values(**layout, *sum, client->capabilities());

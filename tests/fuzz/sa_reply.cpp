@@ -13,9 +13,9 @@ namespace {
 class InstantLoop final : public EventLoop {
  public:
   [[nodiscard]] TimePoint now() const override { return now_; }
-  std::unique_ptr<Watch> watch_readable(int /*fd*/, Action /*action*/) override { std::abort(); }
-  std::unique_ptr<Watch> watch_signals(std::initializer_list<int> /*signals*/,
-                                       std::function<void(int)> /*action*/) override {
+  std::unique_ptr<Task> watch_readable(int /*fd*/, Action /*action*/) override { std::abort(); }
+  std::unique_ptr<Task> watch_signals(std::initializer_list<int> /*signals*/,
+                                      std::function<void(int)> /*action*/) override {
     std::abort();
   }
   void run_until(const std::function<bool()>& done) override {

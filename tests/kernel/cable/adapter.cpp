@@ -66,8 +66,7 @@ Mad Adapter::ask_own_node(umadd::Attribute attribute) const {
   question.resize(umadd::mad_size);
   put_big_endian(&question[at::attribute], 2, attribute);
   put_big_endian(&question[at::directed_lids], 4, umadd::both_lids_permissive);
-  traffic_.send(umadd::permissive_lid, question);
-  const auto reply = traffic_.receive(0);
+  const auto reply = traffic_.exchange({umadd::permissive_lid, question});
   if (!reply || reply->lost) umadd::die("the node of " + name_ + " does not answer", EIO);
   return reply->mad;
 }
@@ -111,12 +110,12 @@ void Adapter::set_is_sm(bool is_sm) const { traffic_.control(IbsimClient::set_is
 void Adapter::send_to_ibsim(uint16_t lid, Mad mad) {
   if (!umadd::is_response(mad)) top_bits_[agent_of(mad)] = get_big_endian(&mad[at::transaction_id], 2);
   if (umadd::is_directed(mad)) mad[at::hop_pointer] = 0;  // ibsim makes the first hop itself
-  traffic_.send(lid, mad);
+  traffic_.send({{lid, std::move(mad)}});
 }
 
 void Adapter::drain_ibsim() {
-  while (auto packet = traffic_.receive(MSG_DONTWAIT)) {
-    if (!packet->lost) deliver(packet->from, std::move(packet->mad));
+  for (auto& packet : traffic_.receive_waiting()) {
+    if (!packet.lost) deliver(packet.from, std::move(packet.mad));
   }
 }
 

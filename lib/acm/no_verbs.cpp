@@ -1,4 +1,4 @@
-// Takes the place of the other files here in a build with IBX_VERBS=OFF.
+// Takes the place of verbs/ in a build with IBX_VERBS=OFF.
 #include "acm/verbs/verbs_port.h"
 
 namespace ibx::acm {
