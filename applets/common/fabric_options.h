@@ -37,7 +37,6 @@ class FabricOptions {
 
   // The ports that --via all left out, because they could not be opened.
   [[nodiscard]] const std::vector<std::string>& missed_ports() const { return missed_ports_; }
-  [[nodiscard]] bool passed_over_a_port() const { return !missed_ports_.empty(); }
   // To be changed before open(), by a command that sends no SMPs or can ask the local adapter.
   PortNeeds& port_needs() { return needs_; }
 

@@ -39,9 +39,9 @@ class Step(NamedTuple):
     shown: str
 
 
-def read_sessions():
+def read_samples():
     """{"jobs.md: Accept a rack": [Step, ...]}"""
-    sessions = {}
+    samples = {}
     for page in PAGES:
         text = page.read_text()
         for block in FENCE.finditer(text):
@@ -49,12 +49,12 @@ def read_sessions():
                 continue
             heading = re.findall(r"^#+ (.*)", FENCE.sub("", text[:block.start()]), re.M)[-1]
             steps = [Step(*part.split("\n", 1)) for part in re.split(r"^\$ ", block[1], flags=re.M)[1:]]
-            sessions.setdefault(f"{page.name}: {heading}", []).extend(steps)
-    return sessions
+            samples.setdefault(f"{page.name}: {heading}", []).extend(steps)
+    return samples
 
 
-SESSIONS = read_sessions()
-IN_A_SHELL = [name for name, steps in SESSIONS.items() if steps[0].command != LIVE_VIEW]
+SAMPLES = read_samples()
+IN_A_SHELL = [name for name, steps in SAMPLES.items() if steps[0].command != LIVE_VIEW]
 
 
 def steady(text):
@@ -72,7 +72,7 @@ def environment(ibx):
     return os.environ | {"PATH": f"{ibx.parent}:{os.environ['PATH']}", "IBX_VIA": "sim", "LC_ALL": "C"}
 
 
-def run_session(steps, ibx):
+def run_sample(steps, ibx):
     """What each step printed."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "build").symlink_to(ibx.parent)
@@ -87,20 +87,20 @@ def run_session(steps, ibx):
 
 @pytest.fixture(scope="module")
 def runs(ibx):
-    """All sessions at once, since each spends its time waiting for the fabric's silent host."""
+    """All samples at once, since each spends its time waiting for the fabric's silent host."""
     with ThreadPoolExecutor(len(IN_A_SHELL)) as pool:
-        yield {name: pool.submit(run_session, SESSIONS[name], ibx) for name in IN_A_SHELL}
+        yield {name: pool.submit(run_sample, SAMPLES[name], ibx) for name in IN_A_SHELL}
 
 
 @pytest.mark.parametrize("name", IN_A_SHELL)
 def test_a_sample_shows_what_its_command_prints(runs, name):
-    for step, printed in zip(SESSIONS[name], runs[name].result(), strict=True):
+    for step, printed in zip(SAMPLES[name], runs[name].result(), strict=True):
         assert fits(step.shown, printed), f"$ {step.command}\n{printed}\nbut the manual has:\n{step.shown}"
 
 
 def test_the_sample_of_top_is_its_screen(require, ibx):
     require("tmux")
-    [step] = SESSIONS["top.md: ibx top"]
+    [step] = SAMPLES["top.md: ibx top"]
     screens = []
     with tempfile.TemporaryDirectory() as folder:
         def tmux(*words):
@@ -130,7 +130,7 @@ def test_only_cuts_and_moving_figures_may_differ():
 
 def test_every_job_has_a_sample():
     jobs = re.findall(r"^## (.*)", (ROOT / "docs/jobs.md").read_text(), re.M)
-    assert jobs and all(f"jobs.md: {job}" in SESSIONS for job in jobs)
+    assert jobs and all(f"jobs.md: {job}" in SAMPLES for job in jobs)
 
 
 def prose(page):
