@@ -1,6 +1,7 @@
 #include "collect/lid_audit.h"
 
 #include <algorithm>
+#include <set>
 #include <unordered_set>
 
 #include "mad/batch.h"
@@ -26,6 +27,7 @@ class LidAudit final : public Task {
 
   void doubt_readings(const CounterSweep& sweep, std::span<const PortDelta> deltas);
   void doubt_failures(const CounterSweep& earlier, const CounterSweep& sweep);
+  void doubt_hardware(const Hardware& hardware);
 
   void start(std::function<void(std::vector<Failure>)> done) {
     const auto finish = [this, then = std::move(done)] {
@@ -86,6 +88,15 @@ void LidAudit::doubt_failures(const CounterSweep& earlier, const CounterSweep& s
   }
 }
 
+void LidAudit::doubt_hardware(const Hardware& hardware) {
+  std::set<PortRef> ends;
+  for (const PortHardware& port : hardware.ports) ends.insert(graph_.end_port(port.port));
+  for (const NodeHardware& node : hardware.nodes) {
+    if (node.info && graph_.node(node.node).is_switch()) ends.insert({node.node, 0});
+  }
+  for (const PortRef end : ends) doubts_.push_back({end, true});
+}
+
 void LidAudit::compare_with(std::span<const NodeRecord> records) {
   std::unordered_set<Guid> listed;
   std::unordered_map<Lid, Guid> holders;
@@ -135,6 +146,29 @@ std::unique_ptr<Task> start_auditing_lids(Engine& engine, const Topology& topolo
   audit->doubt_failures(earlier, sweep);
   audit->start(std::move(done));
   return audit;
+}
+
+std::unique_ptr<Task> start_auditing_lids(Engine& engine, const Topology& topology, const Hardware& hardware,
+                                          std::function<void(std::vector<Failure>)> done, const SaSettings& sa) {
+  auto audit = std::make_unique<LidAudit>(engine, topology, sa);
+  audit->doubt_hardware(hardware);
+  audit->start(std::move(done));
+  return audit;
+}
+
+void disown_readings(Hardware& hardware, const Graph& graph, std::vector<Failure> moved) {
+  if (moved.empty()) return;
+  const auto is_disowned = [&](PortRef port) {
+    return std::ranges::binary_search(moved, graph.end_port(port), {}, &Failure::at);
+  };
+  std::erase_if(hardware.ports, [&](const PortHardware& read) { return is_disowned(read.port); });
+  std::erase_if(hardware.failures, [&](const Failure& failure) { return is_disowned(failure.at()); });
+  for (Failure& failure : moved) {
+    std::erase_if(hardware.nodes, [&](const NodeHardware& read) { return read.node == failure.at().node; });
+    failure.step = Failure::Step::hardware;
+    hardware.failures.push_back(std::move(failure));
+  }
+  std::ranges::stable_sort(hardware.failures, {}, &Failure::at);
 }
 
 void disown_readings(CounterSweep& sweep, const Graph& graph, std::vector<Failure> moved) {

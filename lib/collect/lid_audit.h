@@ -20,7 +20,12 @@ std::unique_ptr<Task> start_auditing_lids(Engine& engine, const Topology& topolo
                                           std::function<void(std::vector<Failure> moved)> done,
                                           const SaSettings& sa = {});
 
+// The same for every end port that `hardware` was read from: a register's reply names no node either.
+std::unique_ptr<Task> start_auditing_lids(Engine& engine, const Topology& topology, const Hardware& hardware,
+                                          std::function<void(std::vector<Failure> moved)> done, const SaSettings& sa);
+
 // Puts these failures, which are in order, in the place of all that the sweep has of their end ports.
 void disown_readings(CounterSweep& sweep, const Graph& graph, std::vector<Failure> moved);
+void disown_readings(Hardware& hardware, const Graph& graph, std::vector<Failure> moved);
 
 }  // namespace ibx

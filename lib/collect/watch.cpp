@@ -70,11 +70,7 @@ void Watch::take_topology(Topology found) {
       return start_reading_tables(engine, topology, options_.parts.tables, done, options_.discovery.sa);
     });
   }
-  if (options_.parts.hardware.any()) {
-    start_part(snapshot_.hardware, [this](Engine& engine, const Topology& topology, auto done) {
-      return start_reading_hardware(engine, topology.graph, {options_.parts.hardware, options_.vs_keys}, done);
-    });
-  }
+  if (options_.parts.hardware.any()) start_hardware();
   if (!options_.parts.counters.empty()) start_sweep();
   end_task(&snapshot_.topology);
 }
@@ -91,6 +87,21 @@ void Watch::start_managers() {
   start_part(snapshot_.managers, [this](Engine& engine, const Topology& topology, auto done) {
     return start_reading_managers(engine, topology, done, options_.discovery.sa);
   });
+}
+
+void Watch::start_hardware() {
+  const auto audit = [this](Hardware read) {
+    const auto unchecked = std::make_shared<Hardware>(std::move(read));
+    const auto take_checked = [this, unchecked](std::vector<Failure> moved) {
+      disown_readings(*unchecked, snapshot_.graph(), std::move(moved));
+      snapshot_.hardware = std::move(*unchecked);
+      end_task(&snapshot_.hardware);
+    };
+    tasks_[&snapshot_.hardware] =
+        start_auditing_lids(engine_, snapshot_.topology, *unchecked, take_checked, options_.discovery.sa);
+  };
+  tasks_[&snapshot_.hardware] =
+      start_reading_hardware(engine_, snapshot_.graph(), {options_.parts.hardware, options_.vs_keys}, audit);
 }
 
 void Watch::start_sweep() {

@@ -52,6 +52,7 @@ class Watch {
   template <typename Part, typename Start>
   void start_part(std::optional<Part>& part, const Start& start);
   void start_managers();
+  void start_hardware();
   void start_sweep();
   void check_sweep(CounterSweep sweep);
   void take_audit(std::vector<Failure> moved);

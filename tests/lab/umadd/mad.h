@@ -23,7 +23,7 @@ enum Class : uint8_t {
   nvidia = 0x0a,
   directed_smp = 0x81
 };
-enum Method : uint8_t { get = 0x01, trap = 0x05, trap_repress = 0x07, response_bit = 0x80 };
+enum Method : uint8_t { get = 0x01, set = 0x02, trap = 0x05, trap_repress = 0x07, response_bit = 0x80 };
 enum Attribute : uint16_t { class_port_info = 0x01, node_description = 0x10, node_info = 0x11, port_info = 0x15 };
 
 // Byte offsets from the start of a MAD.

@@ -178,6 +178,8 @@ void MadLayer::transmit(Port& port, const Header& header, Mad mad, Request* requ
     if (get_big_endian(&mad[at::directed_lids], 4) != both_lids_permissive) return;  // ibsim lacks combined routes
     mad[at::hop_pointer] = 0;
   }
+  // A subnet manager may be giving LIDs to other nodes.
+  if (is_smp(mad) && mad[at::method] == set) std::ranges::for_each(ports_, &Port::forget_lids);
   port.trade_first_hop(mad);
   if (request == nullptr || book(port, lid, mad, *request)) pass_to_ibsim(port, lid, std::move(mad));
 }

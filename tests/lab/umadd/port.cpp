@@ -64,7 +64,7 @@ uint64_t Port::target_of(uint16_t lid, const Mad& mad) {
     const uint8_t* route = &mad[at::first_hop];
     address.append(1, ':').append(route, route + std::min(mad[at::hop_count], max_hops));
   }
-  uint64_t& node = node_at_[address];
+  uint64_t& node = (is_directed(mad) ? node_at_route_ : node_at_lid_)[address];
   if (node != 0) return node;
   if (const auto reply = ask(lid, mad, node_info)) node = get_big_endian(&(*reply)[at::node_guid], 8);
   return node;

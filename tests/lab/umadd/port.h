@@ -60,6 +60,7 @@ class Port {
   std::optional<Mad> ask(uint16_t lid, const Mad& like, Attribute attribute) const;
   // The GUID of the node that `mad` will reach, or 0. ibsim is asked once for each route or LID.
   uint64_t target_of(uint16_t lid, const Mad& mad);
+  void forget_lids() { node_at_lid_.clear(); }
 
   bool is_disguised() const { return spec_.number != 1 || port_count_ > 1; }
   bool is_local(uint64_t node) const { return node == ibsim_guid_; }
@@ -90,7 +91,7 @@ class Port {
   uint8_t port_count_;
   IbsimClient::Block info_{};
   Pkeys pkeys_{};
-  std::unordered_map<std::string, uint64_t> node_at_;
+  std::unordered_map<std::string, uint64_t> node_at_route_, node_at_lid_;
   std::deque<IbsimClient::Outgoing> unsent_;
   int with_ibsim_ = 0;
 };

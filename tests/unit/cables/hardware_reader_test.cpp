@@ -54,6 +54,24 @@ TEST(HardwareReader, CostsOneMadAPortForRatesAndTwoForModules) {
   EXPECT_EQ(bench.asked.size(), HardwareBench::nodes + 2 * HardwareBench::ports + nodes_with_optics);
 }
 
+TEST(HardwareReader, DropsWhatCameFromALidThatMoved) {
+  HardwareBench bench;
+  const auto lid_of = [&](std::string_view name) { return bench.fabric.graph().node(bench.node(name)).lid(1); };
+  const Lid first = lid_of("h10"), second = lid_of("h11");
+  bench.tamper = [&](const sim::Delivery&, Mad&) {
+    bench.fabric.set_lid(bench.port("h10", 1), second);
+    bench.fabric.set_lid(bench.port("h11", 1), first);
+    return true;
+  };
+  const Snapshot snapshot = bench.read();
+  EXPECT_EQ(snapshot.hardware->failures.size(), 2U);
+  EXPECT_EQ(snapshot.hardware->ports.size(), HardwareBench::ports - 2);
+  for (const std::string_view name : {"h10", "h11"}) {
+    EXPECT_EQ(snapshot.hardware->find(bench.node_in(snapshot, name)), nullptr);
+    EXPECT_EQ(snapshot.hardware->find(PortRef{bench.node_in(snapshot, name), 1}), nullptr);
+  }
+}
+
 TEST(HardwareReader, FallsBackToThePortMapAndToWholeDbm) {
   HardwareBench bench;
   bench.vendor().edit(bench.port("leaf1", 7)).rx_dbm = {-3, 0, 1, -9};
