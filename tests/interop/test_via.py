@@ -211,7 +211,7 @@ def test_the_device_vanishes_in_mid_run(host, line, cue, removal):
 def test_a_daemon_opens_a_device_again_when_it_returns(host, removal):
     def is_up():
         metrics = build_opener(ProxyHandler({})).open(url).read().decode()
-        return re.findall(r"^\w+_up\{.*\} (\d)", metrics, re.M) == ["1"]
+        return re.findall(r"^\w+_fabric_up\{.*\} (\d)", metrics, re.M) == ["1"]
 
     with host.start(IBX, "exporter", "--via", "mlx5_1", "--listen", "127.0.0.1:0", "--interval", 0.1) as exporter:
         exporter.wait_for_output("/metrics")
