@@ -50,6 +50,16 @@ def test_a_silenced_host_times_out_and_comes_back(lab):
     assert hosts(lab) == 16
 
 
+def test_sockets_carry_the_same_mads_as_trapped_calls(fresh_lab):
+    runs = []
+    for wire in "timed", "timed sockets":
+        fresh_lab.wire(wire)
+        with fresh_lab.silenced("node00007"), fresh_lab.counting() as mads:
+            runs.append((sorted(fresh_lab.output("ibnetdiscover", "-p", "-t", 100).splitlines()), mads))
+    (trapped, trapped_mads), (direct, direct_mads) = runs
+    assert direct == trapped and (direct_mads.smp, direct_mads.timed_out) == (trapped_mads.smp, 1)
+
+
 def test_a_flooded_node_drops(fresh_lab):
     fresh_lab.wire("service 20000 smp-backlog 1")
     with fresh_lab.counting() as mads:

@@ -7,8 +7,12 @@
 
 namespace umadd {
 
-DeviceFile::DeviceFile(Port& opened, bool as_issm, std::string by_program)
-    : port(opened), issm(as_issm), program(std::move(by_program)), ready(eventfd(0, EFD_NONBLOCK)) {
+DeviceFile::DeviceFile(Port& opened, bool as_issm, bool as_socket, std::string by_program)
+    : port(opened),
+      issm(as_issm),
+      program(std::move(by_program)),
+      ready(eventfd(0, EFD_NONBLOCK)),
+      socket(as_socket ? std::make_unique<SocketChannel>() : nullptr) {
   if (issm) port.set_is_sm(true);
 }
 
@@ -19,6 +23,7 @@ DeviceFile::~DeviceFile() {
 
 void DeviceFile::deliver(Header header, Mad mad) {
   header.length = static_cast<uint32_t>(sizeof header + mad.size());
+  if (socket) return socket->send({header, std::move(mad)});
   if (inbox.empty()) eventfd_write(ready, 1);
   inbox.push_back({header, std::move(mad)});
 }

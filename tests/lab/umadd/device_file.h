@@ -1,10 +1,10 @@
 #pragma once
 
-#include <rdma/ib_user_mad.h>
-
 #include <bitset>
+#include <memory>
 
 #include "port.h"
+#include "socket_channel.h"
 
 namespace umadd {
 
@@ -32,16 +32,13 @@ struct Tally {
 
 // An open /dev/infiniband/umadN or issmN.
 struct DeviceFile {
-  struct Message {
-    Header header;
-    Mad mad;
-  };
-
-  DeviceFile(Port& opened, bool as_issm, std::string by_program);
+  DeviceFile(Port& opened, bool as_issm, bool as_socket, std::string by_program);
   DeviceFile(const DeviceFile&) = delete;
   DeviceFile& operator=(const DeviceFile&) = delete;
   ~DeviceFile();
 
+  // Our copy of what the program holds.
+  int descriptor() const { return socket ? socket->program_end() : ready; }
   bool has_agent(uint32_t slot) const { return slot < agents.size() && agents[slot]; }
   void deliver(Header header, Mad mad);
   void consume_first();
@@ -52,7 +49,8 @@ struct DeviceFile {
   Port& port;
   const bool issm;
   const std::string program;
-  const int ready;  // the eventfd that the program holds: readable while `inbox` has something
+  const int ready;                              // an eventfd, readable while `inbox` has something
+  const std::unique_ptr<SocketChannel> socket;  // if there is one, it takes the place of both
   std::array<std::optional<Agent>, 32> agents;
   std::deque<Message> inbox;
   int dead_write_error = 0;  // once set, the file is dead, even if its device returns

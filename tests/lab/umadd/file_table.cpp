@@ -19,8 +19,10 @@ std::string proc_field(const std::string& path, std::string_view key) {
   return {};
 }
 
-std::string eventfd_id(Descriptor descriptor) {
-  return proc_field(fmt::format("/proc/{}/fdinfo/{}", descriptor.process, descriptor.fd), "eventfd-id:");
+// All eventfds share one inode, and a socket has its own.
+std::string identity_of(Descriptor descriptor) {
+  const std::string facts = fmt::format("/proc/{}/fdinfo/{}", descriptor.process, descriptor.fd);
+  return proc_field(facts, "ino:") + proc_field(facts, "eventfd-id:");
 }
 
 }  // namespace
@@ -42,6 +44,11 @@ pid_t FileTable::process_of(pid_t thread) {
 void FileTable::add(Descriptor descriptor, std::shared_ptr<DeviceFile> file) {
   release(descriptor);  // one that exec closed, unseen by us
   mads_.attach(*file);
+  if (file->socket) {
+    loop_.watch(file->socket->driver_end(), [this, watched = std::weak_ptr(file)] {
+      if (const auto still_open = watched.lock()) mads_.send_written(*still_open);
+    });
+  }
   files_[descriptor] = std::move(file);
 }
 
@@ -67,9 +74,9 @@ void FileTable::release(Descriptor descriptor) {
   file->log_tally(tally_log_);
 }
 
-// The filter does not see fork, so a child's copy is found by its eventfd.
+// The filter does not see fork, so a child's copy is found by what it refers to.
 void FileTable::note_if_inherited(Descriptor descriptor, const std::shared_ptr<DeviceFile>& file) {
-  if (eventfd_id(descriptor) != eventfd_id({getpid(), file->ready})) return;
+  if (identity_of(descriptor) != identity_of({getpid(), file->descriptor()})) return;
   files_[{process_of(descriptor.process), descriptor.fd}] = file;
 }
 

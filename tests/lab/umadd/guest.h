@@ -5,8 +5,9 @@
 
 namespace umadd {
 
-// Devices get these descriptors, and the filter reports I/O on no others.
-constexpr int first_device_fd = 896;
+// Devices get these descriptors, and the filter reports calls on no others.
+constexpr int first_device_fd = 832;
+constexpr int first_trapped_fd = 896;  // those below are sockets, which the real kernel reads and writes
 constexpr int last_device_fd = 1023;
 
 struct Guest {

@@ -39,6 +39,7 @@ MadLayer::MadLayer(EventLoop& loop, Ports& ports, Wire& wire, VendorLink& vendor
 }
 
 void MadLayer::detach(DeviceFile& file) {
+  send_written(file);
   std::erase(files_, &file);
   drop_requests([&](const Request& request) { return request.file == &file; });
 }
@@ -69,6 +70,7 @@ int MadLayer::add_agent(DeviceFile& file, Agent agent) {
 
 int MadLayer::remove_agent(DeviceFile& file, uint32_t slot) {
   if (!file.has_agent(slot)) return -EINVAL;
+  send_written(file);
   drop_requests([&](const Request& request) { return request.file == &file && request.header.id == slot; });
   file.agents[slot].reset();
   return 0;
@@ -85,6 +87,14 @@ int MadLayer::send(DeviceFile& file, const Header& header, Mad mad) {
   if (!is_response(mad)) return send_request(file, header, std::move(mad));
   transmit(file.port, header, std::move(mad), nullptr);
   return 0;
+}
+
+void MadLayer::send_written(DeviceFile& file) {
+  if (!file.socket) return;
+  while (auto message = file.socket->receive()) {
+    const int error = send(file, message->header, std::move(message->mad));
+    if (error < 0) die("a write that must fail, on a wire with 'sockets'", -error);
+  }
 }
 
 int MadLayer::send_request(DeviceFile& file, const Header& header, Mad mad) {

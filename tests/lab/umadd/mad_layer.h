@@ -26,6 +26,8 @@ class MadLayer {
   int remove_agent(DeviceFile& file, uint32_t slot);
 
   int send(DeviceFile& file, const Header& header, Mad mad);
+  // Sends what waits in the socket of `file`, if it has one.
+  void send_written(DeviceFile& file);
   // Takes in all that ibsim has for `port`.
   void receive(Port& port);
 

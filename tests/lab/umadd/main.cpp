@@ -51,7 +51,7 @@ class Driver {
 
   // Serves the guest until it exits, and gives its status as a shell would.
   int serve(Guest guest) {
-    SystemCalls calls(guest.listener, ports_, files_, mads_);
+    SystemCalls calls(guest.listener, ports_, wire_, files_, mads_);
     std::optional<int> status;
     loop_.watch_listener(guest.listener, [&] { calls.answer_one(); });
     loop_.watch(open_pidfd(guest.process), [&] { waitpid(guest.process, &status.emplace(), 0); });

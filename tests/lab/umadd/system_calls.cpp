@@ -21,8 +21,9 @@ constexpr size_t largest_message = size_t{1} << 30;
 
 iovec remote(uint64_t address, size_t size) { return {reinterpret_cast<void*>(address), size}; }
 
-std::optional<int> vacant_device_fd(pid_t process) {
-  for (int fd = first_device_fd; fd <= last_device_fd; ++fd) {
+std::optional<int> vacant_device_fd(pid_t process, bool as_socket) {
+  const int last = as_socket ? first_trapped_fd - 1 : last_device_fd;
+  for (int fd = as_socket ? first_device_fd : first_trapped_fd; fd <= last; ++fd) {
     std::error_code gone;
     if (!std::filesystem::is_symlink(fmt::format("/proc/{}/fd/{}", process, fd), gone)) return fd;
   }
@@ -37,8 +38,8 @@ std::string name_of(pid_t process) {
 
 }  // namespace
 
-SystemCalls::SystemCalls(int listener, Ports& ports, FileTable& files, MadLayer& mads)
-    : listener_(listener), ports_(ports), files_(files), mads_(mads) {
+SystemCalls::SystemCalls(int listener, Ports& ports, const Wire& wire, FileTable& files, MadLayer& mads)
+    : listener_(listener), ports_(ports), wire_(wire), files_(files), mads_(mads) {
   ioctl(listener_, set_notification_flags, synchronous_wake_up);  // only faster, so an older kernel may refuse
 }
 
@@ -91,10 +92,11 @@ SystemCalls::Outcome SystemCalls::open_device(uint64_t path_address, uint32_t fl
   if (ports_[index].condition() == Condition::forbidden) return -EACCES;
 
   const pid_t process = files_.process_of(caller());
-  const auto fd = vacant_device_fd(process);
+  const bool as_socket = wire_.uses_sockets() && !issm;
+  const auto fd = vacant_device_fd(process, as_socket);
   if (!fd) return -EMFILE;
-  auto file = std::make_shared<DeviceFile>(ports_[index], issm, name_of(process));
-  seccomp_notif_addfd grant{call_.id, SECCOMP_ADDFD_FLAG_SETFD, static_cast<uint32_t>(file->ready),
+  auto file = std::make_shared<DeviceFile>(ports_[index], issm, as_socket, name_of(process));
+  seccomp_notif_addfd grant{call_.id, SECCOMP_ADDFD_FLAG_SETFD, static_cast<uint32_t>(file->descriptor()),
                             static_cast<uint32_t>(*fd), flags & O_CLOEXEC};
   if (ioctl(listener_, SECCOMP_IOCTL_NOTIF_ADDFD, &grant) < 0) return -errno;
   files_.add({process, *fd}, std::move(file));

@@ -9,7 +9,7 @@ namespace umadd {
 // Answers the guest's open, read, write, ioctl and close on /dev/infiniband/*, as ib_umad would.
 class SystemCalls {
  public:
-  SystemCalls(int listener, Ports& ports, FileTable& files, MadLayer& mads);
+  SystemCalls(int listener, Ports& ports, const Wire& wire, FileTable& files, MadLayer& mads);
 
   void answer_one();
 
@@ -32,6 +32,7 @@ class SystemCalls {
 
   int listener_;
   Ports& ports_;
+  const Wire& wire_;
   FileTable& files_;
   MadLayer& mads_;
   seccomp_notif call_{};

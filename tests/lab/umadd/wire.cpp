@@ -28,6 +28,8 @@ void Wire::configure(const std::string& words) {
       in >> settings_.sa_window;
     } else if (word == "late") {
       in >> std::hex >> settings_.late_node >> std::dec >> settings_.lateness;
+    } else if (word == "sockets") {
+      settings_.sockets = true;
     } else if (word == "loss") {
       in >> settings_.loss;
     } else {

@@ -17,6 +17,8 @@ class Wire {
 
   bool has_queues() const { return settings_.service > 0 || settings_.latency > 0; }
   Micros one_way() const { return (settings_.service + settings_.latency) / 2; }
+  // Whether a device that is opened now gets a SocketChannel.
+  bool uses_sockets() const { return settings_.sockets; }
   bool loses_next();
   // How many requests of this class may await an answer on one port; 0 is no limit.
   size_t kernel_window(uint8_t mgmt_class) const;
@@ -35,6 +37,7 @@ class Wire {
     size_t sa_window = 16;
     uint64_t late_node = 0;  // a GUID
     Micros lateness = 0;
+    bool sockets = false;
   };
 
   Settings settings_;
