@@ -3,6 +3,7 @@
 #include "applets/common/hardware_options.h"
 #include "base/text.h"
 #include "collect/hardware_reader.h"
+#include "collect/lid_audit.h"
 #include "report/cable_report.h"
 #include "report/failures.h"
 #include "resolve/address_text.h"
@@ -95,6 +96,7 @@ class CablesCommand final : public Command {
       Engine& engine = *IBX_TRY(source_.connections(context))[place].engine;
       fabric.hardware =
           read_hardware(engine, fabric.graph(), {parts, source_.vs_keys(), ends, parts.modules && named.port != 0});
+      disown_moved_lids(engine, fabric.topology, *fabric.hardware, source_.watch_options({}).discovery.sa);
     }
     return std::vector{std::move(fabric)};
   }

@@ -162,6 +162,7 @@ void disown_readings(Hardware& hardware, const Graph& graph, std::vector<Failure
     return std::ranges::binary_search(moved, graph.end_port(port), {}, &Failure::at);
   };
   std::erase_if(hardware.ports, [&](const PortHardware& read) { return is_disowned(read.port); });
+  std::erase_if(hardware.details, [&](const PortDetails& read) { return is_disowned(read.port); });
   std::erase_if(hardware.failures, [&](const Failure& failure) { return is_disowned(failure.at()); });
   for (Failure& failure : moved) {
     std::erase_if(hardware.nodes, [&](const NodeHardware& read) { return read.node == failure.at().node; });
@@ -179,6 +180,18 @@ void disown_readings(CounterSweep& sweep, const Graph& graph, std::vector<Failur
   std::erase_if(sweep.failures, [&](const Failure& failure) { return is_disowned(failure.at()); });
   std::ranges::move(moved, std::back_inserter(sweep.failures));
   std::ranges::sort(sweep.failures, {}, &Failure::at);
+}
+
+void disown_moved_lids(Engine& engine, const Topology& topology, const CounterSweep& earlier, CounterSweep& sweep,
+                       const SaSettings& sa) {
+  const std::vector<PortDelta> deltas = deltas_between(earlier, sweep);
+  const auto audit = [&](auto done) { return start_auditing_lids(engine, topology, earlier, sweep, deltas, done, sa); };
+  disown_readings(sweep, topology.graph, wait_for_task<std::vector<Failure>>(engine.loop(), audit));
+}
+
+void disown_moved_lids(Engine& engine, const Topology& topology, Hardware& hardware, const SaSettings& sa) {
+  const auto audit = [&](auto done) { return start_auditing_lids(engine, topology, hardware, done, sa); };
+  disown_readings(hardware, topology.graph, wait_for_task<std::vector<Failure>>(engine.loop(), audit));
 }
 
 }  // namespace ibx

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "collect/lid_audit.h"
 #include "collect/mad_failure.h"
 #include "collect/partition_reader.h"
 #include "collect/sa_topology.h"
@@ -145,12 +146,15 @@ void LiveReader::read_counters(const Survey& survey) {
     for (const PortRef port : survey.crossed_ports(graph)) ports.insert(counted_port(graph, port));
     return std::vector(ports.begin(), ports.end());
   };
-  snapshot_.counters = sweep_counters(engine_, snapshot_.graph(), {.known_agents = &agents_, .ports = crossed});
+  CounterSweep sweep = sweep_counters(engine_, snapshot_.graph(), {.known_agents = &agents_, .ports = crossed});
+  disown_moved_lids(engine_, snapshot_.topology, snapshot_.counters.value_or(CounterSweep()), sweep, sa_);
+  snapshot_.counters = std::move(sweep);
 }
 
 void LiveReader::read_cables(const Survey& survey, HardwareOptions options) {
   options.only = survey.crossed_ports(snapshot_.graph());
   snapshot_.hardware = read_hardware(engine_, snapshot_.graph(), options);
+  disown_moved_lids(engine_, snapshot_.topology, *snapshot_.hardware, sa_);
 }
 
 }  // namespace ibx::trace

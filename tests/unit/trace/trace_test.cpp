@@ -117,6 +117,20 @@ TEST(Trace, RisingErrorsAreWorseThanOldOnes) {
   EXPECT_EQ(hops[0].new_errors, 0U);
 }
 
+TEST(Trace, BlamesNoHopForTheErrorsOfAPortThatTookItsLid) {
+  TraceBench bench;
+  bench.set("b mlx5_1", 1, Counter::symbol_errors, 500);
+  const auto lid_of = [&](std::string_view name) { return bench.fabric.graph().node(bench.node(name)).lid(1); };
+  const Lid traced = lid_of("c"), other = lid_of("b mlx5_1");
+  const Report& report = bench.trace({"admin", "c"}, [&] {
+    bench.fabric.set_lid(bench.port("c", 1), other);
+    bench.fabric.set_lid(bench.port("b mlx5_1", 1), traced);
+  });
+  EXPECT_TRUE(report.verdict().findings.empty());
+  EXPECT_FALSE(report.verdict().unchecked.empty());
+  EXPECT_EQ(report.facts_of(report.survey().paths.at(0).path).back().errors(), std::nullopt);
+}
+
 TEST(Trace, AnEntryThatIsMendedMeanwhileIsNoDeadEnd) {
   TraceBench bench;
   const NodeIndex right = bench.node("right");
