@@ -13,6 +13,13 @@
 #include "model/silent_nodes.h"
 
 namespace ibx {
+namespace {
+
+bool has_kind(std::span<const Failure> failures, Failure::Kind kind) {
+  return std::ranges::find(failures, kind, &Failure::kind) != failures.end();
+}
+
+}  // namespace
 
 Watch::Watch(Engine& engine, std::string via, WatchOptions options)
     : engine_(engine),
@@ -54,6 +61,7 @@ void Watch::start_discovery() {
 
 void Watch::take_topology(Topology found) {
   if (options_.keep_silent_nodes && !found.failures.empty()) restore_silent_nodes(found.graph, snapshot_.graph());
+  link_went_ = has_kind(found.failures, Failure::Kind::link_changed);
   snapshot_.topology = std::move(found);
   discovered_at_ = engine_.loop().now();
   discovery_gap_ = std::min(2 * discovery_gap_, options_.rediscover_every);
@@ -113,6 +121,8 @@ void Watch::start_sweep() {
 }
 
 void Watch::check_sweep(CounterSweep sweep) {
+  // Requests by LID were lost in that link until the SM had routed around it.
+  if (std::exchange(link_went_, false) && has_kind(sweep.failures, Failure::Kind::no_answer)) return start_sweep();
   unchecked_ = std::move(sweep);
   deltas_ = deltas_between(*snapshot_.counters, unchecked_);
   tasks_[&snapshot_.counters] = start_auditing_lids(

@@ -70,6 +70,7 @@ class Watch {
   Duration discovery_gap_;
   TimePoint sweep_began_;
   bool lids_moved_ = false;  // by the last audit
+  bool link_went_ = false;   // during the last discovery, and no sweep has ended since
   CounterSweep unchecked_;   // from the end of a sweep until its LIDs are trusted
 
   std::function<void()> done_;

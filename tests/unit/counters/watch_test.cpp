@@ -55,6 +55,23 @@ TEST_F(WatchTest, CountsFromZeroAfterSomeoneElsesResetWithoutRediscovering) {
   EXPECT_EQ(update_after(seconds(60)), 0U);
 }
 
+TEST_F(WatchTest, SweepsAgainIfALinkWentAndTheRoutesStillCrossedIt) {
+  const PortRef uplink = port("leaf0-0", 3);
+  std::optional<TimePoint> first_counter_reply;
+  fabric.faults().tamper = [&](const sim::Delivery& request, sim::Message&) {
+    const bool tells_of_uplink = request.at.node == uplink.node && request.mad.get(Mad::attribute) == PortInfo::id &&
+                                 request.mad.get(Mad::modifier) == uplink.port;
+    if (tells_of_uplink && fabric.link_peer(uplink)) fabric.unlink(uplink);
+    if (request.mad.get(Mad::mad_class) != MadClass::performance) return true;
+    if (!first_counter_reply) first_counter_reply = loop.now();
+    return request.at.node != node("node00007") || loop.now() > *first_counter_reply + seconds(1);
+  };
+  update_after({});
+  ASSERT_EQ(watch.snapshot().topology.failures.size(), 1U);
+  EXPECT_EQ(watch.snapshot().topology.failures[0].kind, Failure::Kind::link_changed);
+  EXPECT_NE(reading("node00007", 1), nullptr);
+}
+
 TEST_F(WatchTest, AFullCounterHasNoRate) {
   agent().set_capabilities({});
   set("leaf1-0", 2, Counter::symbol_errors, 65'000);
