@@ -10,6 +10,7 @@
 #include "applet_list.h"
 #include "applets/common/applet.h"
 #include "applets/common/lacking_tools.h"
+#include "applets/common/manual.h"
 #include "applets/common/suggestion.h"
 #include "base/text.h"
 
@@ -77,14 +78,25 @@ void print_applets(Output& out) {
 
 void print_overview(Output& out) {
   out.write("ibx manages InfiniBand fabrics.\n\nUsage: ibx APPLET [OPTIONS], or call it by an applet's name\n");
-  out.write("       ibx --help | --version | --list\n");
+  out.write("       ibx --help | --version | --list | --manual DIR\n");
   print_applets(out);
   out.write(
       "\nExamples:\n"
       "  ibx discover --via sim          Try it on a simulated fabric, with no hardware\n"
       "  ibx check --via all             Say what is wrong with each fabric that this host is on\n"
       "  ibx perfquery --via mlx5_0:2    Read the counters of one local port\n"
+      "  ibx --manual /usr/local/share   Install the manual pages and bash's completion\n"
       "  ibx APPLET --help               Show an applet's options and examples\n");
+}
+
+int write_manual(std::span<const std::string> folders, const Context& context) {
+  if (folders.size() != 1 || folders[0].empty() || folders[0].starts_with('-')) {
+    context.report("--manual needs one folder, such as /usr/local/share");
+    return exit_usage;
+  }
+  const Result<> written = manual::write_all(applet_table, folders[0]);
+  if (!written) context.report(written.error().message);
+  return written ? exit_success : 1;
 }
 
 // What ibx does when no applet is named.
@@ -130,6 +142,7 @@ int dispatch(std::vector<std::string> words, Context& context) {
       return exit_usage;
     }
   }
+  if (first == "--manual") return write_manual(std::span(words).subspan(1), context);
   const Applet* applet = find_applet(first);
   if (applet == nullptr) return run_top_level(first, context);
   context.program = "ibx " + first;

@@ -30,27 +30,22 @@ if(install IN_LIST applet_names)
   ibx_install_link(share/ibx/initramfs/ibx-cpio bin/ibx-cpio)
 endif()
 
-# The generator holds the applets, so it runs on the target's processor.
+# ibx writes its own manual pages, so it has to run here.
 if(CMAKE_CROSSCOMPILING AND NOT CMAKE_CROSSCOMPILING_EMULATOR)
   message(STATUS "No manual pages or completion: a cross build makes them only with CMAKE_CROSSCOMPILING_EMULATOR")
 else()
-  add_executable(write_manual manual/main.cpp manual/man_pages.cpp manual/completion.cpp)
-  ibx_group_by_folder(write_manual)
-  target_link_libraries(write_manual PRIVATE ibx_applets)
-  get_target_property(link_options ibx LINK_OPTIONS)
-  target_link_options(write_manual PRIVATE ${link_options})
-  add_custom_command(OUTPUT man1/ibx.1 BYPRODUCTS completions/ibx
-                     COMMAND ${CMAKE_COMMAND} -E rm -rf man1
-                     COMMAND ${CMAKE_COMMAND} -E make_directory man1 completions
-                     COMMAND write_manual
-                     DEPENDS write_manual)
-  add_custom_target(manual ALL DEPENDS man1/ibx.1)
+  set(main_page share/man/man1/ibx.1)
+  add_custom_command(OUTPUT ${main_page}
+                     COMMAND ${CMAKE_COMMAND} -E rm -rf share
+                     COMMAND ibx --manual share
+                     DEPENDS ibx)
+  add_custom_target(manual ALL DEPENDS ${main_page})
   # For those who built only the target ibx.
-  install(CODE "if(NOT EXISTS [[${CMAKE_CURRENT_BINARY_DIR}/man1/ibx.1]])
+  install(CODE "if(NOT EXISTS [[${CMAKE_CURRENT_BINARY_DIR}/${main_page}]])
                   execute_process(COMMAND [[${CMAKE_COMMAND}]] --build [[${PROJECT_BINARY_DIR}]] --target manual)
                 endif()")
-  install(DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/man1 TYPE MAN)
-  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/completions/ibx DESTINATION share/bash-completion/completions)
+  install(DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/share/man/man1 TYPE MAN)
+  install(DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/share/bash-completion DESTINATION share)
 endif()
 
 # The licences of what is linked in are those of the packages that it was built from.

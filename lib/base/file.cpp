@@ -98,6 +98,15 @@ std::vector<std::string> list_folder(const std::string& path) {
   return names;
 }
 
+Result<> make_folders(const std::string& folder) {
+  for (size_t end = 0; end != std::string::npos;) {
+    end = folder.find('/', end + 1);
+    const std::string part = folder.substr(0, end);
+    if (!path_exists(part) && mkdir(part.c_str(), 0755) != 0) return fail_errno("cannot make " + part);
+  }
+  return {};
+}
+
 Result<std::string> read_file(const std::string& path, size_t limit) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   struct stat status {};

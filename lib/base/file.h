@@ -36,6 +36,8 @@ class Descriptor {
 bool path_exists(const std::string& path);
 // The names in a folder, sorted; none if it cannot be read.
 std::vector<std::string> list_folder(const std::string& path);
+// With those above it. Only the owner may write to a new one.
+Result<> make_folders(const std::string& folder);
 
 // The bytes of a file or pipe, refused once they pass `limit`.
 Result<std::string> read_file(const std::string& path, size_t limit);

@@ -78,15 +78,6 @@ Result<> check_replaceable(const std::vector<std::string>& paths, bool force) {
               join(foreign, ", "));
 }
 
-Result<> make_folders(const std::string& folder) {
-  for (size_t end = 0; end != std::string::npos;) {
-    end = folder.find('/', end + 1);
-    const std::string part = folder.substr(0, end);
-    if (!path_exists(part) && mkdir(part.c_str(), executable_mode) != 0) return fail_errno("cannot make " + part);
-  }
-  return {};
-}
-
 // `make` creates a draft, which then takes the place of whatever has the name. A link there is not followed.
 Result<> put_in_place(const std::string& path, const std::function<Result<>(const std::string&)>& make) {
   const std::string draft = fmt::format("{}.new{}", path, getpid());

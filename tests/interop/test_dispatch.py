@@ -56,6 +56,13 @@ def test_the_name_that_it_is_called_by_picks_the_applet(ibx, ibx_as):
     assert run(ibx_as("ibx-1.0"), "discover", "--via", "sim:fattree:2", "-H").stdout == hosts
 
 
+def test_it_writes_its_manual_into_one_named_folder(ibx, tmp_path):
+    assert run(ibx, "--manual", tmp_path / "new/share").returncode == 0
+    assert (tmp_path / "new/share/man/man1/ibx-check.1").read_text().startswith(".TH")
+    assert "_ibx()" in (tmp_path / "new/share/bash-completion/completions/ibx").read_text()
+    assert [run(ibx, "--manual", *words).returncode for words in ([], [""], ["--help"], ["/dev/null/x"])] == [2, 2, 2, 1]
+
+
 def test_a_mistyped_applet_gets_a_suggestion(ibx):
     result = run(ibx, "dicsover")
     assert result.returncode == 2 and "discover" in result.stderr

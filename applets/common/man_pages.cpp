@@ -1,5 +1,5 @@
+#include "applets/common/manual.h"
 #include "base/text.h"
-#include "packaging/manual/manual.h"
 
 namespace ibx::manual {
 namespace {
@@ -83,7 +83,7 @@ std::string main_page(std::span<const Subject> subjects) {
   print_heading(page, "ibx", "InfiniBand fabric tools in one static binary");
   page.write(
       ".SH SYNOPSIS\n\\fBibx\\fR \\fIAPPLET\\fR [\\fIARGUMENT\\fR]...\n.br\n"
-      "\\fBibx\\fR \\fB\\-\\-help\\fR | \\fB\\-\\-list\\fR | \\fB\\-\\-version\\fR\n"
+      "\\fBibx\\fR \\fB\\-\\-help\\fR | \\fB\\-\\-list\\fR | \\fB\\-\\-version\\fR | \\fB\\-\\-manual\\fR \\fIDIR\\fR\n"
       ".SH DESCRIPTION\nibx runs the applet whose name it was called by, or else the one that its first argument "
       "names. A unique prefix of a long option is enough, the last value wins, and a usage error exits with 2.\n"
       ".SH APPLETS\n");

@@ -1,4 +1,4 @@
-// Manual pages and shell completion, made at build time from the applets' own option definitions.
+// Manual pages and shell completion, made from the applets' own option definitions.
 #pragma once
 
 #include <memory>
@@ -19,5 +19,8 @@ struct Subject {
 std::string applet_page(const Subject& subject);
 std::string main_page(std::span<const Subject> subjects);
 std::string bash_completion(std::span<const Subject> subjects);
+
+// Writes them all, to where they belong in a folder such as /usr/share.
+Result<> write_all(std::span<const applets::Applet* const> built_in, const std::string& folder);
 
 }  // namespace ibx::manual

@@ -1,5 +1,5 @@
+#include "applets/common/manual.h"
 #include "base/text.h"
-#include "packaging/manual/manual.h"
 
 namespace ibx::manual {
 namespace {
@@ -19,7 +19,7 @@ _ibx() {{
   case ${{COMP_WORDS[1]}} in
 {cases}  esac
   if ((COMP_CWORD == 1)); then
-    choices='{applets} --help --list --version'
+    choices='{applets} --help --list --manual --version'
   elif [[ $previous == --via ]]; then
     choices="all sim $(_ibx_ports)"
   elif [[ $word == -* ]]; then
