@@ -116,12 +116,13 @@ if(IBX_SANITIZE)
   target_precompile_headers(ibx_applets REUSE_FROM ibx_lib)
 endif()
 
-# These run for every field that is read or printed, and -Os halves their speed.
-set_source_files_properties(lib/base/output.cpp lib/wire/field.cpp lib/wire/field_text.cpp applets/saquery/dump.cpp
-                            applets/saquery/record_text.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
-# And these for every switch and LID.
-set_source_files_properties(lib/routing/mesh.cpp lib/routing/unicast_survey.cpp lib/sim/balanced_tables.cpp
-                            PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+# -Os halves the speed of what runs for every field, every MAD, or every switch and LID.
+set(hot_sources
+    lib/fmt/instances.cpp lib/base/output.cpp lib/wire/field.cpp lib/wire/field_text.cpp
+    applets/saquery/dump.cpp applets/saquery/record_text.cpp
+    lib/base/event_loop.cpp lib/mad/engine.cpp lib/mad/send_queue.cpp
+    lib/routing/mesh.cpp lib/routing/unicast_survey.cpp lib/sim/balanced_tables.cpp)
+set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 
 add_executable(ibx main.cpp)
 target_link_libraries(ibx PRIVATE ibx_applets)

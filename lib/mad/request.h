@@ -23,6 +23,8 @@ struct Target {
   // `id` is anything that tells nodes apart: a GUID, or else a LID.
   static Target node(uint64_t id) { return {Kind::node, id}; }
   static Target service() { return {Kind::service, 0}; }
+
+  friend bool operator==(Target, Target) = default;
 };
 
 enum class Resend : uint8_t {

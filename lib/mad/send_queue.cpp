@@ -18,22 +18,23 @@ unsigned SendQueue::limit_at(Target::Kind kind) const {
 }
 
 // Lines a queue up if it can send, and forgets it if it is idle.
-void SendQueue::settle(Targets::iterator entry) {
-  TargetQueue& queue = entry->second;
+void SendQueue::settle(Targets::value_type& entry) {
+  const Target target = entry.first;
+  TargetQueue& queue = entry.second;
   if (queue.awaits_turn) return;
   if (queue.waiting.empty() && queue.outstanding == 0) {
-    targets_.erase(entry);
-  } else if (!queue.waiting.empty() && queue.outstanding < limit_at(entry->first.first)) {
+    targets_.erase(target);
+  } else if (!queue.waiting.empty() && queue.outstanding < limit_at(target.kind)) {
     queue.awaits_turn = true;
     // Few probes go at once. Behind hundreds of nodes they would be left for last, with the window nearly empty.
-    turns_.insert(entry->first.first == Target::Kind::unknown ? turns_.begin() : turns_.end(), entry);
+    turns_.insert(target.kind == Target::Kind::unknown ? turns_.begin() : turns_.end(), &entry);
   }
 }
 
 void SendQueue::enqueue(Target target, RequestId id) {
-  const auto entry = targets_.try_emplace({target.kind, target.id}).first;
+  const auto entry = targets_.try_emplace(target).first;
   entry->second.waiting.insert(id);
-  settle(entry);
+  settle(*entry);
 }
 
 void SendQueue::enqueue_resend(RequestId id, KernelWindow::Wait wait) {
@@ -42,9 +43,9 @@ void SendQueue::enqueue_resend(RequestId id, KernelWindow::Wait wait) {
 
 bool SendQueue::withdraw(Target target, RequestId id) {
   if (brief_resends_.erase(id) + long_resends_.erase(id) > 0) return true;
-  const auto entry = targets_.find({target.kind, target.id});
+  const auto entry = targets_.find(target);
   if (entry == targets_.end() || entry->second.waiting.erase(id) == 0) return false;
-  settle(entry);
+  settle(*entry);
   return true;
 }
 
@@ -59,7 +60,7 @@ std::optional<RequestId> SendQueue::next() {
   auto& resends = !long_resends_.empty() && kernel_.has_room_for_long_wait() ? long_resends_ : brief_resends_;
   if (!resends.empty()) id = resends.extract(resends.begin()).value();
   while (!id && !turns_.empty()) {
-    const auto entry = turns_.front();
+    auto* const entry = turns_.front();
     turns_.pop_front();
     TargetQueue& queue = entry->second;
     queue.awaits_turn = false;
@@ -67,20 +68,20 @@ std::optional<RequestId> SendQueue::next() {
       id = queue.waiting.extract(queue.waiting.begin()).value();
       ++queue.outstanding;
     }
-    settle(entry);
+    settle(*entry);
   }
   if (id) ++in_flight_;
   return id;
 }
 
 void SendQueue::leave_target(Target target) {
-  const auto entry = targets_.find({target.kind, target.id});
+  const auto entry = targets_.find(target);
   --entry->second.outstanding;
-  settle(entry);
+  settle(*entry);
 }
 
 void SendQueue::note_answer(Target target, RequestId id, TimePoint now, std::optional<Duration> round_trip) {
-  if (const auto entry = targets_.find({target.kind, target.id}); entry != targets_.end()) {
+  if (const auto entry = targets_.find(target); entry != targets_.end()) {
     entry->second.last_answer = now;
     if (round_trip && target.kind != Target::Kind::unknown) entry->second.round_trip = *round_trip;
   }
@@ -91,10 +92,10 @@ void SendQueue::note_answer(Target target, RequestId id, TimePoint now, std::opt
 }
 
 std::set<RequestId> SendQueue::give_up_if_silent(Target target, TimePoint since) {
-  const auto entry = targets_.find({target.kind, target.id});
+  const auto entry = targets_.find(target);
   if (target.kind != Target::Kind::node || entry == targets_.end() || entry->second.last_answer > since) return {};
   std::set<RequestId> abandoned = std::exchange(entry->second.waiting, {});
-  settle(entry);
+  settle(*entry);
   return abandoned;
 }
 
@@ -103,7 +104,7 @@ Duration SendQueue::overdue_after() const {
 }
 
 Duration SendQueue::shortest_resend_gap(Target target) const {
-  const auto entry = targets_.find({target.kind, target.id});
+  const auto entry = targets_.find(target);
   return std::max(overdue_after(), entry == targets_.end() ? Duration() : entry->second.round_trip * 3 / 2);
 }
 

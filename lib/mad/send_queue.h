@@ -1,9 +1,9 @@
 #pragma once
 
 #include <deque>
-#include <map>
 #include <optional>
 #include <set>
+#include <unordered_map>
 
 #include "mad/engine.h"
 #include "mad/kernel_window.h"
@@ -46,7 +46,9 @@ class SendQueue {
   [[nodiscard]] Duration shortest_resend_gap(Target target) const;
 
  private:
-  using Key = std::pair<Target::Kind, uint64_t>;
+  struct HashOfId {
+    size_t operator()(Target target) const noexcept { return target.id; }
+  };
   struct TargetQueue {
     std::set<RequestId> waiting;  // ids grow, so this is first come, first served
     unsigned outstanding = 0;
@@ -54,10 +56,10 @@ class SendQueue {
     Duration round_trip{};
     TimePoint last_answer;
   };
-  using Targets = std::map<Key, TargetQueue>;
+  using Targets = std::unordered_map<Target, TargetQueue, HashOfId>;
 
   [[nodiscard]] unsigned limit_at(Target::Kind kind) const;
-  void settle(Targets::iterator entry);
+  void settle(Targets::value_type& entry);
 
   Window window_;
   KernelWindow kernel_;
@@ -65,7 +67,7 @@ class SendQueue {
   unsigned in_flight_ = 0;
   Duration usual_round_trip_ = std::chrono::milliseconds(1);
   Targets targets_;
-  std::deque<Targets::iterator> turns_;
+  std::deque<Targets::value_type*> turns_;  // rehashing moves no entry
   std::set<RequestId> brief_resends_, long_resends_;
 };
 
