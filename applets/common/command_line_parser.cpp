@@ -4,6 +4,7 @@
 #include <CLI/Formatter.hpp>
 #include <algorithm>
 #include <functional>
+#include <set>
 
 #include "applets/common/command_line.h"
 #include "applets/common/suggestion.h"
@@ -62,14 +63,21 @@ class OptionNames {
   std::span<const std::string_view> released_;
 };
 
-// Adds a word of options to `words`, and gives the option, if any, whose value is still to come.
+struct SpeltOut {
+  std::vector<std::string> words;
+  // CLI11 compares each option that it is given with all before it, which for a whole applet is most of a short run.
+  std::set<const Option*> used;
+};
+
+// Adds a word of options to `line`, and gives the option, if any, whose value is still to come.
 // CLI11 knows no abbreviations, takes "--name=" for "--name", and lets a flag have a value.
-Result<std::optional<Named>> add_option_word(const OptionNames& names, const std::string& word,
-                                             std::vector<std::string>& words) {
+Result<std::optional<Named>> add_option_word(const OptionNames& names, const std::string& word, SpeltOut& line) {
+  auto& [words, used] = line;
   if (!word.starts_with("--")) {
     words.push_back(word);
     for (size_t at = 1; at < word.size(); ++at) {
       const Named letter = IBX_TRY(names.find({'-', word[at]}));
+      used.insert(letter.option);
       if (letter.option->takes != Takes::nothing) return at + 1 == word.size() ? std::optional(letter) : std::nullopt;
     }
     return std::nullopt;
@@ -78,6 +86,7 @@ Result<std::optional<Named>> add_option_word(const OptionNames& names, const std
   const Named named = IBX_TRY(names.find(word.substr(0, equals)));
   const bool is_flag = named.option->takes == Takes::nothing;
   words.push_back(named.name);
+  used.insert(named.option);
   if (equals == std::string::npos) return is_flag ? std::nullopt : std::optional(named);
   if (is_flag) return usage_error("{} takes no value", named.name);
   words.push_back(word.substr(equals + 1));
@@ -85,8 +94,9 @@ Result<std::optional<Named>> add_option_word(const OptionNames& names, const std
 }
 
 // The words as CLI11 needs them: long names in full, and an empty value where an optional one was left out.
-Result<std::vector<std::string>> spell_out(const OptionNames& names, std::span<const std::string> typed) {
-  std::vector<std::string> words;
+Result<SpeltOut> spell_out(const OptionNames& names, std::span<const std::string> typed) {
+  SpeltOut line;
+  std::vector<std::string>& words = line.words;
   auto next = typed.begin();
   while (next != typed.end() && *next != "--") {
     const std::string& word = *next++;
@@ -94,7 +104,7 @@ Result<std::vector<std::string>> spell_out(const OptionNames& names, std::span<c
       words.push_back(word);
       continue;
     }
-    const std::optional<Named> open = IBX_TRY(add_option_word(names, word, words));
+    const std::optional<Named> open = IBX_TRY(add_option_word(names, word, line));
     if (open) {
       const bool is_needed = open->option->takes == Takes::value;
       const bool is_given = next != typed.end() && (is_needed || !next->starts_with('-'));
@@ -108,7 +118,7 @@ Result<std::vector<std::string>> spell_out(const OptionNames& names, std::span<c
     }
   }
   words.insert(words.end(), next, typed.end());
-  return words;
+  return line;
 }
 
 Result<> check_operand_count(const CommandLine::Operands& operands, std::span<const std::string> words) {
@@ -121,14 +131,15 @@ Result<> check_operand_count(const CommandLine::Operands& operands, std::span<co
 
 Result<CommandLine::Outcome> CommandLine::parse(std::span<const std::string> arguments) {
   add_standard_options();
-  std::vector<std::string> words = IBX_TRY(spell_out(OptionNames(options_, released_), arguments));
+  auto [words, used] = IBX_TRY(spell_out(OptionNames(options_, released_), arguments));
   std::reverse(words.begin(), words.end());
 
   CLI::App app;
   app.set_help_flag();
   app.allow_extras();
   Result<> first_failure;
-  for (const Option& each : options_) {
+  for (const Option* option : used) {
+    const Option& each = *option;
     const auto on_value = [&each, &first_failure](const CLI::results_t& values) {
       const Result<> handled = each.handler(values.back());
       if (!handled && first_failure) first_failure = usage_error("{}: {}", each.names.back(), handled.error().message);
