@@ -42,6 +42,10 @@ class Bench:
         self._wires[self._labs[options]] = wire
         return self._labs[options]
 
+    def socket_lab(self, wire: str = "timed") -> Lab:
+        """The usual lab at half the CPU time for each MAD, for commands that fetch no table from the SA."""
+        return self.lab(wire=f"{wire} sockets")
+
     def spread_hosts(self, count: int) -> list[str]:
         """Names of hosts all over the usual fabric, but not our own; for `lab.silenced`."""
         return sorted({f"node{1 + i * (self.hosts - 1) // count:05d}" for i in range(count)})
@@ -67,7 +71,7 @@ class Bench:
 
     def floor(self, lab: Lab, measure: Measure, runs: int | None = None) -> float:
         """The median on the ideal wire, where only ibx and the lab itself take time. `lab` is one of `self.lab`."""
-        lab.wire("ideal")
+        lab.wire("ideal sockets" if "sockets" in self._wires[lab] else "ideal")
         seconds, = self.medians(measure, runs=runs)
         lab.wire(self._wires[lab])
         return seconds

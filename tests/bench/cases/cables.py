@@ -8,7 +8,7 @@ from iblab.nvidia import NvidiaAgent
 
 @case
 def whole_fabric(bench: Bench) -> None:
-    lab, ports = bench.lab(), 6 * bench.hosts
+    lab, ports = bench.socket_lab(), 6 * bench.hosts
     with NvidiaAgent(lab) as agent:
         with lab.counting() as once:
             fabric, = lab.ibx("cables", "--json").checked().json()["fabrics"]

@@ -21,7 +21,7 @@ def best_stock_window(bench: Bench, lab: Lab) -> str:
 
 @case
 def timed_wire(bench: Bench) -> None:
-    lab = bench.lab(wire="timed")
+    lab = bench.socket_lab()
     with lab.counting() as stock:
         lab.output("ibnetdiscover")
     with lab.counting() as ours:
@@ -31,11 +31,11 @@ def timed_wire(bench: Bench) -> None:
 
 
 @case
-def stretched_wire(bench: Bench) -> None:
-    """The timed wire in slow motion, so that it sets the pace and the lab's CPU time does not."""
-    lab = bench.lab(wire="timed service 150 latency 500")
-    peers = {"ibnetdiscover -o 8": 1.3, best_stock_window(bench, lab): 1.3}
-    bench.race("discover, timed wire with its delays × 5", lab, DISCOVER, peers)
+def trapped_calls(bench: Bench) -> None:
+    """Shows how far the ratios depend on what the lab itself costs."""
+    lab = bench.lab()
+    peers = {"ibnetdiscover": 4, best_stock_window(bench, lab): 1.3}
+    bench.race("discover, timed wire, trapped calls", lab, DISCOVER, peers)
 
 
 @case
@@ -50,7 +50,7 @@ def from_the_sa(bench: Bench) -> None:
 
 @case
 def slow_wire(bench: Bench) -> None:
-    lab = bench.lab(wire="slow")
+    lab = bench.socket_lab("slow")
     with lab.counting() as mads:
         lab.output(*DISCOVER)
     bench.race("discover, slow wire", lab, DISCOVER, {"ibnetdiscover": 6, best_stock_window(bench, lab): 2.5})
@@ -123,13 +123,14 @@ def seconds_for_each_node(result: Result) -> float:
 def largest_fabric(bench: Bench) -> None:
     radix = 2 * round(bench.radix * 1.4)  # 56, for the usual 20
     name = f"discover, fattree:{radix}, no SM"
-    with Lab("-p", f"mlx5_0:1=fattree:{radix}", "--no-sm", "-w", "timed") as lab:
+    with Lab("-p", f"mlx5_0:1=fattree:{radix}", "--no-sm") as lab:
+        lab.wire("timed sockets")
         lab.output(*DISCOVER, timeout=COMMAND_TIMEOUT)  # the lab learns each route the first time that it is used
         ours = lab.run(*DISCOVER, timeout=COMMAND_TIMEOUT).checked()
         stock = lab.run("ibnetdiscover", timeout=COMMAND_TIMEOUT).checked()
-        lab.wire("ideal")
+        lab.wire("ideal sockets")
         floor = bench.timer(lab, DISCOVER)()
-    small = min((bench.lab().run(*DISCOVER).checked() for _ in range(2)), key=lambda result: result.seconds)
+    small = min((bench.socket_lab().run(*DISCOVER).checked() for _ in range(2)), key=lambda result: result.seconds)
     bench.report.faster(name, timing_of(ours), "ibnetdiscover", timing_of(stock), 5, floor)
     bench.report.at_most(f"{name}, memory", ours.peak_bytes / MEGABYTE, 100, "MB", "ibnetdiscover",
                          stock.peak_bytes / MEGABYTE)

@@ -20,6 +20,12 @@ def whole_fabric(bench: Bench) -> None:
 
 
 @case
+def through_sockets(bench: Bench) -> None:
+    """The stock tool is spared its table of paths, which sockets cannot carry."""
+    bench.race("perfquery --fabric, sockets", bench.socket_lab(), SWEEP, {f"{STOCK_SWEEP} --skip-sl": 4})
+
+
+@case
 def silent_hosts(bench: Bench) -> None:
     lab = bench.lab()
     timers = [bench.timer(lab, command, STATUSES) for command in (SWEEP, STOCK_SWEEP.split())]

@@ -12,7 +12,7 @@ def lid_of(lab: Lab, name: str) -> str:
 
 @case
 def all_tables(bench: Bench) -> None:
-    bench.race("dump_fts", bench.lab(), [IBX, "dump_fts"], {"dump_fts": 5})
+    bench.race("dump_fts", bench.socket_lab(), [IBX, "dump_fts"], {"dump_fts": 5})
 
 
 @case
