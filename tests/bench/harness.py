@@ -7,7 +7,7 @@ import os
 import sys
 import time
 import traceback
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from iblab import Lab, Result
@@ -47,8 +47,15 @@ class Bench:
         return self.lab(wire=f"{wire} sockets")
 
     def spread_hosts(self, count: int) -> list[str]:
-        """Names of hosts all over the usual fabric, but not our own; for `lab.silenced`."""
+        """Names of hosts all over the usual fabric, but not our own; for `silenced`."""
         return sorted({f"node{1 + i * (self.hosts - 1) // count:05d}" for i in range(count)})
+
+    @contextlib.contextmanager
+    def silenced(self, lab: Lab, hosts: Iterable[str]) -> Iterator[None]:
+        """ibsim counts each MAD that a silent host drops as a receive error, which later cases must not find."""
+        with lab.silenced(*hosts):
+            yield
+        lab.run("ibqueryerrors", "--clear-errors", timeout=COMMAND_TIMEOUT)
 
     def timer(self, lab: Lab, command: Command, statuses: Sequence[int] = (0,)) -> Measure:
         """Times the whole process, which must end with one of `statuses`."""

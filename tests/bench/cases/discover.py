@@ -60,7 +60,7 @@ def slow_wire(bench: Bench) -> None:
 @case
 def silent_hosts(bench: Bench) -> None:
     lab = bench.lab()
-    with lab.silenced(*bench.spread_hosts(20)):
+    with bench.silenced(lab, bench.spread_hosts(20)):
         bench.race("discover, 20 silent hosts", lab, DISCOVER, {"ibnetdiscover": 15})
 
 
@@ -71,7 +71,7 @@ def hung_neighbours(bench: Bench) -> None:
     healthy, = bench.medians(bench.timer(lab, DISCOVER))
     for per_2000, allowed_seconds in ((100, 3), (400, 8)):
         count, first = bench.hosts * per_2000 // 2000, bench.hosts * 3 // 20
-        with lab.silenced(*(f"node{number:05d}" for number in range(first, first + count))):
+        with bench.silenced(lab, (f"node{number:05d}" for number in range(first, first + count))):
             result = lab.run(*DISCOVER).checked()
         name = f"discover, {count} neighbouring hosts hung"
         bench.report.at_most(f"{name}, healthy hosts lost", bench.hosts - count - result.stdout.count("\nCa\t"), 0)
@@ -86,7 +86,7 @@ def late_answer_among_hung(bench: Bench) -> None:
     whole = lab.output(*DISCOVER)
     guid = re.findall(rf'^Ca\t\d+ "H-(\w+)"\s+# "{late}', whole, re.M)[0]
     lab.wire(f"late {guid} 900000")
-    with lab.silenced(*(f"node{number:05d}" for number in range(first, first + count))):
+    with bench.silenced(lab, (f"node{number:05d}" for number in range(first, first + count))):
         found = lab.output(*DISCOVER)
     bench.report.holds(f"discover finds a node that answers after 900 ms among {count} hung",
                        late in found and found.count("\nCa\t") == bench.hosts - count)

@@ -17,6 +17,6 @@ def timed_wire(bench: Bench) -> None:
 @case
 def silent_hosts(bench: Bench) -> None:
     lab = bench.lab(wire="timed")
-    with lab.silenced(*bench.spread_hosts(20)):
+    with bench.silenced(lab, bench.spread_hosts(20)):
         for tool in TOOLS:
             bench.race(f"{tool}, 20 silent hosts", lab, [IBX, tool], {tool: 10})

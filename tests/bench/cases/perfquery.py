@@ -30,10 +30,10 @@ def silent_hosts(bench: Bench) -> None:
     lab = bench.lab()
     timers = [bench.timer(lab, command, STATUSES) for command in (SWEEP, STOCK_SWEEP.split())]
     healthy = bench.medians(*timers)
-    with lab.silenced(*bench.spread_hosts(20)):
+    with bench.silenced(lab, bench.spread_hosts(20)):
         silent = bench.medians(*timers)
-    bench.report.at_most("perfquery --fabric, time added by 20 silent hosts", silent[0] - healthy[0], 3, "s",
-                         STOCK_SWEEP, silent[1] - healthy[1])
+    ours, stock = (float(slower) - faster for slower, faster in zip(silent, healthy))  # CPU times differ only by noise
+    bench.report.at_most("perfquery --fabric, time added by 20 silent hosts", ours, 3, "s", STOCK_SWEEP, stock)
 
 
 @case
