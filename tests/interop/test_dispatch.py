@@ -60,7 +60,8 @@ def test_it_writes_its_manual_into_one_named_folder(ibx, tmp_path):
     assert run(ibx, "--manual", tmp_path / "new/share").returncode == 0
     assert (tmp_path / "new/share/man/man1/ibx-check.1").read_text().startswith(".TH")
     assert "_ibx()" in (tmp_path / "new/share/bash-completion/completions/ibx").read_text()
-    assert [run(ibx, "--manual", *words).returncode for words in ([], [""], ["--help"], ["/dev/null/x"])] == [2, 2, 2, 1]
+    assert [run(ibx, "--manual", *words).returncode for words in ([], [""], ["--help"])] == [2, 2, 2]
+    assert run(ibx, "--manual", "/dev/null/x").returncode == 1
 
 
 def test_a_mistyped_applet_gets_a_suggestion(ibx):
