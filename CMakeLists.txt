@@ -108,8 +108,8 @@ ibx_group_by_folder(ibx_applets)
 target_include_directories(ibx_applets PUBLIC ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(ibx_applets PUBLIC ibx_lib)
 
-# Only in the sanitised build, so that the release build still notices a missing #include.
-if(IBX_SANITIZE)
+# Only in debug builds, so that the release build still notices a missing #include.
+if(CMAKE_BUILD_TYPE STREQUAL Debug)
   set(common_headers <algorithm> <chrono> <deque> <functional> <map> <memory> <optional> <set> <span> <string>
                      <unordered_map> <unordered_set> <variant> <vector> <fmt/core.h> <tl/expected.hpp>)
   target_precompile_headers(ibx_lib PRIVATE ${common_headers})
