@@ -101,4 +101,9 @@ std::string count_of(size_t count, std::string_view noun, std::string_view plura
   return plural.empty() ? fmt::format("{} {}s", count, noun) : fmt::format("{} {}", count, plural);
 }
 
+std::string some_of(std::span<const std::string> items, size_t most_shown) {
+  if (items.size() <= most_shown) return join(items, ", ");
+  return fmt::format("{} and {} more", join(items.first(most_shown), ", "), items.size() - most_shown);
+}
+
 }  // namespace ibx

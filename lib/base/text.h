@@ -38,5 +38,7 @@ std::string without_controls(std::string_view text);
 
 // "1 port", "2 ports"
 std::string count_of(size_t count, std::string_view noun, std::string_view plural = {});
+// "a, b, c and 5 more"
+std::string some_of(std::span<const std::string> items, size_t most_shown = 8);
 
 }  // namespace ibx

@@ -88,12 +88,4 @@ std::string_view state_name(const ManagerStanding& manager) {
   return manager.state == SmState::not_active ? "not_active" : "unknown";
 }
 
-std::string some_of(std::vector<std::string> items) {
-  constexpr size_t most_shown = 8;
-  const size_t count = items.size();
-  if (count <= most_shown) return join(items, ", ");
-  items.resize(most_shown);
-  return fmt::format("{} and {} more", join(items, ", "), count - most_shown);
-}
-
 }  // namespace ibx::check

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/text.h"
 #include "report/link_end.h"
 #include "wire/pma_counter.h"
 #include "wire/sm_info.h"
@@ -69,9 +70,6 @@ enum class Severity : uint8_t { error, warning, notice };
 std::string_view to_string(Kind kind);
 std::string_view to_string(Severity severity);
 Severity severity_of(Kind kind);
-
-// The first few of `items`, and how many more there are.
-std::string some_of(std::vector<std::string> items);
 
 struct CounterEvidence {
   LinkEnd at;

@@ -113,7 +113,8 @@ class Rails {
   // "mlx5_3 of 17 hosts"
   [[nodiscard]] std::string carried_beside(const HostAdapter& adapter) const {
     const Leaf& leaf = leaves_.at(adapter.leaf_port.node);
-    return fmt::format("{} of {}", some_of({leaf.rails.begin(), leaf.rails.end()}), count_of(leaf.most, "host"));
+    return fmt::format("{} of {}", some_of(std::vector(leaf.rails.begin(), leaf.rails.end())),
+                       count_of(leaf.most, "host"));
   }
 
  private:

@@ -42,8 +42,7 @@ struct SlurmRail {
 std::string first_few(std::vector<std::string> names) {
   constexpr size_t most = 4;
   std::ranges::sort(names, naturally_before);
-  if (names.size() <= most) return join(names, ", ");
-  return fmt::format("{} and {} more", join(std::span(names).first(most), ", "), names.size() - most);
+  return some_of(names, most);
 }
 
 class HostPlacer {

@@ -48,7 +48,7 @@ void RouteFindings::add_alike(std::span<const RouteFault* const> alike) {
     for (const RouteFault* one : alike) switches.push_back(to_string(finding.ends.emplace_back(end_at(one->at))));
     std::ranges::sort(switches, naturally_before);
     finding.subject = fmt::format("{} switches", alike.size());
-    finding.details.push_back(check::some_of(std::move(switches)));
+    finding.details.push_back(some_of(std::move(switches)));
   }
   finding.details.push_back(destinations_of(fault));
   finding.details.push_back(
@@ -61,7 +61,7 @@ void RouteFindings::name_place(Finding& finding, const RouteFault& fault) const 
     std::vector<std::string> switches;
     for (const PortRef exit : fault.loop) switches.push_back(to_string(end_at(exit).node()));
     std::ranges::sort(switches, naturally_before);
-    finding.subject = check::some_of(std::move(switches));
+    finding.subject = some_of(std::move(switches));
     return list_links(finding, fault.loop);
   }
   finding.ends.push_back(fault.at.port == 0 ? end_at(fault.at).node() : end_at(fault.at));
@@ -162,7 +162,7 @@ void RouteFindings::add_tree_fault(const TreeFault& fault) {
   if (fault.cause == dead_link) finding.problem = fmt::format("its link is not Active, which splits {}", groups);
   if (fault.cause == one_way) finding.problem = fmt::format("only the far end of its link is marked for {}", groups);
   if (fault.cause == in_parts) finding.problem = fmt::format("its members of {} are cut off from others", groups);
-  if (mlids.size() > 1) finding.details.push_back(check::some_of(mlids));
+  if (mlids.size() > 1) finding.details.push_back(some_of(mlids));
   if (fault.cause != cycle) {
     finding.details.push_back(fmt::format("for example, what {} sends to {} does not reach {}", name_at(fault.source),
                                           mlids.front(), name_at(fault.destination)));
@@ -182,7 +182,7 @@ void RouteFindings::add_crowded(std::span<const CrowdedUplink> crowded) {
     finding.ends.push_back(end_at(one.port));
     if (&one != &worst) others.push_back(name_at(one.port));
   }
-  if (!others.empty()) finding.details.push_back("also crowded: " + check::some_of(std::move(others)));
+  if (!others.empty()) finding.details.push_back("also crowded: " + some_of(std::move(others)));
   findings_.push_back(std::move(finding));
 }
 

@@ -35,7 +35,7 @@ void write_lengths(Output& out, const RouteReport& report) {
   for (const auto& [links, paths] : report.paths_by_length) {
     lengths.push_back(fmt::format("{} over {}", paths, count_of(links, "link")));
   }
-  out.print("  paths: {}\n", check::some_of(lengths));
+  out.print("  paths: {}\n", some_of(lengths));
   if (report.detours == 0) return out.write("  detours: none\n");
   out.print("  detours: {}, by up to {}\n", count_of(report.detours, "path"), count_of(report.longest_detour, "link"));
 }
@@ -56,7 +56,7 @@ void write_histogram(Output& out, const TierLoad& tier, const Graph& graph, cons
   if (tier.unused.empty()) return;
   std::vector<std::string> unused(tier.unused.size());
   std::ranges::transform(tier.unused, unused.begin(), name_at);
-  out.print("unused: {}\n", without_controls(check::some_of(std::move(unused))));
+  out.print("unused: {}\n", without_controls(some_of(std::move(unused))));
 }
 
 void write_balance(Output& out, std::span<const TierLoad> tiers, const Graph& graph, const NodeNameMap& names) {

@@ -34,7 +34,7 @@ void note_gaps(const Snapshot& snapshot, const NodeNameMap& names, const Mesh& m
     std::vector<std::string> ports;
     for (const PortRef port : mesh.left_out) ports.push_back(to_string(ends.at(port)));
     gaps.push_back({"routes", fmt::format("the routes of {} with no Active link or no LID of its own: {}",
-                                          count_of(ports.size(), "host port"), check::some_of(ports))});
+                                          count_of(ports.size(), "host port"), some_of(ports))});
   }
   for (const Failure& failure : snapshot.tables->failures) {
     gaps.push_back({"routes", "all forwarding tables: " + describe(failure, ends)});

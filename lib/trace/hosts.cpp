@@ -92,7 +92,7 @@ class HostSelector {
       const Node& node = graph_.node(index);
       listed.push_back(fmt::format("\"{}\" ({})", name_of(node, names_), to_string(node.guid())));
     }
-    return fail("'{}' is ambiguous; it fits {} nodes: {}", name.text, nodes.size(), check::some_of(std::move(listed)));
+    return fail("'{}' is ambiguous; it fits {} nodes: {}", name.text, nodes.size(), some_of(std::move(listed)));
   }
 
   // In order of name. A node that names no host is one by itself.

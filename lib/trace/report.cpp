@@ -175,11 +175,11 @@ std::vector<std::string> Report::notes() const {
   }
   if (!adaptive.empty()) {
     all.push_back(fmt::format("adaptive routing is on at {}, so the table shows only one of the possible paths",
-                              check::some_of(std::move(adaptive))));
+                              some_of(std::move(adaptive))));
   }
   if (!unsure.empty()) {
     all.push_back(fmt::format("{} did not say whether adaptive routing is on; if it is, traffic can take other paths",
-                              check::some_of(std::move(unsure))));
+                              some_of(std::move(unsure))));
   }
   const std::vector<Host>& hosts = selection_.hosts;
   if (std::ranges::any_of(hosts, [&](const Host& host) { return host.size() != hosts.front().size(); })) {

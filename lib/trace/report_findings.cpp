@@ -43,7 +43,7 @@ std::string pkeys_text(const PKeyTable& table) {
   for (const uint16_t pkey : table.pkeys) {
     if (pkey != 0) words.push_back(fmt::format("{:#06x}", pkey));
   }
-  return words.empty() ? "none" : check::some_of(std::move(words));
+  return words.empty() ? "none" : some_of(std::move(words));
 }
 
 // ": no answer", or nothing.
@@ -150,7 +150,7 @@ void Report::note_unknown_ends() {
     gaps.push_back({"hosts", fmt::format("'{}' in this fabric: {}", miss.word, miss.error.message)});
   }
   if (!selection_.gaps.empty()) {
-    gaps.push_back({"hosts", check::some_of(selection_.gaps) + ": no node here has such a name"});
+    gaps.push_back({"hosts", some_of(selection_.gaps) + ": no node here has such a name"});
   }
   if (!snapshot_.partitions) gaps.push_back({"partitions", "partitions: the file has no P_Key tables"});
   for (const Host& host : selection_.hosts) {
