@@ -7,20 +7,21 @@
 namespace ibx {
 namespace {
 
-// Each gives only what the ones before it did not.
+// Each gives only what the ones before it did not, or gave in doubt.
 const std::array<const PmaAttribute*, 4> sweep_attributes{&pma::extended_counters, &pma::port_counters,
                                                           &pma::rcv_error_details, &pma::xmit_discard_details};
 
 }  // namespace
 
 AgentReader::AgentReader(Engine& engine, const Endpoint& agent, std::span<PortReading> readings, CounterSet wanted,
-                         std::optional<AgentTraits> traits, Done done)
+                         std::optional<AgentTraits> traits, Done done, NarrowErrors narrow_errors)
     : engine_(engine),
       agent_(agent),
       readings_(readings),
       missing_(wanted),
       outcome_{traits},
       done_(std::move(done)),
+      narrow_errors_(narrow_errors),
       next_reading_(readings.size()) {
   // With nothing to read, the question about capabilities still brings `done` from the event loop.
   if (traits && begin_next_attribute()) {
@@ -55,7 +56,7 @@ void AgentReader::on_sum(size_t /*reading*/, const MadResult<Reply>& reply) {
   if (reply) {
     PortReading sum;
     store(sum, pma_data(*reply));
-    if (sum.counters.nonzero().empty()) {
+    if (sum.counters.nonzero().empty() && sum.counters.unbelievable().empty()) {
       for (PortReading& reading : readings_) store(reading, PmaData{});
       return;
     }
@@ -79,6 +80,7 @@ void AgentReader::advance() {
     if (batch_.pending() != 0) return;
   } while (!given_up_ && begin_next_attribute());
 
+  if (outcome_.failure && narrow_errors_ == NarrowErrors::always) drop_unconfirmed_errors();
   const Done done = std::move(done_);
   done(Outcome(std::move(outcome_)));
 }
@@ -86,6 +88,7 @@ void AgentReader::advance() {
 bool AgentReader::begin_next_attribute() {
   while (attributes_begun_ < sweep_attributes.size()) {
     attribute_ = sweep_attributes[attributes_begun_++];
+    if (attribute_ == &pma::port_counters) missing_ = missing_ | doubted_errors();
     taken_ = (missing_ - outcome_.traits->refused) & attribute_->counters(outcome_.traits->capabilities);
     if (taken_.empty()) continue;
     missing_ = missing_ - taken_;
@@ -99,6 +102,25 @@ bool AgentReader::begin_next_attribute() {
   return false;
 }
 
+// Those that PortCountersExtended has given, and PortCounters must give again.
+CounterSet AgentReader::doubted_errors() const {
+  CounterSet doubted;
+  for (const PortReading& reading : readings_) {
+    doubted = doubted | reading.counters.unbelievable();
+    if (narrow_errors_ == NarrowErrors::always) doubted = doubted | reading.wide;
+  }
+  return doubted & error_counters;
+}
+
+// A 64-bit 0 may hide a narrow count. Keeping it would call the port clean, and make its series jump back.
+void AgentReader::drop_unconfirmed_errors() {
+  for (PortReading& reading : readings_) {
+    const CounterSet unconfirmed = (reading.wide & error_counters) - reading.from_both;
+    reading.counters.keep_only((reading.counters.known() | reading.counters.unbelievable()) - unconfirmed);
+    reading.wide = reading.wide - unconfirmed;
+  }
+}
+
 // Where the sum over all ports is zero, so is each port's count. Traffic is never zero.
 bool AgentReader::sum_may_spare_the_ports() const {
   return readings_.size() > 2 && (taken_ & traffic_counters).empty() &&
@@ -108,12 +130,14 @@ bool AgentReader::sum_may_spare_the_ports() const {
 void AgentReader::store(PortReading& reading, const PmaData& data) const {
   if (reading.counters.known().empty() || taken_.contains(Counter::xmit_data))
     reading.time = engine_.loop().wall_time();
-  if (attribute_ == &pma::extended_counters) reading.wide = taken_;
   for (const PmaField& field : attribute_->fields) {
     if (!field.counter || !taken_.contains(*field.counter)) continue;
     const uint64_t value = field.read(data);
-    reading.counters.set(*field.counter, value);
-    if (value == field.full()) reading.counters.mark_saturated(*field.counter);
+    if (attribute_ == &pma::extended_counters) {
+      reading.take_wide(*field.counter, value);
+    } else {
+      reading.take_narrow(*field.counter, value, value == field.full());
+    }
   }
 }
 
@@ -123,8 +147,7 @@ bool AgentReader::do_without_attribute() {
   if (attribute_ != &pma::extended_counters) {
     outcome_.traits->refused = outcome_.traits->refused | taken_;
   } else {
-    outcome_.traits->capabilities.bits &=
-        ~uint64_t{PmaCapabilities::extended | PmaCapabilities::extended_without_unicast};
+    outcome_.traits->capabilities.forget_extended();
     for (PortReading& reading : readings_) reading = {reading.port, reading.guid};
   }
   missing_ = missing_ | taken_;

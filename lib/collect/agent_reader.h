@@ -5,6 +5,12 @@
 
 namespace ibx {
 
+// When the narrow error counters are read from an agent that has them in 64 bits too.
+enum class NarrowErrors : uint8_t {
+  always,     // adapters are known to leave some 64-bit ones at 0
+  if_needed,  // where a 64-bit one is not believable
+};
+
 // A sweep's part at one performance agent: all linked ports of a switch, or one port of an adapter.
 // It keeps only a few requests with the engine, and stops asking at the first silence.
 class AgentReader {
@@ -17,7 +23,7 @@ class AgentReader {
 
   // Fills `readings`, whose `port` and `guid` are set. `done` runs from the event loop, and may destroy the reader.
   AgentReader(Engine& engine, const Endpoint& agent, std::span<PortReading> readings, CounterSet wanted,
-              std::optional<AgentTraits> traits, Done done);
+              std::optional<AgentTraits> traits, Done done, NarrowErrors narrow_errors = NarrowErrors::always);
 
  private:
   using Handler = void (AgentReader::*)(size_t reading, const MadResult<Reply>&);
@@ -29,11 +35,13 @@ class AgentReader {
 
   void advance();
   bool begin_next_attribute();
+  [[nodiscard]] CounterSet doubted_errors() const;
   [[nodiscard]] bool sum_may_spare_the_ports() const;
   void store(PortReading& reading, const PmaData& data) const;
   bool do_without_attribute();
   void fail(const MadFailure& failure, std::optional<PortNumber> port);
   void stop_asking();
+  void drop_unconfirmed_errors();
 
   Engine& engine_;
   Endpoint agent_;
@@ -41,6 +49,7 @@ class AgentReader {
   CounterSet missing_;  // wanted, and not given by an attribute that has been read
   Outcome outcome_;
   Done done_;
+  NarrowErrors narrow_errors_;
 
   size_t attributes_begun_ = 0;
   const PmaAttribute* attribute_ = &pma::class_port_info;

@@ -1,6 +1,7 @@
 #include "collect/counter_sweep.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "collect/agent_reader.h"
 #include "mad/pma.h"
@@ -23,7 +24,9 @@ class CounterSweeper final : public Task {
   void begin() {
     sent_before_ = engine_.tally().sent;
     sweep_.node_times.resize(graph_.size());
-    list_ports();
+    sweep_.ports = blank_readings(options_.ports);
+    sweep_.linked_ports = sweep_.ports.size();
+    unasked_ = sweep_.ports;
     if (const Result<> ready = check_ready(); !ready) {
       sweep_.failures.push_back(
           {.kind = Failure::Kind::not_run, .reason = ready.error().message, .step = Failure::Step::counters});
@@ -40,62 +43,98 @@ class CounterSweeper final : public Task {
     return {};
   }
 
-  void list_ports() {
-    const std::vector<PortRef> ports = options_.ports(graph_);
-    sweep_.linked_ports = ports.size();
-    sweep_.ports.reserve(ports.size());
-    for (const PortRef port : ports) sweep_.ports.push_back({port, graph_.port(port).guid});
+  [[nodiscard]] std::vector<PortReading> blank_readings(const PortChooser& chooser) const {
+    const std::vector<PortRef> ports = chooser ? chooser(graph_) : std::vector<PortRef>();
+    std::vector<PortReading> readings;
+    readings.reserve(ports.size());
+    for (const PortRef port : ports) readings.push_back({port, graph_.port(port).guid});
+    return readings;
   }
 
+  // Removes from `unasked_` the ports that one agent answers for.
+  std::span<PortReading> take_next_agents_ports() {
+    const NodeIndex node = unasked_.front().port.node;
+    size_t count = 1;
+    while (graph_.node(node).is_switch() && count < unasked_.size() && unasked_[count].port.node == node) ++count;
+    return std::exchange(unasked_, unasked_.subspan(count)).first(count);
+  }
+
+  // The ports that are down come last, so that they delay no other reading and cost a silent switch no second wait.
   void start_agents() {
-    while (readers_.size() < max_agents_at_once && next_port_ < sweep_.ports.size()) {
-      const size_t first = next_port_++;
-      const PortRef at = sweep_.ports[first].port;
-      while (graph_.node(at.node).is_switch() && next_port_ < sweep_.ports.size() &&
-             sweep_.ports[next_port_].port.node == at.node) {
-        ++next_port_;
-      }
-      if (std::optional<Failure> obstacle = why_lid_is_unusable(graph_, lids_, at)) {
-        sweep_.failures.push_back(*std::move(obstacle));
+    while (readers_.size() < max_agents_at_once && !unasked_.empty()) {
+      if (is_at_down_ports_) {
+        read_down_ports(take_next_agents_ports());
       } else {
-        start_agent(first, next_port_ - first);
+        read_linked_ports(take_next_agents_ports());
       }
     }
-    if (readers_.empty()) finish();
+    if (!readers_.empty()) return;
+    if (std::exchange(is_at_down_ports_, true)) return finish();
+    sweep_.down_ports = blank_readings(options_.down_ports);
+    unasked_ = sweep_.down_ports;
+    start_agents();
   }
 
-  void start_agent(size_t first, size_t count) {
-    const PortReading& reading = sweep_.ports[first];
-    std::optional<AgentTraits> traits;
-    if (KnownAgents* known = options_.known_agents) {
-      if (const auto found = known->find(reading.guid); found != known->end()) traits = found->second;
-    }
+  [[nodiscard]] Endpoint agent_of(const PortReading& reading) const {
     Endpoint agent{graph_.node(reading.port.node).lid(reading.port.port)};
     // A virtual function may not send to a bare LID.
     if (const LocalPort& local = engine_.port(); !local.smi && !local.has_planes) {
       agent.gid = Gid{local.gid.prefix, reading.guid};
     }
-    readers_.try_emplace(first, engine_, agent, std::span(sweep_.ports).subspan(first, count), options_.wanted, traits,
-                         [this, first, began = engine_.loop().now()](const AgentReader::Outcome& outcome) {
-                           end_agent(first, began, outcome);
-                         });
+    return agent;
   }
 
-  void end_agent(size_t first, TimePoint began, const AgentReader::Outcome& outcome) {
-    const PortReading& reading = sweep_.ports[first];
-    Duration& took = sweep_.node_times[reading.port.node];
+  [[nodiscard]] std::optional<AgentTraits> traits_of(const PortReading& reading) const {
+    // Ports of a file without GUIDs all have zero.
+    const auto found = reading.guid != Guid{} ? known_.find(reading.guid) : known_.end();
+    return found != known_.end() ? std::optional(found->second) : std::nullopt;
+  }
+
+  void read_linked_ports(std::span<PortReading> readings) {
+    const PortReading& first = readings.front();
+    if (std::optional<Failure> obstacle = why_lid_is_unusable(graph_, lids_, first.port)) {
+      return sweep_.failures.push_back(*std::move(obstacle));
+    }
+    readers_.try_emplace(
+        &first, engine_, agent_of(first), readings, options_.wanted, traits_of(first),
+        [this, &first, began = engine_.loop().now()](const AgentReader::Outcome& outcome) {
+          end_agent(first, began, outcome);
+        },
+        graph_.node(first.port.node).is_switch() ? NarrowErrors::if_needed : NarrowErrors::always);
+  }
+
+  void end_agent(const PortReading& first, TimePoint began, const AgentReader::Outcome& outcome) {
+    Duration& took = sweep_.node_times[first.port.node];
     took = std::max(took, engine_.loop().now() - began);
     if (outcome.failure) {
       sweep_.failures.push_back(*outcome.failure);
-      if (!graph_.node(reading.port.node).is_switch()) sweep_.failures.back().port = reading.port.port;
+      if (!outcome.failure->port) given_up_.insert(first.port.node);
+      if (!graph_.node(first.port.node).is_switch()) sweep_.failures.back().port = first.port.port;
     }
-    if (outcome.traits && options_.known_agents != nullptr) (*options_.known_agents)[reading.guid] = *outcome.traits;
-    readers_.erase(first);
+    if (outcome.traits) known_[first.guid] = *outcome.traits;
+    readers_.erase(&first);
     start_agents();
   }
 
+  void read_down_ports(std::span<PortReading> readings) {
+    const PortReading& first = readings.front();
+    if (given_up_.contains(first.port.node) || why_lid_is_unusable(graph_, lids_, first.port)) return;
+    // One attribute must give both traffic and falls. Without 64-bit error counters that is PortCounters.
+    AgentTraits traits = traits_of(first).value_or(AgentTraits{});
+    if (!traits.capabilities.has(PmaCapabilities::extended_errors)) traits.capabilities.forget_extended();
+    readers_.try_emplace(
+        &first, engine_, agent_of(first), readings, standard_counters, traits,
+        [this, &first](const AgentReader::Outcome& /*outcome*/) {
+          readers_.erase(&first);
+          start_agents();
+        },
+        NarrowErrors::if_needed);
+  }
+
   void finish() {
-    std::erase_if(sweep_.ports, [](const PortReading& reading) { return reading.counters.known().empty(); });
+    const auto is_blank = [](const PortReading& reading) { return reading.counters.known().empty(); };
+    std::erase_if(sweep_.ports, is_blank);
+    std::erase_if(sweep_.down_ports, is_blank);
     std::ranges::sort(sweep_.failures, {}, &Failure::at);
     sweep_.mads_sent = engine_.tally().sent - sent_before_;
     sweep_.elapsed = engine_.loop().now() - began_;
@@ -112,8 +151,12 @@ class CounterSweeper final : public Task {
   TimePoint began_ = engine_.loop().now();
   uint64_t sent_before_ = 0;
   LidIndex lids_{graph_};
-  size_t next_port_ = 0;
-  std::unordered_map<size_t, AgentReader> readers_;  // by the place of their first port
+  KnownAgents own_known_;
+  KnownAgents& known_ = options_.known_agents != nullptr ? *options_.known_agents : own_known_;
+  std::span<PortReading> unasked_;  // the rest of the linked ports, and then of those that are down
+  bool is_at_down_ports_ = false;
+  std::unordered_set<NodeIndex> given_up_;
+  std::unordered_map<const PortReading*, AgentReader> readers_;  // by their first reading
 };
 
 }  // namespace

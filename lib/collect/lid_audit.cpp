@@ -177,6 +177,7 @@ void disown_readings(CounterSweep& sweep, const Graph& graph, std::vector<Failur
     return std::ranges::binary_search(moved, graph.end_port(port), {}, &Failure::at);
   };
   std::erase_if(sweep.ports, [&](const PortReading& reading) { return is_disowned(reading.port); });
+  std::erase_if(sweep.down_ports, [&](const PortReading& reading) { return is_disowned(reading.port); });
   std::erase_if(sweep.failures, [&](const Failure& failure) { return is_disowned(failure.at()); });
   std::ranges::move(moved, std::back_inserter(sweep.failures));
   std::ranges::sort(sweep.failures, {}, &Failure::at);

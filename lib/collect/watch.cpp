@@ -115,8 +115,9 @@ void Watch::start_hardware() {
 void Watch::start_sweep() {
   sweep_began_ = engine_.loop().now();
   if (!snapshot_.counters) snapshot_.counters.emplace();
+  const PortChooser down_ports = options_.parts.down_ports ? PortChooser(down_switch_ports) : nullptr;
   tasks_[&snapshot_.counters] =
-      start_sweeping(engine_, snapshot_.graph(), {options_.parts.counters, &agents_, options_.swept_ports},
+      start_sweeping(engine_, snapshot_.graph(), {options_.parts.counters, &agents_, options_.swept_ports, down_ports},
                      [this](CounterSweep sweep) { check_sweep(std::move(sweep)); });
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "formats/db_csv_table.h"
+#include "wire/pma.h"
 
 namespace ibx {
 namespace {
@@ -12,37 +13,23 @@ namespace {
 using db_csv::Row;
 
 // ibdiagnet has one mask for all speeds: LinkSpeed in byte 0, LinkSpeedExt in byte 1, Mellanox's own in byte 2, and
-// LinkSpeedExt2 in byte 3.
+// LinkSpeedExt2 in byte 3. A switch port also has the bit of an older speed, so the highest one counts.
 Speed speed_of_mask(uint64_t mask) {
-  constexpr std::array<std::pair<uint64_t, Speed>, 9> speeds{{{0x1, Speed::sdr},
-                                                              {0x2, Speed::ddr},
-                                                              {0x4, Speed::qdr},
-                                                              {0x100, Speed::fdr},
-                                                              {0x200, Speed::edr},
-                                                              {0x400, Speed::hdr},
-                                                              {0x800, Speed::ndr},
-                                                              {0x10000, Speed::fdr10},
-                                                              {0x1000000, Speed::xdr}}};
-  const auto* found = std::ranges::find(speeds, mask, &std::pair<uint64_t, Speed>::first);
-  return found != speeds.end() ? found->second : Speed::unknown;
-}
-
-// The largest value of a counter's plain column. Those that exist only in 64 bits have none.
-std::optional<uint64_t> plain_limit(Counter counter) {
-  switch (counter) {
-    case Counter::local_link_integrity_errors:
-    case Counter::excessive_buffer_overruns:
-      return 0xf;
-    case Counter::link_error_recoveries:
-    case Counter::link_downed:
-    case Counter::xmit_constraint_errors:
-    case Counter::rcv_constraint_errors:
-      return 0xff;
-    default:
-      if (CounterSet::from_to(Counter::unicast_xmit_packets, Counter::multicast_rcv_packets).contains(counter))
-        return std::nullopt;
-      return counter <= Counter::xmit_wait ? 0xffffffff : 0xffff;
+  constexpr std::array<std::pair<uint64_t, Speed>, 9> fastest_first{{{0x1000000, Speed::xdr},
+                                                                     {0x800, Speed::ndr},
+                                                                     {0x400, Speed::hdr},
+                                                                     {0x200, Speed::edr},
+                                                                     {0x100, Speed::fdr},
+                                                                     {0x10000, Speed::fdr10},
+                                                                     {0x4, Speed::qdr},
+                                                                     {0x2, Speed::ddr},
+                                                                     {0x1, Speed::sdr}}};
+  // Another bit is a newer speed, which the older bits beside it do not describe.
+  constexpr uint64_t known_bits = 0x1010f07;
+  for (const auto& [bit, speed] : fastest_first) {
+    if ((mask & bit) != 0 && (mask & ~known_bits) == 0) return speed;
   }
+  return Speed::unknown;
 }
 
 struct CounterColumn {
@@ -54,15 +41,15 @@ struct CounterColumn {
 // The wide ones first.
 std::vector<CounterColumn> counter_columns() {
   std::vector<CounterColumn> columns;
-  for (const Counter counter : standard_counters | error_detail_counters) {
+  for (const Counter counter : Parts::all().counters) {
     const std::string key = db_csv::column_key(to_string(counter));
     columns.insert(columns.end(), {{key + "extended", counter, std::nullopt},
                                    {key + "ext", counter, std::nullopt},
-                                   {key, counter, plain_limit(counter)}});
+                                   {key, counter, pma::narrow_limit(counter)}});
   }
-  columns.push_back({"linkdowncounter", Counter::link_downed, plain_limit(Counter::link_downed)});
-  columns.push_back(
-      {"portmalformedpacketerrors", Counter::malformed_packet_errors, plain_limit(Counter::malformed_packet_errors)});
+  columns.push_back({"linkdowncounter", Counter::link_downed, pma::narrow_limit(Counter::link_downed)});
+  columns.push_back({"portmalformedpacketerrors", Counter::malformed_packet_errors,
+                     pma::narrow_limit(Counter::malformed_packet_errors)});
   return columns;
 }
 
@@ -224,13 +211,16 @@ class DbCsvReader {
     const PortRef at = IBX_TRY(port_in(row, "nodeguid", "portnumber"));
     PortReading reading{.port = at, .guid = graph_.port(at).guid};
     for (const auto& [key, counter, limit] : counter_columns_) {
-      if (reading.counters.known().contains(counter)) continue;
+      // The 32-bit traffic counters are full within seconds, and monitors clear them.
+      if (reading.counters.known().contains(counter) && !(limit && error_counters.contains(counter))) continue;
       const auto value = IBX_TRY(row.number(key));
       // -1 and -2 in 64 bits mark a counter that the port lacks.
       if (!value || *value >= UINT64_MAX - 1) continue;
-      reading.counters.set(counter, *value);
-      if (!limit) reading.wide.add(counter);
-      if (value == limit) reading.counters.mark_saturated(counter);
+      if (limit && *value <= *limit) {
+        reading.take_narrow(counter, *value, value == limit);
+      } else {
+        reading.take_wide(counter, *value);
+      }
     }
     if (!readings_.try_emplace(at, std::move(reading)).second) return fail("{} is listed twice", assembler_.label(at));
     return {};
@@ -239,6 +229,12 @@ class DbCsvReader {
   void finish_counters() {
     constexpr CounterSet on_every_port = CounterSet::from_to(Counter::symbol_errors, Counter::vl15_dropped);
     CounterSweep& sweep = dump_.snapshot.counters.emplace();
+    for (const PortRef port : down_switch_ports(graph_)) {
+      const auto found = readings_.find(port);
+      if (found != readings_.end() && !found->second.counters.known().empty()) {
+        sweep.down_ports.push_back(std::move(found->second));
+      }
+    }
     for (const PortRef port : ports_with_counters(graph_)) {
       ++sweep.linked_ports;
       const auto found = readings_.find(port);

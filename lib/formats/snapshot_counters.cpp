@@ -5,7 +5,8 @@
 namespace ibx::snapshot_format {
 namespace {
 
-constexpr uint8_t is_known_flag = 1, is_saturated_flag = 2, is_wide_flag = 4, has_value_flag = 8;
+constexpr uint8_t is_known_flag = 1, is_saturated_flag = 2, is_wide_flag = 4, has_value_flag = 8,
+                  is_from_both_flag = 16, is_unbelievable_flag = 32;
 
 void put_reading(PartWriter& out, const PortReading& reading, CounterSet columns) {
   out.put_port(reading.port);
@@ -15,7 +16,9 @@ void put_reading(PartWriter& out, const PortReading& reading, CounterSet columns
     const uint64_t value = reading.counters[counter];
     out.put<uint8_t>((reading.counters.known().contains(counter) ? is_known_flag : 0) |
                      (reading.counters.saturated().contains(counter) ? is_saturated_flag : 0) |
-                     (reading.wide.contains(counter) ? is_wide_flag : 0) | (value != 0 ? has_value_flag : 0));
+                     (reading.wide.contains(counter) ? is_wide_flag : 0) | (value != 0 ? has_value_flag : 0) |
+                     (reading.from_both.contains(counter) ? is_from_both_flag : 0) |
+                     (reading.counters.unbelievable().contains(counter) ? is_unbelievable_flag : 0));
     if (value != 0) out.put(value);
   }
 }
@@ -26,11 +29,33 @@ PortReading get_reading(PartReader& in, const Graph& graph, std::span<const std:
     const auto flags = in.get<uint8_t>();
     const uint64_t value = (flags & has_value_flag) != 0 ? in.get<uint64_t>() : 0;
     if (!counter) continue;
-    if ((flags & is_known_flag) != 0) reading.counters.set(*counter, value);
-    if ((flags & is_saturated_flag) != 0) reading.counters.mark_saturated(*counter);
-    if ((flags & is_wide_flag) != 0) reading.wide.add(*counter);
+    if ((flags & is_known_flag) != 0 && (flags & is_wide_flag) != 0) {
+      reading.take_wide(*counter, value);  // format 1.0 kept values that are not believable
+    } else if ((flags & is_known_flag) != 0) {
+      reading.take_narrow(*counter, value, (flags & is_saturated_flag) != 0);
+    }
+    if ((flags & is_from_both_flag) != 0) reading.from_both.add(*counter);
+    if ((flags & is_unbelievable_flag) != 0) reading.counters.mark_unbelievable(*counter);
   }
   return reading;
+}
+
+void put_readings(PartWriter& out, std::span<const PortReading> readings, CounterSet columns) {
+  out.put_count(readings.size());
+  for (const PortReading& reading : readings) put_reading(out, reading, columns);
+}
+
+std::vector<PortReading> get_readings(PartReader& in, const Graph& graph,
+                                      std::span<const std::optional<Counter>> columns) {
+  const size_t count = in.get_count(sizeof(PortReading) + counter_count * sizeof(uint64_t));
+  std::vector<PortReading> readings;
+  readings.reserve(count);
+  while (readings.size() < count && in.ok()) {
+    PortReading reading = get_reading(in, graph, columns);
+    in.require(readings.empty() || readings.back().port < reading.port, "the ports are out of order");
+    readings.push_back(std::move(reading));
+  }
+  return readings;
 }
 
 void put_counters(PartWriter& out, const Snapshot& snapshot) {
@@ -42,11 +67,11 @@ void put_counters(PartWriter& out, const Snapshot& snapshot) {
   const CounterSet columns = Parts::all().counters;
   out.put<uint8_t>(counter_count);
   for (const Counter counter : columns) out.put_name(to_string(counter));
-  out.put_count(sweep.ports.size());
-  for (const PortReading& reading : sweep.ports) put_reading(out, reading, columns);
+  put_readings(out, sweep.ports, columns);
   out.put_count(sweep.node_times.size());
   for (const Duration time : sweep.node_times) out.put_duration(time);
   out.put_failures(sweep.failures);
+  put_readings(out, sweep.down_ports, columns);
 }
 
 void get_counters(PartReader& in, Snapshot& snapshot) {
@@ -61,19 +86,14 @@ void get_counters(PartReader& in, Snapshot& snapshot) {
     column = parse_counter(name);
     if (!column) in.note_unknown(fmt::format("the counter '{}'", printable_ascii(name)));
   }
-  const size_t count = in.get_count(sizeof(PortReading) + counter_count * sizeof(uint64_t));
-  sweep.ports.reserve(count);
-  while (sweep.ports.size() < count && in.ok()) {
-    PortReading reading = get_reading(in, graph, columns);
-    in.require(sweep.ports.empty() || sweep.ports.back().port < reading.port, "the ports are out of order");
-    sweep.ports.push_back(std::move(reading));
-  }
+  sweep.ports = get_readings(in, graph, columns);
   const size_t timed = in.get_count(sizeof(Duration));
   if (in.require(timed == 0 || timed == graph.size(), "the times are not one for each node")) {
     sweep.node_times.resize(timed);
   }
   for (Duration& time : sweep.node_times) time = in.get_duration();
   sweep.failures = in.get_failures(graph, Failure::Step::counters);
+  if (in.left() != 0) sweep.down_ports = get_readings(in, graph, columns);  // since format 1.1
 }
 
 }  // namespace

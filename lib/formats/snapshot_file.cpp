@@ -14,7 +14,7 @@ using namespace snapshot_format;
 
 constexpr std::string_view snapshot_magic{"ibx snapshot\0", 13};
 // A new part, or more at the end of one, takes the next minor version. Any other change takes the next major one.
-constexpr uint16_t major_version = 1, minor_version = 0;
+constexpr uint16_t major_version = 1, minor_version = 1;
 
 // In the order in which they are written. The first begins a fabric.
 constexpr std::array stored_parts{&topology_part,   &counters_part, &managers_part,

@@ -46,17 +46,25 @@ std::optional<double> PortDelta::per_second(Counter counter) const {
 
 PortDelta delta_between(const PortReading& before, const PortReading& after) {
   PortDelta delta{after.port, after.time - before.time};
+  const CounterSet unbelievable = before.counters.unbelievable() | after.counters.unbelievable();
+  for (const Counter counter : unbelievable) delta.gained.mark_unbelievable(counter);
   for (const Counter counter : before.counters.known() & after.counters.known()) {
-    // A narrow and a wide field are separate registers, which were last reset at different times.
-    if (before.wide.contains(counter) != after.wide.contains(counter)) continue;
+    if (unbelievable.contains(counter)) continue;
+    // A narrow and a wide field are separate registers, which were last reset at different times. The larger of the
+    // two is a series of its own, which falls only at a reset.
+    const bool changed_field = before.wide.contains(counter) != after.wide.contains(counter);
+    if (changed_field && !(before.from_both & after.from_both).contains(counter)) continue;
     if (after.counters.saturated().contains(counter)) {
       delta.gained.mark_saturated(counter);
       if (before.counters.saturated().contains(counter)) continue;
     }
-    const bool fell = after.counters[counter] < before.counters[counter];
-    if (fell) delta.reset.add(counter);
-    delta.gained.set(counter,
-                     in_natural_units(counter, after.counters[counter] - (fell ? 0 : before.counters[counter])));
+    uint64_t start = before.counters[counter];
+    if (after.counters[counter] < start) {
+      delta.reset.add(counter);
+      // Where only one field was reset, what the other has is old.
+      start = changed_field ? after.counters[counter] : 0;
+    }
+    delta.gained.set(counter, in_natural_units(counter, after.counters[counter] - start));
   }
   return delta;
 }

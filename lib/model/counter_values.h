@@ -23,6 +23,9 @@ class CounterValues {
   [[nodiscard]] CounterSet known() const { return known_; }
   // Those that have stuck at their largest value, and count nothing until someone resets them.
   [[nodiscard]] CounterSet saturated() const { return saturated_; }
+  // Those whose 64-bit field was above 2^63, which no port can have counted. They have the narrow field's value, if
+  // that was read, and it is only a lower bound.
+  [[nodiscard]] CounterSet unbelievable() const { return unbelievable_; }
   [[nodiscard]] CounterSet nonzero() const {
     CounterSet set;
     for (const Counter counter : known_) {
@@ -45,7 +48,9 @@ class CounterValues {
     for (const Counter counter : known_ - wanted) set(counter, 0);
     known_ = known_ & wanted;
     saturated_ = saturated_ & wanted;
+    unbelievable_ = unbelievable_ & wanted;
   }
+  void mark_unbelievable(Counter counter) { unbelievable_.add(counter); }
   void mark_saturated(Counter counter) { saturated_.add(counter); }
 
  private:
@@ -53,7 +58,7 @@ class CounterValues {
 
   std::array<uint64_t, busy_count> busy_{};
   std::vector<uint64_t> errors_;
-  CounterSet known_, saturated_;
+  CounterSet known_, saturated_, unbelievable_;
 };
 
 }  // namespace ibx

@@ -5,15 +5,38 @@
 #include <algorithm>
 
 namespace ibx {
+namespace {
+
+// The fastest counter, that of data on an 800 Gb/s link, needs over ten years to get here.
+constexpr uint64_t largest_believable_count = uint64_t{1} << 63;
+
+const PortReading* find_reading(std::span<const PortReading> readings, PortRef port) {
+  const auto found = std::ranges::lower_bound(readings, port, {}, &PortReading::port);
+  return found != readings.end() && found->port == port ? &*found : nullptr;
+}
+
+}  // namespace
+
+void PortReading::take_wide(Counter counter, uint64_t value) {
+  if (value > largest_believable_count) return counters.mark_unbelievable(counter);
+  counters.set(counter, value);
+  wide.add(counter);
+}
+
+void PortReading::take_narrow(Counter counter, uint64_t value, bool is_full) {
+  if (wide.contains(counter) || counters.unbelievable().contains(counter)) from_both.add(counter);
+  if (wide.contains(counter) && counters[counter] >= value) return;
+  wide = wide - CounterSet{counter};
+  counters.set(counter, value);
+  if (is_full) counters.mark_saturated(counter);
+}
 
 const Failure* CounterSweep::not_run() const {
   return !failures.empty() && failures.front().kind == Failure::Kind::not_run ? &failures.front() : nullptr;
 }
 
-const PortReading* CounterSweep::find(PortRef port) const {
-  const auto found = std::ranges::lower_bound(ports, port, {}, &PortReading::port);
-  return found != ports.end() && found->port == port ? &*found : nullptr;
-}
+const PortReading* CounterSweep::find(PortRef port) const { return find_reading(ports, port); }
+const PortReading* CounterSweep::find_down(PortRef port) const { return find_reading(down_ports, port); }
 
 const Failure* CounterSweep::failure_at(PortRef end) const {
   const auto found = std::ranges::lower_bound(failures, end, {}, &Failure::at);
@@ -29,6 +52,19 @@ std::vector<PortRef> ports_with_counters(const Graph& graph) {
     for (size_t number = 1; number < node.ports.size(); ++number) {
       const auto port = static_cast<PortNumber>(number);
       if (node.is_linked(port) && (node.is_switch() || node.end_port(port) == port)) ports.push_back({index, port});
+    }
+  }
+  return ports;
+}
+
+std::vector<PortRef> down_switch_ports(const Graph& graph) {
+  constexpr size_t last_port = 254;  // as a PortSelect, 255 stands for all
+  std::vector<PortRef> ports;
+  for (NodeIndex index = 0; index < graph.size(); ++index) {
+    const Node& node = graph.node(index);
+    for (size_t number = 1; node.is_switch() && number < node.ports.size() && number <= last_port; ++number) {
+      const auto port = static_cast<PortNumber>(number);
+      if (!node.is_linked(port)) ports.push_back({index, port});
     }
   }
   return ports;

@@ -47,6 +47,7 @@ void Snapshot::keep_only(const Parts& parts) {
   if (hardware) hardware->keep_only(parts.hardware);
   if (parts.counters.empty()) counters.reset();
   if (!counters) return;
+  if (!parts.down_ports) counters->down_ports.clear();
   for (PortReading& reading : counters->ports) reading.counters.keep_only(parts.counters);
   std::erase_if(counters->ports, [](const PortReading& reading) { return reading.counters.known().empty(); });
 }

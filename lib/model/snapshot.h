@@ -38,10 +38,11 @@ struct Parts {
   bool managers = false;  // and the names that the master has for silent nodes
   bool partitions = false;
   TableParts tables;
-  HardwareParts hardware;  // by vendor MADs, which are sent only on request; so all() leaves it out
+  HardwareParts hardware;   // by vendor MADs, which are sent only on request; so all() leaves it out
+  bool down_ports = false;  // with the counters: those of switch ports that have no link, at one MAD each
 
   static constexpr Parts all() {
-    return {CounterSet::from_to(Counter{}, Counter{counter_count - 1}), true, true, TableParts::all()};
+    return {CounterSet::from_to(Counter{}, Counter{counter_count - 1}), true, true, TableParts::all(), {}, true};
   }
 };
 

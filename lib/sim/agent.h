@@ -29,6 +29,8 @@ class Agent {
   virtual std::optional<Message> answer(const Delivery& delivery) = 0;
   // Called after the change, when the graph shows it.
   virtual void on_link_change(const Link& /*link*/, bool /*up*/) {}
+  // Called while the node's links are down.
+  virtual void on_restart(NodeIndex /*node*/) {}
 };
 
 // A copy of the request, turned into its response.

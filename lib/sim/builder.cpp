@@ -14,7 +14,6 @@ void set_port_rate(Graph& graph, PortRef port, LinkRate rate) {
 
 NodeIndex Builder::add(NodeType type, std::string_view name, PortNumber ports, std::optional<Guid> guid) {
   constexpr uint32_t mellanox = 0x02c9;
-  constexpr uint16_t quantum = 0xd2f0, connect_x6 = 0x101b;
   const bool is_switch = type == NodeType::switch_node;
   const Guid own = guid.value_or(Guid{next_guid_});
   next_guid_ += 16;
@@ -22,7 +21,8 @@ NodeIndex Builder::add(NodeType type, std::string_view name, PortNumber ports, s
   NodeInfo info;
   info.set(NodeInfo::type, type).set(NodeInfo::port_count, ports);
   info.set(NodeInfo::guid, own).set(NodeInfo::system_guid, own);
-  info.set(NodeInfo::vendor_id, mellanox).set(NodeInfo::device_id, is_switch ? quantum : connect_x6);
+  info.set(NodeInfo::vendor_id, mellanox)
+      .set(NodeInfo::device_id, is_switch ? device_id::quantum : device_id::connect_x6);
   const NodeIndex index = graph_.add(info);
   Node& node = graph_.node(index);
   node.description = NodeDescription::from(bytes_of(name));

@@ -62,6 +62,10 @@ void Fabric::on_link_change(const Link& link, bool up) {
   for (const auto& [mad_class, installed] : agents_) installed->on_link_change(link, up);
 }
 
+void Fabric::on_restart(NodeIndex node) {
+  for (const auto& [mad_class, installed] : agents_) installed->on_restart(node);
+}
+
 void Fabric::send_unsolicited(PortRef from, Lid to, const Mad& mad) {
   const auto entry = enter_by_lid(end_port(from), to);
   if (!entry || happens(faults_.loss)) return;

@@ -61,6 +61,7 @@ class Fabric final : public Subnet {
   bool happens(double chance);
   double random_fraction();
   void on_link_change(const Link& link, bool up) override;
+  void on_restart(NodeIndex node) override;
 
   Faults faults_;
   Tally tally_;

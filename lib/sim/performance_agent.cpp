@@ -1,5 +1,6 @@
 #include "sim/performance_agent.h"
 
+#include "sim/builder.h"
 #include "sim/management_agent.h"
 
 namespace ibx::sim {
@@ -8,6 +9,18 @@ namespace {
 constexpr double simulated_packet_size = 3200;  // a mix of full packets and acknowledgements
 constexpr Duration link_transfer_period = std::chrono::nanoseconds(4);
 constexpr uint8_t samples_are_32_bits = 4;
+
+// What the subnet manager's MADs leave on a link that it brings up.
+constexpr uint64_t first_packets = 10, data_units_in_a_mad = 72;
+uint64_t first_traffic(Counter counter) {
+  if (data_counters.contains(counter)) return first_packets * data_units_in_a_mad;
+  return CounterSet::from_to(Counter::xmit_packets, Counter::unicast_rcv_packets).contains(counter) ? first_packets : 0;
+}
+
+bool stays_zero(const Node& node, const PmaAttribute& attribute, const PmaField& field) {
+  return node.info.get(NodeInfo::device_id) == device_id::connect_x7 && &attribute == &pma::extended_counters &&
+         (field.counter == Counter::symbol_errors || field.counter == Counter::link_downed);
+}
 
 PmaData class_port_info_data(PmaCapabilities capabilities) {
   return PmaData::from(ClassPortInfo()
@@ -48,7 +61,16 @@ PmaCapabilities PerformanceAgent::capabilities(NodeIndex node) const {
   return claimed;
 }
 
+// Until a port's counts are changed, write_counts() makes these up: a large fabric has no room for them.
+void PerformanceAgent::add_first_traffic(PortRef port) {
+  Counts& counts = ports_[port];
+  for (const Counter counter : traffic_counters) {
+    counts.try_emplace(std::string(to_string(counter)), Count{.base = first_traffic(counter)});
+  }
+}
+
 PerformanceAgent::Count& PerformanceAgent::count(PortRef port, std::string_view name) {
+  if (subnet_.link_peer(port)) add_first_traffic(port);
   Count& found = ports_[port][std::string(name)];
   found.restart(subnet_.loop().now(), subnet_.link_peer(port).has_value());
   return found;
@@ -82,8 +104,16 @@ void PerformanceAgent::set_traffic(PortRef from, double bytes_per_second, Durati
 
 void PerformanceAgent::on_link_change(const Link& link, bool up) {
   for (const PortRef end : {link.a, link.b}) {
+    add_first_traffic(end);
     if (!up) ++count(end, to_string(Counter::link_downed)).base;
     for (auto& [name, counted] : ports_[end]) counted.restart(subnet_.loop().now(), up);
+  }
+}
+
+void PerformanceAgent::on_restart(NodeIndex node) {
+  for (auto port = ports_.lower_bound({node, 0}); port != ports_.end() && port->first.node == node; ++port) {
+    std::erase_if(port->second, [](const auto& named) { return named.second.per_second == 0; });
+    for (auto& [name, counted] : port->second) counted = {.per_second = counted.per_second};
   }
 }
 
@@ -119,7 +149,14 @@ Result<PmaData, uint16_t> PerformanceAgent::serve(PortRef at, const PmaAttribute
   for (const PortRef port : ports) {
     const PmaAttribute& layout = layout_at(port, attribute);
     if (is_set) reset(port, layout, mask);
-    if (ports_.contains(port)) add_counts(layout, sum, read(port, layout));
+    if (!ports_.contains(port) && !subnet_.link_peer(port)) continue;
+    if (ports.size() == 1) {
+      write_counts(sum, port, layout);
+    } else {
+      PmaData own;
+      write_counts(own, port, layout);
+      add_counts(layout, sum, own);
+    }
   }
   return sum;
 }
@@ -144,18 +181,26 @@ const PmaAttribute& PerformanceAgent::layout_at(PortRef port, const PmaAttribute
   return extended && runs_rs_fec(*extended) ? pma::extended_speeds_rs_fec : attribute;
 }
 
-PmaData PerformanceAgent::read(PortRef port, const PmaAttribute& attribute) const {
-  PmaData data;
+void PerformanceAgent::write_counts(PmaData& data, PortRef port, const PmaAttribute& attribute) const {
   const PmaCapabilities claimed = capabilities(port.node);
-  for_each_count(attribute, ports_.at(port), [&](const PmaField& field, unsigned place, const Count& counted) {
+  const auto counts = ports_.find(port);
+  if (counts == ports_.end()) {
+    for (const PmaField& field : attribute.fields) {
+      const uint64_t value = field.counter ? first_traffic(*field.counter) : 0;
+      if (value != 0 && claimed.has(field.needs)) field.write(data, value);
+    }
+    return;
+  }
+  for_each_count(attribute, counts->second, [&](const PmaField& field, unsigned place, const Count& counted) {
     const auto cleared = counted.cleared.find(attribute.id);
     const uint64_t zero = cleared == counted.cleared.end() ? 0 : cleared->second;
-    if (claimed.has(field.needs)) field.write(data, counted.total(subnet_.loop().now()) - zero, place);
+    if (!claimed.has(field.needs) || stays_zero(subnet_.graph().node(port.node), attribute, field)) return;
+    field.write(data, counted.total(subnet_.loop().now()) - zero, place);
   });
-  return data;
 }
 
 void PerformanceAgent::reset(PortRef port, const PmaAttribute& attribute, uint64_t mask) {
+  if (subnet_.link_peer(port)) add_first_traffic(port);
   for_each_count(attribute, ports_[port], [&](const PmaField& field, unsigned place, Count& counted) {
     if ((mask >> (field.mask_bit + place) & 1) != 0)
       counted.cleared[attribute.id] = counted.total(subnet_.loop().now());

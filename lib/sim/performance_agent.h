@@ -9,7 +9,9 @@
 
 namespace ibx::sim {
 
-// The performance agent of every node: `fabric.agent<PerformanceAgent>()`. All counts are zero until they are set.
+// The performance agent of every node: `fabric.agent<PerformanceAgent>()`. A port that has had a link has carried a
+// little traffic, and all other counts are zero until they are set. A port keeps its counts while it is down.
+// As on real ones, the 64-bit SymbolErrorCounter and LinkDownedCounter of a node with ConnectX-7's device ID stay 0.
 // A count is named by its Counter or, in the optional groups, by its stock name ("XmtDataSL3").
 class PerformanceAgent final : public Agent {
  public:
@@ -38,6 +40,7 @@ class PerformanceAgent final : public Agent {
 
   std::optional<Message> answer(const Delivery& delivery) override;
   void on_link_change(const Link& link, bool up) override;
+  void on_restart(NodeIndex node) override;
 
  private:
   struct Count {
@@ -57,11 +60,12 @@ class PerformanceAgent final : public Agent {
     TimePoint begins, ends;
   };
 
+  void add_first_traffic(PortRef port);
   Count& count(PortRef port, std::string_view name);
   Result<PmaData, uint16_t> serve(PortRef at, const PmaAttribute& attribute, bool is_set, const PmaData& asked);
   [[nodiscard]] Result<std::vector<PortRef>, uint16_t> selected_ports(PortRef at, PortNumber select) const;
   [[nodiscard]] const PmaAttribute& layout_at(PortRef port, const PmaAttribute& attribute) const;
-  [[nodiscard]] PmaData read(PortRef port, const PmaAttribute& attribute) const;
+  void write_counts(PmaData& data, PortRef port, const PmaAttribute& attribute) const;
   void reset(PortRef port, const PmaAttribute& attribute, uint64_t mask);
 
   [[nodiscard]] uint8_t status_of(const Sample& sample) const;

@@ -84,8 +84,9 @@ void Subnet::set_lid(PortRef port, Lid lid) {
 }
 
 void Subnet::enable_adaptive_routing(NodeIndex node) {
-  constexpr uint16_t quantum = 0xd2f0;
-  edit_node(node).info.set(NodeInfo::vendor_id, AdaptiveRoutingInfo::vendor_id).set(NodeInfo::device_id, quantum);
+  edit_node(node)
+      .info.set(NodeInfo::vendor_id, AdaptiveRoutingInfo::vendor_id)
+      .set(NodeInfo::device_id, device_id::quantum);
   adaptive_.insert(node);
 }
 
@@ -206,6 +207,16 @@ void Subnet::link(PortRef a, PortRef b) {
   graph_.connect(a, b);
   set_port_rate(graph_, b, graph_.node(a.node).rate(a.port));
   bring_up(a);
+}
+
+void Subnet::restart(NodeIndex node) {
+  std::vector<PortRef> linked;
+  for (size_t number = 1; number < graph_.node(node).ports.size(); ++number) {
+    if (const PortRef port{node, static_cast<PortNumber>(number)}; link_peer(port)) linked.push_back(port);
+  }
+  for (const PortRef port : linked) take_down(port);
+  on_restart(node);
+  for (const PortRef port : linked) bring_up(port);
 }
 
 void Subnet::hold_in_init(PortRef end) {

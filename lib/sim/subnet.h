@@ -64,6 +64,8 @@ class Subnet {
   // Cables. link() needs two free ports, and gives `b` the rate of `a`.
   void unlink(PortRef end);
   void link(PortRef a, PortRef b);
+  // Its links fall and come back at once. It forgets its counters, and the far end of each cable counts a fall.
+  void restart(NodeIndex node);
   // Leaves this port's link in Init, now and whenever it comes up.
   void hold_in_init(PortRef end);
   // What a Set of PortInfo can ask for: Disabled, or Polling, which takes the link down and trains it again.
@@ -92,6 +94,7 @@ class Subnet {
 
  protected:
   virtual void on_link_change(const Link& link, bool up) = 0;
+  virtual void on_restart(NodeIndex node) = 0;
 
  private:
   void take_down(PortRef port);

@@ -44,6 +44,15 @@ CounterSet PmaAttribute::counters(PmaCapabilities capabilities) const {
   return given;
 }
 
+std::optional<uint64_t> pma::narrow_limit(Counter counter) {
+  for (const PmaAttribute* attribute : {&port_counters, &rcv_error_details, &xmit_discard_details}) {
+    for (const PmaField& field : attribute->fields) {
+      if (field.counter == counter) return field.full();
+    }
+  }
+  return std::nullopt;
+}
+
 bool runs_rs_fec(const PortInfoExtended& port) {
   constexpr uint16_t rs_528 = 2;
   constexpr uint16_t rs_544 = 4;

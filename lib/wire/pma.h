@@ -36,6 +36,7 @@ struct PmaCapabilities {
   [[nodiscard]] uint32_t mask2() const { return static_cast<uint32_t>(bits >> 16); }
   [[nodiscard]] bool has(Bit bit) const { return (bits & bit) == bit; }
   [[nodiscard]] bool has_extended() const { return has(extended) || has(extended_without_unicast); }
+  void forget_extended() { bits &= ~uint64_t{extended | extended_without_unicast}; }
 };
 
 // The data of any performance attribute, with the fields that are used by name.
@@ -113,6 +114,8 @@ extern const PmaAttribute class_port_info, samples_control, samples_result, port
     rcv_congestion_control, sl_rcv_fecn, sl_rcv_becn, xmit_congestion_control, vl_xmit_time_congestion, xmit_data_sl,
     rcv_data_sl;
 
+// The largest value of the counter's field outside PortCountersExtended; none if it exists only there.
+std::optional<uint64_t> narrow_limit(Counter counter);
 // Null for an unknown id. Of the two layouts of PortExtendedSpeedsCounters, gives the plain one.
 const PmaAttribute* find(uint16_t id);
 }  // namespace pma

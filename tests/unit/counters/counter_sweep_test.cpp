@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "model/counter_delta.h"
 #include "report/failures.h"
 #include "support/counter_bench.h"
 
@@ -31,14 +32,15 @@ struct CounterSweepTest : testing::Test, CounterBench {
   CounterSweep result;
 };
 
-TEST_F(CounterSweepTest, ReadsEveryLinkedPortWithOneMadEachAndChangesNothing) {
+TEST_F(CounterSweepTest, ReadsEveryLinkedPortWithOneMadEachAndOneMoreForAnAdapter) {
+  constexpr size_t adapters = 16;
   set("core1-1", 3, Counter::symbol_errors, 100'000);
   set("node00009", 1, Counter::rcv_data, uint64_t{1} << 50);
   KnownAgents known;
   sweep({.known_agents = &known});
-  EXPECT_EQ(result.mads_sent, bench_ports + graph.size());
+  EXPECT_EQ(result.mads_sent, bench_ports + adapters + graph.size());
   sweep({.known_agents = &known});
-  EXPECT_EQ(result.mads_sent, bench_ports);
+  EXPECT_EQ(result.mads_sent, bench_ports + adapters);
 
   EXPECT_TRUE(result.complete());
   EXPECT_EQ(result.ports.size(), bench_ports);
@@ -46,6 +48,90 @@ TEST_F(CounterSweepTest, ReadsEveryLinkedPortWithOneMadEachAndChangesNothing) {
   EXPECT_EQ(counters("core1-1", 3)[Counter::symbol_errors], 100'000U);
   EXPECT_EQ(counters("node00009", 1)[Counter::rcv_data], uint64_t{1} << 50);
   EXPECT_EQ(fabric.tally().sets, 0U);
+}
+
+TEST_F(CounterSweepTest, BelievesTheLargerOfAnAdaptersTwoErrorCounters) {
+  fabric.edit_node(node("node00003")).info.set(NodeInfo::device_id, sim::device_id::connect_x7);
+  sweep();
+  const CounterSweep clean = result;
+  set("node00003", 1, Counter::symbol_errors, 70'000);
+  set("node00003", 1, Counter::link_downed, 55);
+  set("node00003", 1, Counter::rcv_errors, 70'000);
+  sweep();
+  const CounterValues values = counters("node00003", 1);
+  EXPECT_EQ(values[Counter::symbol_errors], 65'535U);
+  EXPECT_EQ(values[Counter::rcv_errors], 70'000U);
+  EXPECT_EQ(values.saturated(), CounterSet{Counter::symbol_errors});
+  const PortReading& after = *find("node00003", 1);
+  EXPECT_EQ(delta_between(*clean.find(after.port), after).gained.get(Counter::link_downed), 55U);
+}
+
+TEST_F(CounterSweepTest, DoesNotCallAnAdapterCleanByItsWideCountersAlone) {
+  fabric.silence(node("node00003"), {MadClass::performance, pma::port_counters.id});
+  sweep();
+  expect_only_failure("node00003", Why::no_answer);
+  EXPECT_EQ(counters("node00003", 1).known(), standard_counters - error_counters);
+}
+
+TEST_F(CounterSweepTest, FallsBackOnTheNarrowCounterWhereTheWideOneIsNotBelievable) {
+  set("leaf1-0", 1, Counter::rcv_errors, UINT64_MAX - 39);
+  sweep({error_counters});
+  EXPECT_EQ(counters("leaf1-0", 1).unbelievable(), CounterSet{Counter::rcv_errors});
+  EXPECT_EQ(counters("leaf1-0", 1)[Counter::rcv_errors], 65'535U);
+  EXPECT_FALSE(delta_between(*find("leaf1-0", 1), *find("leaf1-0", 1)).gained.get(Counter::rcv_errors));
+}
+
+TEST(CounterDelta, AResetOfOneFieldIsNoGainInTheOther) {
+  const auto reading = [](uint64_t wide, uint64_t narrow) {
+    PortReading both;
+    both.take_wide(Counter::symbol_errors, wide);
+    both.take_narrow(Counter::symbol_errors, narrow, false);
+    return both;
+  };
+  EXPECT_EQ(delta_between(reading(900, 40), reading(0, 40)).gained.get(Counter::symbol_errors), 0U);
+  // A snapshot of format 1.0 has only the wide field, whose 0 says nothing of the narrow one.
+  PortReading old;
+  old.take_wide(Counter::symbol_errors, 0);
+  EXPECT_FALSE(delta_between(old, reading(0, 40)).gained.get(Counter::symbol_errors));
+}
+
+TEST_F(CounterSweepTest, ReadsEachSwitchPortThatIsDownWithOneMad) {
+  agent().set_capabilities(node("leaf2-0"), {PmaCapabilities::extended});
+  fabric.unlink(port("leaf1-0", 2));
+  fabric.unlink(port("leaf2-0", 2));
+  sweep();
+  EXPECT_TRUE(result.down_ports.empty());
+  const uint64_t without = result.mads_sent;
+  sweep({.down_ports = down_switch_ports});
+  EXPECT_EQ(result.mads_sent, without + 2);
+  for (const char* name : {"leaf1-0", "leaf2-0"}) {
+    const PortReading* down = result.find_down(port_in(graph, name, 2));
+    ASSERT_NE(down, nullptr);
+    EXPECT_TRUE(down->has_carried_traffic());
+    EXPECT_EQ(down->counters.get(Counter::link_downed), 1U);
+  }
+}
+
+TEST_F(CounterSweepTest, ADownPortThatDoesNotAnswerIsNoFailure) {
+  fabric.unlink(port("leaf1-0", 2));
+  fabric.faults().tamper = [&](const sim::Delivery& request, sim::Message& /*reply*/) {
+    return request.at.node != node("leaf1-0") || request.mad.get(Mad::mad_class) != MadClass::performance ||
+           PmaData::from(request.mad.get_bytes(Mad::performance_data)).get(PmaData::port_select) != 2;
+  };
+  sweep({.down_ports = down_switch_ports});
+  EXPECT_TRUE(result.complete());
+  EXPECT_TRUE(result.down_ports.empty());
+}
+
+TEST_F(CounterSweepTest, ANodeThatRestartsForgetsWhatTheFarEndsRemember) {
+  fabric.unlink(port("leaf1-0", 2));
+  set("leaf1-0", 3, Counter::symbol_errors, 9);
+  fabric.restart(node("leaf1-0"));
+  sweep({.down_ports = down_switch_ports});
+  EXPECT_FALSE(result.down_ports.at(0).has_carried_traffic());
+  EXPECT_TRUE(find("leaf1-0", 3)->has_carried_traffic());
+  EXPECT_TRUE((counters("leaf1-0", 3).nonzero() & error_counters).empty());
+  EXPECT_EQ(counters("agg1-0", 1).get(Counter::link_downed), 1U);
 }
 
 TEST_F(CounterSweepTest, MarksNarrowCountersThatAreFull) {
@@ -67,7 +153,7 @@ TEST_F(CounterSweepTest, AsksASwitchForEachPortsErrorsOnlyIfTheirSumIsNotZero) {
   sweep({error_counters, &known});
   set("agg2-1", 4, Counter::xmit_discards, 3);
   sweep({error_counters, &known});
-  EXPECT_EQ(result.mads_sent, graph.size() + 4);
+  EXPECT_EQ(result.mads_sent, graph.size() + 16 + 4);
   EXPECT_EQ(counters("agg2-1", 4).get(Counter::xmit_discards), 3U);
   EXPECT_EQ(counters("agg2-0", 4).get(Counter::xmit_discards), 0U);
 }

@@ -65,10 +65,10 @@ auto members_of(const Port& port) {
   return std::tuple(guid, info, peer, fdr10, fdr10_supported, fdr10_unread, lid_unknown);
 }
 auto members_of(const PortReading& reading) {
-  const auto& [port, guid, time, counters, wide] = reading;
+  const auto& [port, guid, time, counters, wide, from_both] = reading;
   std::vector<std::optional<uint64_t>> values;
   for (const Counter counter : Parts::all().counters) values.push_back(counters.get(counter));
-  return std::tuple(port, guid, time, values, counters.saturated(), wide);
+  return std::tuple(port, guid, time, values, counters.saturated(), counters.unbelievable(), wide, from_both);
 }
 auto members_of(const Manager& manager) {
   const auto& [port, info, why_unknown] = manager;
@@ -101,8 +101,9 @@ auto members_of(const Topology& topology) {
                     members_of(failures), source, asked_for_fdr10, mads_sent, max_hops, elapsed);
 }
 auto members_of(const CounterSweep& sweep) {
-  const auto& [ports, failures, linked_ports, node_times, mads_sent, elapsed] = sweep;
-  return std::tuple(members_of(ports), members_of(failures), linked_ports, node_times, mads_sent, elapsed);
+  const auto& [ports, failures, linked_ports, node_times, mads_sent, elapsed, down_ports] = sweep;
+  return std::tuple(members_of(ports), members_of(failures), linked_ports, node_times, mads_sent, elapsed,
+                    members_of(down_ports));
 }
 auto members_of(const Tables& tables) {
   const auto& [switches, lanes, failures] = tables;
@@ -148,6 +149,8 @@ TEST(SnapshotFile, RareMembersSurvive) {
   graph.guess_origin(graph.origin());
   snapshot.topology.asked_for_fdr10 = false;
   snapshot.counters->ports[0].counters.mark_saturated(Counter::looping_errors);
+  snapshot.counters->ports[0].counters.mark_unbelievable(Counter::rcv_errors);
+  ASSERT_FALSE(snapshot.counters->down_ports.empty());
   snapshot.managers->all.push_back({.why_unknown = "no answer"});
   for (uint8_t kind = 0; kind <= raw(Failure::Kind::not_run); ++kind) {
     snapshot.topology.failures.push_back({Failure::Kind{kind}, PortRef{1, 3}, 2, graph.node(2).route, "NodeInfo", 1,
