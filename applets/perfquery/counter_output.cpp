@@ -19,10 +19,11 @@ std::string figure(const CounterValues& values, Counter counter, double scale, b
 std::string errors_in(const CounterValues& values, std::string_view sign, CounterSet reset) {
   const CounterSet errors = error_counters | error_detail_counters;
   std::string text;
-  for (const Counter counter : (values.nonzero() | values.saturated()) & errors) {
+  for (const Counter counter : ((values.nonzero() | values.saturated()) & errors) | values.unbelievable()) {
     text += fmt::format("{}{}", text.empty() ? "" : " ", to_string(counter));
     if (values.known().contains(counter)) text += fmt::format("{}{}", sign, values[counter]);
     if (values.saturated().contains(counter)) text += "(full)";
+    if (values.unbelievable().contains(counter)) text += "(64-bit value not believable)";
   }
   if (text.empty()) text = (values.known() & errors).empty() ? "not read" : "none";
   return reset.empty() ? text : text + " (was reset)";
@@ -87,6 +88,7 @@ void CounterTable::row(std::string_view node, PortNumber port, std::string_view 
 void write_counters(JsonWriter& json, const CounterValues& counters) {
   write_values(json, "counters", counters);
   write_names(json, "saturated", counters.saturated());
+  write_names(json, "not_believable", counters.unbelievable());
 }
 
 void write_delta(JsonWriter& json, const PortDelta& delta) {

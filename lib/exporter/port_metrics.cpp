@@ -147,7 +147,8 @@ class PortMetricsWriter {
   }
 
   static void add_counters(KindMetrics& metrics, LabelSets::Id port, const CounterValues& values) {
-    for (const Counter counter : values.known()) {
+    // What stands in for a value that is not believable would make its series jump back.
+    for (const Counter counter : values.known() - values.unbelievable()) {
       MetricFamily& family = metrics.counters[raw(counter)];
       const uint64_t scale = data_counters.contains(counter) ? octets_per_data_unit : 1;
       if (values[counter] <= ~uint64_t{0} / octets_per_data_unit) {

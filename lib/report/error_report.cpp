@@ -24,22 +24,15 @@ std::string with_binary_unit(Counter counter, uint64_t count) {
   return fmt::format("{} ({:5.3f}{}{})", count, scaled, prefixes.at(step), is_data ? "B" : "");
 }
 
-uint64_t largest_narrow_value(Counter counter) {
-  for (const PmaAttribute* attribute : {&pma::port_counters, &pma::rcv_error_details, &pma::xmit_discard_details}) {
-    const auto field = std::ranges::find(attribute->fields, counter, &PmaField::counter);
-    if (field != attribute->fields.end()) return field->full();
-  }
-  return UINT64_MAX;
-}
-
 // As the switch's own sum over all its ports, which sticks at a counter's largest value.
 PortReading sum_of_readings(std::span<const PortReading* const> readings) {
   PortReading sum{.port = {readings.front()->port.node, all_ports}, .guid = readings.front()->guid};
-  sum.wide = readings.front()->wide;
+  for (const PortReading* reading : readings) sum.wide = sum.wide | reading->wide;
   for (const PortReading* reading : readings) {
     for (const Counter counter : reading->counters.nonzero()) {
       const uint64_t room =
-          (sum.wide.contains(counter) ? UINT64_MAX : largest_narrow_value(counter)) - sum.counters[counter];
+          (sum.wide.contains(counter) ? UINT64_MAX : pma::narrow_limit(counter).value_or(UINT64_MAX)) -
+          sum.counters[counter];
       sum.counters.set(counter, sum.counters[counter] + std::min(reading->counters[counter], room));
     }
   }
@@ -147,6 +140,9 @@ void ErrorReport::write_row(Output& out, const Row& row) const {
     const uint64_t count = row.reading.counters[counter];
     const bool has_unit = traffic_counters.contains(counter) || row.reading.wide.contains(counter);
     out.print(" [{} == {}]", to_string(counter), has_unit ? with_binary_unit(counter, count) : std::to_string(count));
+  }
+  for (const Counter counter : row.reading.counters.unbelievable()) {
+    out.print(" (the 64-bit {} is not believable)", to_string(counter));
   }
   out.write("\n");
   if (!options_.with_links || port.port == all_ports || !node.ports[port.port].info) return;

@@ -62,13 +62,15 @@ struct CollectorTest : testing::Test, CounterBench {
   std::optional<Collector> collector;
 };
 
-TEST_F(CollectorTest, GivesDataInBytesEvenPastSixtyFourBits) {
+TEST_F(CollectorTest, GivesDataInBytesEvenPastSixtyFourBitsAndNoValueThatIsNotBelievable) {
   set("leaf1-0", 2, Counter::xmit_data, 1000);
-  set("node00003", 1, Counter::rcv_data, ~uint64_t{0});
+  set("node00003", 1, Counter::rcv_data, uint64_t{1} << 63);
+  set("node00003", 1, Counter::rcv_errors, ~uint64_t{39});
   const std::string page = scrape_after(seconds(1));
   EXPECT_THAT(page, HasSubstr("switch_port_transmit_data_bytes_total" + labels("leaf1-0") + ",port=\"2\"} 4000\n"));
-  EXPECT_THAT(page, HasSubstr("hca_port_receive_data_bytes_total" + labels("node00003") + ",port=\"1\"} 7.378"));
-  EXPECT_THAT(page, HasSubstr("counter_saturated" + labels("node00003") + R"(,port="1",counter="PortRcvData"} 1)"));
+  EXPECT_THAT(page, HasSubstr("hca_port_receive_data_bytes_total" + labels("node00003") + ",port=\"1\"} 3.689"));
+  EXPECT_THAT(page, testing::Not(HasSubstr("hca_port_receive_errors_total" + labels("node00003"))));
+  EXPECT_THAT(page, HasSubstr("counter_saturated" + labels("node00003") + R"(,port="1",counter="PortRcvErrors"} 1)"));
   EXPECT_THAT(page, HasSubstr("hca_rate_bytes_per_second" + labels("node00003") + "} 12500000000\n"));
 }
 
@@ -78,8 +80,8 @@ TEST_F(CollectorTest, ScrapesSendNothingAndSweepsKeepTheirBeat) {
   EXPECT_THAT(scrape_after(seconds(10)), HasSubstr("sweep_age_seconds{fabric=\"ib:1\"} 10.9"));
   EXPECT_EQ(fabric.tally().performance, before.performance);
   scrape_after(seconds(50));
-  EXPECT_EQ(fabric.tally().performance, before.performance + 4 * bench_ports);
-  EXPECT_EQ(fabric.tally().smps, before.smps + 4);  // the one subnet manager's state
+  EXPECT_EQ(fabric.tally().performance, before.performance + 4 * (bench_ports + 16));  // two for each adapter
+  EXPECT_EQ(fabric.tally().smps, before.smps + 4);                                     // the one subnet manager's state
   EXPECT_EQ(fabric.tally().sa, before.sa + 4);
 }
 
