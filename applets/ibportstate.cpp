@@ -39,7 +39,8 @@ class Ibportstate final : public Command {
     line.operands("ADDRESS PORT [OPERATION]...", "ADDRESS is a LID, GUID, GID, node name or directed route", words_, 2,
                   std::numeric_limits<size_t>::max());
     line.flag("-K,--show_keys", "Print the M_Key", [this] { keys_ = Keys::shown; });
-    line.flag("--force", "Take a link down even if this command reaches the node through it", force_);
+    line.flag("--force", "Take a link down even if this command reaches the node through it, or others need it",
+              force_);
     address_.declare(line);
     fabric_.declare(line);
     line.notes(operations_help());
@@ -88,13 +89,13 @@ class Ibportstate final : public Command {
     return {};
   }
 
-  Result<> change(Engine& engine, const QueriedPort& port, const Operations& asked, Context& context) const {
+  Result<> change(Engine& engine, const QueriedPort& port, const Operations& asked, Context& context) {
     Output& out = context.out;
     const PortSettings& wanted = asked.settings;
     if (asked.sets_key && !has_key(port)) return fail("a switch has its M_Key on port 0, not on port {}", port.number);
     const bool is_needless =
         asked.only_if_disabled && port.info.get(PortInfo::physical_state) != PhysicalState::disabled;
-    if (!force_ && !is_needless) IBX_TRY(check_keeps_route(engine, port, wanted));
+    if (!force_ && !is_needless) IBX_TRY(check_safe_to_set(engine, port, wanted, address_.names(context)));
 
     write_reading(port.on_switch() ? "Initial Switch" : "Initial CA/RT", port, out);
     if (is_needless) {

@@ -32,7 +32,7 @@ class PortStateCommand final : public Command {
     line.operands("ADDRESS PORT [enable|disable|reset]",
                   "ADDRESS is a LID, GUID, GID, node name or directed route; with no action, nothing is changed",
                   words_, 2, 3);
-    line.flag("--force", "Take a link down even if this command reaches the node through it, or the only SM needs it",
+    line.flag("--force", "Take a link down even if this command reaches the node through it, or others need it",
               force_);
     line.flag("--json", "Print JSON", json_);
     address_.declare(line);
@@ -58,27 +58,45 @@ class PortStateCommand final : public Command {
     const Connection connection = IBX_TRY(fabric_.open_one(context, "look up an address"));
     const Destination destination = IBX_TRY(address_.resolve(context, *connection.engine, fabric_.config(), words_[0]));
     if (!destination.smp.route || destination.smp.lid != Lid{}) return usage_error("a combined route will not do here");
-    const Route& route = *destination.smp.route;
-    PortControl control = IBX_TRY(PortControl::reach(*connection.engine, route, *port));
+    PortControl asked = IBX_TRY(PortControl::reach(*connection.engine, *destination.smp.route, *port));
+    std::optional<PortControl> other_end =
+        action && action != PortAction::enable && !force_ ? IBX_TRY(asked.safe_other_end()) : std::nullopt;
+    PortControl& control = other_end ? *other_end : asked;
 
     const std::string name = names.name_of(control.node_guid(), control.description());
+    const std::string route = to_string(control.route());
     const std::optional<LinkEnd> far_end = control.far_end(names);
-    const auto change = action ? control.apply(*action, force_) : control.status().map([](const PortStatus& now) {
-      return PortChange{false, now, now};
-    });
-    if (!change) return fail("{}: {}", name, change.error().message);
+    const auto change =
+        action ? control.apply(*action, force_, names) : control.status().map([](const PortStatus& now) {
+          return PortChange{false, now, now};
+        });
+    const std::string asked_name = names.name_of(asked.node_guid(), asked.description());
+    if (!change) return fail("{}: {}", asked_name, change.error().message);
+    if (other_end) {
+      std::string note = fmt::format("\"{}\" is reached through its port {}, so the link's other end was used",
+                                     asked_name, asked.port());
+      if (action == PortAction::disable) {
+        note += fmt::format("; undo it with 'ibx portstate --via {} -G {} {} enable'", connection.via,
+                            to_string(control.node_guid()), control.port());
+      }
+      context.report(note);
+    }
+    if (action == PortAction::enable && !change->sent && change->before.physical_state != PhysicalState::link_up) {
+      context.report("this end was not disabled, and the link is down; the other end may be the one to enable");
+    }
 
     if (json_) {
       FabricsDocument document(context.out);
       JsonWriter& json = document.fabric(connection.via);
       json.member("node", name);
       json.member("guid", control.node_guid());
-      json.member("port", *port);
-      json.member("route", to_string(route));
+      json.member("port", control.port());
+      json.member("route", route);
+      json.member("used_other_end", other_end.has_value());
       write_json(json.key("far_end"), far_end);
       write_change(json, *change);
     } else {
-      context.out.print("\"{}\" port {} (route {}): {}\n", name, *port, to_string(route), change_text(*change));
+      context.out.print("\"{}\" port {} (route {}): {}\n", name, control.port(), route, change_text(*change));
       if (far_end) context.out.print("  far end: {}\n", to_string(*far_end));
     }
     return exit_success;

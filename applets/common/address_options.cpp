@@ -23,6 +23,7 @@ void AddressOptions::declare(CommandLine& line) {
 Result<Destination> AddressOptions::resolve(const Context& context, Engine& engine, const IbdiagConfig& config,
                                             std::optional<std::string_view> text) {
   ResolverOptions options;
+  options.for_change = changes_fabric_;
   options.sa.sm_lid = sm_lid_;
   options.sa.sm_key = config.sa_key;
   std::optional<TypedAddress> address;

@@ -20,7 +20,7 @@ class AddressOptions {
   void set_form(AddressForm form) { form_ = form; }
   [[nodiscard]] const NameMapOption& name_map() const { return name_map_; }
   const NodeNameMap& names(const Context& context) { return name_map_.names(context); }
-  // A name is then refused if the map is broken: without the map it may mean another node.
+  // A name is then refused if it may mean another node: one that is silent, or one in a map that is broken.
   void set_changes_fabric(bool changes) { changes_fabric_ = changes; }
 
   // With no text: the local port.

@@ -98,13 +98,28 @@ Result<std::optional<PortStatus>> PortControl::after_silence(PortAction action, 
       to_string(route_), port_, to_string(now.physical_state));
 }
 
-Result<PortChange> PortControl::apply(PortAction action, bool force) {
-  if (port_ == 0) return fail("port 0 is the switch's own management port, and has no link to change");
-  const bool cuts = action != PortAction::enable && carries_route(engine_, reader_.address(), node_, port_);
-  if (cuts && !force) return refusal_to_cut(engine_, reader_.address(), node_, port_);
-  if (action != PortAction::enable && !force && IBX_TRY(status()).physical_state == PhysicalState::link_up) {
-    IBX_TRY(check_keeps_a_manager(engine_, node_guid(), port_));
+Result<std::optional<PortControl>> PortControl::safe_other_end() {
+  // At the first hop, the other end is this host's own port.
+  const size_t local_hops = engine_.port().name.number != 0 ? 1 : 0;
+  if (node_.get(NodeInfo::local_port) != port_ || route_.hops() <= local_hops) return std::nullopt;
+  PortControl other = IBX_TRY(reach(engine_, first_hops(route_, route_.hops() - 1), route_.ports().back()));
+  if (carries_route(engine_, other.reader_.address(), other.node_, other.port_)) return std::nullopt;
+  return other;
+}
+
+Result<> PortControl::check_safe_to_take_down(const NodeNameMap& names) {
+  if (carries_route(engine_, reader_.address(), node_, port_)) {
+    return refusal_to_cut(engine_, reader_.address(), node_, port_);
   }
+  if (IBX_TRY(status()).physical_state != PhysicalState::link_up) return {};
+  return check_cuts_nobody_off(engine_, node_guid(), port_, names);
+}
+
+Result<PortChange> PortControl::apply(PortAction action, bool force, const NodeNameMap& names) {
+  if (port_ == 0) return fail("port 0 is the switch's own management port, and has no link to change");
+  const bool takes_down = action != PortAction::enable;
+  if (takes_down && !force) IBX_TRY(check_safe_to_take_down(names));
+  const bool cuts = takes_down && force && carries_route(engine_, reader_.address(), node_, port_);
 
   // Without this bit a device may take the writer for one that predates extended speeds.
   const bool has_extended = (capabilities_.get(PortInfo::capability_mask) & port_capability::extended_speeds) != 0;

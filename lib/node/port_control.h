@@ -28,13 +28,19 @@ class PortControl {
 
   [[nodiscard]] Guid node_guid() const { return node_.get(NodeInfo::guid); }
   [[nodiscard]] std::string_view description() const { return description_.text(); }
+  [[nodiscard]] const Route& route() const { return route_; }
+  [[nodiscard]] PortNumber port() const { return port_; }
   Result<PortStatus> status();
   // None while the link is down; an empty one if the node there cannot be asked.
   std::optional<LinkEnd> far_end(const NodeNameMap& names);
 
-  // Sends at most one Set. Without `force` it refuses to take down a link of the route, the local port's, or the only
-  // subnet manager's.
-  Result<PortChange> apply(PortAction action, bool force);
+  // The other end of the link, if the route arrives by this port and can do without that one. A port that is disabled
+  // there can be enabled again.
+  Result<std::optional<PortControl>> safe_other_end();
+  // Fails if the link carries the route, or if others cannot do without it (node/port_guard.h). It changes nothing.
+  Result<> check_safe_to_take_down(const NodeNameMap& names);
+  // Sends at most one Set. Without `force`, it takes a link down only if that is safe.
+  Result<PortChange> apply(PortAction action, bool force, const NodeNameMap& names = {});
 
  private:
   PortControl(Engine& engine, const Route& route, PortNumber port);

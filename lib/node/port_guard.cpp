@@ -1,11 +1,15 @@
 #include "node/port_guard.h"
 
 #include <algorithm>
-#include <set>
+#include <array>
 
 #include "base/text.h"
 #include "collect/discovery.h"
 #include "collect/manager_reader.h"
+#include "model/cables.h"
+#include "model/cut_off.h"
+#include "model/names.h"
+#include "model/tiers.h"
 #include "report/link_end.h"
 #include "wire/smp_tables.h"
 
@@ -20,46 +24,113 @@ bool forwards_replies(Engine& engine, const SmpAddress& address, PortNumber port
   return block && block->at(own % lids_per_block) == port;
 }
 
-// The end ports that stay joined to one end of a link, once that link is down.
-std::set<PortRef> side_of(const Graph& graph, PortRef cut) {
-  std::set<PortRef> side{graph.end_port(cut)};
-  std::vector<PortRef> unvisited(side.begin(), side.end());
-  while (!unvisited.empty()) {
-    const PortRef end = unvisited.back();
-    unvisited.pop_back();
-    for (unsigned number = 1; number <= graph.node(end.node).port_count(); ++number) {
-      const PortRef from{end.node, static_cast<PortNumber>(number)};
-      const std::optional<PortRef> to = graph.port(from).peer;
-      if (!to || from == cut || *to == cut || graph.end_port(from) != end) continue;
-      if (side.insert(graph.end_port(*to)).second) unvisited.push_back(graph.end_port(*to));
+Failed cannot_tell(std::string_view why) {
+  return fail("cannot tell whom this link would cut off, because {}; --force takes it down all the same", why);
+}
+
+bool is_trunk(const Graph& graph, PortRef end) {
+  const std::optional<PortRef> peer = graph.port(end).peer;
+  return peer && graph.node(end.node).is_switch() && graph.node(peer->node).is_switch();
+}
+
+bool is_active(const Port& port) { return port.info && port.info->get(PortInfo::state) == PortState::active; }
+
+// The graph without the trunks that cannot stand in for the link at `cut`, such as one that is still training.
+Graph without_idle_trunks(Graph graph, PortRef cut) {
+  const bool needs_active = is_active(graph.port(cut));
+  const auto is_idle = [&](PortRef end) {
+    const Port& port = graph.port(end);
+    return !port.link_up() || (needs_active && !is_active(port));
+  };
+  for (const Link& link : graph.links()) {
+    if (link.a == cut || link.b == cut || !is_trunk(graph, link.a)) continue;
+    if (is_idle(link.a) || is_idle(link.b)) graph.disconnect(link.a);
+  }
+  return graph;
+}
+
+Result<> check_keeps_hosts(const Graph& graph, std::span<const PortRef> cut_off, const NodeNameMap& names) {
+  constexpr size_t most_named = 64;
+  const Cables cables(graph);
+  std::vector<std::string> adapters;
+  for (const PortRef end : cut_off) {
+    const Node& node = graph.node(end.node);
+    if (node.is_switch() || cables.is_internal(end)) continue;
+    adapters.push_back(fmt::format("\"{}\"", known_name_of(node, names).value_or(to_string(node.guid()))));
+  }
+  std::ranges::sort(adapters, naturally_before);
+  if (!adapters.empty()) {
+    return fail("this link is the last way to {}: {}; --force takes it down all the same",
+                count_of(adapters.size(), "host port"), some_of(adapters, most_named));
+  }
+  for (const PortRef end : cut_off) {
+    const Node& node = graph.node(end.node);
+    for (unsigned number = 1; node.is_switch() && number <= node.port_count(); ++number) {
+      const PortRef at{end.node, static_cast<PortNumber>(number)};
+      const Port& port = graph.port(at);
+      if (port.peer || (port.info && !port.link_up())) continue;
+      return cannot_tell(
+          fmt::format("nothing is known of what lies behind {}", to_string(LinkEnd::at(graph, at, names))));
     }
   }
-  return side;
+  return {};
 }
 
-bool announces_manager(const Graph& graph, PortRef end) {
-  return (graph.node(end.node).addressing_info(end.port).get(PortInfo::capability_mask) & port_capability::is_sm) != 0;
+// A silent node may be a switch, which goes on forwarding. The table of the switch in front of it tells: it is safe to
+// cut if at most one end port that discovery did not find is routed that way.
+Result<> check_hides_no_hosts(Engine& engine, const Graph& graph, PortRef cut) {
+  const Node& node = graph.node(cut.node);
+  const LidIndex found(graph);
+  const unsigned top = raw(std::min(node.switch_info.get(SwitchInfo::linear_top), last_unicast_lid));
+  const uint8_t lmc = graph.node(graph.origin().node).lmc(graph.origin().port);
+  std::optional<unsigned> hidden_port;
+  for (unsigned first = 0; first <= top; first += LinearForwardingBlock::entries) {
+    const auto block = read_attribute<LinearForwardingBlock>(engine, SmpAddress::directed(node.route),
+                                                             first / LinearForwardingBlock::entries);
+    if (!block) return cannot_tell("its far end is silent, and the switch does not give its forwarding table");
+    for (unsigned lid = std::max(first, 1U); lid <= top && lid < first + LinearForwardingBlock::entries; ++lid) {
+      if (block->at(lid - first) != cut.port || found.find(static_cast<Lid>(lid))) continue;
+      if (hidden_port.value_or(lid >> lmc) != lid >> lmc) {
+        return cannot_tell("its far end is silent, and is the way to other nodes that cannot be seen");
+      }
+      hidden_port = lid >> lmc;
+    }
+  }
+  return {};
 }
 
-// One that does not answer may be busy, so it is worth keeping; but it is not relied on to take over.
-Result<> check_sides(Engine& engine, const Topology& topology, const std::set<PortRef>& lesser,
-                     const std::set<PortRef>& greater) {
+// A manager that does not answer may be busy, so it is worth keeping; but it is not relied on to take over.
+Result<> check_keeps_a_manager(Engine& engine, const Topology& topology, std::span<const PortRef> cut_off,
+                               bool far_end_is_silent, const NodeNameMap& names) {
   const Graph& graph = topology.graph;
-  if (std::ranges::none_of(lesser, [&](PortRef end) { return announces_manager(graph, end); })) return {};
+  const auto is_unread = [&](PortRef end) { return !graph.node(end.node).is_addressed(end.port); };
+  const auto announces_manager = [&](PortRef end) {
+    return (graph.node(end.node).addressing_info(end.port).get(PortInfo::capability_mask) & port_capability::is_sm) !=
+           0;
+  };
+  const bool may_hide_one = far_end_is_silent || std::ranges::any_of(cut_off, is_unread);
+  if (!may_hide_one && std::ranges::none_of(cut_off, announces_manager)) return {};
+
   const auto managers = wait_for_task<Managers>(
       engine.loop(), [&](const auto& done) { return start_reading_managers(engine, topology, done); });
-  std::optional<PortRef> cut_off;
+  std::optional<PortRef> lost;
   for (const Manager& manager : managers.all) {
     if (!manager.port || (manager.info && manager.info->get(SmInfo::state) == SmState::not_active)) continue;
-    if (manager.info && greater.contains(*manager.port)) return {};
-    if (lesser.contains(*manager.port) && (!cut_off || manager.is_master())) cut_off = manager.port;
+    if (std::ranges::find(cut_off, *manager.port) == cut_off.end()) {
+      if (manager.info) return {};
+    } else if (!lost || manager.is_master()) {
+      lost = manager.port;
+    }
   }
-  if (!cut_off) return {};
-  return fail(
-      "this link alone joins the subnet manager on {} to {}, and they have no other; start a standby among them, or "
-      "give --force",
-      to_string(LinkEnd::at(graph, *cut_off, {})),
-      count_of(greater.size(), "switch or host port", "switches and host ports"));
+  if (lost) {
+    return fail(
+        "this link alone joins the subnet manager on {} to the rest of the fabric, which has no other; start a standby "
+        "there, or give --force",
+        to_string(LinkEnd::at(graph, *lost, names)));
+  }
+  // Without an SM's LID, the fabric has never had a manager.
+  if (!may_hide_one || !is_unicast(managers.sm_lid)) return {};
+  return cannot_tell("a node behind it does not answer and may have the subnet manager, and no other manager answers");
 }
 
 }  // namespace
@@ -100,19 +171,25 @@ Failed refusal_to_cut(const Engine& engine, const SmpAddress& address, const Nod
               to_string(route), other_end);
 }
 
-Result<> check_keeps_a_manager(Engine& engine, Guid node_guid, PortNumber port) {
+Result<> check_cuts_nobody_off(Engine& engine, Guid node_guid, PortNumber port, const NodeNameMap& names) {
   const Topology topology = discover(engine, {.ask_for_fdr10 = false});
   const Graph& graph = topology.graph;
   const std::optional<NodeIndex> node = graph.find(node_guid);
-  if (!node || port > graph.node(*node).port_count()) return {};
-  const std::optional<PortRef> peer = graph.port({*node, port}).peer;
-  if (!peer) return {};
-  const std::set<PortRef> near = side_of(graph, {*node, port});
-  if (near.contains(graph.end_port(*peer))) return {};
-  const std::set<PortRef> far = side_of(graph, *peer);
-  if (near.size() <= far.size()) IBX_TRY(check_sides(engine, topology, near, far));
-  if (far.size() <= near.size()) IBX_TRY(check_sides(engine, topology, far, near));
-  return {};
+  if (!node || port > graph.node(*node).port_count() || !graph.node(*node).is_linked(port)) {
+    return cannot_tell("a discovery of the fabric does not find it");
+  }
+  const PortRef cut{*node, port};
+  const bool far_end_is_silent = !graph.port(cut).peer;
+  std::vector<PortRef> cut_off;
+  if (!far_end_is_silent) {
+    cut_off = cut_off_by(without_idle_trunks(graph, cut), {.links = {cut}});
+    if (is_trunk(graph, cut)) IBX_TRY(check_keeps_hosts(graph, cut_off, names));
+  } else if (graph.node(*node).is_switch()) {
+    IBX_TRY(check_hides_no_hosts(engine, graph, cut));
+  } else {
+    return check_keeps_a_manager(engine, topology, std::array{graph.end_port(cut)}, false, names);
+  }
+  return check_keeps_a_manager(engine, topology, cut_off, far_end_is_silent, names);
 }
 
 }  // namespace ibx

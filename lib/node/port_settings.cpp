@@ -123,12 +123,16 @@ std::vector<std::string> shortfalls_of_link(const QueriedPort& port, const Queri
   return shortfalls;
 }
 
-Result<> check_keeps_route(Engine& engine, const QueriedPort& port, const PortSettings& wanted) {
+Result<> check_safe_to_set(Engine& engine, const QueriedPort& port, const PortSettings& wanted,
+                           const NodeNameMap& names) {
   const bool drops_link = wanted.physical_state != PhysicalState::no_change || wanted.state == PortState::down;
-  if (!drops_link || is_local_adapter(engine, port)) return {};
+  if (!drops_link) return {};
   const PortNumber number = port.number == 0 && !port.on_switch() ? port.node.get(NodeInfo::local_port) : port.number;
-  if (!carries_route(engine, port.address, port.node, number)) return {};
-  return refusal_to_cut(engine, port.address, port.node, number);
+  if (!is_local_adapter(engine, port) && carries_route(engine, port.address, port.node, number)) {
+    return refusal_to_cut(engine, port.address, port.node, number);
+  }
+  if (number == 0 || port.info.get(PortInfo::physical_state) != PhysicalState::link_up) return {};
+  return check_cuts_nobody_off(engine, port.node.get(NodeInfo::guid), number, names);
 }
 
 Result<PortInfo> write_port_info(Engine& engine, const QueriedPort& port, const PortSettings& wanted) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "config/node_name_map.h"
 #include "node/smp_reader.h"
 
 namespace ibx {
@@ -38,8 +39,10 @@ struct PortSettings {
   std::optional<bool> fdr10;
 };
 
-// Fails if the change would take down a link by which the port is reached, unless that is the local adapter's own.
-Result<> check_keeps_route(Engine& engine, const QueriedPort& port, const PortSettings& wanted);
+// Fails if the change would take down a link that others cannot do without (node/port_guard.h), or one by which the
+// port is reached, unless that is the local adapter's own.
+Result<> check_safe_to_set(Engine& engine, const QueriedPort& port, const PortSettings& wanted,
+                           const NodeNameMap& names = {});
 
 // Each sends one Set, and gives the node's answer. What is not in `wanted` keeps its value.
 Result<PortInfo> write_port_info(Engine& engine, const QueriedPort& port, const PortSettings& wanted);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "collect/discovery.h"
+#include "resolve/silent_namesakes.h"
 #include "via/choice.h"
 
 namespace ibx {
@@ -48,7 +49,11 @@ std::string stock_text(const SmpAddress& address) {
 }
 
 Resolver::Resolver(Engine& engine, Reach reach, const ResolverOptions& options)
-    : engine_(engine), reach_(reach_from(engine.port(), reach)), sa_(engine, options.sa), names_(options.names) {}
+    : engine_(engine),
+      reach_(reach_from(engine.port(), reach)),
+      sa_(engine, options.sa),
+      names_(options.names),
+      for_change_(options.for_change) {}
 
 Result<Destination> Resolver::resolve(std::string_view text, AddressForm form) {
   return resolve(IBX_TRY(parse_address(text, form)));
@@ -131,8 +136,12 @@ Result<Destination> Resolver::find(const CombinedRoute& combined) {
 }
 
 Resolver::Search Resolver::search_for(const NodeName& name) const {
-  return [this, &name](const Directory& directory) {
-    return names_ != nullptr ? directory.find(name.text, *names_) : directory.find(name.text, NodeNameMap());
+  return [this, &name](const Directory& directory) -> Result<EndPort> {
+    const NodeNameMap no_names;
+    const NodeNameMap& names = names_ != nullptr ? *names_ : no_names;
+    const EndPort found = IBX_TRY(directory.find(name.text, names));
+    if (for_change_) IBX_TRY(check_no_silent_namesake(engine_, name.text, found, names, sa_.settings()));
+    return found;
   };
 }
 

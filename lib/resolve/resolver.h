@@ -32,6 +32,7 @@ Result<SmpAddress> smp_address_of(Engine& engine, Lid lid);
 struct ResolverOptions {
   SaSettings sa;
   const NodeNameMap* names = nullptr;  // must outlive the resolver
+  bool for_change = false;             // a short name is then refused if it could also mean a silent adapter
 };
 
 // From what a person types to where MADs go. GUIDs, GIDs and names are asked of the port's SA; where there is none,
@@ -66,6 +67,7 @@ class Resolver {
   Reach reach_;
   SaClient sa_;
   const NodeNameMap* names_;
+  bool for_change_;
 };
 
 }  // namespace ibx

@@ -3,7 +3,6 @@
 
 #include <fuzzer/FuzzedDataProvider.h>
 
-#include "node/port_guard.h"
 #include "support/sim_bench.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
@@ -23,8 +22,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   if (!port) return 0;
   if (const auto peer = read_peer(bench.engine, *port, true)) shortfalls_of_link(*port, *peer);
   const PortSettings disable{.physical_state = PhysicalState::disabled};
-  (void)check_keeps_route(bench.engine, *port, disable);
-  (void)check_keeps_a_manager(bench.engine, port->node.get(NodeInfo::guid), number);
+  (void)check_safe_to_set(bench.engine, *port, disable);
   (void)write_port_info(bench.engine, *port, disable);
   return 0;
 }

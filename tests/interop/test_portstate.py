@@ -33,7 +33,7 @@ def test_leaves_a_port_as_ibportstate_does(make_lab, actions):
     lab = make_lab("--no-sm")
     for action in actions:
         lab.output("ibportstate", "-D", "0,1", 3, action)
-        lab.ibx("portstate", "-D", "0,1", 4, action).checked()
+        lab.ibx("portstate", "--force", "-D", "0,1", 4, action).checked()
         # Where the LIDs are 0, ibportstate makes some up.
         assert port_info(lab, 1, "0,1", 4) == port_info(lab, 1, "0,1", 3) | {"Lid": "0", "SMLid": "0"}
 
@@ -45,14 +45,29 @@ def test_shows_a_port_by_any_address(lab):
         assert shown == '"leaf0-0" port 3 (route 0,1): Active, LinkUp, 4xEDR\n  far end: "agg0-0" port 1\n'
 
 
+def test_uses_the_other_end_of_the_link_that_carries_its_route(make_lab):
+    lab = make_lab("--no-sm")
+    done = lab.ibx("portstate", "agg0-0", 1, "disable").checked()
+    assert done.stdout.startswith('"leaf0-0" port 3') and "other end" in done.stderr
+    assert port_info(lab, 1, "0,1", 3)["PhysLinkState"] == "Disabled"
+    lab.ibx(*re.findall(r"'ibx (.*)'", done.stderr)[0].split()).checked()
+    assert port_info(lab, 1, "0,1", 3)["PhysLinkState"] != "Disabled"
+
+
 def test_cuts_its_own_route_only_by_force(make_lab):
     lab = make_lab("--no-sm")
-    refused = lab.ibx("portstate", "agg0-0", 1, "disable")
-    assert refused.status == 1 and "-D 0,1 3" in refused.stderr and "--force" in refused.stderr
-    assert port_info(lab, 1, "0,1,3", 1)["PhysLinkState"] == "LinkUp"
-
+    refused = lab.ibx("portstate", "leaf0-0", 1, "disable")
+    assert refused.status == 1 and "--force" in refused.stderr
     lab.ibx("portstate", "--force", "-t", 200, "agg0-0", 1, "disable").checked()
     assert port_info(lab, 1, "0,1,4,2,3", 1)["PhysLinkState"] == "Disabled"
+
+
+def test_keeps_the_last_uplink_of_a_leaf(fresh_lab):
+    fresh_lab.ibx("portstate", "leaf0-1", 4, "disable").checked()
+    for command in ("portstate", "leaf0-1", 3), ("ibportstate", "-D", "0,1,3", 2):
+        refused = fresh_lab.ibx(*command, "disable")
+        assert refused.status != 0 and "node00002" in refused.stderr and "node00003" in refused.stderr
+    assert port_info(fresh_lab, 1, "0,1,3", 2)["PhysLinkState"] == "LinkUp"
 
 
 def test_cuts_off_the_only_sm_only_by_force(make_lab):
@@ -60,6 +75,12 @@ def test_cuts_off_the_only_sm_only_by_force(make_lab):
     command = "portstate", "--via", "mlx5_1", "leaf0-0", 1, "disable"
     refused = lab.ibx(*command)
     assert refused.status == 1 and 'subnet manager on "node00000' in refused.stderr and "--force" in refused.stderr
+    for fault in "100 21", "100":  # it ignores PortInfo, and then everything
+        lab.console(f'Error "node00000" {fault}')
+        for applet in "portstate", "ibportstate":
+            refused = lab.ibx(applet, "--via", "mlx5_1", "-t", 200, "-D", "0,1,3,3,1,1", 1, "disable")
+            assert refused.status != 0 and "subnet manager" in refused.stderr
+    lab.console('Error "node00000" 0')
     assert "Active, LinkUp" in lab.ibx(*command[:-1]).stdout
     assert "Disabled" in lab.ibx(*command, "--force").checked().stdout
 
@@ -69,7 +90,7 @@ def test_json(lab):
     assert fabric.pop("far_end").keys() == {"guid", "name", "port", "lid"}
     assert fabric == {
         "via": "sim", "node": "leaf1", "guid": "0x0002c90300000000", "port": 2, "route": "0,1",
-        "action": "disable", "changed": True,
+        "action": "disable", "changed": True, "used_other_end": False,
         "before": {"state": "Active", "physical_state": "LinkUp", "rate": "4xHDR"},
         "after": {"state": "Down", "physical_state": "Disabled", "rate": None},
     }

@@ -135,4 +135,6 @@ def test_ibportstate_cuts_its_route_only_by_force(make_lab):
     assert blind.status == 255 and "Switch PortInfo" in blind.stdout and "other end" in blind.stderr
     lab.ibx("ibportstate", "--force", "-t", 300, "-D", "0,1,3", 1, "disable")
     assert field(lab, "0,1,4,2,3", 1, "PhysLinkState") == "Disabled"
+    assert "subnet manager" in lab.ibx("ibportstate", "-D", "0", 1, "disable").stderr
+    lab.kill_sm()
     assert "Disabled" in lab.ibx("ibportstate", "-D", "0", 1, "disable").checked().stdout

@@ -102,11 +102,58 @@ TEST_F(PortControlTest, KeepsTheOnlySmJoinedToTheFabric) {
   // Its leaf may lose one of its two uplinks, and its other host.
   EXPECT_TRUE(apply("0,1,3,2", 2, PortAction::disable));
   EXPECT_TRUE(apply("0,1,4", 2, PortAction::disable));
-  expect_refusal(apply("0,1,3", 2, PortAction::reset), "subnet manager on \"node00002");
   fabric.start_sm(port("node00009", 1), SmState::not_active);
-  expect_refusal(apply("0,1,3", 2, PortAction::disable), "--force");
+  expect_refusal(apply("0,1,3,2", 1, PortAction::reset), "subnet manager on \"node00002");
   fabric.start_sm(port("node00010", 1), SmState::standby);
-  EXPECT_TRUE(apply("0,1,3", 2, PortAction::disable));
+  EXPECT_TRUE(apply("0,1,3,2", 1, PortAction::disable));
+}
+
+TEST_F(PortControlTest, ASilentHostIsCutOffOnlyIfAManagerAnswersElsewhere) {
+  for (const std::optional<uint16_t> attribute : {std::optional(PortInfo::id), std::optional<uint16_t>()}) {
+    fabric.faults().nodes[node("node00001")].silence = sim::Silence{.attribute = attribute};
+    EXPECT_TRUE(PortControl::reach(engine, parse_route("0,1").value(), 2).value().check_safe_to_take_down({}));
+  }
+  fabric.stop_sm(fabric.master_sm().value());
+  fabric.start_sm(port("node00001", 1));
+  for (const std::optional<uint16_t> attribute : {std::optional(PortInfo::id), std::optional<uint16_t>()}) {
+    fabric.faults().nodes[node("node00001")].silence = sim::Silence{.attribute = attribute};
+    expect_refusal(apply("0,1", 2, PortAction::disable), "cannot tell");
+  }
+  EXPECT_EQ(fabric.tally().sets, 0);
+}
+
+TEST_F(PortControlTest, KeepsTheLastTrunkToALeafAndNamesItsHosts) {
+  EXPECT_TRUE(apply("0,1,4", 2, PortAction::disable));
+  expect_refusal(apply("0,1,3", 2, PortAction::disable), "2 host ports: \"node00002");
+  expect_refusal(apply("0,1,3", 2, PortAction::reset), "\"node00003");
+  EXPECT_TRUE(apply("0,1,3", 2, PortAction::disable, true));
+}
+
+TEST_F(PortControlTest, ATrunkThatIsNotYetActiveIsNoOtherWay) {
+  fabric.edit_info(port("agg0-1", 2)).set(PortInfo::state, PortState::init);
+  expect_refusal(apply("0,1,3", 2, PortAction::reset), "last way");
+}
+
+TEST_F(PortControlTest, ASilentSwitchIsCutOffOnlyIfItHidesNoHosts) {
+  fabric.faults().nodes[node("leaf0-1")].silence = sim::Silence();
+  EXPECT_TRUE(apply("0,1,4", 2, PortAction::disable, true));
+  let_links_train();
+  expect_refusal(apply("0,1,3", 2, PortAction::disable), "cannot tell");
+  fabric.faults().nodes.clear();
+  fabric.faults().nodes[fabric.link_peer(port("agg0-0", 3)).value().node].silence = sim::Silence();
+  EXPECT_TRUE(apply("0,1,3", 3, PortAction::disable));
+}
+
+TEST_F(PortControlTest, OffersTheOtherEndOfTheLinkByWhichItArrives) {
+  const auto other_end = [this](std::string_view route, PortNumber number) {
+    const auto end = PortControl::reach(engine, parse_route(route).value(), number).value().safe_other_end().value();
+    return end ? fmt::format("{} {}", to_string(end->route()), end->port()) : "none";
+  };
+  EXPECT_EQ(other_end("0,1,2", 1), "0,1 2");
+  EXPECT_EQ(other_end("0,1,3", 1), "0,1 3");
+  EXPECT_EQ(other_end("0,1,3", 2), "none");
+  EXPECT_EQ(other_end("0,1", 1), "none");
+  EXPECT_EQ(other_end("0,1,3,1", 3), "none");
 }
 
 TEST_F(PortControlTest, RefusesPortsThatHaveNoLink) {

@@ -62,11 +62,14 @@ TEST_F(PortSettingsTest, ByLidItGuardsTheWayInAndTheWayBack) {
       const QueriedPort each = reading(address, number);
       const bool is_used =
           number == each.node.get(NodeInfo::local_port) || number == table.at(raw(engine.port().lid) % 64);
-      EXPECT_EQ(check_keeps_route(engine, each, disable).has_value(), !is_used);
+      EXPECT_EQ(check_safe_to_set(engine, each, disable).has_value(), !is_used);
     }
   }
-  EXPECT_TRUE(check_keeps_route(engine, reading(SmpAddress::by_lid(engine.port().lid), 1), disable));
-  EXPECT_FALSE(check_keeps_route(engine, reading("0,1,2", 0), disable));
+  const QueriedPort own = reading(SmpAddress::by_lid(engine.port().lid), 1);
+  EXPECT_FALSE(check_safe_to_set(engine, own, disable)) << "the only SM is here";
+  fabric.start_sm(port("node00010", 1), SmState::standby);
+  EXPECT_TRUE(check_safe_to_set(engine, own, disable));
+  EXPECT_FALSE(check_safe_to_set(engine, reading("0,1,2", 0), disable));
 }
 
 }  // namespace

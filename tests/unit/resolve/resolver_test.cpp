@@ -77,6 +77,18 @@ TEST(Resolver, ANameIsAWholeDescriptionOrItsFirstWord) {
               HasSubstr("no node is called 'sol'; did you mean 'solo'? (asked the SA through sim0:1)"));
 }
 
+TEST(Resolver, ForAChangeAShortNameMustNotFitASilentAdapter) {
+  const ResolverOptions change{.for_change = true};
+  Setting setting;
+  setting.fabric.faults().nodes[setting.node("twin mlx5_0")].silence = sim::Silence();
+  EXPECT_THAT(setting.find("twin", Reach::directed, change), HasSubstr("ambiguous"));
+  EXPECT_EQ(setting.find("twin mlx5_1", Reach::directed, change), "route 0,1,4");
+  EXPECT_EQ(setting.find("solo", Reach::directed, change), "route 0,1,2") << "the SA knows who is silent";
+  setting.fabric.agent<sim::SubnetAdministrator>()->set_quiet(true);
+  EXPECT_THAT(setting.find("solo", Reach::directed, change), HasSubstr("ambiguous"));
+  EXPECT_EQ(setting.find("solo", Reach::directed), "route 0,1,2");
+}
+
 TEST(Resolver, ThePathGivesTheServiceLevel) {
   Setting setting;
   setting.fabric.faults().tamper = [](const sim::Delivery& request, sim::Message& reply) {
