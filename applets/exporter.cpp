@@ -6,7 +6,7 @@
 
 #include "applets/common/fabric_source.h"
 #include "base/file_pieces.h"
-#include "exporter/collector.h"
+#include "exporter/collector_set.h"
 #include "exporter/hardware_metrics.h"
 #include "exporter/http_server.h"
 
@@ -55,15 +55,11 @@ class Exporter final : public Command {
     mallopt(M_MMAP_THRESHOLD, smallest_returned_block);
     complete_options(context);
     if (!source_.is_live()) return convert_file(context);
-    for (Connection& connection : IBX_TRY(source_.connections(context))) {
-      collectors_.emplace_back(std::move(connection), options_);
-    }
-    for (const std::string& via : source_.ports().missed_ports()) {
-      collectors_.emplace_back(context.loop, via, source_.ports().final_engine_options(), options_);
-    }
-    Result<int> status = once_ ? sweep_once(context) : serve(context);
-    collectors_.clear();
-    return status;
+    FabricOptions& ports = source_.ports();
+    ports.port_needs().waits = true;
+    const std::span<Connection> connections = IBX_TRY(source_.connections(context));
+    CollectorSet collectors(context.loop, connections, ports.missed_ports(), ports.final_engine_options(), options_);
+    return once_ ? sweep_once(context, collectors) : serve(context, collectors);
   }
 
   // A missed port has a collector of its own, which tries it again and says whether it is up.
@@ -101,12 +97,6 @@ class Exporter final : public Command {
     };
   }
 
-  [[nodiscard]] std::vector<const FabricMetrics*> collected() const {
-    std::vector<const FabricMetrics*> all;
-    for (const Collector& collector : collectors_) all.push_back(&collector.metrics());
-    return all;
-  }
-
   static MetricsPage page_of(std::span<const FabricMetrics* const> fabrics, TimePoint now) {
     std::vector<MetricFamilies> sources;
     for (const FabricMetrics* fabric : fabrics) fabric->add_to(sources, now);
@@ -123,10 +113,11 @@ class Exporter final : public Command {
     return std::ranges::all_of(fabrics, &FabricMetrics::up) ? exit_success : exit_failed;
   }
 
-  Result<int> sweep_once(Context& context) {
-    for (Collector& collector : collectors_) collector.stop_after_this_sweep();
-    context.loop.run_until([this] { return std::ranges::all_of(collectors_, &Collector::has_swept); });
-    return print(context, collected());
+  Result<int> sweep_once(Context& context, CollectorSet& collectors) {
+    if (collectors.metrics().empty()) return fail("no InfiniBand port has a link");
+    collectors.stop_after_this_sweep();
+    context.loop.run_until([&collectors] { return collectors.have_all_swept(); });
+    return print(context, collectors.metrics());
   }
 
   Result<int> convert_file(Context& context) {
@@ -149,14 +140,23 @@ class Exporter final : public Command {
     return print(context, all);
   }
 
-  Result<int> serve(Context& context) {
+  Result<int> serve(Context& context, CollectorSet& collectors) {
+    FabricOptions& ports = source_.ports();
+    const std::vector<std::string> vias = IBX_TRY(ports.vias());
+    if (vias.size() > 1 || vias == std::vector<std::string>{"all"}) {
+      const auto list_ports = [vias, needs = ports.port_needs()] {
+        return choose_ports(vias, LocalPorts(), needs).value_or(std::vector<PortChoice>());
+      };
+      collectors.follow_ports(list_ports, ports.spare_ports());
+    }
     bool stopped = false;
     const auto signals = context.loop.watch_signals({SIGINT, SIGTERM, SIGHUP}, [&](int signal) {
       if (signal == SIGHUP) return reload_names(context);
       stopped = true;
     });
-    const std::unique_ptr<MetricsServer> server = IBX_TRY(MetricsServer::listen(
-        context.loop, listen_.value_or(ListenAddress{}), [&] { return page_of(collected(), context.loop.now()); }));
+    const std::unique_ptr<MetricsServer> server =
+        IBX_TRY(MetricsServer::listen(context.loop, listen_.value_or(ListenAddress{}),
+                                      [&] { return page_of(collectors.metrics(), context.loop.now()); }));
     context.report(fmt::format("serving http://{}/metrics", to_string(server->address())));
     options_.on_sweep = [&server] { server->prepare(); };
     context.loop.run_until([&] { return stopped; });
@@ -172,7 +172,6 @@ class Exporter final : public Command {
   std::optional<Duration> interval_, rediscover_, hardware_interval_;
   HardwareParts hardware_;
   CollectorOptions options_;
-  std::list<Collector> collectors_;
 };
 
 }  // namespace

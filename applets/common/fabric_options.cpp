@@ -5,28 +5,40 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "base/file.h"
 #include "base/text.h"
 #include "port/traced_transport.h"
 
 namespace ibx::applets {
 
+namespace {
+
+std::vector<std::string> vias_listed_in(std::string_view list) {
+  std::vector<std::string> listed;
+  for (const std::string_view part : split(list, ',')) {
+    if (!trim(part).empty()) listed.emplace_back(trim(part));
+  }
+  return listed;
+}
+
+}  // namespace
+
 void ViaOption::declare(CommandLine& line) {
-  line.option("--via", "PORT", "DEVICE[:PORT], a port GUID, 'all', or 'sim[:fattree:K|:FILE[@NODE]]'; repeatable",
+  line.option("--via", "PORT", "DEVICE[:PORT], a port GUID, 'all', or 'sim[:fattree:K|:FILE[@NODE]]'; or a list: a,b",
               [this](std::string_view value) -> Result<> {
-                if (value.empty()) return usage_error("the value is empty");
-                typed_.emplace_back(value);
+                // A file's name may have a comma.
+                const bool is_one_file =
+                    value.starts_with("sim:") && path_exists(std::string(value.substr(4, value.rfind('@') - 4)));
+                const auto listed = is_one_file ? std::vector{std::string(value)} : vias_listed_in(value);
+                if (listed.empty()) return usage_error("the value is empty");
+                typed_.insert(typed_.end(), listed.begin(), listed.end());
                 return {};
               });
 }
 
 std::vector<std::string> ViaOption::values() const {
   const char* const variable = std::getenv("IBX_VIA");
-  if (typed() || variable == nullptr) return typed_;
-  std::vector<std::string> listed;
-  for (const std::string_view part : split(variable, ',')) {
-    if (!trim(part).empty()) listed.emplace_back(trim(part));
-  }
-  return listed;
+  return typed() || variable == nullptr ? typed_ : vias_listed_in(variable);
 }
 
 void FabricOptions::declare(CommandLine& line) {
@@ -86,7 +98,7 @@ Result<Connection> FabricOptions::connect_to(EventLoop& loop, PortChoice choice,
 }
 
 Result<Connection> FabricOptions::reopen(EventLoop& loop, const std::string& via, const EngineOptions& options) const {
-  const std::vector<PortChoice> choices = IBX_TRY(choose_ports({&via, 1}, LocalPorts(), needs_));
+  const std::vector<PortChoice> choices = IBX_TRY(choose_ports({&via, 1}, LocalPorts(), {needs_.smps, needs_.link}));
   return connect_to(loop, choices.front(), options);
 }
 
@@ -94,9 +106,11 @@ Result<std::vector<Connection>> FabricOptions::open(const Context& context) {
   const std::vector<std::string> named = IBX_TRY(vias());
   const bool takes_all = std::find(named.begin(), named.end(), "all") != named.end();
   std::vector<Connection> connections;
-  for (const PortChoice& choice : IBX_TRY(choose_ports(named, LocalPorts(), needs_))) {
+  const std::vector<PortChoice> choices = IBX_TRY(choose_ports(named, LocalPorts(), needs_));
+  const bool can_wait = needs_.waits && std::ranges::all_of(choices, [](const auto& one) { return !!one.missed; });
+  for (const PortChoice& choice : choices) {
     Result<Connection> connection = connect_to(context.loop, choice, final_engine_options());
-    if (!connection && !takes_all) return Failed(connection.error());
+    if (!connection && !takes_all && !choice.missed) return Failed(connection.error());
     if (!connection) {
       context.report("passing over " + connection.error().message);
       missed_ports_.push_back(choice.via);
@@ -112,8 +126,8 @@ Result<std::vector<Connection>> FabricOptions::open(const Context& context) {
     }
     connections.push_back(*std::move(connection));
   }
-  if (connections.empty()) return fail("no port could be opened");
-  keep_distinct_fabrics(connections);
+  if (connections.empty() && !can_wait) return fail("no port could be opened");
+  spare_ports_ = keep_distinct_fabrics(connections);
   return connections;
 }
 

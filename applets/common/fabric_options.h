@@ -27,7 +27,7 @@ class FabricOptions {
   // Call it after declaring the applet's own options: a name that the applet has taken is left to it.
   void declare(CommandLine& line);
 
-  // One connection for each distinct fabric. A port that --via all cannot open is reported, and noted in the context.
+  // One connection for each distinct fabric. A port that is missed is reported, and noted in the context.
   Result<std::vector<Connection>> open(const Context& context);
   // The same, refusing more than one fabric, or a missed port, which may lead to another.
   // `because` completes "one fabric is needed to ...".
@@ -35,8 +35,10 @@ class FabricOptions {
   // Opens one port anew, as after its device has gone.
   [[nodiscard]] Result<Connection> reopen(EventLoop& loop, const std::string& via, const EngineOptions& options) const;
 
-  // The ports that --via all left out, because they could not be opened.
+  // The ports that were passed over though they may lead to a fabric: they went down, or could not be opened.
   [[nodiscard]] const std::vector<std::string>& missed_ports() const { return missed_ports_; }
+  // The ports that were left out because another leads into their fabric.
+  [[nodiscard]] const std::vector<std::string>& spare_ports() const { return spare_ports_; }
   // To be changed before open(), by a command that sends no SMPs or can ask the local adapter.
   PortNeeds& port_needs() { return needs_; }
 
@@ -66,7 +68,7 @@ class FabricOptions {
   int verbosity_ = 0;
   bool show_errors_ = false;
   bool trace_ = false;
-  std::vector<std::string> missed_ports_;
+  std::vector<std::string> missed_ports_, spare_ports_;
 };
 
 // A usage error unless there is just one of these fabrics. `because` is as for open_one().

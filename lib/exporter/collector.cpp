@@ -14,6 +14,7 @@ constexpr size_t max_problems_logged = 20;
 Collector::Collector(Connection connection, const CollectorOptions& options)
     : Collector(connection.engine->loop(), connection.via, connection.engine->options(), options) {
   connection_.emplace(std::move(connection));
+  was_up_ = true;
 }
 
 Collector::Collector(EventLoop& loop, std::string via, const EngineOptions& engine, const CollectorOptions& options)
@@ -55,6 +56,7 @@ void Collector::end_sweep(const Snapshot* snapshot, const std::vector<std::strin
     if (repeat_) lookout_->look(*snapshot);
     begin_slow_sweep_if_due();
   }
+  if (!std::exchange(was_up_, metrics_.up()) && metrics_.up() && on_coming_up) on_coming_up(*snapshot);
   if (options_.on_sweep) options_.on_sweep();
   if (repeat_) timer_.again(began_);
 }

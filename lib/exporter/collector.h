@@ -43,6 +43,11 @@ class Collector {
   [[nodiscard]] bool has_swept() const { return metrics_.sweeps() != 0 && !is_sweeping_slowly_; }
 
   [[nodiscard]] const FabricMetrics& metrics() const { return metrics_; }
+  // Zero while the port is not open.
+  [[nodiscard]] Guid port_guid() const { return connection_ ? connection_->engine->port().gid.guid : Guid{}; }
+
+  // Told when a sweep reads the fabric, after one that did not or after the port had to be opened.
+  std::function<void(const Snapshot&)> on_coming_up;
 
  private:
   void begin_sweep();
@@ -60,6 +65,7 @@ class Collector {
   FabricMetrics metrics_;
   SweepTimer timer_;
   bool repeat_ = true;
+  bool was_up_ = false;
   bool is_sweeping_slowly_ = false;
   RepeatFilter logged_, logged_slow_;
   TimePoint began_, slow_sweep_due_;

@@ -183,6 +183,16 @@ bool LocalPorts::looks_the_same(const LocalPort& port) const {
          (free == port.pkeys.end() || holds(fmt::format("pkeys/{}", free - port.pkeys.begin()), *free));
 }
 
+// Some adapters keep their LIDs when the link goes, and all keep their counters. A port in Init counts SMPs, though no
+// subnet manager may ever have set it up.
+bool LocalPorts::has_been_up(const LocalPort& port) const {
+  if (is_unicast(port.lid) || is_unicast(port.sm_lid)) return true;
+  const auto has_counted = [&](const char* counter) {
+    return read_number_file<uint64_t>(port_folder(port.name) + "counters/" + counter).value_or(0) != 0;
+  };
+  return !port.link_up() && (has_counted("link_downed") || has_counted("port_rcv_packets"));
+}
+
 std::vector<std::string> LocalPorts::device_names() const { return list_folder(class_folder_ + "/infiniband"); }
 
 std::vector<uint16_t> LocalPorts::read_pkeys(const PortName& name) const {

@@ -24,6 +24,8 @@ class LocalPorts {
   [[nodiscard]] Result<LocalPort> reread(const LocalPort& port) const;
   // A glance of at most four commands to the firmware: its state, LID, SM and GID, and its first free P_Key.
   [[nodiscard]] bool looks_the_same(const LocalPort& port) const;
+  // For a port that is not Active: whether it has been in a fabric since its driver started.
+  [[nodiscard]] bool has_been_up(const LocalPort& port) const;
   [[nodiscard]] std::vector<std::string> device_names() const;
   [[nodiscard]] std::vector<uint16_t> read_pkeys(const PortName& name) const;
   // The path of the port's umad device.

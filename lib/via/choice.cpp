@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "base/text.h"
+#include "model/tiers.h"
 
 namespace ibx {
 namespace {
@@ -86,6 +87,32 @@ Result<std::vector<LocalPort>> usable_ports(std::string_view via, const LocalPor
   return why;
 }
 
+bool has_infiniband(const LocalPorts::Listing& listing) {
+  return std::ranges::any_of(listing.ports, &LocalPort::is_infiniband);
+}
+
+PortChoice missed_because(std::string_view problem) {
+  const std::string subject(subject_of(problem));
+  return {.via = subject, .missed = fail("{}, which{}", subject, problem.substr(subject.size())).value()};
+}
+
+// The ports that `via` covers, that have been in a fabric and are out of it now. With a `chosen` port, only those that
+// would come before it.
+std::vector<PortChoice> fallen_ports(std::string_view via, const LocalPorts& host, const LocalPorts::Listing& listing,
+                                     const LocalPort* chosen, PortNeeds needs) {
+  std::vector<PortChoice> fallen;
+  for (const LocalPort& port : cluster_ports_named(via, listing).value_or(std::vector<LocalPort>())) {
+    if (chosen != nullptr && port.name == chosen->name) break;
+    const bool is_outranked = chosen != nullptr && needs.smps && chosen->smi && !port.smi;
+    const bool is_out = chosen != nullptr ? !port.active() : !port.link_up();
+    if (!port.is_infiniband || is_outranked || !is_out || !host.has_been_up(port)) continue;
+    const std::string_view now = port.link_up() ? to_string(port.state) : to_string(port.physical_state);
+    fallen.push_back(missed_because(fmt::format("{} has been up and is now {} ({})", to_string(port.name),
+                                                port.link_up() ? "not Active" : "down", now)));
+  }
+  return fallen;
+}
+
 }  // namespace
 
 bool names_simulation(std::string_view via) { return via == "sim" || via.starts_with("sim:"); }
@@ -143,16 +170,25 @@ Result<std::vector<PortChoice>> choose_ports(std::span<const std::string> vias, 
       continue;
     }
     const LocalPorts::Listing listing = listing_for(via, host);
-    const std::vector<LocalPort> usable = IBX_TRY(usable_ports(via, listing, needs));
-    take({to_string(usable.front().name), usable.front()});
-    for (const LocalPort& port : std::span(usable).subspan(1)) {
-      if (via == "all") take({to_string(port.name), port});
-      if (via.empty()) chosen.back().others.push_back(port);
+    const Result<std::vector<LocalPort>> usable = usable_ports(via, listing, needs);
+    const bool takes_all = via == "all";
+    const std::vector<PortChoice> fallen =
+        fallen_ports(via, host, listing, usable && !takes_all ? &usable->front() : nullptr, needs);
+    if (!usable && !(needs.waits && (!fallen.empty() || (takes_all && has_infiniband(listing))))) {
+      return Failed(usable.error());
     }
-    if (via != "all") continue;
+    for (const LocalPort& port : usable.value_or(std::vector<LocalPort>())) {
+      if (takes_all || port.name == usable->front().name) {
+        take({to_string(port.name), port});
+      } else if (via.empty()) {
+        chosen.back().others.push_back(port);
+      }
+    }
+    for (const PortChoice& port : fallen) take(port);
     for (const std::string& problem : listing.broken) {
-      const std::string subject(subject_of(problem));
-      take({.via = subject, .broken = fail("{}, which{}", subject, problem.substr(subject.size())).value()});
+      const bool comes_first =
+          via.empty() && usable && naturally_before(std::string(subject_of(problem)), to_string(usable->front().name));
+      if (takes_all || comes_first) take(missed_because(problem));
     }
   }
   return chosen;

@@ -14,19 +14,22 @@ struct PortChoice {
   std::optional<LocalPort> port;  // none for an embedded fabric
   // Where no port was named: the next best, in case `port` cannot be opened.
   std::vector<LocalPort> others;
-  std::optional<Error> broken;  // under "all": why sysfs does not show this port, which may lead to a fabric
+  // Why this port is passed over, though it may lead to a fabric: it has been up and is down, or sysfs cannot show it.
+  std::optional<Error> missed;
 };
 
 // What a command asks of its port.
 struct PortNeeds {
-  bool smps = true;  // ports that have QP0 come first
-  bool link = true;  // false where the local adapter may be the one asked: a port that is down is the last resort
+  bool smps = true;    // ports that have QP0 come first
+  bool link = true;    // false where the local adapter may be the one asked: a port that is down is the last resort
+  bool waits = false;  // the command reports on ports that are down, so it goes on even if none is up
 };
 
 bool names_simulation(std::string_view via);
 
 // Each `--via` is DEVICE, DEVICE:PORT, :PORT, a port GUID, "all" or "sim..."; with none, the default port.
-// Gives only InfiniBand ports that meet the needs, each once; else says what is wrong and what to do.
+// Gives InfiniBand ports that meet the needs, each once, and after them those that are missed: under "all" any, and
+// otherwise those that would have been chosen if they were up. Else it says what is wrong and what to do.
 Result<std::vector<PortChoice>> choose_ports(std::span<const std::string> vias, const LocalPorts& host = LocalPorts(),
                                              PortNeeds needs = {});
 

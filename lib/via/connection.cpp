@@ -50,7 +50,7 @@ Connection& Connection::operator=(Connection&& other) noexcept {
 }
 
 Result<Connection> connect(EventLoop& loop, const PortChoice& choice, const EngineOptions& options) {
-  if (choice.broken) return Failed(*choice.broken);
+  if (choice.missed) return Failed(*choice.missed);
   Connection connection;
   connection.via = choice.via;
   if (choice.port) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "mad/engine.h"
+#include "model/graph.h"
 #include "via/choice.h"
 
 namespace ibx {
@@ -24,7 +25,11 @@ struct Connection {
 
 Result<Connection> connect(EventLoop& loop, const PortChoice& choice, const EngineOptions& options = {});
 
-// Keeps the first of the connections that lead into one fabric. Asks the fabrics, so it runs the loop.
-void keep_distinct_fabrics(std::vector<Connection>& connections);
+// Keeps the first of the connections that lead into one fabric, and gives the ports of the others. Asks the fabrics, so
+// it runs the loop.
+std::vector<std::string> keep_distinct_fabrics(std::vector<Connection>& connections);
+
+// Whether a local port with this GUID is on that fabric.
+bool has_port(const Graph& graph, Guid port_guid);
 
 }  // namespace ibx

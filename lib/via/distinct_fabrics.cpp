@@ -63,13 +63,6 @@ std::vector<std::optional<Guid>> ask_for_managers(std::span<Engine* const> engin
   return managers;
 }
 
-bool has_port(const Graph& graph, Guid port_guid) {
-  return std::any_of(graph.nodes().begin(), graph.nodes().end(), [port_guid](const Node& node) {
-    return std::any_of(node.ports.begin(), node.ports.end(),
-                       [port_guid](const Port& port) { return port.guid == port_guid; });
-  });
-}
-
 // For each engine, whether an earlier one leads into the same fabric.
 std::vector<bool> find_repeats(std::span<Engine* const> engines) {
   const std::vector<std::optional<Guid>> managers = ask_for_managers(engines);
@@ -91,17 +84,27 @@ std::vector<bool> find_repeats(std::span<Engine* const> engines) {
 
 }  // namespace
 
-void keep_distinct_fabrics(std::vector<Connection>& connections) {
+bool has_port(const Graph& graph, Guid port_guid) {
+  return port_guid != Guid{} && std::ranges::any_of(graph.nodes(), [port_guid](const Node& node) {
+           return std::ranges::any_of(node.ports, [port_guid](const Port& port) { return port.guid == port_guid; });
+         });
+}
+
+std::vector<std::string> keep_distinct_fabrics(std::vector<Connection>& connections) {
   std::vector<Engine*> real;
   for (const Connection& connection : connections) {
     if (!names_simulation(connection.via)) real.push_back(connection.engine.get());
   }
-  if (real.size() < 2) return;
+  std::vector<std::string> dropped;
+  if (real.size() < 2) return dropped;
   const std::vector<bool> repeats = find_repeats(real);
   std::erase_if(connections, [&](const Connection& connection) {
     const auto found = std::find(real.begin(), real.end(), connection.engine.get());
-    return found != real.end() && repeats[static_cast<size_t>(found - real.begin())];
+    if (found == real.end() || !repeats[static_cast<size_t>(found - real.begin())]) return false;
+    dropped.push_back(connection.via);
+    return true;
   });
+  return dropped;
 }
 
 }  // namespace ibx

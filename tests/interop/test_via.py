@@ -8,6 +8,7 @@ from urllib.request import ProxyHandler, build_opener
 import pytest
 
 from iblab import IBX
+from iblab.exporter import Exporter, Page
 from iblab.waiting import wait_until
 
 ALL_PORTS = ["mlx5_0:1", "mlx5_0:2", "mlx5_1:1"]
@@ -61,6 +62,7 @@ def complaint(lab, *arguments):
     ("-P 2", ["mlx5_0:2"]),
     ("--Ca mlx5_0 --Port 2", ["mlx5_0:2"]),
     ("--via mlx5_1 --via mlx5_0:1", ["mlx5_1:1", "mlx5_0:1"]),
+    ("--via mlx5_1,mlx5_0:1", ["mlx5_1:1", "mlx5_0:1"]),
     ("--via mlx5_1 --via mlx5_0:2", ["mlx5_1:1"]),
     ("--via all", ["mlx5_0:1", "mlx5_0:2"]),
     ("--via mlx5_1 --via sim:fattree:2", ["mlx5_1:1", "sim:fattree:2"]),
@@ -119,6 +121,41 @@ def test_ethernet_ports_and_broken_devices_are_passed_over(host):
     assert vias(host) == vias(host, "--via", "all") == ["mlx5_1:1"]
     assert "mlx5_0:1 is an Ethernet port" in complaint(host, "discover", "--via", "mlx5_0:1")
     assert "a_broken0 is broken" in complaint(host, "discover", "--via", "a_broken0")
+
+
+@pytest.mark.parametrize("via", [[], ["--via", "all"]])
+def test_a_port_that_went_down_makes_the_result_incomplete(host, via):
+    edit(host, "mlx5_0:1", state="1: DOWN", phys_state="2: Polling")
+    checked = host.ibx("check", "--nagios", *via)
+    assert checked.status == 3 and "mlx5_0:1" in checked.stdout
+    exported = host.ibx("exporter", "--once", *via)
+    assert exported.status == 1 and Page(exported.stdout).value("exporter_fabric_up", fabric="mlx5_0:1") == 0
+    assert "mlx5_0:1" in complaint(host, "portstate", *via, "leaf0-0", 2, "reset")
+
+    edit(host, "mlx5_0:1", lid="0xffff", sm_lid="0x0")  # as if it had never been cabled
+    assert "mlx5_0:1" not in host.ibx("check", *via).checked().stderr
+
+
+def test_the_exporter_follows_ports_that_come_and_go(make_lab):
+    lab = make_lab(*PORTS)
+
+    def wait_for(expected):
+        exporter.scrape_when(lambda page: {labels["fabric"]: up for labels, up in page.samples("exporter_fabric_up")}
+                             == expected, f"fabric_up to be {expected}")
+
+    lids = {port: (port_folder(lab, port) / "lid").read_text().strip() for port in ALL_PORTS}
+    for port in ALL_PORTS:
+        edit(lab, port, state="1: DOWN", lid="0x0", sm_lid="0x0")
+    with Exporter(lab, "--via", "all", "--interval", 0.2) as exporter:
+        edit(lab, "mlx5_0:2", lid=lids["mlx5_0:2"], sm_lid="0x1", state="4: ACTIVE")
+        wait_for({"mlx5_0:2": 1})
+        for port in "mlx5_1:1", "mlx5_0:1":
+            edit(lab, port, lid=lids[port], sm_lid="0x1", state="4: ACTIVE")
+        wait_for({"mlx5_0:1": 1, "mlx5_0:2": 1})
+        edit(lab, "mlx5_0:2", state="1: DOWN")
+        wait_for({"mlx5_0:1": 1, "mlx5_0:2": 0, "mlx5_1:1": 1})
+        edit(lab, "mlx5_0:2", state="4: ACTIVE")
+        wait_for({"mlx5_0:1": 1, "mlx5_0:2": 1})
 
 
 def test_a_port_that_cannot_be_opened_is_passed_over_unless_it_was_named(host):

@@ -18,7 +18,7 @@ class Choice : public testing::Test {
     const auto choices = choose_ports(vias, sysfs.host(), needs);
     if (!choices) return choices.error().message;
     std::vector<std::string> names;
-    for (const PortChoice& choice : *choices) names.push_back(choice.via + (choice.broken ? "(broken)" : ""));
+    for (const PortChoice& choice : *choices) names.push_back(choice.via + (choice.missed ? "(missed)" : ""));
     return join(names, " ");
   }
 
@@ -33,13 +33,15 @@ class Choice : public testing::Test {
   }
 
   const FakeSysfs::Files ethernet{{"link_layer", "Ethernet"}};
-  const FakeSysfs::Files down{{"state", "1: DOWN"}, {"phys_state", "2: Polling"}};
-  const FakeSysfs::Files unmanaged{{"state", "2: INIT"}};
+  const FakeSysfs::Files down{{"state", "1: DOWN"}, {"phys_state", "2: Polling"}, {"lid", "0xffff"}, {"sm_lid", "0"}};
+  const FakeSysfs::Files unmanaged{{"state", "2: INIT"}, {"lid", "0"}, {"sm_lid", "0"}};
   FakeSysfs sysfs;
 };
 
 TEST_F(Choice, TheDefaultIsTheFirstActivePortElseTheFirstWithALink) {
   add_one_of_each_kind();
+  EXPECT_EQ(chosen(), "mlx5_3:2 mlx5_1:1(missed)");
+  sysfs.remove("infiniband/mlx5_1");
   EXPECT_EQ(chosen(), "mlx5_3:2");
   EXPECT_EQ(choose_ports({}, sysfs.host()).value().at(0).others.size(), 3U);
   sysfs.remove("infiniband/mlx5_3");
@@ -50,7 +52,28 @@ TEST_F(Choice, TheDefaultIsTheFirstActivePortElseTheFirstWithALink) {
 
 TEST_F(Choice, AllTakesActivePortsAndThenThoseWithALink) {
   add_one_of_each_kind();
-  EXPECT_EQ(chosen({"all"}), "mlx5_3:2 mlx5_10:1 mlx5_2:2 mlx5_3:1 mlx5_1:1(broken)");
+  EXPECT_EQ(chosen({"all"}), "mlx5_3:2 mlx5_10:1 mlx5_2:2 mlx5_3:1 mlx5_1:1(missed)");
+}
+
+TEST_F(Choice, APortThatHasBeenUpIsMissedWhereItWouldHaveBeenChosen) {
+  sysfs.add_port("mlx5_0", 1, down);
+  sysfs.add_port("mlx5_1", 1);
+  sysfs.add_port("mlx5_2", 1, {{"state", "1: DOWN"}, {"phys_state", "2: Polling"}});
+  EXPECT_EQ(chosen(), "mlx5_1:1");
+  EXPECT_EQ(chosen({"all"}), "mlx5_1:1 mlx5_2:1(missed)");
+  sysfs.write("infiniband/mlx5_0/ports/1/counters/link_downed", "1");
+  for (const char* via : {"", ":1"}) EXPECT_EQ(chosen({via}), "mlx5_1:1 mlx5_0:1(missed)");
+  EXPECT_EQ(chosen({"mlx5_1"}), "mlx5_1:1");
+  sysfs.remove("infiniband/mlx5_1");
+  EXPECT_THAT(chosen({"all"}), HasSubstr("none of"));
+  EXPECT_EQ(chosen({"all"}, {.waits = true}), "mlx5_0:1(missed) mlx5_2:1(missed)");
+}
+
+TEST_F(Choice, APortThatCameBackAndWaitsForItsSmIsMissedToo) {
+  sysfs.add_port("mlx5_0", 1, {{"state", "2: INIT"}});
+  sysfs.add_port("mlx5_1", 1);
+  EXPECT_EQ(chosen(), "mlx5_1:1 mlx5_0:1(missed)");
+  EXPECT_EQ(chosen({"all"}), "mlx5_1:1 mlx5_0:1");
 }
 
 TEST_F(Choice, EachWayToNameAPort) {

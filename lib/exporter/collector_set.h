@@ -1,0 +1,53 @@
+#pragma once
+
+#include <list>
+#include <set>
+
+#include "exporter/collector.h"
+
+namespace ibx {
+
+// A collector for each fabric, and for each port that has been up and is down. It takes up ports that come later, and
+// keeps one collector where several ports lead into one fabric.
+class CollectorSet {
+ public:
+  using PortLister = std::function<std::vector<PortChoice>()>;
+
+  // The connections lead into distinct fabrics, and `missed` ports are not open. The options must outlive this.
+  CollectorSet(EventLoop& loop, std::span<Connection> connections, std::span<const std::string> missed,
+               const EngineOptions& engine, const CollectorOptions& options);
+
+  // Asks for the ports now, and again in each interval. `spares` are known to lead into the collectors' fabrics.
+  void follow_ports(PortLister list_ports, std::span<const std::string> spares);
+  // Lets the sweeps under way end, and starts no others.
+  void stop_after_this_sweep();
+  [[nodiscard]] bool have_all_swept() const;
+  // Without those of a port that may yet prove to be on another's fabric.
+  [[nodiscard]] std::vector<const FabricMetrics*> metrics() const;
+
+ private:
+  struct Member {
+    template <typename... Arguments>
+    explicit Member(Arguments&&... arguments) : collector(std::forward<Arguments>(arguments)...) {}
+
+    Collector collector;
+    bool came_later = false;
+    bool is_redundant = false;  // it cannot be removed from inside its own sweep
+    bool was_up = false;        // at the last look
+  };
+
+  Member& add(const std::string& via);
+  void watch_for_repeats(Member& member);
+  void look_at_ports();
+  void remove_redundant();
+
+  EventLoop& loop_;
+  EngineOptions engine_;
+  const CollectorOptions& options_;
+  std::list<Member> members_;     // of two on one fabric, the first stays
+  std::set<std::string> spares_;  // ports that are up, on a fabric that another port reads
+  PortLister list_ports_;
+  Timer next_look_{loop_}, removal_{loop_};
+};
+
+}  // namespace ibx
