@@ -2,8 +2,6 @@
 
 #include "applets/common/hardware_options.h"
 #include "base/text.h"
-#include "collect/hardware_reader.h"
-#include "collect/lid_audit.h"
 #include "report/cable_report.h"
 #include "report/failures.h"
 #include "resolve/address_text.h"
@@ -94,9 +92,8 @@ class CablesCommand final : public Command {
     fabric.topology.failures.clear();
     if (source_.is_live()) {
       Engine& engine = *IBX_TRY(source_.connections(context))[place].engine;
-      fabric.hardware =
-          read_hardware(engine, fabric.graph(), {parts, source_.vs_keys(), ends, parts.modules && named.port != 0});
-      disown_moved_lids(engine, fabric.topology, *fabric.hardware, source_.watch_options({}).discovery.sa);
+      const ReadScope scope{[&ends](const Graph&) { return ends; }, parts.modules && named.port != 0};
+      add_to_snapshot(engine, fabric, source_.watch_options({.hardware = parts, .scope = scope}));
     }
     return std::vector{std::move(fabric)};
   }

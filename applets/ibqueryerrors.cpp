@@ -108,11 +108,11 @@ class Ibqueryerrors final : public Command {
   Result<> sweep(const Context& context, std::vector<Snapshot>& fabrics) {
     WatchOptions watch_options = source_.watch_options({options_.counters()}).for_long_runs();
     watch_options.keep_silent_nodes = false;
-    watch_options.swept_ports = [this](const Graph& graph) { return options_.ports(graph); };
+    watch_options.parts.scope.ports = [this](const Graph& graph) { return options_.ports(graph); };
     std::vector<std::unique_ptr<Watch>> watches;
     for (Snapshot& fabric : fabrics) {
       watches.push_back(std::make_unique<Watch>(*IBX_TRY(engine_of(context, fabric)), fabric.via, watch_options));
-      watches.back()->start_from(std::move(fabric.topology));
+      watches.back()->start_from(std::move(fabric));
     }
     update_all(context.loop, watches);
     std::ranges::transform(watches, fabrics.begin(), [](const auto& watch) { return watch->take(); });

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "applets/common/table_dump_options.h"
-#include "node/table_range.h"
 
 namespace ibx::applets {
 namespace {
@@ -74,32 +73,19 @@ Result<int> DumpTables::run_as_script(Context& context, bool multicast) {
 Result<Snapshot> DumpTables::take_snapshot(const Context& context) {
   constexpr std::string_view because = "print tables, whose text cannot tell fabrics apart";
   std::vector<std::string> vias;
-  std::span<Connection> connections;
-  if (source_.is_live()) connections = IBX_TRY(source_.connections(context));
-  for (const Connection& connection : connections) vias.push_back(connection.via);
+  if (source_.is_live()) {
+    for (const Connection& connection : IBX_TRY(source_.connections(context))) vias.push_back(connection.via);
+  }
   if (vias.size() > 1) IBX_TRY(check_one_fabric(vias, because));
-  std::vector<Snapshot> snapshots =
-      IBX_TRY(source_.take(context, {.tables = {!options_.multicast, options_.multicast}}));
+  TableParts wanted{!options_.multicast, options_.multicast};
+  if (options_.multicast && options_.all) {
+    const auto largest = SwitchInfo().set(SwitchInfo::multicast_capacity, MulticastForwardingBlock::most_mlids);
+    const unsigned first = MulticastForwardingBlock::first_mlid;
+    wanted.least_mlids = std::max(range_to_dump(largest, options_).last + 1, first) - first;
+  }
+  std::vector<Snapshot> snapshots = IBX_TRY(source_.take(context, {.tables = wanted}));
   if (snapshots.size() != 1) return fail("the file has {} fabrics, and one is needed to {}", snapshots.size(), because);
-  if (!connections.empty() && options_.multicast && options_.all) {
-    read_above_multicast_tops(context, *connections[0].engine, snapshots[0]);
-  }
   return std::move(snapshots[0]);
-}
-
-// A switch ignores those entries, so a snapshot lacks them.
-void DumpTables::read_above_multicast_tops(const Context& context, Engine& engine, Snapshot& snapshot) const {
-  if (!snapshot.tables) return;
-  for (SwitchTables& own : snapshot.tables->switches) {
-    if (!own.multicast.mlid_count) continue;
-    const Node& node = snapshot.graph().node(own.node);
-    LidRange range = range_to_dump(node.switch_info, options_);
-    range.first = std::max<unsigned>(range.first, MulticastForwardingBlock::first_mlid + *own.multicast.mlid_count);
-    const auto address =
-        snapshot.topology.has_routes() ? SmpAddress::directed(node.route) : SmpAddress::by_lid(node.lid(0));
-    const Result<> read = read_multicast_range(engine, address, node.port_count(), range, own.multicast);
-    if (!read) context.report(read.error().message);
-  }
 }
 
 }  // namespace ibx::applets

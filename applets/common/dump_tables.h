@@ -19,7 +19,6 @@ class DumpTables : public Command {
 
  private:
   Result<Snapshot> take_snapshot(const Context& context);
-  void read_above_multicast_tops(const Context& context, Engine& engine, Snapshot& snapshot) const;
 
   FabricSource source_;
   TableDumpOptions options_;

@@ -1,6 +1,7 @@
 #include "collect/counter_reset.h"
 
 #include "collect/mad_failure.h"
+#include "collect/port_access.h"
 #include "mad/batch.h"
 #include "mad/pma.h"
 
@@ -43,7 +44,7 @@ class CounterResetter {
   };
 
   [[nodiscard]] Endpoint address_of(const Agent& agent) const {
-    return {graph_.node(agent.end.node).lid(agent.end.port)};
+    return agent_endpoint(graph_, agent.end, batch_.engine().port());
   }
 
   void begin(Agent& agent) {

@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "collect/agent_reader.h"
+#include "collect/port_access.h"
 #include "mad/pma.h"
 
 namespace ibx {
@@ -76,12 +77,7 @@ class CounterSweeper final : public Task {
   }
 
   [[nodiscard]] Endpoint agent_of(const PortReading& reading) const {
-    Endpoint agent{graph_.node(reading.port.node).lid(reading.port.port)};
-    // A virtual function may not send to a bare LID.
-    if (const LocalPort& local = engine_.port(); !local.smi && !local.has_planes) {
-      agent.gid = Gid{local.gid.prefix, reading.guid};
-    }
-    return agent;
+    return agent_endpoint(graph_, reading.port, engine_.port());
   }
 
   [[nodiscard]] std::optional<AgentTraits> traits_of(const PortReading& reading) const {

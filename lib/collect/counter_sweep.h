@@ -3,7 +3,7 @@
 #include <unordered_map>
 
 #include "mad/engine.h"
-#include "model/counters.h"
+#include "model/snapshot.h"
 #include "wire/pma.h"
 
 namespace ibx {
@@ -15,9 +15,6 @@ struct AgentTraits {
   CounterSet refused;  // those of optional attributes that it turned out to lack
 };
 using KnownAgents = std::unordered_map<Guid, AgentTraits>;
-
-// Gives the ports to read, in order.
-using PortChooser = std::function<std::vector<PortRef>(const Graph&)>;
 
 struct SweepOptions {
   // For errors only, give `error_counters`: a switch that can sum its ports then costs one MAD while they are all zero.

@@ -1,6 +1,6 @@
 #include "collect/lane_reader.h"
 
-#include "collect/table_requests.h"
+#include "collect/port_access.h"
 #include "mad/batch.h"
 #include "wire/sa_path.h"
 
@@ -24,7 +24,7 @@ class LaneReader final : public Task {
     if (lanes_.why_incomplete.empty()) lanes_.why_incomplete = std::move(why);
   }
 
-  const Topology& topology_;
+  PortAccess access_;
   std::vector<routing::Terminal> sources_;  // those still to ask about
   unsigned lid_limit_ = 0;                  // above every host's
   std::vector<Turn> turns_;
@@ -36,7 +36,7 @@ class LaneReader final : public Task {
 
 LaneReader::LaneReader(Engine& engine, const Topology& topology, const routing::RouteSurvey& survey,
                        const SaSettings& sa, std::function<void(Lanes)> done)
-    : topology_(topology), done_(std::move(done)), sa_(engine, sa), batch_(engine) {
+    : access_(topology, engine.port()), done_(std::move(done)), sa_(engine, sa), batch_(engine) {
   const routing::Mesh& mesh = survey.mesh;
   for (const routing::Terminal& terminal : mesh.terminals) {
     if (!terminal.is_host) continue;
@@ -104,8 +104,9 @@ void LaneReader::take_paths(const routing::Terminal& source, std::span<const Pat
 void LaneReader::ask_for_mappings() {
   const auto ask = [this](size_t index) {
     const Turn turn = turns_[index];
-    const Request request = switch_get(topology_, turn.node, SlToVlTable::id, SlToVlTable::modifier(turn.in, turn.out));
-    batch_.submit(request, [this, turn](const MadResult<Reply>& reply) {
+    const auto request = access_.get({turn.node, 0}, SlToVlTable::id, SlToVlTable::modifier(turn.in, turn.out));
+    if (!request) return note("a switch's SL-to-VL table: " + request.error().reason);
+    batch_.submit(*request, [this, turn](const MadResult<Reply>& reply) {
       if (!reply) return note("a switch's SL-to-VL table: " + describe(reply.error()));
       lanes_.sl_to_vl[turn] = smp_data<SlToVlTable>(*reply);
     });

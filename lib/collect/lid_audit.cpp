@@ -4,8 +4,8 @@
 #include <set>
 #include <unordered_set>
 
+#include "collect/port_access.h"
 #include "mad/batch.h"
-#include "mad/smp.h"
 #include "wire/sa_records.h"
 
 namespace ibx {
@@ -23,7 +23,7 @@ bool is_unremarkable(const Graph& graph, const PortDelta& delta) {
 class LidAudit final : public Task {
  public:
   LidAudit(Engine& engine, const Topology& topology, const SaSettings& sa)
-      : topology_(topology), batch_(engine), sa_(engine, sa) {}
+      : topology_(topology), access_(topology, engine.port()), batch_(engine), sa_(engine, sa) {}
 
   void doubt_readings(const CounterSweep& sweep, std::span<const PortDelta> deltas);
   void doubt_failures(const CounterSweep& earlier, const CounterSweep& sweep);
@@ -55,6 +55,7 @@ class LidAudit final : public Task {
 
   const Topology& topology_;
   const Graph& graph_ = topology_.graph;
+  PortAccess access_;
   std::vector<Doubt> doubts_;
   std::vector<Failure> moved_;
   Batch batch_;
@@ -65,7 +66,8 @@ void LidAudit::doubt_readings(const CounterSweep& sweep, std::span<const PortDel
   auto next_delta = deltas.begin();
   for (const PortReading& reading : sweep.ports) {
     const bool has_delta = next_delta != deltas.end() && next_delta->port == reading.port;
-    // An adapter's zeros hide nothing: had it counted something, that would show at its new LID.
+    // An adapter that reads as all zeros is skipped. If its LID had moved and it had counts, they would be read at
+    // its new LID, and that reading would be audited.
     const bool is_clean_adapter = !graph_.node(reading.port.node).is_switch() && reading.counters.nonzero().empty();
     if (has_delta ? is_unremarkable(graph_, *next_delta++) : is_clean_adapter) continue;
     const PortRef end = graph_.end_port(reading.port);
@@ -116,20 +118,18 @@ void LidAudit::compare_with(std::span<const NodeRecord> records) {
 
 void LidAudit::ask(Doubt doubt) {
   const PortRef end = doubt.end;
-  const Node& node = graph_.node(end.node);
-  const Lid lid = node.lid(end.port);
-  if (doubt.was_answered && !batch_.engine().port().has_planes) {
-    batch_.submit(smp_get(SmpAddress::by_lid(lid), NodeInfo::id), [this, end](const MadResult<Reply>& reply) {
+  const Lid lid = graph_.node(end.node).lid(end.port);
+  if (const auto by_lid = access_.get(end, NodeInfo::id, 0, PortAccess::Way::lid); by_lid && doubt.was_answered) {
+    batch_.submit(*by_lid, [this, end](const MadResult<Reply>& reply) {
       if (reply && smp_data<NodeInfo>(*reply).get(NodeInfo::port_guid) != graph_.port(end).guid) {
         moved_.push_back(Failure::of_counters(Failure::Kind::duplicate_lid, end, "another port answers at its LID"));
       }
     });
     return;
   }
-  // A node that is only remembered from an earlier discovery has no route.
-  const auto route = graph_.route_to(end);
-  if (!topology_.has_routes() || !route || (node.route.hops() == 0 && end.node != graph_.origin().node)) return;
-  batch_.submit(smp_get(SmpAddress::directed(*route), PortInfo::id, end.port), [this, end, lid](const auto& reply) {
+  const auto by_route = access_.get(end, PortInfo::id, end.port, PortAccess::Way::route);
+  if (!by_route) return;
+  batch_.submit(*by_route, [this, end, lid](const auto& reply) {
     if (reply && smp_data<PortInfo>(*reply).get(PortInfo::lid) != lid) {
       moved_.push_back(Failure::of_counters(Failure::Kind::lid_changed, end, "its LID changed meanwhile"));
     }
@@ -181,18 +181,6 @@ void disown_readings(CounterSweep& sweep, const Graph& graph, std::vector<Failur
   std::erase_if(sweep.failures, [&](const Failure& failure) { return is_disowned(failure.at()); });
   std::ranges::move(moved, std::back_inserter(sweep.failures));
   std::ranges::sort(sweep.failures, {}, &Failure::at);
-}
-
-void disown_moved_lids(Engine& engine, const Topology& topology, const CounterSweep& earlier, CounterSweep& sweep,
-                       const SaSettings& sa) {
-  const std::vector<PortDelta> deltas = deltas_between(earlier, sweep);
-  const auto audit = [&](auto done) { return start_auditing_lids(engine, topology, earlier, sweep, deltas, done, sa); };
-  disown_readings(sweep, topology.graph, wait_for_task<std::vector<Failure>>(engine.loop(), audit));
-}
-
-void disown_moved_lids(Engine& engine, const Topology& topology, Hardware& hardware, const SaSettings& sa) {
-  const auto audit = [&](auto done) { return start_auditing_lids(engine, topology, hardware, done, sa); };
-  disown_readings(hardware, topology.graph, wait_for_task<std::vector<Failure>>(engine.loop(), audit));
 }
 
 }  // namespace ibx

@@ -28,9 +28,4 @@ std::unique_ptr<Task> start_auditing_lids(Engine& engine, const Topology& topolo
 void disown_readings(CounterSweep& sweep, const Graph& graph, std::vector<Failure> moved);
 void disown_readings(Hardware& hardware, const Graph& graph, std::vector<Failure> moved);
 
-// Both steps, for one-shot commands: these run the loop.
-void disown_moved_lids(Engine& engine, const Topology& topology, const CounterSweep& earlier, CounterSweep& sweep,
-                       const SaSettings& sa);
-void disown_moved_lids(Engine& engine, const Topology& topology, Hardware& hardware, const SaSettings& sa);
-
 }  // namespace ibx

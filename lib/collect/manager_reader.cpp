@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "collect/port_access.h"
 #include "mad/batch.h"
-#include "mad/smp.h"
 #include "wire/sa_records.h"
 
 namespace ibx {
@@ -60,11 +60,12 @@ class ManagerReader final : public Task {
   void ask_all();
   void add_newcomer();
   void ask(size_t index);
-  void ask_at(const SmpAddress& address, size_t index);
+  void submit(const Request& request, bool by_lid, size_t index);
   void judge();
 
   const Topology& topology_;
   const Graph& graph_ = topology_.graph;
+  PortAccess access_;
   std::function<void(Managers)> done_;
   Managers managers_ = announced_managers(graph_);
   size_t announced_ = managers_.all.size();  // so many of the managers said so during discovery
@@ -74,7 +75,11 @@ class ManagerReader final : public Task {
 };
 
 ManagerReader::ManagerReader(Engine& engine, const Topology& topology, std::function<void(Managers)> done)
-    : topology_(topology), done_(std::move(done)), pause_(engine.loop()), batch_(engine) {
+    : topology_(topology),
+      access_(topology, engine.port()),
+      done_(std::move(done)),
+      pause_(engine.loop()),
+      batch_(engine) {
   ask_all();
 }
 
@@ -95,19 +100,17 @@ void ManagerReader::add_newcomer() {
 
 void ManagerReader::ask(size_t index) {
   const std::optional<PortRef> port = managers_.all[index].port;
-  // A node that is only remembered from an earlier discovery has no route.
-  const bool was_reached = port && (graph_.node(port->node).route.hops() != 0 || port->node == graph_.origin().node);
-  const auto route = was_reached && topology_.has_routes() ? graph_.route_to(*port) : std::nullopt;
-  const Lid lid = port ? graph_.node(port->node).lid(port->port) : managers_.sm_lid;
   managers_.all[index] = {port, std::nullopt, describe(MadFailure())};
-  if (route) ask_at(SmpAddress::directed(*route), index);
+  if (!port) return submit(smp_get(SmpAddress::by_lid(managers_.sm_lid), SmInfo::id), true, index);
+  const auto by_route = access_.get(*port, SmInfo::id, 0, PortAccess::Way::route);
+  if (by_route) submit(*by_route, false, index);
   // A link on the route may have gone since.
-  const bool may_go_by_lid = !route || (is_second_try_ && !batch_.engine().port().has_planes);
-  if (may_go_by_lid && is_unicast(lid)) ask_at(SmpAddress::by_lid(lid), index);
+  if (by_route && !is_second_try_) return;
+  if (const auto by_lid = access_.get(*port, SmInfo::id, 0, PortAccess::Way::lid)) submit(*by_lid, true, index);
 }
 
-void ManagerReader::ask_at(const SmpAddress& address, size_t index) {
-  batch_.submit(smp_get(address, SmInfo::id), [this, index, by_lid = !address.route](const MadResult<Reply>& reply) {
+void ManagerReader::submit(const Request& request, bool by_lid, size_t index) {
+  batch_.submit(request, [this, index, by_lid](const MadResult<Reply>& reply) {
     Manager& manager = managers_.all[index];
     MadResult<SmInfo> info = reply.map(smp_data<SmInfo>);
     // The LID may be another manager's by now.

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "collect/mad_failure.h"
+#include "collect/port_access.h"
 #include "mad/batch.h"
-#include "mad/smp.h"
 #include "wire/smp_tables.h"
 
 namespace ibx {
@@ -16,17 +16,12 @@ class PartitionReader final : public Task {
                   std::function<void(Partitions)> done);
 
  private:
-  [[nodiscard]] std::string_view obstacle() const;
-  [[nodiscard]] bool can_go_by_lid() const { return local_.active() && !local_.has_planes; }
-  void ask(PortRef end);
-  void ask_for_next_block(const SmpAddress& address, PKeyTable table);
+  void ask_for_next_block(PKeyTable table);
   void give_up(PortRef end, Failure failure);
   void finish();
 
-  const Topology& topology_;
-  const Graph& graph_ = topology_.graph;
-  const LidIndex lids_{graph_};
-  const LocalPort local_;
+  const Graph& graph_;
+  PortAccess access_;
   std::vector<PortRef> ends_;
   std::function<void(Partitions)> done_;
   Partitions partitions_;
@@ -35,53 +30,30 @@ class PartitionReader final : public Task {
 
 PartitionReader::PartitionReader(Engine& engine, const Topology& topology, std::vector<PortRef> ends,
                                  std::function<void(Partitions)> done)
-    : topology_(topology), local_(engine.port()), done_(std::move(done)), batch_(engine) {
-  if (const std::string_view why = obstacle(); why.empty()) {
-    ends_ = std::move(ends);
+    : graph_(topology.graph), access_(topology, engine.port()), done_(std::move(done)), batch_(engine) {
+  if (auto obstacle = access_.obstacle(Failure::Step::partitions, "P_Key tables")) {
+    partitions_.failures.push_back(*std::move(obstacle));
   } else {
-    partitions_.failures.push_back(
-        {.kind = Failure::Kind::not_run,
-         .reason = fmt::format("P_Key tables cannot be read, because {} {}", to_string(local_.name), why),
-         .step = Failure::Step::partitions});
+    ends_ = std::move(ends);
   }
   batch_.run(
-      ends_.size(), [this](size_t index) { ask(ends_[index]); }, [this] { finish(); });
-}
-
-std::string_view PartitionReader::obstacle() const {
-  if (!local_.smi) return "has no QP0";
-  if (!topology_.has_routes() && !can_go_by_lid()) return "needs directed routes, which this topology lacks";
-  return {};
-}
-
-void PartitionReader::ask(PortRef end) {
-  const auto route = topology_.has_routes() ? graph_.route_to(end) : std::nullopt;
-  const Lid lid = graph_.node(end.node).lid(end.port);
-  if (route) {
-    ask_for_next_block(SmpAddress::directed(*route), {end});
-  } else if (!can_go_by_lid() || !is_unicast(lid)) {
-    give_up(end, {.kind = Failure::Kind::no_lid, .reason = "neither a directed route nor a LID leads there"});
-  } else if (lids_.is_shared(lid)) {
-    give_up(end, {.kind = Failure::Kind::duplicate_lid, .reason = "another port has the same LID"});
-  } else {
-    ask_for_next_block(SmpAddress::by_lid(lid), {end});
-  }
+      ends_.size(), [this](size_t index) { ask_for_next_block({ends_[index]}); }, [this] { finish(); });
 }
 
 // A table may have gaps, so an empty block does not end it. One block at a time, so that a failure ends the asking.
-void PartitionReader::ask_for_next_block(const SmpAddress& address, PKeyTable table) {
+void PartitionReader::ask_for_next_block(PKeyTable table) {
   const Node& node = graph_.node(table.port.node);
   const size_t capacity = std::max<size_t>(node.info.get(NodeInfo::partition_capacity), 1);
   const auto number = static_cast<unsigned>(table.pkeys.size() / PKeyBlock::entries);
-  Request request = smp_get(address, PKeyBlock::id, PKeyBlock::modifier(0, number));
-  request.target = Target::node(raw(node.guid()));
-  batch_.submit(request, [this, address, capacity, read = std::move(table)](const MadResult<Reply>& reply) mutable {
-    if (!reply) return give_up(read.port, caused_by({.route = address.route}, reply.error()));
+  const auto request = access_.get(table.port, PKeyBlock::id, PKeyBlock::modifier(0, number));
+  if (!request) return give_up(table.port, request.error());
+  batch_.submit(*request, [this, capacity, read = std::move(table)](const MadResult<Reply>& reply) mutable {
+    if (!reply) return give_up(read.port, caused_by({.route = access_.route_to(read.port)}, reply.error()));
     const auto block = smp_data<PKeyBlock>(*reply);
     for (unsigned entry = 0; entry < PKeyBlock::entries && read.pkeys.size() < capacity; ++entry) {
       read.pkeys.push_back(block.at(entry));
     }
-    if (read.pkeys.size() < capacity) return ask_for_next_block(address, std::move(read));
+    if (read.pkeys.size() < capacity) return ask_for_next_block(std::move(read));
     while (!read.pkeys.empty() && read.pkeys.back() == 0) read.pkeys.pop_back();
     read.pkeys.shrink_to_fit();
     partitions_.tables.push_back(std::move(read));

@@ -19,16 +19,38 @@ bool has_kind(std::span<const Failure> failures, Failure::Kind kind) {
   return std::ranges::find(failures, kind, &Failure::kind) != failures.end();
 }
 
+// The planes of an adapter's port share one set of counters, and a switch has one P_Key table for itself.
+std::vector<PortRef> end_ports_of(const Graph& graph, std::vector<PortRef> ports, bool of_switches_too) {
+  for (PortRef& port : ports) {
+    if (of_switches_too || !graph.node(port.node).is_switch()) port = graph.end_port(port);
+  }
+  std::ranges::sort(ports);
+  ports.erase(std::unique(ports.begin(), ports.end()), ports.end());
+  return ports;
+}
+
+void limit_sweep(SweepOptions& sweep, const Graph& graph, const std::vector<PortRef>& scope) {
+  const std::vector<PortRef> all_down = sweep.down_ports ? sweep.down_ports(graph) : std::vector<PortRef>();
+  std::vector<PortRef> down, others;
+  for (const PortRef port : end_ports_of(graph, scope, false)) {
+    (std::ranges::binary_search(all_down, port) ? down : others).push_back(port);
+  }
+  sweep.ports = [others](const Graph&) { return others; };
+  sweep.down_ports = [down](const Graph&) { return down; };
+}
+
 }  // namespace
 
 Watch::Watch(Engine& engine, std::string via, WatchOptions options)
     : engine_(engine),
       options_(std::move(options)),
       snapshot_{std::move(via)},
-      discovery_gap_(options_.rediscover_every) {}
+      discovery_gap_(options_.rediscover_every),
+      start_(engine.loop()) {}
 
 void Watch::update(std::function<void()> done) {
   done_ = std::move(done);
+  if (std::exchange(was_given_, false)) return start_.start_after({}, [this] { start_parts(); });
   if (options_.rediscover_every == Duration{}) return start_discovery();
   // Where this port is unusable the sweep says why, and a discovery would be wasted.
   if (!engine_.transport().refresh() || !check_can_route_by_lid(engine_.port())) return start_sweep();
@@ -40,8 +62,9 @@ void Watch::update(std::function<void()> done) {
   start_sweep();
 }
 
-void Watch::start_from(Topology topology) {
-  snapshot_.topology = std::move(topology);
+void Watch::start_from(Snapshot snapshot) {
+  snapshot_ = std::move(snapshot);
+  was_given_ = true;
   discovered_at_ = engine_.loop().now();
   own_and_sm_lid_ = {engine_.port().lid, engine_.port().sm_lid};
 }
@@ -66,18 +89,19 @@ void Watch::take_topology(Topology found) {
   discovered_at_ = engine_.loop().now();
   discovery_gap_ = std::min(2 * discovery_gap_, options_.rediscover_every);
   agents_.clear();
+  start_parts();
+}
+
+void Watch::start_parts() {
+  if (const PortChooser& choose = options_.parts.scope.ports) snapshot_.scope = choose(snapshot_.graph());
   if (options_.parts.managers) start_managers();
   if (options_.parts.managers && has_silent_ports(snapshot_.topology)) {
     const void* const failures = &snapshot_.topology.failures;
     tasks_[failures] = start_naming_silent_nodes(engine_, snapshot_.topology, options_.discovery.sa,
                                                  [this, failures] { end_task(failures); });
   }
-  if (options_.parts.partitions) start_part(snapshot_.partitions, start_reading_partitions);
-  if (options_.parts.tables.any()) {
-    start_part(snapshot_.tables, [this](Engine& engine, const Topology& topology, auto done) {
-      return start_reading_tables(engine, topology, options_.parts.tables, done, options_.discovery.sa);
-    });
-  }
+  if (options_.parts.partitions) start_partitions();
+  if (options_.parts.tables.any()) start_tables();
   if (options_.parts.hardware.any()) start_hardware();
   if (!options_.parts.counters.empty()) start_sweep();
   end_task(&snapshot_.topology);
@@ -97,6 +121,21 @@ void Watch::start_managers() {
   });
 }
 
+void Watch::start_partitions() {
+  start_part(snapshot_.partitions, [this](Engine& engine, const Topology& topology, auto done) {
+    if (!snapshot_.scope) return start_reading_partitions(engine, topology, done);
+    return start_reading_partitions_of(engine, topology, end_ports_of(topology.graph, *snapshot_.scope, true), done);
+  });
+}
+
+void Watch::start_tables() {
+  start_part(snapshot_.tables, [this](Engine& engine, const Topology& topology, auto done) {
+    const auto& blocks = options_.parts.scope.blocks;
+    if (!blocks) return start_reading_tables(engine, topology, options_.parts.tables, done, options_.discovery.sa);
+    return start_adding_table_blocks(engine, topology, *blocks, std::move(snapshot_.tables).value_or(Tables()), done);
+  });
+}
+
 void Watch::start_hardware() {
   const auto audit = [this](Hardware read) {
     const auto unchecked = std::make_shared<Hardware>(std::move(read));
@@ -108,17 +147,18 @@ void Watch::start_hardware() {
     tasks_[&snapshot_.hardware] =
         start_auditing_lids(engine_, snapshot_.topology, *unchecked, take_checked, options_.discovery.sa);
   };
-  tasks_[&snapshot_.hardware] =
-      start_reading_hardware(engine_, snapshot_.graph(), {options_.parts.hardware, options_.vs_keys}, audit);
+  HardwareOptions wanted{options_.parts.hardware, options_.vs_keys, snapshot_.scope, options_.parts.scope.port_details};
+  tasks_[&snapshot_.hardware] = start_reading_hardware(engine_, snapshot_.graph(), std::move(wanted), audit);
 }
 
 void Watch::start_sweep() {
   sweep_began_ = engine_.loop().now();
   if (!snapshot_.counters) snapshot_.counters.emplace();
-  const PortChooser down_ports = options_.parts.down_ports ? PortChooser(down_switch_ports) : nullptr;
+  SweepOptions wanted{options_.parts.counters, &agents_};
+  if (options_.parts.down_ports) wanted.down_ports = down_switch_ports;
+  if (snapshot_.scope) limit_sweep(wanted, snapshot_.graph(), *snapshot_.scope);
   tasks_[&snapshot_.counters] =
-      start_sweeping(engine_, snapshot_.graph(), {options_.parts.counters, &agents_, options_.swept_ports, down_ports},
-                     [this](CounterSweep sweep) { check_sweep(std::move(sweep)); });
+      start_sweeping(engine_, snapshot_.graph(), wanted, [this](CounterSweep sweep) { check_sweep(std::move(sweep)); });
 }
 
 void Watch::check_sweep(CounterSweep sweep) {
@@ -134,7 +174,7 @@ void Watch::check_sweep(CounterSweep sweep) {
 // What a new discovery does not put right costs only those ports, and no discovery in each update.
 void Watch::take_audit(std::vector<Failure> moved) {
   const bool had_moved = std::exchange(lids_moved_, !moved.empty());
-  if (lids_moved_ && !had_moved) return start_discovery();
+  if (lids_moved_ && !had_moved && !options_.keep_topology) return start_discovery();
   if (lids_moved_) {
     disown_readings(unchecked_, snapshot_.graph(), std::move(moved));
     deltas_ = deltas_between(*snapshot_.counters, unchecked_);
@@ -167,6 +207,14 @@ Snapshot take_snapshot(Engine& engine, const WatchOptions& options) {
   const auto watch = std::make_unique<Watch>(engine, to_string(engine.port().name), options);
   update_all(engine.loop(), {&watch, 1});
   return watch->take();
+}
+
+void add_to_snapshot(Engine& engine, Snapshot& snapshot, WatchOptions options) {
+  options.keep_topology = true;
+  const auto watch = std::make_unique<Watch>(engine, snapshot.via, std::move(options));
+  watch->start_from(std::move(snapshot));
+  update_all(engine.loop(), {&watch, 1});
+  snapshot = watch->take();
 }
 
 }  // namespace ibx

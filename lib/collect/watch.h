@@ -18,11 +18,12 @@ struct WatchOptions {
   Duration rediscover_every{};
   // Keeps in the graph the nodes that have fallen silent, and those behind them. Discovery's failures still name them.
   bool keep_silent_nodes = false;
-  PortChooser swept_ports = ports_with_counters;
   VsKeys vs_keys;
+  // A port whose LID has moved then loses its reading, where otherwise a new discovery would number the nodes anew.
+  bool keep_topology = false;
 
   [[nodiscard]] WatchOptions for_long_runs() const {
-    return {parts, discovery, std::chrono::minutes(5), true, swept_ports, vs_keys};
+    return {parts, discovery, std::chrono::minutes(5), true, vs_keys};
   }
 };
 
@@ -31,8 +32,8 @@ class Watch {
  public:
   Watch(Engine& engine, std::string via, WatchOptions options);
 
-  // Takes this topology for a discovery that has just ended.
-  void start_from(Topology topology);
+  // Has the next update add the wanted parts to this snapshot, with no discovery.
+  void start_from(Snapshot snapshot);
   // Has the next update begin with a discovery.
   void distrust_topology() { discovered_at_.reset(); }
   // `done` runs from the event loop. One update at a time.
@@ -49,9 +50,12 @@ class Watch {
  private:
   void start_discovery();
   void take_topology(Topology found);
+  void start_parts();
   template <typename Part, typename Start>
   void start_part(std::optional<Part>& part, const Start& start);
   void start_managers();
+  void start_partitions();
+  void start_tables();
   void start_hardware();
   void start_sweep();
   void check_sweep(CounterSweep sweep);
@@ -69,10 +73,12 @@ class Watch {
   std::pair<Lid, Lid> own_and_sm_lid_;      // at that time
   Duration discovery_gap_;
   TimePoint sweep_began_;
+  bool was_given_ = false;   // the snapshot came from start_from(), and no update has begun since
   bool lids_moved_ = false;  // by the last audit
   bool link_went_ = false;   // during the last discovery, and no sweep has ended since
   CounterSweep unchecked_;   // from the end of a sweep until its LIDs are trusted
 
+  Timer start_;
   std::function<void()> done_;
   std::map<const void*, std::unique_ptr<Task>> tasks_;  // by the member of the snapshot that each fills
 };
@@ -81,5 +87,7 @@ class Watch {
 void update_all(EventLoop& loop, std::span<const std::unique_ptr<Watch>> watches);
 // For one-shot commands on one fabric.
 Snapshot take_snapshot(Engine& engine, const WatchOptions& options);
+// Reads the wanted parts into a snapshot, and waits. Its graph stays as it is.
+void add_to_snapshot(Engine& engine, Snapshot& snapshot, WatchOptions options);
 
 }  // namespace ibx

@@ -84,12 +84,16 @@ struct Lanes {
   std::string why_incomplete;                      // the first thing that could not be read
 };
 
+// Blocks of the linear tables, each as a switch and a block's number.
+using TableBlocks = std::set<std::pair<NodeIndex, unsigned>>;
+
 // Which tables are wanted.
 struct TableParts {
   bool unicast = false;
   bool multicast = false;
   // For judging them: whether adaptive routing is on, a second reading of suspect blocks, and lanes if a cycle shows.
   bool evidence = false;
+  uint16_t least_mlids = 0;  // so many are read even above a switch's top, where it ignores them
 
   static constexpr TableParts all() { return {true, true, true}; }
   [[nodiscard]] constexpr bool any() const { return unicast || multicast; }

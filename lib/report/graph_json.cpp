@@ -21,7 +21,7 @@ std::optional<T> if_addressed(const Node& node, PortNumber port, T value) {
 // Another tool's file leaves zero where it does not say.
 template <typename T>
 std::optional<T> if_stated(const Topology& topology, T value) {
-  return topology.is_dump() && topology.source != Source::cache && value == T{} ? std::nullopt : std::optional(value);
+  return topology.facts().zero_is_unknown && value == T{} ? std::nullopt : std::optional(value);
 }
 
 template <typename State>

@@ -1,8 +1,7 @@
 #pragma once
 
-#include "collect/counter_sweep.h"
 #include "collect/hardware_reader.h"
-#include "sa/client.h"
+#include "collect/watch.h"
 #include "trace/survey.h"
 
 namespace ibx::trace {
@@ -12,7 +11,10 @@ namespace ibx::trace {
 class LiveReader {
  public:
   LiveReader(Engine& engine, Snapshot& snapshot, const SaSettings& sa)
-      : engine_(engine), snapshot_(snapshot), sa_(sa), answering_nodes_(snapshot.graph().size()) {}
+      : engine_(engine),
+        snapshot_(snapshot),
+        options_{.discovery = {.sa = sa}},
+        answering_nodes_(snapshot.graph().size()) {}
 
   // Nodes that do not answer, or whose link is down, are added to the graph as the SA last saw them.
   Result<Selection> find_hosts(std::span<const std::string> words, const NodeNameMap& names);
@@ -21,22 +23,18 @@ class LiveReader {
   Survey read_routes(std::span<const Host> hosts);
   // Of the cables that the routes cross.
   void read_counters(const Survey& survey);
-  void read_cables(const Survey& survey, HardwareOptions options);
+  void read_cables(const Survey& survey, const HardwareOptions& options);
 
  private:
   void add_absent_node(const Graph& managers_view, NodeIndex index);
   void read_partitions(std::span<const Host> hosts);
   Survey read_tables(std::span<const Host> hosts);
-  void read_switch_facts(std::span<const NodeIndex> switches);
-  void read_blocks(std::span<const std::pair<NodeIndex, unsigned>> blocks);
-  void note_failure(NodeIndex node, std::string_view attribute, const MadFailure& why);
-  SwitchTables& tables_of(NodeIndex node);
+  void add(Parts parts);
 
   Engine& engine_;
   Snapshot& snapshot_;
-  SaSettings sa_;
+  WatchOptions options_;
   NodeIndex answering_nodes_;  // those after them in the graph are from the SA, and have no route
-  KnownAgents agents_;
 };
 
 }  // namespace ibx::trace
