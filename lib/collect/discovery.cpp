@@ -205,10 +205,7 @@ void DiscoveryWalk::ask_about_fdr10(PortRef port) {
   if (!options_.ask_for_fdr10 || (node.is_switch() && !node.ports[0].info) || !node.may_run_fdr10(port.port)) return;
   graph_.port(port).fdr10_unread = true;
   send(read_of<MlnxExtendedPortInfo>(port, port.port, [this, port](const MlnxExtendedPortInfo& info) {
-    graph_.port(port).fdr10 = (info.get(MlnxExtendedPortInfo::speed_active) & MlnxExtendedPortInfo::fdr10) != 0;
-    graph_.port(port).fdr10_supported =
-        (info.get(MlnxExtendedPortInfo::speed_supported) & MlnxExtendedPortInfo::fdr10) != 0;
-    graph_.port(port).fdr10_unread = false;
+    graph_.port(port).take_fdr10(info);
   }));
 }
 

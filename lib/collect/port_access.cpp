@@ -25,7 +25,9 @@ std::optional<Route> PortAccess::route_to(PortRef port) const {
 }
 
 Result<SmpAddress, Failure> PortAccess::address_of(PortRef port, Way way) const {
-  if (const auto route = way == Way::lid ? std::nullopt : route_to(port)) return SmpAddress::directed(*route);
+  std::optional<Route> route = way == Way::lid ? std::nullopt : route_to(port);
+  if (route && way == Way::through) route = route->then(port.port);
+  if (route) return SmpAddress::directed(*route);
   const Lid lid = topology_.graph.node(port.node).lid(port.port);
   const bool may_use_lid = way == Way::lid ? !local_.has_planes : way == Way::best && can_rely_on_lids();
   if (!may_use_lid || !is_unicast(lid)) {
@@ -45,7 +47,7 @@ Result<Request, Failure> PortAccess::get(PortRef port, uint16_t attribute, uint3
   const auto address = address_of(port, way);
   if (!address) return tl::unexpected(address.error());
   Request request = smp_get(*address, attribute, modifier);
-  if (way != Way::lid) request.target = Target::node(raw(topology_.graph.node(port.node).guid()));
+  if (way == Way::best || way == Way::route) request.target = Target::node(raw(topology_.graph.node(port.node).guid()));
   return request;
 }
 

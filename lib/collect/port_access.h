@@ -13,6 +13,7 @@ class PortAccess {
     best,   // by directed route, or else by a LID that no other port has
     route,  // only by directed route
     lid,    // to whoever answers at the port's LID now
+    through,  // to whoever is at the far end of a switch's port now
   };
 
   // Both must outlive it.

@@ -4,6 +4,12 @@
 
 namespace ibx {
 
+void Port::take_fdr10(const MlnxExtendedPortInfo& vendor) {
+  fdr10 = (vendor.get(MlnxExtendedPortInfo::speed_active) & MlnxExtendedPortInfo::fdr10) != 0;
+  fdr10_supported = (vendor.get(MlnxExtendedPortInfo::speed_supported) & MlnxExtendedPortInfo::fdr10) != 0;
+  fdr10_unread = false;
+}
+
 const PortInfo& Node::addressing_info(PortNumber port) const {
   static const PortInfo unread;
   const auto& port_info = ports[is_switch() ? 0 : port].info;

@@ -1,6 +1,7 @@
 #include "node/path_probe.h"
 
 #include <algorithm>
+#include <set>
 
 #include "mad/batch.h"
 #include "node/smp_reader.h"
@@ -9,25 +10,25 @@
 namespace ibx {
 namespace {
 
-// Attributes of one node, asked for side by side.
-class NodeQuestions {
+// Gets that are sent side by side.
+class RoutedGets {
  public:
-  NodeQuestions(Engine& engine, const Route& route) : reader_(engine, SmpAddress::directed(route)), batch_(engine) {}
+  explicit RoutedGets(Engine& engine) : batch_(engine) {}
 
   template <typename Attribute>
-  void ask(Attribute& answer) {
-    batch_.submit(smp_get(reader_.address(), Attribute::id), [this, &answer](const MadResult<Reply>& reply) {
+  void ask(const Route& route, Attribute& answer, uint32_t modifier = 0) {
+    const SmpAddress address = SmpAddress::directed(route);
+    batch_.submit(smp_get(address, Attribute::id, modifier), [this, address, &answer](const MadResult<Reply>& reply) {
       if (reply) answer = smp_data<Attribute>(*reply);
-      if (!reply) outcome_ = reader_.explain(Attribute::attribute_name, reply.error());
+      if (!reply) outcome_ = SmpReader(batch_.engine(), address).explain(Attribute::attribute_name, reply.error());
     });
   }
 
   // One that may fail, as a block above the switch's capacity does.
-  void try_block(unsigned number, std::optional<LinearForwardingBlock>& answer) {
-    batch_.submit(smp_get(reader_.address(), LinearForwardingBlock::id, number),
-                  [&answer](const MadResult<Reply>& reply) {
-                    if (reply) answer = smp_data<LinearForwardingBlock>(*reply);
-                  });
+  template <typename Attribute>
+  void try_to_ask(const Route& route, MadResult<Attribute>& answer, uint32_t modifier) {
+    batch_.submit(smp_get(SmpAddress::directed(route), Attribute::id, modifier),
+                  [&answer](const MadResult<Reply>& reply) { answer = reply.map(smp_data<Attribute>); });
   }
 
   Result<> wait() {
@@ -36,80 +37,147 @@ class NodeQuestions {
   }
 
  private:
-  SmpReader reader_;
   Result<> outcome_;
   Batch batch_;
 };
 
 }  // namespace
 
+// What is read of the node at the end of a route.
+struct PathProbe::Visit {
+  Route route;
+  NodeInfo info;
+  NodeDescription description;
+  PortInfo port;
+  SwitchInfo switch_info;
+  MadResult<LinearForwardingBlock> block;
+
+  [[nodiscard]] bool is_switch() const { return info.get(NodeInfo::type) == NodeType::switch_node; }
+};
+
 Result<PortRef> PathProbe::origin() {
-  if (graph_.size() == 0) graph_.set_origin(graph_.end_port(IBX_TRY(arrive({}))));
+  const Route local;
+  if (graph_.size() == 0) graph_.set_origin(graph_.end_port(IBX_TRY(arrive({&local, 1})).front()));
   return graph_.origin();
 }
 
 // A node enters the graph only when all of it has been read.
-Result<PortRef> PathProbe::arrive(const Route& route, std::optional<Lid> next) {
-  const NodeInfo info = IBX_TRY(SmpReader(engine_, SmpAddress::directed(route)).read<NodeInfo>());
-  const bool is_switch = info.get(NodeInfo::type) == NodeType::switch_node;
+Result<std::vector<PortRef>> PathProbe::arrive(std::span<const Route> routes, std::optional<Lid> next) {
+  std::vector<Visit> visits(routes.size());
+  RoutedGets gets(engine_);
+  for (size_t i = 0; i < routes.size(); ++i) gets.ask(visits[i].route = routes[i], visits[i].info);
+  IBX_TRY(gets.wait());
+
+  std::set<Guid> switches;
+  for (Visit& visit : visits) {
+    const Guid guid = visit.info.get(NodeInfo::guid);
+    if (visit.is_switch() && (graph_.find(guid) || !switches.insert(guid).second)) continue;
+    gets.ask(visit.route, visit.description);
+    gets.ask(visit.route, visit.port);
+    if (visit.is_switch()) gets.ask(visit.route, visit.switch_info);
+    if (visit.is_switch() && next) gets.try_to_ask(visit.route, visit.block, UnicastTable::block_of(*next));
+  }
+  IBX_TRY(gets.wait());
+
+  std::vector<PortRef> entries;
+  for (const Visit& visit : visits) entries.push_back(IBX_TRY(add(visit, next)));
+  return entries;
+}
+
+Result<PortRef> PathProbe::add(const Visit& visit, std::optional<Lid> next) {
+  const NodeInfo& info = visit.info;
   const PortNumber entry = info.get(NodeInfo::local_port);
   const std::optional<NodeIndex> known = graph_.find(info.get(NodeInfo::guid));
   const NodeInfo& first_heard = known ? graph_.node(*known).info : info;
-  if (entry > first_heard.get(NodeInfo::port_count) || first_heard.get(NodeInfo::type) != info.get(NodeInfo::type)) {
-    return fail("the NodeInfo from route {} cannot be true, or two nodes have its GUID", to_string(route));
+  const NodeType type = info.get(NodeInfo::type);
+  if (entry > first_heard.get(NodeInfo::port_count) || first_heard.get(NodeInfo::type) != type ||
+      type < NodeType::adapter || type > NodeType::router) {
+    return fail("the NodeInfo from route {} cannot be true, or two nodes have its GUID", to_string(visit.route));
   }
-  if (known && is_switch) return PortRef{*known, entry};
-
-  NodeDescription description;
-  PortInfo port;
-  SwitchInfo switch_info;
-  std::optional<LinearForwardingBlock> block;
-  const unsigned block_number = UnicastTable::block_of(next.value_or(Lid{}));
-  NodeQuestions questions(engine_, route);
-  questions.ask(description);
-  questions.ask(port);
-  if (is_switch) questions.ask(switch_info);
-  if (is_switch && next) questions.try_block(block_number, block);
-  IBX_TRY(questions.wait());
-  port.set(PortInfo::m_key, 0);
+  if (known && visit.is_switch()) return PortRef{*known, entry};
 
   const NodeIndex index = known ? *known : graph_.add(info);
   Node& node = graph_.node(index);
-  if (!known) node.route = route;
-  node.description = description;
-  node.switch_info = switch_info;
-  Port& end = node.ports[is_switch ? 0 : entry];
+  if (!known) node.route = visit.route;
+  node.description = visit.description;
+  node.switch_info = visit.switch_info;
+  Port& end = node.ports[visit.is_switch() ? 0 : entry];
   end.guid = info.get(NodeInfo::port_guid);
-  end.info = port;
-  if (is_switch) {
+  end.info = PortInfo(visit.port).set(PortInfo::m_key, 0);
+  if (visit.is_switch()) {
     UnicastTable& table = tables_.switches.emplace_back(SwitchTables{index}).unicast;
-    table.set_top(switch_info.get(SwitchInfo::linear_top));
-    if (block) table.set_block(block_number, *block);
+    table.set_top(visit.switch_info.get(SwitchInfo::linear_top));
+    if (next && visit.block) table.set_block(UnicastTable::block_of(*next), *visit.block);
   }
   return PortRef{index, entry};
 }
 
-Result<> PathProbe::read_exit(PortRef exit) {
-  if (graph_.port(exit).info) return {};
-  PortInfo info =
-      IBX_TRY(SmpReader(engine_, SmpAddress::directed(graph_.node(exit.node).route)).read<PortInfo>(exit.port));
-  info.set(PortInfo::m_key, 0);
-  graph_.port(exit).info = info;
+Result<> PathProbe::read_ports(std::span<const PortRef> ports) {
+  std::map<PortRef, PortInfo> answers;
+  RoutedGets gets(engine_);
+  for (const PortRef port : ports) {
+    if (!graph_.port(port).info) gets.ask(graph_.node(port.node).route, answers[port], port.port);
+  }
+  IBX_TRY(gets.wait());
+  for (auto& [port, info] : answers) graph_.port(port).info = info.set(PortInfo::m_key, 0);
+  return {};
+}
+
+Result<> PathProbe::cross_all(std::span<const PortRef> exits, std::optional<Lid> next) {
+  std::vector<PortRef> open;
+  std::ranges::copy_if(exits, std::back_inserter(open), [this](PortRef exit) { return !graph_.port(exit).peer; });
+  IBX_TRY(read_ports(open));
+  std::erase_if(open, [this](PortRef exit) { return !graph_.port(exit).link_up(); });
+  std::vector<Route> routes;
+  for (const PortRef exit : open) {
+    const std::optional<Route> route = graph_.node(exit.node).route.then(exit.port);
+    if (!route) return fail("the path goes further than the {} hops of a directed route", Route::max_hops);
+    routes.push_back(*route);
+  }
+  const std::vector<PortRef> entries = IBX_TRY(arrive(routes, next));
+  for (size_t i = 0; i < open.size(); ++i) {
+    // Both ends of a cable may be among the exits.
+    if (graph_.port(open[i]).peer == entries[i]) continue;
+    if (entries[i].port == 0 || entries[i] == open[i] || graph_.port(entries[i]).peer || graph_.port(open[i]).peer) {
+      return fail("route {} arrives at a port that has another cable; two nodes may have one GUID",
+                  to_string(routes[i]));
+    }
+    graph_.connect(open[i], entries[i]);
+  }
   return {};
 }
 
 Result<std::optional<PortRef>> PathProbe::cross(PortRef exit, std::optional<Lid> next) {
-  if (graph_.port(exit).peer) return graph_.port(exit).peer;
-  IBX_TRY(read_exit(exit));
-  if (!graph_.port(exit).link_up()) return std::nullopt;
-  const std::optional<Route> route = graph_.node(exit.node).route.then(exit.port);
-  if (!route) return fail("the path goes further than the {} hops of a directed route", Route::max_hops);
-  const PortRef entry = IBX_TRY(arrive(*route, next));
-  if (entry.port == 0 || entry == exit || graph_.port(entry).peer) {
-    return fail("route {} arrives at a port that has another cable; two nodes may have one GUID", to_string(*route));
+  IBX_TRY(cross_all({&exit, 1}, next));
+  return graph_.port(exit).peer;
+}
+
+Result<> PathProbe::read_cables(std::span<const PortRef> ports, bool ask_for_fdr10) {
+  IBX_TRY(cross_all(ports, std::nullopt));
+  std::set<PortRef> both_ends(ports.begin(), ports.end());
+  for (const PortRef port : ports) both_ends.insert(graph_.port(port).peer.value_or(port));
+  const std::vector<PortRef> ends(both_ends.begin(), both_ends.end());
+  IBX_TRY(read_ports(ends));
+  if (std::ranges::any_of(ends, [this](PortRef end) { return graph_.port(end).peer && !graph_.port(end).link_up(); })) {
+    return fail("a link has gone down, or two switches have one GUID");
   }
-  graph_.connect(exit, entry);
-  return entry;
+  return ask_for_fdr10 ? read_fdr10(ends) : Result<>();
+}
+
+Result<> PathProbe::read_fdr10(std::span<const PortRef> ports) {
+  std::map<PortRef, MadResult<MlnxExtendedPortInfo>> answers;
+  RoutedGets gets(engine_);
+  for (const PortRef port : ports) {
+    const std::optional<Route> route = graph_.route_to(port);
+    if (route && graph_.node(port.node).may_run_fdr10(port.port)) gets.try_to_ask(*route, answers[port], port.port);
+  }
+  IBX_TRY(gets.wait());
+  for (const auto& [port, answer] : answers) {
+    if (answer) graph_.port(port).take_fdr10(*answer);
+    // Not every device of a family has the vendor's attribute.
+    if (!answer && answer.error().kind != MadFailure::Kind::status) return fail("{}", describe(answer.error()));
+  }
+  return {};
 }
 
 SwitchTables& PathProbe::tables_of(NodeIndex node) {
@@ -122,7 +190,7 @@ Result<> PathProbe::learn_more(const routing::Path& path, Lid lid) {
                               tables_of(path.at.node).unicast);
   }
   // The state alone may end the path.
-  if (!graph_.port(path.at).info) return read_exit(path.at);
+  if (!graph_.port(path.at).info) return read_ports({&path.at, 1});
   IBX_TRY(cross(path.at, lid));
   return {};
 }

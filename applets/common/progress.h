@@ -1,0 +1,32 @@
+#pragma once
+
+#include <csignal>
+
+#include "applets/common/applet.h"
+
+namespace ibx::applets {
+
+// While it lives, and once the work has taken a second, a line on stderr says how far that has come. The line rewrites
+// itself and is wiped at the end, so nothing else may be printed meanwhile. It shows only on a terminal.
+//
+// A timer's signal draws it, so it also moves during work that does not run the event loop. One at a time.
+class Progress {
+ public:
+  // `work` is such as "Reading the file".
+  Progress(const Context& context, std::string_view work);
+  // `status` is asked from the event loop, a few times a second.
+  Progress(const Context& context, std::function<std::string()> status);
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+  ~Progress();
+
+ private:
+  void refresh();
+
+  std::function<std::string()> status_;
+  Timer refresh_;
+  bool is_shown_;
+  struct sigaction earlier_action_ {};
+};
+
+}  // namespace ibx::applets
