@@ -204,9 +204,8 @@ void DiscoveryWalk::ask_about_fdr10(PortRef port) {
   const Node& node = graph_.node(port.node);
   if (!options_.ask_for_fdr10 || (node.is_switch() && !node.ports[0].info) || !node.may_run_fdr10(port.port)) return;
   graph_.port(port).fdr10_unread = true;
-  send(read_of<MlnxExtendedPortInfo>(port, port.port, [this, port](const MlnxExtendedPortInfo& info) {
-    graph_.port(port).take_fdr10(info);
-  }));
+  send(read_of<MlnxExtendedPortInfo>(
+      port, port.port, [this, port](const MlnxExtendedPortInfo& info) { graph_.port(port).take_fdr10(info); }));
 }
 
 void DiscoveryWalk::probe(PortRef exit) {

@@ -66,8 +66,7 @@ void LidAudit::doubt_readings(const CounterSweep& sweep, std::span<const PortDel
   auto next_delta = deltas.begin();
   for (const PortReading& reading : sweep.ports) {
     const bool has_delta = next_delta != deltas.end() && next_delta->port == reading.port;
-    // An adapter that reads as all zeros is skipped. If its LID had moved and it had counts, they would be read at
-    // its new LID, and that reading would be audited.
+    // An adapter's zeros hide nothing: had it counted something, that would show at its new LID.
     const bool is_clean_adapter = !graph_.node(reading.port.node).is_switch() && reading.counters.nonzero().empty();
     if (has_delta ? is_unremarkable(graph_, *next_delta++) : is_clean_adapter) continue;
     const PortRef end = graph_.end_port(reading.port);

@@ -17,7 +17,8 @@ bool are_alike(const PortInfo& a, const PortInfo& b, const PortInfo& capabilitie
   const auto same = [&](const auto&... fields) { return ((a.get(fields) == b.get(fields)) && ...); };
   if (!same(PortInfo::state)) return false;
   if (is_end_port && !same(PortInfo::lid, PortInfo::lmc)) return false;
-  return a.get(PortInfo::state) == PortState::down || active_rate(a, capabilities, false) == active_rate(b, capabilities, false);
+  return a.get(PortInfo::state) == PortState::down ||
+         active_rate(a, capabilities, false) == active_rate(b, capabilities, false);
 }
 
 // SMPs whose answers must all be as expected. The first that is not ends the asking.

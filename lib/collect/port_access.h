@@ -10,9 +10,9 @@ namespace ibx {
 class PortAccess {
  public:
   enum class Way : uint8_t {
-    best,   // by directed route, or else by a LID that no other port has
-    route,  // only by directed route
-    lid,    // to whoever answers at the port's LID now
+    best,     // by directed route, or else by a LID that no other port has
+    route,    // only by directed route
+    lid,      // to whoever answers at the port's LID now
     through,  // to whoever is at the far end of a switch's port now
   };
 

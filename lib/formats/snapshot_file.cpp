@@ -130,6 +130,8 @@ class SnapshotDecoder {
 bool looks_like_snapshot(std::string_view bytes) { return looks_like_gzip(bytes) || bytes.starts_with(snapshot_magic); }
 
 Result<std::string> encode_snapshots(std::span<const Snapshot> fabrics) {
+  // The format cannot say so, and a reader would take the rest for absent.
+  if (std::ranges::any_of(fabrics, &Snapshot::is_partial)) return fail("a part of a fabric cannot be saved");
   GzipWriter stream;
   size_t unpacked = 0;
   const auto write = [&](std::string_view bytes) {

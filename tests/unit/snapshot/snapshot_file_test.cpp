@@ -96,9 +96,9 @@ auto members_of(const Node& node) {
   return std::tuple(info, description, description_unread, guid_unknown, switch_info, members_of(ports), route);
 }
 auto members_of(const Topology& topology) {
-  const auto& [graph, failures, source, asked_for_fdr10, mads_sent, max_hops, elapsed] = topology;
+  const auto& [graph, failures, source, asked_for_fdr10, mads_sent, max_hops, elapsed, coverage] = topology;
   return std::tuple(graph.size(), graph.size() == 0 ? PortRef() : graph.origin(), graph.knows_origin(),
-                    members_of(failures), source, asked_for_fdr10, mads_sent, max_hops, elapsed);
+                    members_of(failures), source, asked_for_fdr10, mads_sent, max_hops, elapsed, coverage);
 }
 auto members_of(const CounterSweep& sweep) {
   const auto& [ports, failures, linked_ports, node_times, mads_sent, elapsed, down_ports] = sweep;
@@ -112,10 +112,10 @@ auto members_of(const Tables& tables) {
                     members_of(failures));
 }
 auto members_of(const Snapshot& snapshot) {
-  const auto& [via, time, topology, counters, managers, partitions, tables, hardware] = snapshot;
+  const auto& [via, time, topology, counters, managers, partitions, tables, hardware, scope] = snapshot;
   return std::tuple(via, time, members_of(topology), members_of(counters.value()), members_of(managers.value().all),
                     managers.value().sm_lid, members_of(partitions.value().tables),
-                    members_of(partitions.value().failures), members_of(tables.value()), hardware.has_value());
+                    members_of(partitions.value().failures), members_of(tables.value()), hardware.has_value(), scope);
 }
 
 void expect_to_survive(const Snapshot& snapshot) {
