@@ -18,15 +18,31 @@ struct Baseline {
     std::string name;          // in a plan it may stand for several nodes, as a host's does for its adapters
     std::optional<Guid> guid;  // of the node or, in a plan, of a port
     std::string whole;         // the host or switch, where a plan has its adapter or chip in another cell
+    // A plan has it under the title "HCA/Port". If it is a host, its "ports" count its adapters, until fit_plan().
+    bool counts_adapters = false;
   };
   struct Cable {
     PortRef a, b;  // places in `members`; port 0 where a plan names an adapter and none of its ports
     RateFloor rate;
   };
+  // A row of a plan that gives a port by its label, such as "1/2/1". The port's number depends on the switch.
+  struct LabelledRow {
+    struct End {
+      PortRef at;         // a place in `members`; port 0 where there is a label
+      std::string label;  // may be empty at one end
+    };
+    std::vector<End> ends;  // one for a spare port
+    RateFloor rate;
+    std::string why_unread;  // its entry in `unread_rows`
+  };
 
   bool is_plan = false;
   std::vector<Member> members;
   std::vector<Cable> cables;
+  std::vector<PortRef> spare_ports;      // that a plan says have no cable; as the ends of `cables`
+  std::vector<std::string> unread_rows;  // of a plan, which cannot be checked: "FILE:LINE: why"
+  // Each is also among the unread rows. fit_plan() turns those that it can into cables and spare ports.
+  std::vector<LabelledRow> labelled_rows;
   // Of members' ports. A listing of ports knows nodes by nothing else, whether it is the baseline or the fabric.
   std::vector<std::pair<NodeIndex, Guid>> port_guids;
   bool is_listing = false;
