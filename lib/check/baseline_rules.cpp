@@ -68,7 +68,7 @@ class Comparison {
   }
 
   [[nodiscard]] LinkEnd as_written(PortRef planned) const {
-    const auto& [name, guid, whole] = baseline_.members[planned.node];
+    const auto& [name, guid, whole, counts_adapters] = baseline_.members[planned.node];
     const auto& mapped = check_.criteria.names.names();
     const std::string& shown = guid && mapped.contains(*guid) ? mapped.at(*guid) : name;
     return {shown, guid, planned.port, std::nullopt, repeated_.contains(shown)};
