@@ -52,31 +52,31 @@ std::optional<GidResult> AddressResolver::known(const LocalEndpoint& from, const
   return std::nullopt;
 }
 
-void AddressResolver::look_up(const Source& from, const Address& destination, Done done,
+void AddressResolver::look_up(const Source& from, const Address& destination, Urgency urgency, Done done,
                               const EventLoop::Action& on_query) {
-  if (waiting_ >= max_waiting) return done(tl::make_unexpected(Status::no_memory));
+  if (waiting_ >= share_of_limit(max_waiting, urgency)) return done(tl::make_unexpected(Status::no_memory));
   ++waiting_;
   const Done finish = [this, done = std::move(done)](const GidResult& result) {
     --waiting_;
     done(result);
   };
-  const Done else_ask_group = [from, destination, finish, on_query](const GidResult& result) {
+  const Done else_ask_group = [from, destination, urgency, finish, on_query](const GidResult& result) {
     GroupMember* member = from.endpoint->member();
     if (!is_left_to_group(result) || member == nullptr || !member->can_ask()) return finish(result);
-    member->ask(destination, from.address, finish, on_query);
+    member->ask(destination, from.address, urgency, finish, on_query);
   };
-  look_up_without_group(*from.endpoint, destination, else_ask_group, on_query);
+  look_up_without_group(*from.endpoint, destination, urgency, else_ask_group, on_query);
 }
 
-void AddressResolver::look_up_without_group(const LocalEndpoint& from, const Address& destination, const Done& done,
-                                            const EventLoop::Action& on_query) {
+void AddressResolver::look_up_without_group(const LocalEndpoint& from, const Address& destination, Urgency urgency,
+                                            const Done& done, const EventLoop::Action& on_query) {
   if (!destination.is_ip()) {
     if (!config_.options.node_descriptions) return done(tl::make_unexpected(Status::no_data));
     if (const auto described = from.port->descriptions().known(destination)) return done(*described);
     return from.port->descriptions().look_up(destination, done, on_query);
   }
   const auto neighbour = as_neighbour(from, destination);
-  const Status status = neighbour ? start_probe(*neighbour, on_query) : Status::no_data;
+  const Status status = neighbour ? start_probe(*neighbour, urgency, on_query) : Status::no_data;
   if (!neighbour || status != Status::success) return done(tl::make_unexpected(status));
   probes_.at(*neighbour).waiting.push_back(done);
 }
@@ -96,9 +96,9 @@ std::optional<Neighbour> AddressResolver::as_neighbour(const LocalEndpoint& from
   return std::nullopt;
 }
 
-Status AddressResolver::start_probe(const Neighbour& neighbour, const EventLoop::Action& on_query) {
+Status AddressResolver::start_probe(const Neighbour& neighbour, Urgency urgency, const EventLoop::Action& on_query) {
   if (probes_.contains(neighbour)) return Status::success;
-  if (probes_.size() >= max_probes) return Status::no_memory;
+  if (probes_.size() >= share_of_limit(max_probes, urgency)) return Status::no_memory;
   if (!network_.probe(neighbour)) return Status::no_data;
   on_query();
   Probe& probe = probes_.try_emplace(neighbour, loop_).first->second;

@@ -25,7 +25,8 @@ class AddressResolver {
   // None if it takes asking.
   [[nodiscard]] std::optional<GidResult> known(const LocalEndpoint& from, const Address& destination) const;
   // For what is not known. `done` may run at once. `on_query` runs if anyone is asked.
-  void look_up(const Source& from, const Address& destination, Done done, const EventLoop::Action& on_query);
+  void look_up(const Source& from, const Address& destination, Urgency urgency, Done done,
+               const EventLoop::Action& on_query);
 
   void neighbour_settled(const Neighbour& neighbour, std::optional<Gid> gid);
 
@@ -37,9 +38,9 @@ class AddressResolver {
   };
 
   [[nodiscard]] std::optional<Neighbour> as_neighbour(const LocalEndpoint& from, const Address& destination) const;
-  void look_up_without_group(const LocalEndpoint& from, const Address& destination, const Done& done,
+  void look_up_without_group(const LocalEndpoint& from, const Address& destination, Urgency urgency, const Done& done,
                              const EventLoop::Action& on_query);
-  Status start_probe(const Neighbour& neighbour, const EventLoop::Action& on_query);
+  Status start_probe(const Neighbour& neighbour, Urgency urgency, const EventLoop::Action& on_query);
   void end_probe(const Neighbour& neighbour, const GidResult& result);
 
   EventLoop& loop_;

@@ -97,13 +97,13 @@ const Claim* GroupMember::known(const Address& address) const {
   return claim;
 }
 
-void GroupMember::ask(const Address& destination, const std::optional<Address>& source, Questions::Done done,
-                      const EventLoop::Action& on_query) {
+void GroupMember::ask(const Address& destination, const std::optional<Address>& source, Urgency urgency,
+                      Questions::Done done, const EventLoop::Action& on_query) {
   common_.hurry();
   // A question must have a source, and an endpoint need not have an address.
   Address asker = own_.empty() ? *Address::from(EntryType::gid, port_.gid.bytes()) : *own_.begin();
   if (source && names_a_host(*source)) asker = *source;
-  questions_.ask(destination, asker, std::move(done), on_query);
+  questions_.ask(destination, asker, urgency, std::move(done), on_query);
 }
 
 // One that cannot be sent is as good as lost, and is tried again.

@@ -29,7 +29,7 @@ class GroupMember {
   // Null unless there is a claim that is fresh enough to use.
   [[nodiscard]] const Claim* known(const Address& address) const;
   // `source` is the address of ours that the group is to learn.
-  void ask(const Address& destination, const std::optional<Address>& source, Questions::Done done,
+  void ask(const Address& destination, const std::optional<Address>& source, Urgency urgency, Questions::Done done,
            const EventLoop::Action& on_query);
   Claims& claims() { return claims_; }
 

@@ -9,23 +9,50 @@ Questions::Questions(EventLoop& loop, const Options& options, Send send)
       send_(std::move(send)),
       last_transaction_(static_cast<uint64_t>(loop.now().time_since_epoch().count())) {}
 
-void Questions::ask(const Address& destination, const Address& source, Done done, const EventLoop::Action& on_query) {
-  if (open_.size() >= max_open && !is_open(destination)) return done(tl::make_unexpected(Status::no_memory));
+void Questions::ask(const Address& destination, const Address& source, Urgency urgency, Done done,
+                    const EventLoop::Action& on_query) {
+  if (open_.size() >= share_of_limit(max_open, urgency) && !is_open(destination)) {
+    return done(tl::make_unexpected(Status::no_memory));
+  }
   const auto [place, is_new] = open_.try_emplace(destination.folded(), loop_);
-  place->second.waiting.push_back(std::move(done));
-  if (!is_new) return;
-  on_query();
-  place->second.message = {.transaction = ++last_transaction_, .source = source, .destination = destination};
-  subjects_[last_transaction_] = place->first;
-  unsent_.push_back(last_transaction_);
-  start_next();
+  Question& question = place->second;
+  question.waiting.push_back(std::move(done));
+  if (is_new) {
+    on_query();
+    question.message = {.transaction = ++last_transaction_, .source = source, .destination = destination};
+    subjects_[last_transaction_] = place->first;
+  }
+  if (question.tries > 0) return;
+  enqueue(question, urgency == Urgency::awaited || question.queue == &awaited_ ? awaited_ : background_);
 }
 
-void Questions::start_next() {
-  while (on_first_try_ < window && !unsent_.empty()) {
-    const auto subject = subject_of(unsent_.front());
-    unsent_.pop_front();
-    if (subject) try_once_more(open_.at(*subject));
+void Questions::enqueue(Question& question, Queue& queue) {
+  leave_queue(question);
+  question.queue = &queue;
+  question.place = queue.unsent.insert(queue.unsent.end(), question.message.transaction);
+  fill_window(queue);
+}
+
+void Questions::leave_queue(Question& question) {
+  Queue* queue = std::exchange(question.queue, nullptr);
+  if (queue == nullptr) return;
+  if (question.tries == 0) {
+    queue->unsent.erase(question.place);
+    return;
+  }
+  --queue->in_window;
+  fill_window(*queue);
+}
+
+// The oldest and the newest go in turn: none starves, and a backlog of dead names does not hold up a new question.
+void Questions::fill_window(Queue& queue) {
+  while (queue.in_window < window && !queue.unsent.empty()) {
+    Question& question = open_.at(subjects_.at(queue.takes_newest ? queue.unsent.back() : queue.unsent.front()));
+    queue.takes_newest = !queue.takes_newest;
+    queue.unsent.erase(question.place);
+    ++queue.in_window;
+    question.leave_window.start_after(window_time, [this, &question] { leave_queue(question); });
+    try_once_more(question);
   }
 }
 
@@ -34,14 +61,10 @@ void Questions::try_once_more(Question& question) {
   if (question.tries > options_.retries) {
     return settle(question.message.destination, tl::make_unexpected(Status::no_data));
   }
-  if (++question.tries == 1) ++on_first_try_;
-  const bool is_brief = question.tries == 1 && options_.retries > 0;
+  const bool is_brief = ++question.tries == 1 && options_.retries > 0;
   question.wait.start_after(is_brief ? options_.timeout / 4 : options_.timeout,
                             [this, &question] { try_once_more(question); });
   send_(question.message);
-  if (question.tries != 2) return;
-  --on_first_try_;
-  start_next();
 }
 
 std::optional<Address> Questions::subject_of(uint64_t transaction) const {
@@ -50,18 +73,20 @@ std::optional<Address> Questions::subject_of(uint64_t transaction) const {
 }
 
 void Questions::settle(const Address& destination, const Answer& answer) {
-  const auto settled = open_.extract(destination.folded());
+  auto settled = open_.extract(destination.folded());
   if (settled.empty()) return;
-  const Question& question = settled.mapped();
+  Question& question = settled.mapped();
   subjects_.erase(question.message.transaction);
-  if (question.tries == 1) --on_first_try_;
-  start_next();
+  leave_queue(question);
   for (const Done& done : question.waiting) done(answer);
 }
 
 void Questions::settle_all(Status failure) {
-  unsent_.clear();
-  for (const auto& [transaction, subject] : std::exchange(subjects_, {})) settle(subject, tl::make_unexpected(failure));
+  // First out of the queues, or each that is settled would let another be sent.
+  for (auto& [subject, question] : open_) {
+    if (question.tries == 0) leave_queue(question);
+  }
+  for (const auto& [transaction, subject] : std::map(subjects_)) settle(subject, tl::make_unexpected(failure));
 }
 
 void Questions::send_again() {

@@ -1,12 +1,20 @@
 #pragma once
 
-#include <deque>
+#include <list>
 #include <map>
 
 #include "acm/multicast/group_message.h"
 #include "acm/settings/options.h"
 
 namespace ibx::acm {
+
+// Whether a client waits for a lookup. After a NODELAY request none does, and the lookup only fills the cache.
+enum class Urgency : uint8_t { awaited, background };
+
+// Background lookups may take only half of a limit, so that they cannot shut out a client that waits.
+constexpr size_t share_of_limit(size_t limit, Urgency urgency) {
+  return urgency == Urgency::awaited ? limit : limit / 2;
+}
 
 // The questions that one member has put to its group, with their pacing and retries. Equal questions share one.
 class Questions {
@@ -15,13 +23,16 @@ class Questions {
   using Done = std::function<void(const Answer&)>;
   using Send = std::function<void(const GroupMessage&)>;
 
-  // Every member has to read each question, so only `window` are on their first try at a time.
-  static constexpr size_t window = 16, max_open = 4096;
+  // Every member has to read each question, so each urgency has only `window` new ones out at a time. A question
+  // leaves the window with its answer or after `window_time`, by when a live owner would usually have answered.
+  static constexpr size_t window = 16, max_open = 8192;
+  static constexpr Duration window_time = std::chrono::milliseconds(100);
 
   Questions(EventLoop& loop, const Options& options, Send send);
 
   // `on_query` runs unless the question is open already.
-  void ask(const Address& destination, const Address& source, Done done, const EventLoop::Action& on_query);
+  void ask(const Address& destination, const Address& source, Urgency urgency, Done done,
+           const EventLoop::Action& on_query);
   // What a reply is about.
   [[nodiscard]] std::optional<Address> subject_of(uint64_t transaction) const;
   [[nodiscard]] bool is_open(const Address& destination) const { return open_.contains(destination.folded()); }
@@ -31,15 +42,24 @@ class Questions {
   void send_again();
 
  private:
+  struct Queue {
+    std::list<uint64_t> unsent;  // transactions, the last asked for at the back
+    size_t in_window = 0;
+    bool takes_newest = false;
+  };
   struct Question {
-    explicit Question(EventLoop& loop) : wait(loop) {}
+    explicit Question(EventLoop& loop) : wait(loop), leave_window(loop) {}
     GroupMessage message;
     unsigned tries = 0;
-    Timer wait;
+    Queue* queue = nullptr;               // that it waits in or, once sent, whose window it is in
+    std::list<uint64_t>::iterator place;  // while it waits
+    Timer wait, leave_window;
     std::vector<Done> waiting;
   };
 
-  void start_next();
+  void enqueue(Question& question, Queue& queue);
+  void leave_queue(Question& question);
+  void fill_window(Queue& queue);
   void try_once_more(Question& question);
 
   EventLoop& loop_;
@@ -47,8 +67,7 @@ class Questions {
   Send send_;
   std::map<Address, Question> open_;  // by folded destination
   std::map<uint64_t, Address> subjects_;
-  std::deque<uint64_t> unsent_;
-  size_t on_first_try_ = 0;
+  Queue awaited_, background_;
   uint64_t last_transaction_;
 };
 

@@ -117,6 +117,7 @@ void Service::resolve_address(Job& job, const Address& destination, const Resolv
   }
   addresses_.look_up(
       {job.endpoint, request.source ? request.source : job.chosen_source}, destination,
+      job.no_delay ? Urgency::background : Urgency::awaited,
       [this, job, example](const GidResult& gid) { resolve_gid(job, gid, example); },
       counting(job.endpoint, Statistic::address_query));
 }

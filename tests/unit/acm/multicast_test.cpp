@@ -93,6 +93,27 @@ TEST_F(Multicast, QuestionsArePacedAndShared) {
   for (const Replies& replies : asked) EXPECT_EQ(replies->size(), 1);
 }
 
+TEST_F(Multicast, ALiveNameIsNotHeldUpByDeadOnes) {
+  start();
+  add_host(9, {named("a"), named("b"), named("c"), named("d")});
+  const auto ask_for_dead_names = [this](std::string_view stem, size_t count, uint32_t flags) {
+    for (size_t i = 0; i < count; ++i) send(by_address(named(fmt::format("{}{}", stem, i)), {}, flags).bytes());
+  };
+  const auto time_to_resolve = [this](const char* name) {
+    const TimePoint asked = loop.now();
+    EXPECT_EQ(lid_of(named(name)), lid(9)) << name;
+    return loop.now() - asked;
+  };
+  ask_for_dead_names("before", 1000, entry_flag::no_delay);
+  send(by_address(named("b"), {}, entry_flag::no_delay).bytes());
+  ask_for_dead_names("after", Questions::max_open, entry_flag::no_delay);
+  EXPECT_LT(time_to_resolve("a"), 10ms);
+  EXPECT_LT(time_to_resolve("b"), 10ms);
+  ask_for_dead_names("awaited", 1000, 0);
+  EXPECT_LT(time_to_resolve("c"), 500ms);
+  EXPECT_LT(time_to_resolve("d"), 500ms);
+}
+
 TEST_F(Multicast, OwnAddressesTheHostsFileAndIpoibComeFirst) {
   const Neighbour neighbour{InterfaceIndex{1}, ip("10.0.0.8")};
   config.hosts = {{named("listed"), gid(7)}};
