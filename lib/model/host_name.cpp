@@ -63,6 +63,18 @@ std::string short_switch_name(std::string_view name) {
   return brief;
 }
 
+std::string_view name_after_model(std::string_view description) {
+  constexpr std::string_view makers[] = {"cisco",  "dell",   "hp",     "hpe",         "ibm", "intel",   "mellanox",
+                                         "nvidia", "oracle", "qlogic", "silverstorm", "sun", "voltaire"};
+  const auto words = split_words(description);
+  const auto address = std::ranges::find_if(words, [](std::string_view word) {
+    return std::ranges::count(word, '.') == 3 && word.find_first_not_of("0123456789.") == std::string_view::npos;
+  });
+  if (address - words.begin() < 3 || is_factory_description(description)) return {};
+  if (address == words.end() && std::ranges::find(makers, to_lower(words[0])) == std::end(makers)) return {};
+  return is_host_name(address[-1]) ? address[-1] : std::string_view();
+}
+
 std::string short_name(std::string_view name, NodeType type) {
   const auto parts = type == NodeType::adapter ? parse_adapter_name(name) : std::nullopt;
   if (!parts) return short_switch_name(name);

@@ -29,7 +29,9 @@ std::optional<AdapterName> adapter_name_of(const Node& node, const NodeNameMap& 
 
 // "leaf1" for "MF0;leaf1:MQM8700/U1", "core/L02" for "MF0;core:MCS8500/L02/U1". Other names stay as they are.
 std::string short_switch_name(std::string_view name);
-// As above for a switch. An adapter loses its host's domain and its maker: "n1 HCA-1", "n1".
+// "sw-a" where a switch puts its model first: "SUN DCS 36P QDR sw-a 192.0.2.1", "Voltaire 4036 # sw-a". Else empty.
+std::string_view name_after_model(std::string_view description);
+// As short_switch_name() for a switch. An adapter loses its host's domain and its maker: "n1 HCA-1", "n1".
 std::string short_name(std::string_view name, NodeType type);
 
 }  // namespace ibx

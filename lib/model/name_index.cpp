@@ -22,6 +22,32 @@ std::vector<NodeIndex> sorted_once(std::vector<NodeIndex> nodes) {
   return nodes;
 }
 
+// Each run of three bytes in a text. A newline, which no key has, stands for the start or the end of a key.
+std::vector<uint32_t> trigrams_of(std::string_view text) {
+  std::vector<uint32_t> trigrams;
+  uint32_t last = 0;
+  for (size_t at = 0; at < text.size(); ++at) {
+    last = (last << 8 | static_cast<unsigned char>(text[at])) & 0xffffff;
+    if (at >= 2) trigrams.push_back(last);
+  }
+  return trigrams;
+}
+
+// Those that every key which fits the glob must have. Brackets and escapes are left to fnmatch().
+std::vector<uint32_t> required_trigrams(const std::string& glob) {
+  std::string text = "\n" + glob + "\n";
+  if (const size_t first = text.find_first_of("[\\"); first != std::string::npos) {
+    text.replace(first, text.find_last_of("[]\\") + 1 - first, "*");
+  }
+  std::ranges::replace(text, '?', '*');
+  std::vector<uint32_t> required;
+  for (const std::string_view plain : split(text, '*')) {
+    const auto more = trigrams_of(plain);
+    required.insert(required.end(), more.begin(), more.end());
+  }
+  return required;
+}
+
 }  // namespace
 
 void NameIndex::add(const Graph& graph, const NodeNameMap& names) {
@@ -58,7 +84,13 @@ void NameIndex::add_aliases(std::string_view name, NodeType type) {
   known_as(first_word, Fit::first_word, is_switch);
   known_as(short_name(name, type), Fit::short_form);
   if (const auto managed = parse_managed_name(name)) known_as(managed->name, Fit::short_form, true);
-  if (is_switch) return;
+  if (is_switch) {
+    const std::string_view own = name_after_model(name);
+    known_as(own, Fit::short_form, true);
+    if (const size_t dot = own.find('.'); dot != std::string_view::npos)
+      known_as(own.substr(0, dot), Fit::short_form, true);
+    return;
+  }
   if (first_word.find('.') != std::string_view::npos) known_as(name.substr(0, name.find('.')), Fit::short_form);
   if (const auto parts = parse_adapter_name(name); parts && parts->full_host != first_word) {
     known_as(parts->full_host, Fit::short_form);
@@ -92,11 +124,36 @@ std::vector<NodeIndex> NameIndex::matching(const std::string& pattern) const {
     const auto [first, last] = by_guid_.equal_range(*guid);
     for (auto owner = first; owner != last; ++owner) nodes.push_back(owner->second);
   } else if (pattern.find_first_of("*?[") != std::string::npos) {
-    const std::string glob = name_key(pattern);
+    nodes = matching_glob(name_key(pattern));
+  }
+  return nodes;
+}
+
+std::vector<NodeIndex> NameIndex::matching_glob(const std::string& glob) const {
+  if (glob_index_.keys.size() != aliases_.size()) {
+    glob_index_ = {};
     for (const auto& [key, aliases] : aliases_) {
-      if (fnmatch(glob.c_str(), key.c_str(), 0) != 0) continue;
-      for (const Alias& alias : aliases) nodes.push_back(alias.node);
+      for (const uint32_t trigram : sorted_once(trigrams_of("\n" + key + "\n"))) {
+        glob_index_.by_trigram[trigram].push_back(static_cast<uint32_t>(glob_index_.keys.size()));
+      }
+      glob_index_.keys.push_back(key);
     }
+  }
+  const std::vector<uint32_t>* fewest = nullptr;
+  for (const uint32_t trigram : required_trigrams(glob)) {
+    const auto found = glob_index_.by_trigram.find(trigram);
+    if (found == glob_index_.by_trigram.end()) return {};
+    if (fewest == nullptr || found->second.size() < fewest->size()) fewest = &found->second;
+  }
+  std::vector<NodeIndex> nodes;
+  const auto try_key = [&](const std::string& key) {
+    if (fnmatch(glob.c_str(), key.c_str(), 0) != 0) return;
+    for (const Alias& alias : aliases_.at(key)) nodes.push_back(alias.node);
+  };
+  if (fewest == nullptr) {
+    std::ranges::for_each(glob_index_.keys, try_key);
+  } else {
+    for (const uint32_t place : *fewest) try_key(glob_index_.keys[place]);
   }
   return nodes;
 }
@@ -106,18 +163,16 @@ std::vector<std::string_view> NameIndex::items_of(std::string_view list) const {
   return trim(list).empty() || all(list).empty() ? split_host_list(list) : std::vector{list};
 }
 
-Result<std::vector<NodeIndex>> NameIndex::matching_item(std::string_view item, std::vector<std::string>* gaps) const {
+Result<std::vector<NodeIndex>> NameIndex::matching_item(std::string_view item, std::vector<std::string>& gaps) const {
   std::vector<NodeIndex> nodes = all(item);
   if (!nodes.empty()) return nodes;
   const auto expanded = IBX_TRY(expand_ranges(item));
   for (const std::string& name : expanded) {
     const auto more = matching(name);
     nodes.insert(nodes.end(), more.begin(), more.end());
-    if (more.empty() && gaps != nullptr) gaps->push_back(name);
+    if (more.empty()) gaps.push_back(name);
   }
-  if (!nodes.empty()) return nodes;
-  if (expanded.size() == 1) return miss(expanded.front());
-  return fail("nothing matches '{}': {}", item, miss(expanded.front()).value().message);
+  return nodes;
 }
 
 Result<std::vector<NodeIndex>> NameIndex::select(std::span<const std::string> lists,
@@ -127,7 +182,11 @@ Result<std::vector<NodeIndex>> NameIndex::select(std::span<const std::string> li
     const auto items = items_of(list);
     if (items.empty()) return usage_error("'{}' names no node", list);
     for (const std::string_view item : items) {
-      const auto nodes = IBX_TRY(matching_item(item, gaps));
+      std::vector<std::string> absent;
+      const auto nodes = IBX_TRY(matching_item(item, absent));
+      if (nodes.empty() && absent.size() == 1) return miss(absent.front());
+      if (nodes.empty()) return fail("nothing matches '{}': {}", item, miss(absent.front()).value().message);
+      if (gaps != nullptr) gaps->insert(gaps->end(), absent.begin(), absent.end());
       chosen.insert(chosen.end(), nodes.begin(), nodes.end());
     }
   }
@@ -138,7 +197,8 @@ std::vector<NodeIndex> NameIndex::select_present(std::span<const std::string> li
   std::vector<NodeIndex> chosen;
   for (const std::string& list : lists) {
     for (const std::string_view item : items_of(list)) {
-      const auto nodes = matching_item(item, nullptr);
+      std::vector<std::string> absent;
+      const auto nodes = matching_item(item, absent);
       if (nodes) chosen.insert(chosen.end(), nodes->begin(), nodes->end());
     }
   }

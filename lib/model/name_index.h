@@ -14,6 +14,7 @@ namespace ibx {
 //  1. a node's whole description, or its name in the map;
 //  2. the first word of one;
 //  3. a short form: "leaf1" for "MF0;leaf1:MQM8700/U1"; "n1" or "n1 HCA-1" for "n1.cluster.example HCA-1";
+//     "sw-a" for "SUN DCS 36P QDR sw-a 192.0.2.1";
 //  4. any of these in another case or with other spacing.
 // Results are places in the order of adding, sorted. For a Graph they are its NodeIndex.
 class NameIndex {
@@ -52,14 +53,22 @@ class NameIndex {
   void add_aliases(std::string_view name, NodeType type);
   [[nodiscard]] std::span<const Alias> aliases_like(std::string_view name) const;
   [[nodiscard]] std::vector<NodeIndex> matching(const std::string& pattern) const;
-
+  [[nodiscard]] std::vector<NodeIndex> matching_glob(const std::string& glob) const;
+  // Empty if it finds nothing; an error only for a range that cannot be read.
   [[nodiscard]] Result<std::vector<NodeIndex>> matching_item(std::string_view item,
-                                                             std::vector<std::string>* gaps) const;
+                                                             std::vector<std::string>& gaps) const;
   [[nodiscard]] std::vector<std::string_view> items_of(std::string_view list) const;
 
   std::unordered_map<std::string, std::vector<Alias>> aliases_;  // by name_key()
   std::unordered_multimap<Guid, NodeIndex> by_guid_;
   NodeIndex size_ = 0;
+
+  // Made when the first glob is matched, so that a glob need only be tried on the keys that have its plain text.
+  struct GlobIndex {
+    std::vector<std::string> keys;                                   // of `aliases_`
+    std::unordered_map<uint32_t, std::vector<uint32_t>> by_trigram;  // places in `keys`
+  };
+  mutable GlobIndex glob_index_;
 };
 
 }  // namespace ibx

@@ -1,3 +1,4 @@
+#include <fnmatch.h>
 #include <gmock/gmock.h>
 
 #include <random>
@@ -38,6 +39,37 @@ TEST(AdapterName, IsAHostAndTheRest) {
   for (const char* text : {"", " HCA-1", "localhost.localdomain mlx5_0", "MT4123 ConnectX6 Mellanox Technologies",
                            "QLogic Infiniband HCA", "(none) HCA-1"}) {
     EXPECT_EQ(parts_of(text), "none") << text;
+  }
+}
+
+TEST(NameIndex, FindsASwitchThatPutsItsModelFirst) {
+  NameIndex index;
+  for (const char* name : {"SUN DCS 36P QDR sw-a 192.0.2.1", "Voltaire 4036 # sw-b.site", "rack 4 top"}) {
+    index.add(Guid{1}, NodeType::switch_node, name, {});
+  }
+  EXPECT_THAT(index.all("sw-a"), ElementsAre(0));
+  EXPECT_THAT(index.all("sw-b"), ElementsAre(1));
+  EXPECT_THAT(index.all("top"), ElementsAre());
+}
+
+TEST(NameIndex, AGlobFindsWhatFnmatchDoes) {
+  std::mt19937 random(5);
+  const auto draw = [&random](const std::vector<std::string>& pieces) {
+    std::string text;
+    for (size_t count = 1 + random() % 6; count > 0; --count) text += pieces[random() % pieces.size()];
+    return text;
+  };
+  NameIndex index;
+  std::vector<std::string> names;
+  while (names.size() < 200) index.add(Guid{1}, NodeType::switch_node, names.emplace_back(draw({"a", "b", "c"})), {});
+  for (int round = 0; round < 500; ++round) {
+    const std::string glob = draw({"a", "b", "ab", "ca", "*", "?", "\\a", "[!a]", "[bc]"}) + draw({"*", "*b"});
+    if (!expand_ranges(glob)) continue;
+    std::vector<NodeIndex> expected;
+    for (NodeIndex node = 0; node < names.size(); ++node) {
+      if (fnmatch(glob.c_str(), names[node].c_str(), 0) == 0) expected.push_back(node);
+    }
+    EXPECT_EQ(index.select_present(std::vector{glob}), expected) << glob;
   }
 }
 
