@@ -38,6 +38,8 @@ endif()
 
 find_library(IBX_UMAD_ARCHIVE libibumad.a REQUIRED)
 find_library(IBX_HTTP_PARSER_ARCHIVE libhttp_parser.a REQUIRED)
+find_library(IBX_MINIZIP_ARCHIVE libminizip.a REQUIRED)
+find_library(IBX_PUGIXML_ARCHIVE libpugixml.a REQUIRED)
 find_library(IBX_ZLIB_ARCHIVE libz.a REQUIRED)
 foreach(header CLI/CLI.hpp asio.hpp fmt/core.h nlohmann/json.hpp tl/expected.hpp)
   string(MAKE_C_IDENTIFIER "IBX_${header}" found)
@@ -71,7 +73,7 @@ ibx_group_by_folder(ibx_lib)
 target_include_directories(ibx_lib PUBLIC lib ${PROJECT_SOURCE_DIR})
 target_compile_definitions(ibx_lib PUBLIC IBX_SIM=$<BOOL:${IBX_SIM}> IBX_VERSION="${PROJECT_VERSION}"
                                           ASIO_STANDALONE ASIO_DISABLE_THREADS)
-target_link_libraries(ibx_lib PUBLIC ${IBX_UMAD_ARCHIVE} ${IBX_HTTP_PARSER_ARCHIVE} ${IBX_ZLIB_ARCHIVE})
+target_link_libraries(ibx_lib PUBLIC ${IBX_UMAD_ARCHIVE} ${IBX_HTTP_PARSER_ARCHIVE} ${IBX_MINIZIP_ARCHIVE} ${IBX_PUGIXML_ARCHIVE} ${IBX_ZLIB_ARCHIVE})
 
 if(IBX_VERBS)
   foreach(name mlx5 mlx4 ipathverbs ibverbs nl-3)

@@ -53,8 +53,8 @@ install(FILES ../LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
 if(IBX_VERBS AND acmd IN_LIST applet_names)
   set(verbs_packages libibverbs-dev libnl-3-dev)
 endif()
-foreach(package libasio-dev libc6-dev libcli11-dev libexpected-dev libfmt-dev libhttp-parser-dev libibumad-dev
-                libstdc++6 nlohmann-json3-dev zlib1g-dev ${verbs_packages})
+foreach(package libasio-dev libboost1.81-dev libc6-dev libcli11-dev libexpected-dev libfmt-dev libibumad-dev
+                libminizip-dev libpugixml-dev libstdc++6 nlohmann-json3-dev zlib1g-dev ${verbs_packages})
   if(EXISTS /usr/share/doc/${package}/copyright)
     install(FILES /usr/share/doc/${package}/copyright DESTINATION ${CMAKE_INSTALL_DOCDIR}/licences RENAME ${package})
   else()

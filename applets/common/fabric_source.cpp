@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/input.h"
 #include "formats/fabric_file.h"
 #include "report/failures.h"
 
@@ -15,7 +16,7 @@ constexpr std::string_view sa_view_notice =
 
 void FabricSource::declare(CommandLine& line, Offers offers) {
   if (offers.from) {
-    line.file_name("--from", "Report on a snapshot, or on another tool's file, and send nothing", from_);
+    line.file_name("--from", "Report on a snapshot, or on another tool's file (- is stdin), and send nothing", from_);
   }
   line.option("--source", "smp|sa", "Walk the fabric, or take the subnet manager's view (the default without QP0)",
               [this](std::string_view name) -> Result<> {
@@ -114,7 +115,7 @@ Result<std::vector<std::unique_ptr<Watch>>> FabricSource::watches(const Context&
 
 std::string_view FabricSource::via_for_advice(const Snapshot& snapshot) const {
   const bool is_needed =
-      is_live() ? !ports_.vias().value_or(std::vector<std::string>()).empty() : snapshot.via != from_;
+      is_live() ? !ports_.vias().value_or(std::vector<std::string>()).empty() : snapshot.via != name_of_input(from_);
   return is_needed ? snapshot.via : std::string_view();
 }
 

@@ -10,10 +10,13 @@ namespace {
 
 Result<Format> parse_format(std::string_view text) {
   using Named = std::pair<std::string_view, Format>;
-  static constexpr Named formats[] = {
-      {"text", Format::text}, {"json", Format::json}, {"dot", Format::dot}, {"slurm", Format::slurm}};
+  static constexpr Named formats[] = {{"text", Format::text},
+                                      {"json", Format::json},
+                                      {"dot", Format::dot},
+                                      {"slurm", Format::slurm},
+                                      {"csv", Format::csv}};
   const auto* found = std::ranges::find(formats, to_lower(text), &Named::first);
-  if (found == std::end(formats)) return usage_error("'{}' is not one of text, json, dot, slurm", text);
+  if (found == std::end(formats)) return usage_error("'{}' is not one of text, json, dot, slurm, csv", text);
   return found->second;
 }
 
@@ -31,7 +34,8 @@ void declare_reports(CommandLine& line, Options& options) {
   line.flag("-f,--full", "Add each port's raw speed, width and VL capacity", options.style.full);
   line.flag("-m,--max_hops", "Add the longest route and the number of MADs to the header", options.show_cost);
   line.flag("-s,--show", "Begin with each step of the walk through the fabric", options.show_walk);
-  line.option("--format", "FORMAT", "Print text (the default), json, dot (Graphviz) or slurm (topology.conf)",
+  line.option("--format", "FORMAT",
+              "Print text (the default), json, dot (Graphviz), slurm (topology.conf) or csv (a cabling plan)",
               [&options](std::string_view text) -> Result<> {
                 options.format = IBX_TRY(parse_format(text));
                 return {};
@@ -75,6 +79,7 @@ void Options::declare(CommandLine& line) {
   line.example("--format dot | dot -Tsvg >fabric.svg", "Draw the fabric");
   line.example("rack.dot --format dot --only leaf1 'gpu[01-04]'", "Draw some nodes, and what they are cabled to");
   line.example("--format slurm --adapter mlx5_2 topology.conf", "Write Slurm's tree as one rail has it");
+  line.example("--format csv plan.csv", "Write the cables as a plan, for a spreadsheet and for check --baseline");
 }
 
 Result<> Options::check() const {

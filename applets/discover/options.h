@@ -10,7 +10,7 @@
 
 namespace ibx::applets::discover {
 
-enum class Format : uint8_t { text, json, dot, slurm };
+enum class Format : uint8_t { text, json, dot, slurm, csv };
 
 struct Options {
   Format format = Format::text;

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "formats/dot_writer.h"
+#include "formats/plan/writer.h"
 #include "formats/slurm_writer.h"
 #include "formats/stock_walk.h"
 #include "formats/topology_writer.h"
@@ -93,6 +94,7 @@ void Report::write_walks(Output& out) const {
 Result<std::vector<std::string>> Report::write(const Context& context, Output& out) const {
   if (options.format == Format::slurm) return write_slurm(context, out, *this);
   if (options.format == Format::json) write_json(out, *this);
+  if (options.format == Format::csv) write_cabling_plan(out, fabrics, names);
   if (options.format == Format::dot) IBX_TRY(write_pictures(context, out, *this));
   for (const Snapshot& fabric : fabrics) {
     if (options.format == Format::text && fabric.graph().size() != 0) write_text(out, *this, fabric);

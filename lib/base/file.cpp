@@ -15,9 +15,25 @@
 #include <memory>
 
 #include "base/file_pieces.h"
+#include "base/input.h"
 
 namespace ibx {
 namespace {
+
+Result<std::string> read_whole(const Descriptor& file, const std::string& path, size_t limit) {
+  struct stat status {};
+  if (!file || fstat(file.get(), &status) < 0) return fail_errno("cannot read " + path);
+  std::string content;
+  std::array<char, 65536> chunk;  // NOLINT(cppcoreguidelines-pro-type-member-init): read() fills it
+  while (std::max(content.size(), static_cast<size_t>(status.st_size)) <= limit) {
+    const ssize_t got = TEMP_FAILURE_RETRY(read(file.get(), chunk.data(), chunk.size()));
+    if (got < 0) return fail_errno("cannot read " + path);
+    if (got == 0) return content;
+    content.append(chunk.data(), static_cast<size_t>(got));
+  }
+  if (limit % mebibyte == 0) return fail("{} is larger than the limit of {} MiB", path, limit / mebibyte);
+  return fail("{} is larger than the limit of {} bytes", path, limit);
+}
 
 Result<> write_whole(int fd, const NextPiece& next, const std::string& path) {
   for (std::string_view content = next(); !content.empty();) {
@@ -108,19 +124,16 @@ Result<> make_folders(const std::string& folder) {
 }
 
 Result<std::string> read_file(const std::string& path, size_t limit) {
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  struct stat status {};
-  if (!file || fstat(file.get(), &status) < 0) return fail_errno("cannot read " + path);
-  std::string content;
-  std::array<char, 65536> chunk;  // NOLINT(cppcoreguidelines-pro-type-member-init): read() fills it
-  while (std::max(content.size(), static_cast<size_t>(status.st_size)) <= limit) {
-    const ssize_t got = TEMP_FAILURE_RETRY(read(file.get(), chunk.data(), chunk.size()));
-    if (got < 0) return fail_errno("cannot read " + path);
-    if (got == 0) return content;
-    content.append(chunk.data(), static_cast<size_t>(got));
-  }
-  if (limit % mebibyte == 0) return fail("{} is larger than the limit of {} MiB", path, limit / mebibyte);
-  return fail("{} is larger than the limit of {} bytes", path, limit);
+  return read_whole(Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC)), path, limit);
+}
+
+std::string name_of_input(const std::string& path) { return path == "-" ? "standard input" : path; }
+
+Result<std::string> read_input(const std::string& path, size_t limit) {
+  if (path != "-") return read_file(path, limit);
+  static bool was_read = false;
+  if (std::exchange(was_read, true)) return usage_error("'-' is given twice, and standard input holds only one file");
+  return read_whole(Descriptor(dup(STDIN_FILENO)), name_of_input(path), limit);
 }
 
 Result<> replace_file(const std::string& path, std::string_view content, std::optional<mode_t> exact_mode) {

@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 
+#include "base/output.h"
 #include "base/result.h"
 
 namespace ibx {
@@ -12,11 +13,21 @@ struct CsvRow {
   std::span<const std::string> cells;  // trimmed; at least one
   size_t line;                         // on which it ends
   bool is_comment;                     // the line begins with #, as some headings and rows do too
+  // The cells that each further line would have, if no quote had joined it to the first. The last is on `line`.
+  std::span<const std::vector<std::string_view>> joined_lines;
 };
 
+// Without blanks around it, no-break spaces, or the apostrophes by which write_csv_row() keeps it from being a formula.
+std::string tidy_cell(std::string_view cell);
+
+// A cell that is only a quote is a ditto mark, and is given as it stands.
 // Cells are separated by whichever of comma, semicolon and tab most often gives `columns` of them.
 // Errors begin with "FILE:LINE: ".
 Result<> for_each_csv_row(std::string_view text, std::string_view file_name, size_t columns,
                           const std::function<Result<>(const CsvRow&)>& visit);
+
+// No spreadsheet takes a cell for a formula: an apostrophe goes before a leading = + - or @.
+// Control characters become '?'.
+void write_csv_row(Output& out, std::span<const std::string> cells);
 
 }  // namespace ibx

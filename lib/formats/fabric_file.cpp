@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/input.h"
 #include "base/lines.h"
-#include "formats/cabling_plan.h"
 #include "formats/cache.h"
 #include "formats/db_csv.h"
+#include "formats/plan/reader.h"
+#include "formats/plan/workbook.h"
 #include "formats/port_listing.h"
 #include "formats/snapshot_file.h"
 #include "formats/text_format.h"
@@ -15,7 +17,13 @@
 namespace ibx {
 namespace {
 
+Failed refuse_plan(std::string_view file_name) {
+  return fail("{}: this is a cabling plan, which says how a fabric should be; give it to check as --baseline",
+              file_name);
+}
+
 Result<Dump> parse_dump(std::string_view bytes, std::string_view file_name) {
+  if (looks_like_workbook(bytes)) return refuse_plan(file_name);
   if (looks_like_cache(bytes)) {
     return Dump{{.via = std::string(file_name), .topology = IBX_TRY(decode_cache(bytes, file_name))}};
   }
@@ -29,10 +37,7 @@ Result<Dump> parse_dump(std::string_view bytes, std::string_view file_name) {
   if (source) return parse_port_listing(bytes, file_name, *source);
   // UTF-16 and binary data have messages of their own.
   IBX_TRY(for_each_line(bytes, file_name, [](const Line&) { return Result<>(); }));
-  if (parse_cabling_plan(bytes, file_name)) {
-    return fail("{}: this is a cabling plan, which says how a fabric should be; give it to check as --baseline",
-                file_name);
-  }
+  if (parse_cabling_plan(bytes, file_name)) return refuse_plan(file_name);
   return fail(
       "{}: not a file that describes a fabric; expected a snapshot, ibdiagnet2.db_csv, or the output of "
       "ibnetdiscover or iblinkinfo{}",
@@ -59,17 +64,18 @@ Result<FabricFile> parse_fabric_file(std::string_view bytes, std::string_view fi
 }
 
 Result<FabricFile> read_fabric_file(const std::string& path, const Parts& wanted) {
-  const std::string bytes = IBX_TRY(read_file(path, max_topology_file_size));
-  FabricFile file = IBX_TRY(parse_fabric_file(bytes, path, wanted));
+  const std::string bytes = IBX_TRY(read_input(path, max_topology_file_size));
+  FabricFile file = IBX_TRY(parse_fabric_file(bytes, name_of_input(path), wanted));
   if (Topology& topology = file.fabrics.front().topology; topology.source == Source::topology_text) {
     keep_order_of_records(topology.graph);
   }
   return file;
 }
 
-Result<Baseline> parse_baseline(std::string_view bytes, std::string_view file_name) {
-  if (!looks_like_snapshot(bytes) && !looks_like_cache(bytes) && !IBX_TRY(recognize_text(bytes, file_name))) {
-    return parse_cabling_plan(bytes, file_name);
+Result<Baseline> parse_baseline(std::string_view bytes, std::string_view file_name, const PlanChoices& choices) {
+  if (looks_like_workbook(bytes) ||
+      (!looks_like_snapshot(bytes) && !looks_like_cache(bytes) && !IBX_TRY(recognize_text(bytes, file_name)))) {
+    return parse_cabling_plan(bytes, file_name, choices);
   }
   Parts compared = Parts::all();
   compared.tables = {};
@@ -89,8 +95,8 @@ Result<Baseline> parse_baseline(std::string_view bytes, std::string_view file_na
   return baseline;
 }
 
-Result<Baseline> read_baseline(const std::string& path) {
-  return parse_baseline(IBX_TRY(read_file(path, max_topology_file_size)), path);
+Result<Baseline> read_baseline(const std::string& path, const PlanChoices& choices) {
+  return parse_baseline(IBX_TRY(read_input(path, max_topology_file_size)), name_of_input(path), choices);
 }
 
 }  // namespace ibx

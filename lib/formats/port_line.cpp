@@ -5,6 +5,7 @@
 
 #include "base/lines.h"
 #include "base/text.h"
+#include "model/port_label.h"
 
 namespace ibx::port_line {
 namespace {
@@ -61,13 +62,21 @@ uint8_t lanes_in(std::string_view word) {
   return parse_link_rate(std::string(word) + "SDR").value_or(LinkRate()).lanes;
 }
 
+// ibdiagnet writes a port's label in place of its number, where the device has labels.
+Result<PortNumber> port_called(std::string_view word) {
+  if (const auto number = parse_number<PortNumber>(word, 10)) return *number;
+  const auto label = parse_port_label(word);
+  if (!label) return fail("'{}' is not a valid port number", printable_ascii(word.substr(0, 40)));
+  if (const auto number = label->number_on_any_model()) return *number;
+  return fail("which port has the label '{}' is not known; give ibdiagnet2.db_csv, or the output of iblinkinfo",
+              printable_ascii(word.substr(0, 40)));
+}
+
 Result<> read_address(std::string_view lid, std::string_view port, End& end) {
   const auto lid_value = parse_number<uint16_t>(lid, 10);
-  const auto port_value = parse_number<PortNumber>(port, 10);
   if (!lid_value) return fail("'{}' is not a valid LID", printable_ascii(lid.substr(0, 40)));
-  if (!port_value) return fail("'{}' is not a valid port number", printable_ascii(port.substr(0, 40)));
   end.lid = static_cast<Lid>(*lid_value);
-  end.port = *port_value;
+  end.port = IBX_TRY(port_called(port));
   return {};
 }
 
@@ -190,10 +199,12 @@ Result<Entry> parse_of_link_list(std::string_view line, const std::optional<End>
 
 std::optional<End> parse_heading(std::string_view line) {
   line = trim(line);
-  const size_t colon = line.find(':');
-  if (!line.ends_with(':') || colon + 1 == line.size()) return std::nullopt;
-  End end{.type = spelled(type_words, line.substr(0, colon + 1))};
-  std::string_view rest = trim(line.substr(colon + 1, line.size() - colon - 2));
+  // Old versions write "Switch 0x0002c90300000100 leaf:".
+  const bool is_old = line.starts_with("Switch 0x");
+  const size_t cut = line.find(is_old ? ' ' : ':');
+  if (!line.ends_with(':') || cut + 1 == line.size()) return std::nullopt;
+  End end{.type = is_old ? NodeType::switch_node : spelled(type_words, line.substr(0, cut + 1))};
+  std::string_view rest = trim(line.substr(cut + 1, line.size() - cut - 2));
   if (!end.type) return std::nullopt;
   if (end.type == NodeType::switch_node) {
     const std::string_view guid = rest.substr(0, rest.find_first_of(" \t"));

@@ -10,6 +10,7 @@ namespace {
 
 std::optional<Source> source_of_line(std::string_view line) {
   if (line.substr(0, line.find(',')) == "START_NODES") return Source::ibdiagnet;
+  if (line.starts_with("Switch 0x") && port_line::parse_heading(line)) return Source::link_list;
   const auto content = topology_line::parse(line);
   if (content && (std::holds_alternative<topology_line::Heading>(*content) ||
                   std::holds_alternative<topology_line::Setting>(*content))) {

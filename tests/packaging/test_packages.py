@@ -59,8 +59,8 @@ def test_dpkg_installs_it_beside_the_stock_packages(deb, require, tmp_path):
 
 def test_licences_of_what_is_linked_in(unpacked):
     licences = " ".join(files_in(unpacked / "usr/share/doc/ibx"))
-    for name in ("copyright ibumad ibverbs libnl cli11 fmt expected asio nlohmann http-parser libc6 libstdc++ zlib "
-                 "LGPL").split():
+    for name in ("copyright ibumad ibverbs libnl cli11 fmt expected asio nlohmann boost libc6 libstdc++ zlib "
+                 "minizip pugixml LGPL").split():
         assert name in licences
 
 

@@ -1,4 +1,4 @@
-#include "formats/plan_heading.h"
+#include "formats/plan/heading.h"
 
 #include <fmt/core.h>
 
@@ -12,8 +12,67 @@
 namespace ibx {
 namespace {
 
-using Vocabulary = std::initializer_list<std::string_view>;
 using Places = std::vector<size_t>;
+
+// What a word in a title says about the column.
+enum class Sense : uint8_t {
+  port,
+  no_port,  // the word has "port" in it by chance
+  node,
+  maybe_node,   // taken for one if no title is clearer
+  switch_node,  // so the adapter's column belongs to the other end
+  device,       // a node or, beside a switch and a host, the host's adapter
+  adapter,
+  property,  // tells something about a node or port, and does not name it
+  second_name,
+  rate,
+  width,
+  other_rate,  // not that of the link
+};
+
+enum class Match : uint8_t { whole_word, start_of_word, within_word };
+
+struct Vocabulary {
+  Sense sense;
+  Match match;
+  std::string_view words;
+};
+
+constexpr Vocabulary vocabularies[] = {
+    {Sense::port, Match::within_word, "port"},
+    {Sense::no_port, Match::start_of_word, "support report transport import export portal"},
+    {Sense::node, Match::within_word, "node switch host device"},
+    {Sense::maybe_node, Match::whole_word,
+     "from to source src destination dest dst target start end local remote peer leaf spine core server name a b z"},
+    {Sense::switch_node, Match::whole_word, "switch leaf spine"},
+    {Sense::device, Match::whole_word, "device"},
+    {Sense::adapter, Match::whole_word, "hca adapter adaptor nic ca card interface ibdev"},
+    {Sense::property, Match::whole_word,
+     "type model rack row room u ru slot position location serial sn vendor role state status firmware fw ip lid "
+     "speed rate width"},
+    {Sense::second_name, Match::whole_word, "guid label description desc alias"},
+    {Sense::rate, Match::whole_word, "rate speed linkspeed bandwidth"},
+    {Sense::width, Match::whole_word, "width lanes"},
+    {Sense::other_rate, Match::whole_word, "error bit fan"},
+};
+
+constexpr unsigned bit_of(Sense sense) { return 1U << static_cast<unsigned>(sense); }
+
+unsigned senses_of(std::string_view word) {
+  unsigned senses = 0;
+  for (const Vocabulary& vocabulary : vocabularies) {
+    for (std::string_view rest = vocabulary.words; !rest.empty();) {
+      const std::string_view known = rest.substr(0, rest.find(' '));
+      rest.remove_prefix(std::min(known.size() + 1, rest.size()));
+      const size_t at = word.find(known);
+      const bool fits = vocabulary.match == Match::whole_word      ? word == known
+                        : vocabulary.match == Match::start_of_word ? at == 0
+                                                                   : at != std::string_view::npos;
+      if (fits) senses |= bit_of(vocabulary.sense);
+    }
+  }
+  return (senses & bit_of(Sense::no_port)) != 0 ? senses & ~bit_of(Sense::port) : senses;
+}
 
 // A title as its words in lower case: "StartPort" and "start_port" are the same.
 class Title {
@@ -28,49 +87,27 @@ class Title {
       if (begins) words_.emplace_back();
       words_.back() += static_cast<char>(std::tolower(c));
     }
+    for (const std::string& word : words_) senses_ |= senses_of(word);
   }
 
-  [[nodiscard]] bool has(Vocabulary words) const { return std::ranges::find_first_of(words_, words) != words_.end(); }
-  [[nodiscard]] bool mentions(Vocabulary parts) const {
-    return std::ranges::any_of(words_, [&](const std::string& word) {
-      return std::ranges::any_of(parts, [&](std::string_view part) { return word.find(part) != std::string::npos; });
-    });
-  }
+  [[nodiscard]] bool has(Sense sense) const { return (senses_ & bit_of(sense)) != 0; }
   [[nodiscard]] size_t words_shared_with(const Title& other) const {
-    return static_cast<size_t>(
-        std::ranges::count_if(words_, [&](const std::string& word) { return other.has({word}); }));
+    return static_cast<size_t>(std::ranges::count_if(
+        words_, [&](const std::string& word) { return std::ranges::find(other.words_, word) != other.words_.end(); }));
   }
 
-  [[nodiscard]] bool is_port() const {
-    return std::ranges::any_of(words_, [](const std::string& word) {
-      const auto begins = [&word](std::string_view other) { return word.starts_with(other); };
-      return word.find("port") != std::string::npos &&
-             std::ranges::none_of(Vocabulary{"support", "report", "transport", "import", "export", "portal"}, begins);
-    });
-  }
-  // It tells something about a node or port, and does not name it.
-  [[nodiscard]] bool is_property() const {
-    return has({"type",     "model",    "rack",   "row", "room",   "u",    "ru",    "slot",
-                "position", "location", "serial", "sn",  "vendor", "role", "state", "status",
-                "firmware", "fw",       "ip",     "lid", "speed",  "rate", "width"});
-  }
-  [[nodiscard]] bool is_second_name() const { return has({"guid", "label", "description", "desc", "alias"}); }
-  [[nodiscard]] bool is_adapter() const {
-    return !is_port() && !is_property() && !is_second_name() &&
-           has({"hca", "adapter", "adaptor", "nic", "ca", "card", "interface", "ibdev"});
-  }
-  [[nodiscard]] bool is_surely_node() const {
-    return !is_port() && !is_property() && mentions({"node", "switch", "host", "device"});
-  }
-  [[nodiscard]] bool may_be_node() const {
-    return is_surely_node() ||
-           (!is_port() && !is_property() && has({"from",   "to",    "source", "src",   "destination", "dest", "dst",
-                                                 "target", "start", "end",    "local", "remote",      "peer", "leaf",
-                                                 "spine",  "core",  "server", "name",  "a",           "b",    "z"}));
-  }
+  [[nodiscard]] bool is_port() const { return has(Sense::port); }
+  [[nodiscard]] bool is_property() const { return has(Sense::property); }
+  [[nodiscard]] bool is_second_name() const { return has(Sense::second_name); }
+  [[nodiscard]] bool is_adapter() const { return can_name() && !is_second_name() && has(Sense::adapter); }
+  [[nodiscard]] bool is_surely_node() const { return can_name() && has(Sense::node); }
+  [[nodiscard]] bool may_be_node() const { return can_name() && (has(Sense::node) || has(Sense::maybe_node)); }
 
  private:
+  [[nodiscard]] bool can_name() const { return !is_port() && !is_property(); }
+
   std::vector<std::string> words_;
+  unsigned senses_ = 0;
 };
 
 class Heading {
@@ -79,9 +116,7 @@ class Heading {
 
   std::optional<PlanColumns> read() {
     adapters_ = where(&Title::is_adapter);
-    ports_ = where(&Title::is_port);
-    narrow_to_two(ports_, &Title::is_property);
-    narrow_to_two(ports_, &Title::is_second_name);
+    ports_ = ports();
     if (ports_.size() == 1 && adapters_.size() == 1) {
       ports_ = {std::min(ports_[0], adapters_[0]), std::max(ports_[0], adapters_[0])};
       adapters_.clear();
@@ -98,13 +133,24 @@ class Heading {
     for (const size_t adapter : adapters_) {
       if (!columns.is_of_an_end(adapter)) columns.ends[side_of_adapter(adapter, nodes)].adapter = adapter;
     }
+    find_rate(columns);
+    return columns;
+  }
+
+  [[nodiscard]] Places ports() const {
+    Places places = where(&Title::is_port);
+    narrow_to_two(places, &Title::is_property);
+    narrow_to_two(places, &Title::is_second_name);
+    return places;
+  }
+
+  void find_rate(PlanColumns& columns) const {
     for (size_t column = titles_.size(); column-- > 0;) {
       const Title& title = titles_[column];
-      if (columns.is_of_an_end(column) || title.has({"error", "bit", "fan"})) continue;
-      if (title.has({"rate", "speed", "linkspeed", "bandwidth"})) columns.rate = column;
-      if (title.has({"width", "lanes"}) && columns.rate != column) columns.width = column;
+      if (columns.is_of_an_end(column) || title.has(Sense::other_rate)) continue;
+      if (title.has(Sense::rate)) columns.rate = column;
+      if (title.has(Sense::width) && columns.rate != column) columns.width = column;
     }
-    return columns;
   }
 
  private:
@@ -130,7 +176,7 @@ class Heading {
     narrow_to_two(nodes, &Title::is_second_name);
     narrow_to_two(nodes, &Title::is_adapter);
     // Beside a switch and a host, the device is the host's adapter.
-    const auto is_device = [this](size_t column) { return titles_[column].has({"device"}); };
+    const auto is_device = [this](size_t column) { return titles_[column].has(Sense::device); };
     if (nodes.size() == 3 && std::ranges::count_if(nodes, is_device) == 1) {
       adapters_.push_back(*std::ranges::find_if(nodes, is_device));
       std::erase_if(nodes, is_device);
@@ -155,7 +201,7 @@ class Heading {
 
   [[nodiscard]] size_t side_of_adapter(size_t adapter, const Places& nodes) const {
     const auto claim = [&](size_t node) {
-      return std::tuple(shared(node, adapter), !titles_[node].has({"switch", "leaf", "spine"}), node < adapter,
+      return std::tuple(shared(node, adapter), !titles_[node].has(Sense::switch_node), node < adapter,
                         node < adapter ? node : SIZE_MAX - node);
     };
     return claim(nodes[1]) > claim(nodes[0]) ? 1 : 0;
@@ -174,13 +220,25 @@ bool PlanColumns::is_of_an_end(size_t column) const {
 
 std::optional<PlanColumns> columns_under(std::span<const std::string> titles) { return Heading(titles).read(); }
 
+std::vector<size_t> port_columns_under(std::span<const std::string> titles) { return Heading(titles).ports(); }
+
+void find_rate_column(PlanColumns& columns, std::span<const std::string> titles) { Heading(titles).find_rate(columns); }
+
+bool is_adapter_number_title(std::string_view title) {
+  std::string text = to_lower(title);
+  std::erase(text, ' ');
+  return text.ends_with("hca/port");
+}
+
 bool is_node_title(std::string_view title) { return Title(title).may_be_node(); }
 
+std::string describe_column(size_t column, std::span<const std::string> titles) {
+  const bool has_title = column < titles.size() && !titles[column].empty();
+  return std::to_string(column + 1) + (has_title ? " (" + printable_ascii(titles[column]) + ")" : "");
+}
+
 std::string describe(const PlanColumns& columns, std::span<const std::string> titles) {
-  const auto named = [&](size_t column) {
-    const bool has_title = column < titles.size() && !titles[column].empty();
-    return std::to_string(column + 1) + (has_title ? " (" + printable_ascii(titles[column]) + ")" : "");
-  };
+  const auto named = [&](size_t column) { return describe_column(column, titles); };
   const auto& [a, b] = columns.ends;
   std::string text = fmt::format("nodes from columns {} and {}, ports from {} and {}", named(a.node), named(b.node),
                                  named(a.port), named(b.port));

@@ -1,9 +1,11 @@
-#include "formats/plan_cells.h"
+#include "formats/plan/cells.h"
 
 #include <algorithm>
 
 #include "base/text.h"
+#include "base/utf8.h"
 #include "model/host_name.h"
+#include "model/port_label.h"
 
 namespace ibx {
 namespace {
@@ -52,6 +54,7 @@ bool names_an_adapter(std::string_view text, std::string_view node) {
 
 std::optional<WrittenPort> port_in_cell(std::string_view cell, std::string_view node) {
   if (const auto number = port_number_in(cell)) return WrittenPort{*number};
+  if (parse_port_label(cell)) return WrittenPort{.label = std::string(cell)};
   for (const size_t cut : {to_lower(cell).rfind(" port"), cell.find_last_of("/: ")}) {
     const auto number = cut == std::string_view::npos ? std::nullopt : port_number_in(cell.substr(cut + 1));
     if (!number) continue;
@@ -77,6 +80,16 @@ bool stands_for_nothing(std::string_view cell) {
   constexpr std::string_view words[] = {"",     "-",     "--",     "n/a",   "na",       "nc",      "none",
                                         "free", "spare", "unused", "empty", "reserved", "not used"};
   return std::ranges::find(words, to_lower(cell)) != std::end(words);
+}
+
+bool is_formula_error(std::string_view cell) {
+  constexpr std::string_view errors[] = {"#N/A", "#REF!", "#NAME?", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!"};
+  return std::ranges::find(errors, cell) != std::end(errors);
+}
+
+std::string excerpt_of(std::string_view cell) {
+  const std::string_view start = cell.substr(0, 40);
+  return is_utf8(start) ? without_controls(start) : printable_ascii(start);
 }
 
 bool has_shape_of_rate(std::string_view cell) {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 namespace ibx {
 
@@ -24,9 +25,17 @@ struct PlanColumns {
 // None unless the titles name two ports, or a port and an adapter, and a node for each.
 std::optional<PlanColumns> columns_under(std::span<const std::string> titles);
 
+std::vector<size_t> port_columns_under(std::span<const std::string> titles);
+// Sets the rate and the width, among the columns that are of neither end.
+void find_rate_column(PlanColumns& columns, std::span<const std::string> titles);
+
+// "HCA/Port", as in NVIDIA's point-to-point files: a switch's port, but the number of a host's adapter.
+bool is_adapter_number_title(std::string_view title);
 // Whether a title such as "Switch", "From" or "Node 1" can be that of a column of nodes.
 bool is_node_title(std::string_view title);
 
+// "3 (Host)"
+std::string describe_column(size_t column, std::span<const std::string> titles);
 // "nodes from columns 1 (Switch) and 3 (Host), ports from 2 (Port) and 4 (Port)". There may be no titles.
 std::string describe(const PlanColumns& columns, std::span<const std::string> titles);
 
