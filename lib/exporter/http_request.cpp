@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <boost/beast/http/basic_parser.hpp>
 #include <utility>
 
 #include "base/text.h"
@@ -45,66 +46,82 @@ bool accepts_gzip(std::string_view encodings) {
   return accepts_any;
 }
 
+// A proxy sends the whole URL: "http://host:9315/metrics?x".
+std::string_view path_of_target(std::string_view target) {
+  target = target.substr(0, target.find_first_of("?#"));
+  const size_t scheme_end = target.find("://");
+  if (target.starts_with('/') || scheme_end == std::string_view::npos) return target;
+  const size_t path = target.find('/', scheme_end + 3);
+  return path == std::string_view::npos ? "/" : target.substr(path);
+}
+
 }  // namespace
 
-HttpRequestReader::HttpRequestReader() { http_parser_init(&parser_, HTTP_REQUEST); }
+namespace http = boost::beast::http;
+
+// Keeps only what the answer depends on. Beast's own request_parser would bring its containers into the binary.
+class HttpRequestReader::Parser final : public http::basic_parser<true> {
+ public:
+  Parser() {
+    // feed() limits the headers, and a body is never read.
+    header_limit(UINT32_MAX);
+    body_limit(UINT64_MAX);
+  }
+
+  [[nodiscard]] HttpDecision route() const {
+    const bool head_only = method_ == http::verb::head;
+    if (method_ != http::verb::get && !head_only) return {HttpAnswer::bad_method};
+    if (path_ == "/metrics") return {HttpAnswer::metrics, head_only, accepts_gzip(accepted_encodings_)};
+    if (!path_.starts_with('/')) return {HttpAnswer::bad_request, head_only};
+    return {path_ == "/" ? HttpAnswer::index : HttpAnswer::not_found, head_only};
+  }
+
+ private:
+  using Text = boost::beast::string_view;
+  using Code = boost::beast::error_code;
+
+  void on_request_impl(http::verb method, Text /*name*/, Text target, int /*version*/, Code& /*error*/) override {
+    method_ = method;
+    path_ = path_of_target(target);
+  }
+  void on_field_impl(http::field field, Text /*name*/, Text value, Code& /*error*/) override {
+    if (field == http::field::accept_encoding) accepted_encodings_.append(",").append(value);
+  }
+  void on_response_impl(int, Text, int, Code&) override {}
+  void on_header_impl(Code&) override {}
+  void on_body_init_impl(const boost::optional<uint64_t>&, Code&) override {}
+  size_t on_body_impl(Text, Code&) override { return 0; }
+  void on_chunk_header_impl(uint64_t, Text, Code&) override {}
+  size_t on_chunk_body_impl(uint64_t, Text, Code&) override { return 0; }
+  void on_finish_impl(Code&) override {}
+
+  http::verb method_ = http::verb::unknown;
+  std::string path_, accepted_encodings_;
+};
+
+HttpRequestReader::HttpRequestReader() : parser_(std::make_unique<Parser>()) {}
+
+HttpRequestReader::~HttpRequestReader() = default;
 
 std::optional<HttpDecision> HttpRequestReader::feed(std::string_view bytes) {
-  // To http-parser, no bytes mean the end of the stream.
-  if (decision_ || bytes.empty()) {
-    return decision_;
-  }
-  http_parser_settings settings{};
-  settings.on_url = [](http_parser* parser, const char* text, std::size_t size) {
-    static_cast<HttpRequestReader*>(parser->data)->url_.append(text, size);
-    return 0;
-  };
-  settings.on_header_field = [](http_parser* parser, const char* text, std::size_t size) {
-    auto* self = static_cast<HttpRequestReader*>(parser->data);
-    if (std::exchange(self->is_in_header_value_, false)) self->header_name_.clear();
-    self->header_name_ += to_lower({text, size});
-    return 0;
-  };
-  settings.on_header_value = [](http_parser* parser, const char* text, std::size_t size) {
-    auto* self = static_cast<HttpRequestReader*>(parser->data);
-    const bool goes_on = std::exchange(self->is_in_header_value_, true);
-    if (self->header_name_ == "accept-encoding")
-      self->accepted_encodings_.append(goes_on ? "" : ",").append(text, size);
-    return 0;
-  };
-  settings.on_headers_complete = [](http_parser* parser) {
-    auto* self = static_cast<HttpRequestReader*>(parser->data);
-    self->decision_ = self->route();
-    return -1;  // Stops the parser: a body or a second request is of no interest.
-  };
+  if (decision_ || bytes.empty()) return decision_;
   bytes = bytes.substr(0, max_http_request_size - size_);
   size_ += bytes.size();
-  parser_.data = this;
-  http_parser_execute(&parser_, &settings, bytes.data(), bytes.size());
-
-  if (!decision_ && parser_.http_errno != HPE_OK) {
+  for (const char byte : bytes) {
+    // Beast insists on CR LF, and a request that is typed into nc has only LF.
+    if (std::exchange(last_byte_, byte) != '\r' && byte == '\n') unparsed_ += '\r';
+    unparsed_ += byte;
+  }
+  boost::beast::error_code error;
+  unparsed_.erase(0, parser_->put(boost::asio::const_buffer(unparsed_.data(), unparsed_.size()), error));
+  if (error && error != http::error::need_more) {
     decision_ = HttpDecision{HttpAnswer::bad_request};
-  } else if (!decision_ && size_ == max_http_request_size) {
+  } else if (parser_->is_header_done()) {
+    decision_ = parser_->route();
+  } else if (size_ == max_http_request_size) {
     decision_ = HttpDecision{HttpAnswer::too_large};
   }
   return decision_;
-}
-
-HttpDecision HttpRequestReader::route() const {
-  const bool head_only = parser_.method == HTTP_HEAD;
-  if (parser_.method != HTTP_GET && !head_only) {
-    return {HttpAnswer::bad_method};
-  }
-  http_parser_url parts{};
-  if (http_parser_parse_url(url_.data(), url_.size(), 0, &parts) != 0) {
-    return {HttpAnswer::bad_request, head_only};
-  }
-  const std::string_view path =
-      std::string_view(url_).substr(parts.field_data[UF_PATH].off, parts.field_data[UF_PATH].len);
-  if (path == "/metrics") {
-    return {HttpAnswer::metrics, head_only, accepts_gzip(accepted_encodings_)};
-  }
-  return {path == "/" ? HttpAnswer::index : HttpAnswer::not_found, head_only};
 }
 
 std::string http_response(HttpDecision decision, std::size_t metrics_size) {

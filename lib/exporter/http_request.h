@@ -1,9 +1,8 @@
 // The little HTTP that a metrics endpoint needs: one request in, one response out. No I/O here.
 #pragma once
 
-#include <http_parser.h>
-
 #include <cstddef>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -24,17 +23,17 @@ struct HttpDecision {
 class HttpRequestReader {
  public:
   HttpRequestReader();
+  ~HttpRequestReader();
 
   // Empty while more bytes are needed. A decision is final: later bytes do not change it.
   std::optional<HttpDecision> feed(std::string_view bytes);
 
  private:
-  HttpDecision route() const;
+  class Parser;
 
-  http_parser parser_{};
-  std::string url_;
-  std::string header_name_, accepted_encodings_;
-  bool is_in_header_value_ = false;
+  std::unique_ptr<Parser> parser_;
+  std::string unparsed_;
+  char last_byte_ = 0;
   std::size_t size_ = 0;
   std::optional<HttpDecision> decision_;
 };

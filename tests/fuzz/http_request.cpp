@@ -15,7 +15,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   if (whole && !ibx::http_response(*whole, size).starts_with("HTTP/1.1 ")) {
     std::abort();
   }
-  // http-parser checks header values less strictly across a cut, so only acceptance is compared.
+  // After a cut, Beast finds a fault only once the headers end, so only acceptance is compared.
   if (whole && ibx::carries_metrics(*whole) && halves && halves->answer != ibx::HttpAnswer::bad_request &&
       !ibx::carries_metrics(*halves)) {
     std::abort();

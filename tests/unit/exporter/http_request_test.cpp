@@ -27,6 +27,16 @@ TEST(HttpRequest, WaitsForTheEndOfTheHeaders) {
   EXPECT_EQ(reader.feed("rubbish").value().answer, HttpAnswer::metrics);
 }
 
+TEST(HttpRequest, ACutAtAnyPlaceChangesNothing) {
+  for (const std::string_view request : {"GET /metrics HTTP/1.1\r\n\r\n", "GET /metrics HTTP/1.0\nA: b\nC:\n\n"}) {
+    for (std::size_t cut = 1; cut < request.size(); ++cut) {
+      HttpRequestReader reader;
+      EXPECT_FALSE(reader.feed(request.substr(0, cut))) << cut;
+      EXPECT_EQ(reader.feed(request.substr(cut)).value_or(HttpDecision()).answer, HttpAnswer::metrics) << cut;
+    }
+  }
+}
+
 TEST(HttpRequest, CompressesOnlyForThoseWhoAcceptIt) {
   const auto gets_gzip = [](const std::string& headers) {
     HttpRequestReader reader;
