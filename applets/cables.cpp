@@ -12,12 +12,7 @@ namespace {
 
 Result<NodeIndex> find_node(const Graph& graph, std::string_view text, const NodeNameMap& names) {
   const TypedAddress address = IBX_TRY(parse_address(text));
-  const Directory directory(graph);
-  Result<EndPort> found = usage_error("name a node by its name, GUID or LID, not by a route");
-  if (const auto* lid = std::get_if<Lid>(&address)) found = directory.find(*lid);
-  if (const auto* guid = std::get_if<Guid>(&address)) found = directory.find(*guid);
-  if (const auto* gid = std::get_if<Gid>(&address)) found = directory.find(gid->guid);
-  if (const auto* name = std::get_if<NodeName>(&address)) found = directory.find(name->text, names);
+  Lookup<EndPort> found = Directory(graph, names).find(address);
   return graph.find(IBX_TRY(found).node_guid).value_or(0);
 }
 

@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "applets/common/fabric_source.h"
-#include "applets/discover/progress_line.h"
 #include "applets/discover/report.h"
 #include "formats/cache.h"
 
@@ -58,8 +57,6 @@ class DiscoverCommand : public Command {
 
   Result<std::vector<Snapshot>> take_fabrics(const Context& context) {
     if (options_.max_smps) source_.ports().engine_options().max_smps = *options_.max_smps;
-    ProgressLine progress(context);
-    source_.discovery_options().on_progress = [&progress](const DiscoveryProgress&) { progress.count_node(); };
     std::vector<Snapshot> fabrics = IBX_TRY(source_.take(context, {}));
     if (options_.save_cache.empty() && options_.diff_cache.empty()) return fabrics;
     std::vector<std::string> vias(fabrics.size());

@@ -21,18 +21,24 @@ class Ibaddr final : public Command {
   }
 
   Result<int> run(Context& context) override {
-    auto port = parse_number<PortNumber>(words_.size() > 1 ? words_[1] : "0");
+    const auto port = parse_number<PortNumber>(words_.size() > 1 ? words_[1] : "0");
     if (!port) return usage_error("'{}' is not a port number from 0 to 255", words_[1]);
     if (!gid_ && !hex_lids_ && !decimal_lids_) gid_ = hex_lids_ = true;
 
     fabric_.port_needs().link = false;
     const Connection connection = IBX_TRY(fabric_.open_one(context, "look up an address"));
     const auto address = words_.empty() ? std::nullopt : std::optional<std::string_view>(words_[0]);
-    const Destination destination = IBX_TRY(address_.resolve(context, *connection.engine, fabric_.config(), address));
-    if (words_.size() < 2) port = destination.port.value_or(0);
-    SmpReader reader(*connection.engine, destination.smp);
-    const NodeInfo node = IBX_TRY(reader.node_with_port(*port));
-    const PortInfo info = IBX_TRY(reader.read<PortInfo>(*port));
+    const auto nodes = IBX_TRY(address_.resolve_all(context, *connection.engine, fabric_.config(), address));
+    IBX_TRY(ask_each(context, nodes, Headings::yes, [&](const Destination& node) {
+      return show(context, SmpReader(*connection.engine, node.smp), words_.size() < 2 ? node.port.value_or(0) : *port);
+    }));
+    return exit_success;
+  }
+
+ private:
+  Result<> show(const Context& context, SmpReader reader, PortNumber port) const {
+    const NodeInfo node = IBX_TRY(reader.node_with_port(port));
+    const PortInfo info = IBX_TRY(reader.read<PortInfo>(port));
 
     const unsigned first = raw(info.get(PortInfo::lid)), last = first + (1U << info.get(PortInfo::lmc)) - 1;
     if (gid_)
@@ -43,10 +49,9 @@ class Ibaddr final : public Command {
       context.out.print("LID start {:#x} end {:#x}", first, last);
     }
     context.out.write("\n");
-    return exit_success;
+    return {};
   }
 
- private:
   FabricOptions fabric_;
   AddressOptions address_{Reach::smp};
   std::vector<std::string> words_;

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "applets/common/only_option.h"
 #include "applets/common/scan_options.h"
 #include "formats/fabric_file.h"
 #include "formats/link_list.h"
@@ -17,6 +18,7 @@ class Iblinkinfo final : public Command {
  public:
   void declare(CommandLine& line) override {
     scan_.declare(line, "-S,-G,--switch,--port-guid", source_);
+    only_.declare(line, "List");
     line.flag("-a,--all", "With -S, -G or -D, list the nodes around that one too", all_);
     line.number("-n,--hops", "COUNT", "Go only so many cables from that node, or from the local one", hops_);
     line.flag("-d,--down", "List only ports that are Down", choice_.down_only);
@@ -41,12 +43,15 @@ class Iblinkinfo final : public Command {
 
   Result<int> run(Context& context) override {
     if (source_.json() && !diff_file_.empty()) return usage_error("--diff prints text; it does not go with --json");
+    if (only_.is_given() && (scan_.chooses_node() || all_ || hops_ != 0)) {
+      return usage_error("--only does not go with -S, -G, -D, -a or -n");
+    }
     if (!scan_.cache().empty()) IBX_TRY(source_.use_file("--load-cache", scan_.cache()));
     const std::optional<Graph> before = IBX_TRY(graph_in(context, diff_file_));
     const std::optional<Graph> known_down = IBX_TRY(graph_in(context, down_file_));
     if (known_down) choice_.known_down = &*known_down;
     const NodeNameMap& names = source_.names(context);
-    std::vector<Snapshot> fabrics = IBX_TRY(source_.take(context, {}));
+    std::vector<Snapshot> fabrics = IBX_TRY(source_.locate(context, question()));
     IBX_TRY(source_.require_nodes(context, fabrics));
     IBX_TRY(narrow(context, fabrics));
 
@@ -54,7 +59,8 @@ class Iblinkinfo final : public Command {
     source_.print(
         context, fabrics,
         [&](size_t i) {
-          before ? writer.write_diff(*before, fabrics[i].graph(), checks_) : writer.write(fabrics[i].graph());
+          if (before) return writer.write_diff(*before, fabrics[i].graph(), checks_);
+          writer.write(fabrics[i].graph());
         },
         [&](JsonWriter& json, size_t i) {
           write_json_ports(json, fabrics[i].graph(), choice_, names);
@@ -73,8 +79,17 @@ class Iblinkinfo final : public Command {
     return std::move(file.fabrics.front().topology.graph);
   }
 
-  // Leaves the fabrics that have the chosen node, and of those what lies within reach.
+  [[nodiscard]] Question question() const {
+    if (only_.is_given()) return only_.question();
+    return all_ || hops_ > 1 ? Question() : scan_.question();
+  }
+
+  // Leaves the fabrics that have the chosen nodes, and of those what lies within reach.
   Result<> narrow(const Context& context, std::vector<Snapshot>& fabrics) {
+    if (only_.is_given()) {
+      choice_.nodes = IBX_TRY(only_.choose(context, source_, fabrics));
+      return {};
+    }
     if (!scan_.chooses_node()) {
       for (Snapshot& fabric : fabrics) {
         if (hops_ == 0 || fabric.graph().size() == 0) continue;
@@ -85,14 +100,20 @@ class Iblinkinfo final : public Command {
     const auto found = IBX_TRY(scan_.find(context, fabrics, source_.names(context)));
     if (!found) return {};
     Snapshot& fabric = fabrics.front();
-    if (!all_) choice_.node = fabric.graph().node(found->node).guid();
-    // The stock tool takes all of a cache, whatever -n says.
-    if (scan_.cache().empty()) fabric.topology = neighbourhood_of(fabric.topology, *found, std::max(hops_, 1U));
+    if (!all_) choice_.nodes = found->choice;
+    if (!all_ && hops_ <= 1 && std::holds_alternative<NodeName>(scan_.address())) {
+      found->choice.drop_other_failures(fabric.topology, found->may_lack_adapters);
+    } else if (found->ports.size() > 1) {
+      return usage_error("-a and -n start from one node, and that host has {} adapters", found->ports.size());
+    } else if (scan_.cache().empty()) {  // the stock tool takes all of a cache, whatever -n says
+      fabric.topology = neighbourhood_of(fabric.topology, found->ports.front().ref(), std::max(hops_, 1U));
+    }
     return {};
   }
 
   FabricSource source_;
   ScanOptions scan_;
+  OnlyOption only_;
   LinkChoice choice_;
   LinkListStyle style_;
   LinkDiffChecks checks_;

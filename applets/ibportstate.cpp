@@ -58,9 +58,12 @@ class Ibportstate final : public Command {
     fabric_.port_needs().link = false;
     const Connection connection = IBX_TRY(fabric_.open_one(context, "look up an address"));
     Engine& engine = *connection.engine;
-    const Destination destination = IBX_TRY(address_.resolve(context, engine, fabric_.config(), words_[0]));
-    const QueriedPort port = IBX_TRY(read_port(engine, destination.smp, number, fabric_.config().ask_for_fdr10));
-    IBX_TRY(asked.changes ? change(engine, port, asked, context) : query(engine, port, context));
+    const auto nodes = IBX_TRY(address_.resolve_all(context, engine, fabric_.config(), words_[0]));
+    IBX_TRY(ask_each(context, nodes, Headings::yes, [&](const Destination& node) {
+      return read_port(engine, node.smp, number, fabric_.config().ask_for_fdr10).and_then([&](const QueriedPort& port) {
+        return asked.changes ? change(engine, port, asked, context) : query(engine, port, context);
+      });
+    }));
     return exit_success;
   }
 

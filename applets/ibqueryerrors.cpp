@@ -46,7 +46,7 @@ class Ibqueryerrors final : public Command {
   }
 
   Result<int> run(Context& context) override {
-    if (clears_errors_ || clears_traffic_) IBX_TRY(source_.require_live("clearing counters"));
+    if (clears()) IBX_TRY(source_.require_live("clearing counters"));
     if (!scan_.cache().empty()) IBX_TRY(source_.require_live("--load-cache"));
     for (const std::string& name : unknown_names_) context.report(fmt::format("-s: there is no counter '{}'", name));
     const auto thresholds = IBX_TRY(ibx::check::Thresholds::load(thresholds_));
@@ -64,7 +64,7 @@ class Ibqueryerrors final : public Command {
     source_.report_failures(context, fabrics);
     // Counts that could not be printed must not be cleared.
     IBX_TRY(context.out.flush());
-    if (clears_errors_ || clears_traffic_) IBX_TRY(clear(context, fabrics));
+    if (clears()) IBX_TRY(clear(context, fabrics));
     return std::ranges::any_of(reports, &ErrorReport::bad_ports) ? exit_errors : exit_success;
   }
 
@@ -75,13 +75,12 @@ class Ibqueryerrors final : public Command {
     if (!counter && !name.empty()) unknown_names_.emplace_back(name);
   }
 
-  Result<Engine*> engine_of(const Context& context, const Snapshot& fabric) {
-    const auto connections = IBX_TRY(source_.connections(context));
-    return std::ranges::find(connections, fabric.via, &Connection::via)->engine.get();
-  }
+  [[nodiscard]] bool clears() const { return clears_errors_ || clears_traffic_; }
 
   Result<std::vector<Snapshot>> topologies(const Context& context) {
-    if (scan_.cache().empty()) return source_.take(context, source_.is_live() ? Parts() : Parts{options_.counters()});
+    // Before a change, only a discovery can show that a name means no other node.
+    const Question question = clears() ? Question() : scan_.question();
+    if (scan_.cache().empty()) return source_.locate(context, question, {options_.counters()});
     std::vector<std::string> vias;
     for (const Connection& connection : IBX_TRY(source_.connections(context))) vias.push_back(connection.via);
     IBX_TRY(check_one_fabric(vias, "use a cache"));
@@ -93,9 +92,13 @@ class Ibqueryerrors final : public Command {
     IBX_TRY(source_.require_nodes(context, fabrics));
     if (scan_.chooses_node()) {
       const auto found = IBX_TRY(scan_.find(context, fabrics, source_.names(context)));
-      if (found) options_.node = fabrics.front().graph().node(found->node).guid();
+      if (found && found->ports.size() > 1 && clears()) {
+        return fail("nothing was changed: the name is ambiguous, since that host has {} adapters", found->ports.size());
+      }
+      if (found) options_.nodes = found->choice;
     }
-    if (source_.is_live()) IBX_TRY(sweep(context, fabrics));
+    const ReadScope scope{[this](const Graph& graph) { return options_.ports(graph); }};
+    IBX_TRY(source_.add(context, fabrics, {.counters = options_.counters(), .scope = scope}));
     for (Snapshot& fabric : fabrics) {
       fabric.note_absent_counters();
       const Failure* why = fabric.counters->not_run();
@@ -105,26 +108,12 @@ class Ibqueryerrors final : public Command {
     return fabrics;
   }
 
-  Result<> sweep(const Context& context, std::vector<Snapshot>& fabrics) {
-    WatchOptions watch_options = source_.watch_options({options_.counters()}).for_long_runs();
-    watch_options.keep_silent_nodes = false;
-    watch_options.parts.scope.ports = [this](const Graph& graph) { return options_.ports(graph); };
-    std::vector<std::unique_ptr<Watch>> watches;
-    for (Snapshot& fabric : fabrics) {
-      watches.push_back(std::make_unique<Watch>(*IBX_TRY(engine_of(context, fabric)), fabric.via, watch_options));
-      watches.back()->start_from(std::move(fabric));
-    }
-    update_all(context.loop, watches);
-    std::ranges::transform(watches, fabrics.begin(), [](const auto& watch) { return watch->take(); });
-    return {};
-  }
-
   Result<> clear(const Context& context, std::span<const Snapshot> fabrics) {
     CounterSet counters = clears_traffic_ ? traffic_counters : CounterSet();
     if (clears_errors_) counters = counters | reported_errors | (options_.counters() - standard_counters);
     size_t failed = 0;
     for (const Snapshot& fabric : fabrics) {
-      for (const Failure& failure : reset_counters(*IBX_TRY(engine_of(context, fabric)), fabric, counters)) {
+      for (const Failure& failure : reset_counters(source_.engine_of(fabric), fabric, counters)) {
         const LinkEnd end = LinkEnd::at(fabric.graph(), failure.at(), source_.names(context));
         context.report(fmt::format("cannot clear the counters of {}: {}", to_string(end), failure.reason));
         ++failed;

@@ -54,6 +54,7 @@ class Perfquery final : public Command {
     line.number("--sample", "TICKS", "Have the node count traffic for so many ticks; see --sample-result",
                 query_.sample_ticks, 1);
     line.flag("--fabric", "Read every linked port of every fabric given", whole_fabric_);
+    only_.declare(line, "With --fabric, read the cables of");
     line.seconds("--interval", "Show what was counted in each interval; nothing is reset", rounds_.interval);
     line.number("--count", "COUNT", "Stop after so many intervals", rounds_.count, 1);
     line.flag("--json", "Print JSON; with --interval, a document on each line",
@@ -69,6 +70,7 @@ class Perfquery final : public Command {
     line.example("-l leaf3 1-10", "Ten ports of the switch named leaf3");
     line.example("-R 32 2 0x0fff", "Clear the error counters of port 2");
     line.example("--fabric --via all --json", "Every port of every fabric");
+    line.example("--fabric --only 'gpu[01-04]'", "Both ends of the cables of four hosts");
     line.example("--interval 1 32 1", "One port's rates, each second");
   }
 
@@ -86,6 +88,7 @@ class Perfquery final : public Command {
   [[nodiscard]] Result<> check_combination() const {
     const bool chose = chosen_ < attribute_options.size();
     if (rounds_.count && !rounds_.interval) return usage_error("--count needs --interval");
+    if (only_.is_given() && !whole_fabric_) return usage_error("--only needs --fabric");
     if (query_.sample_ticks && (query_.reset || (chose && query_.attribute != &pma::samples_control))) {
       return usage_error("--sample only starts a sample; read it afterwards with --sample-result");
     }
@@ -105,7 +108,7 @@ class Perfquery final : public Command {
 
   Result<int> run_on_fabrics(Context& context) {
     source_.use_name_map(address_.name_map());
-    return read_fabrics(context, rounds_, source_);
+    return read_fabrics(context, rounds_, source_, only_);
   }
 
   Result<int> run_on_node(Context& context) {
@@ -124,19 +127,40 @@ class Perfquery final : public Command {
     const LocalPort& local = engine.port();
     if (local.link_up() && !is_unicast(local.lid)) IBX_TRY(check_can_route_by_lid(local));
     const auto address = operands_.empty() ? std::nullopt : std::optional<std::string_view>(operands_.front());
-    const Destination node = IBX_TRY(address_.resolve(context, engine, fabric_.config(), address));
-    // With no address, the stock tool reads the local port even under -a.
-    if (selection.ports.empty()) selection.ports = {selection.summed && address ? all_ports : node.port.value_or(0)};
-
-    PmaClient client = IBX_TRY(PmaClient::open(engine, node.endpoint, selection.ports.front(), smp_address_of));
-    if (rounds_.interval) {
-      const bool is_lid = address && parse_address(*address, address_.form()) == TypedAddress(node.endpoint.lid);
-      LidFollower::Search search;
-      if (!is_lid) search = [&] { return address_.resolve(context, engine, fabric_.config(), address); };
-      return watch_node(context, rounds_, connection.via, client, selection, search);
-    }
-    IBX_TRY(run_node_query(context, connection.via, client, query_));
+    const auto nodes = IBX_TRY(address_.resolve_all(context, engine, fabric_.config(), address));
+    if (rounds_.interval) return watch(context, connection, nodes, address);
+    std::optional<FabricsDocument> document;
+    IBX_TRY(ask_each(context, nodes, query_.json ? Headings::no : Headings::yes, [&](const Destination& node) {
+      const NodeQuery query = query_for(node);
+      return PmaClient::open(engine, node.endpoint, query.selection.ports.front(), smp_address_of)
+          .and_then([&](PmaClient client) { return run_node_query(context, connection.via, client, query, document); });
+    }));
     return exit_success;
+  }
+
+  [[nodiscard]] NodeQuery query_for(const Destination& node) const {
+    NodeQuery query = query_;
+    std::vector<PortNumber>& ports = query.selection.ports;
+    // With no address, the stock tool reads the local port even under -a.
+    if (ports.empty()) ports = {query.selection.summed && !operands_.empty() ? all_ports : node.port.value_or(0)};
+    return query;
+  }
+
+  Result<int> watch(Context& context, const Connection& connection, std::span<const Destination> nodes,
+                    std::optional<std::string_view> address) {
+    Engine& engine = *connection.engine;
+    std::vector<WatchedNode> watched;
+    for (const Destination& node : nodes) {
+      const PortSelection selection = query_for(node).selection;
+      const bool is_lid = address && parse_address(*address, address_.form()) == TypedAddress(node.endpoint.lid);
+      LidFollower::Search search = [&,
+                                    typed = nodes.size() > 1 ? std::optional<std::string_view>(node.name) : address] {
+        return address_.resolve(context, engine, fabric_.config(), typed);
+      };
+      watched.push_back({IBX_TRY(PmaClient::open(engine, node.endpoint, selection.ports.front(), smp_address_of)),
+                         selection, is_lid ? nullptr : std::move(search)});
+    }
+    return watch_nodes(context, rounds_, connection.via, watched);
   }
 
   FabricSource source_;
@@ -144,6 +168,7 @@ class Perfquery final : public Command {
   AddressOptions address_{Reach::lid};
   std::vector<std::string> operands_;
   size_t chosen_ = attribute_options.size();
+  OnlyOption only_;
   NodeQuery query_;
   Rounds rounds_;
   bool whole_fabric_ = false;

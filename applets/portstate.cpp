@@ -51,14 +51,24 @@ class PortStateCommand final : public Command {
     if (address_.form() == AddressForm::directed && trim(split(words_[0], ',').front()) != "0") {
       return usage_error("a directed route begins with 0, as in 0,1,7, and '{}' does not", words_[0]);
     }
-    const NodeNameMap& names = address_.names(context);
     address_.set_changes_fabric(has_action());
 
     fabric_.port_needs().link = false;
     const Connection connection = IBX_TRY(fabric_.open_one(context, "look up an address"));
-    const Destination destination = IBX_TRY(address_.resolve(context, *connection.engine, fabric_.config(), words_[0]));
+    const auto nodes = IBX_TRY(address_.resolve_all(context, *connection.engine, fabric_.config(), words_[0]));
+    std::optional<FabricsDocument> document;
+    IBX_TRY(ask_each(context, nodes, Headings::no, [&](const Destination& node) {
+      return run_on(context, connection, node, *port, action, document);
+    }));
+    return exit_success;
+  }
+
+ private:
+  Result<> run_on(Context& context, const Connection& connection, const Destination& destination, PortNumber port,
+                  std::optional<PortAction> action, std::optional<FabricsDocument>& document) {
+    const NodeNameMap& names = address_.names(context);
     if (!destination.smp.route || destination.smp.lid != Lid{}) return usage_error("a combined route will not do here");
-    PortControl asked = IBX_TRY(PortControl::reach(*connection.engine, *destination.smp.route, *port));
+    PortControl asked = IBX_TRY(PortControl::reach(*connection.engine, *destination.smp.route, port));
     std::optional<PortControl> other_end =
         action && action != PortAction::enable && !force_ ? IBX_TRY(asked.safe_other_end()) : std::nullopt;
     PortControl& control = other_end ? *other_end : asked;
@@ -86,8 +96,8 @@ class PortStateCommand final : public Command {
     }
 
     if (json_) {
-      FabricsDocument document(context.out);
-      JsonWriter& json = document.fabric(connection.via);
+      if (!document) document.emplace(context.out);
+      JsonWriter& json = document->fabric(connection.via);
       json.member("node", name);
       json.member("guid", control.node_guid());
       json.member("port", control.port());
@@ -99,10 +109,9 @@ class PortStateCommand final : public Command {
       context.out.print("\"{}\" port {} (route {}): {}\n", name, control.port(), route, change_text(*change));
       if (far_end) context.out.print("  far end: {}\n", to_string(*far_end));
     }
-    return exit_success;
+    return {};
   }
 
- private:
   [[nodiscard]] bool has_action() const { return words_.size() > 2; }
 
   [[nodiscard]] std::string change_text(const PortChange& change) const {

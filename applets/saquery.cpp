@@ -31,25 +31,24 @@ class LidFinder {
  public:
   LidFinder(SaClient& sa, const NodeNameMap& names) : sa_(sa), names_(names) {}
 
-  Result<Lid, Stop> find(std::string_view text) {
+  // Several for a host with several adapters.
+  Result<std::vector<Lid>, Stop> find(std::string_view text) {
     if (trim(text).empty())
       return tl::unexpected(Stop{exit_bad_address, "the address is empty; give a LID, GUID or name"});
     // Any LID goes to the SA as it is, multicast ones too.
-    if (const auto number = parse_number<uint16_t>(trim(text)); number.value_or(0) != 0) return Lid{*number};
+    if (const auto number = parse_number<uint16_t>(trim(text)); number.value_or(0) != 0)
+      return std::vector{Lid{*number}};
     const auto address = parse_address(text);
     if (!address) return tl::unexpected(Stop{exit_bad_address, address.error().message});
-    if (std::holds_alternative<Route>(*address)) {
-      return tl::unexpected(
-          Stop{exit_bad_address, "the SA knows nothing of directed routes; give a LID, GUID or name"});
+    if (!directory_) directory_.emplace(IBX_TRY(sa_.fetch_table<NodeRecord>({}).map_error(stop_for)), names_);
+    const auto found = directory_->find_nodes(*address);
+    if (!found) {
+      const bool is_name = std::holds_alternative<NodeName>(*address);
+      return tl::unexpected(Stop{is_name ? exit_unknown_name : exit_bad_address, found.error().message});
     }
-    if (!directory_) directory_.emplace(IBX_TRY(sa_.fetch_table<NodeRecord>({}).map_error(stop_for)));
-
-    const auto* name = std::get_if<NodeName>(&*address);
-    const auto* gid = std::get_if<Gid>(&*address);
-    const auto found = name != nullptr ? directory_->find(name->text, names_)
-                                       : directory_->find(gid != nullptr ? gid->guid : std::get<Guid>(*address));
-    if (found) return found->lid;
-    return tl::unexpected(Stop{name != nullptr ? exit_unknown_name : exit_bad_address, found.error().message});
+    std::vector<Lid> lids;
+    for (const EndPort& port : *found) lids.push_back(port.lid);
+    return lids;
   }
 
  private:
@@ -58,7 +57,19 @@ class LidFinder {
   std::optional<Directory> directory_;
 };
 
-// One fabric's share of the work.
+// A plan for each adapter that an address means, or for each pair of them.
+Result<std::vector<QueryPlan>, Stop> with_lids(const QueryPlan& plan, LidFinder finder) {
+  std::vector plans{plan};
+  for (const auto& [text, field] : plan.unresolved) {
+    const std::vector<Lid> lids = IBX_TRY(finder.find(text));
+    for (const QueryPlan& earlier : std::exchange(plans, {})) {
+      for (const Lid lid : lids) plans.emplace_back(earlier).queries[0].where(*field, raw(lid));
+    }
+  }
+  return plans;
+}
+
+// One plan's queries to one fabric.
 class TableReader {
  public:
   TableReader(const Connection& connection, const SaSettings& settings)
@@ -71,7 +82,6 @@ class TableReader {
 
   [[nodiscard]] bool finished() const { return unanswered_ == 0; }
   [[nodiscard]] const std::string& via() const { return via_; }
-  [[nodiscard]] SaClient& sa() { return sa_; }
   [[nodiscard]] const std::vector<Table>& tables() const { return tables_; }
   [[nodiscard]] const std::optional<SaFailure>& failure() const { return failure_; }
 
@@ -128,19 +138,16 @@ class SaQueryCommand final : public Command {
 
     const std::vector<Connection> connections = IBX_TRY(open(context, plan->has_address));
     const NodeNameMap& names = name_map_.names(context);
+    const SaSettings settings{sm_key_.value_or(fabric_.config().sa_key)};
+    SaClient sa(*connections.front().engine, settings);
+    const auto plans = with_lids(*plan, LidFinder(sa, names));
+    if (!plans) return stop(context, plans.error());
     TableReaders readers;
     for (const Connection& connection : connections) {
-      readers.push_back(
-          std::make_unique<TableReader>(connection, SaSettings{sm_key_.value_or(fabric_.config().sa_key)}));
+      for (const QueryPlan& each : *plans) {
+        readers.emplace_back(std::make_unique<TableReader>(connection, settings))->start(each);
+      }
     }
-
-    LidFinder finder(readers.front()->sa(), names);
-    for (const auto& [text, field] : plan->unresolved) {
-      const auto lid = finder.find(text);
-      if (!lid) return stop(context, lid.error());
-      plan->queries[0].where(*field, raw(*lid));
-    }
-    for (const auto& reader : readers) reader->start(*plan);
     return show(context, *plan, readers);
   }
 
@@ -179,7 +186,8 @@ class SaQueryCommand final : public Command {
         report.write(document->fabric(reader->via()));
         continue;
       }
-      if (readers.size() > 1) context.out.print("# Fabric via {}\n", without_controls(reader->via()));
+      if (readers.size() > 1 && !plan.has_address)
+        context.out.print("# Fabric via {}\n", without_controls(reader->via()));
       report.print(context.out);
     }
     return status;

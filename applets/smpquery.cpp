@@ -13,21 +13,14 @@ std::string attribute_help() {
   return text;
 }
 
-Result<> run_as_json(const Operation& operation, Query query, std::string_view via) {
+Result<> run_as_json(const Operation& operation, Query query, JsonWriter& json) {
   const SmpAddress& address = query.reader.address();
-  Output text;  // kept back, so that a failure leaves no half document
-  {
-    FabricsDocument document(text);
-    JsonWriter& json = document.fabric(via);
-    json.member("attribute", operation.name);
-    json.member("lid", address.lid == Lid{} ? std::nullopt : std::optional(address.lid));
-    json.member("route", address.route ? std::optional(to_string(*address.route)) : std::nullopt);
-    if (operation.takes_port) json.member("port", query.port);
-    query.json = &json;
-    IBX_TRY(operation.run(query));
-  }
-  query.out.write(text.text());
-  return {};
+  json.member("attribute", operation.name);
+  json.member("lid", address.lid == Lid{} ? std::nullopt : std::optional(address.lid));
+  json.member("route", address.route ? std::optional(to_string(*address.route)) : std::nullopt);
+  if (operation.takes_port) json.member("port", query.port);
+  query.json = &json;
+  return operation.run(query);
 }
 
 class SmpQuery final : public Command {
@@ -60,14 +53,21 @@ class SmpQuery final : public Command {
     fabric_.port_needs().link = false;
     const Connection connection = IBX_TRY(fabric_.open_one(context, "look up an address"));
     const std::string address = combined ? words_[1] + ' ' + words_[2] : words_[1];
-    const Destination destination = IBX_TRY(address_.resolve(context, *connection.engine, fabric_.config(), address));
-    Query query{.reader = {*connection.engine, destination.smp},
-                .port = port,
-                .extended_speeds = extended_speeds_,
-                .keys = show_keys_ ? Keys::shown : Keys::hidden,
-                .names = [this, &context]() -> const NodeNameMap& { return address_.names(context); },
-                .out = context.out};
-    IBX_TRY(json_ ? run_as_json(*operation, query, connection.via) : operation->run(query));
+    const auto nodes = IBX_TRY(address_.resolve_all(context, *connection.engine, fabric_.config(), address));
+    Output json_text;  // kept back, so that a failure leaves no half document
+    std::optional<FabricsDocument> document;
+    if (json_) document.emplace(json_text);
+    IBX_TRY(ask_each(context, nodes, json_ ? Headings::no : Headings::yes, [&](const Destination& node) {
+      Query query{.reader = {*connection.engine, node.smp},
+                  .port = port,
+                  .extended_speeds = extended_speeds_,
+                  .keys = show_keys_ ? Keys::shown : Keys::hidden,
+                  .names = [this, &context]() -> const NodeNameMap& { return address_.names(context); },
+                  .out = context.out};
+      return document ? run_as_json(*operation, query, document->fabric(connection.via)) : operation->run(query);
+    }));
+    document.reset();
+    context.out.write(json_text.text());
     return exit_success;
   }
 

@@ -26,13 +26,24 @@ class AddressOptions {
   // With no text: the local port.
   Result<Destination> resolve(const Context& context, Engine& engine, const IbdiagConfig& config,
                               std::optional<std::string_view> text);
+  // The same, but a host's name means all its adapters, unless the command changes the fabric.
+  Result<std::vector<Destination>> resolve_all(const Context& context, Engine& engine, const IbdiagConfig& config,
+                                               std::optional<std::string_view> text);
 
  private:
+  Result<ResolverOptions> options_for(const Context& context, const IbdiagConfig& config,
+                                      const std::optional<TypedAddress>& address);
+
   Reach reach_;
   AddressForm form_ = AddressForm::by_spelling;
   std::optional<Lid> sm_lid_;
   NameMapOption name_map_;
   bool changes_fabric_ = false;
 };
+
+enum class Headings : uint8_t { no, yes };
+// Asks each node in turn. Of several, each may get its name as a heading, and one that fails does not stop the rest.
+Result<> ask_each(const Context& context, std::span<const Destination> nodes, Headings headings,
+                  const std::function<Result<>(const Destination&)>& ask);
 
 }  // namespace ibx::applets

@@ -1,5 +1,6 @@
 #include "applets/common/applet.h"
 
+#include "applets/common/progress.h"
 #include "applets/common/released_options.h"
 #include "applets/common/verdict_options.h"
 #include "base/text.h"
@@ -23,6 +24,7 @@ Result<int> parse_and_run(const Applet& applet, Command& command, CommandLine& l
 }  // namespace
 
 void Context::report(std::string_view message) const {
+  Progress::wipe();
   // Keeps the two streams in order on a terminal. A failure of stdout is remembered for the end.
   (void)out.flush();
   err.print("{}: {}\n", program, without_controls(message));

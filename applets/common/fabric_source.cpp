@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "applets/common/progress.h"
 #include "base/input.h"
+#include "base/text.h"
 #include "formats/fabric_file.h"
 #include "report/failures.h"
 
@@ -66,7 +68,43 @@ Result<> FabricSource::require_nodes(const Context& context, std::span<const Sna
 
 Result<std::vector<Snapshot>> FabricSource::take(const Context& context, const Parts& parts) {
   if (!is_live()) return read(context, parts);
-  const auto running = IBX_TRY(watches(context, watch_options(parts)));
+  return update_and_take(context, IBX_TRY(watches(context, watch_options(parts))));
+}
+
+Result<std::vector<Snapshot>> FabricSource::locate(const Context& context, const Question& question,
+                                                   const Parts& parts) {
+  if (!is_live()) return read(context, parts);
+  const NodeNameMap& known_names = names(context);
+  const std::span<Connection> opened = IBX_TRY(connections(context));
+  const WatchOptions options = watch_options({});
+  const Progress progress(context, [this] { return progress_text(); });
+  std::vector<std::unique_ptr<Watch>> running;
+  for (const Connection& connection : opened) {
+    Watch& watch = *running.emplace_back(std::make_unique<Watch>(*connection.engine, connection.via, options));
+    if (auto part = find_part(*connection.engine, question, known_names, options.discovery)) {
+      watch.start_from({.via = connection.via, .topology = *std::move(part)});
+    }
+  }
+  return update_and_take(context, running);
+}
+
+Result<> FabricSource::add(const Context& context, std::span<Snapshot> fabrics, const Parts& parts) {
+  if (!is_live()) return {};
+  std::vector<Snapshot> taken(std::make_move_iterator(fabrics.begin()), std::make_move_iterator(fabrics.end()));
+  taken = update_and_take(context, IBX_TRY(watches_from(context, std::move(taken), watch_options(parts))));
+  std::ranges::move(taken, fabrics.begin());
+  return {};
+}
+
+std::string FabricSource::progress_text() const {
+  uint64_t sent = 0;
+  for (const Connection& connection : connections_) sent += connection.engine->tally().sent;
+  return fmt::format("Reading the fabric: {} sent", count_of(sent, "request"));
+}
+
+std::vector<Snapshot> FabricSource::update_and_take(const Context& context,
+                                                    std::span<const std::unique_ptr<Watch>> running) const {
+  const Progress progress(context, [this] { return progress_text(); });
   update_all(context.loop, running);
   std::vector<Snapshot> snapshots;
   for (const auto& watch : running) snapshots.push_back(watch->take());
@@ -76,6 +114,7 @@ Result<std::vector<Snapshot>> FabricSource::take(const Context& context, const P
 Result<std::vector<Snapshot>> FabricSource::read(const Context& context, const Parts& parts) const {
   if (ports_.port_typed() && !may_name_port_) return usage_error("give either --from or a port, not both");
   if (discovery_.source) return usage_error("give either --from or --source, not both");
+  const Progress progress(context, "Reading the file");
   FabricFile file = IBX_TRY(read_fabric_file(from_, parts));
   for (const std::string& warning : file.warnings) context.report(warning);
   for (Snapshot& snapshot : file.fabrics) {
@@ -111,6 +150,22 @@ Result<std::vector<std::unique_ptr<Watch>>> FabricSource::watches(const Context&
     all.push_back(std::make_unique<Watch>(*connection.engine, connection.via, options));
   }
   return all;
+}
+
+Result<std::vector<std::unique_ptr<Watch>>> FabricSource::watches_from(const Context& context,
+                                                                       std::vector<Snapshot> fabrics,
+                                                                       const WatchOptions& options) {
+  IBX_TRY(connections(context));
+  std::vector<std::unique_ptr<Watch>> all;
+  for (Snapshot& fabric : fabrics) {
+    all.push_back(std::make_unique<Watch>(engine_of(fabric), fabric.via, options));
+    all.back()->start_from(std::move(fabric));
+  }
+  return all;
+}
+
+Engine& FabricSource::engine_of(const Snapshot& fabric) const {
+  return *std::ranges::find(connections_, fabric.via, &Connection::via)->engine;
 }
 
 std::string_view FabricSource::via_for_advice(const Snapshot& snapshot) const {

@@ -4,6 +4,7 @@
 #include "applets/common/name_map_option.h"
 #include "base/json_writer.h"
 #include "collect/watch.h"
+#include "resolve/part_finder.h"
 
 namespace ibx::applets {
 
@@ -41,6 +42,11 @@ class FabricSource {
 
   // A snapshot of each fabric. One from a file has those of the parts that the file has.
   Result<std::vector<Snapshot>> take(const Context& context, const Parts& parts);
+  // The first of two steps, for a report about a few nodes. A live fabric gives only a topology: of the part that the
+  // question is about where that can be found, and otherwise of the whole. A file gives what take() would.
+  Result<std::vector<Snapshot>> locate(const Context& context, const Question& question, const Parts& parts = {});
+  // The second step: reads these parts of live fabrics. If LIDs have moved, counters cost a new discovery.
+  Result<> add(const Context& context, std::span<Snapshot> fabrics, const Parts& parts);
   // Fails if no fabric has a node, or if a port went: what was found by then is an arbitrary part of its fabric.
   Result<> require_nodes(const Context& context, std::span<const Snapshot> snapshots);
 
@@ -49,6 +55,11 @@ class FabricSource {
   [[nodiscard]] WatchOptions watch_options(const Parts& parts) const;
   // One for each connection.
   Result<std::vector<std::unique_ptr<Watch>>> watches(const Context& context, const WatchOptions& options);
+  // One for each of these snapshots, to which its first update adds.
+  Result<std::vector<std::unique_ptr<Watch>>> watches_from(const Context& context, std::vector<Snapshot> fabrics,
+                                                           const WatchOptions& options);
+  // Of a live fabric.
+  [[nodiscard]] Engine& engine_of(const Snapshot& fabric) const;
 
   // The --via for a suggested command about this fabric; empty where none is needed or known.
   [[nodiscard]] std::string_view via_for_advice(const Snapshot& snapshot) const;
@@ -60,6 +71,8 @@ class FabricSource {
 
  private:
   Result<std::vector<Snapshot>> read(const Context& context, const Parts& parts) const;
+  [[nodiscard]] std::string progress_text() const;
+  std::vector<Snapshot> update_and_take(const Context& context, std::span<const std::unique_ptr<Watch>> running) const;
 
   FabricOptions ports_;
   DiscoveryOptions discovery_;

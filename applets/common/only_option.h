@@ -1,7 +1,7 @@
 #pragma once
 
-#include "applets/common/applet.h"
-#include "model/name_index.h"
+#include "applets/common/fabric_source.h"
+#include "model/node_choice.h"
 
 namespace ibx::applets {
 
@@ -15,6 +15,9 @@ class OnlyOption {
   [[nodiscard]] const std::vector<std::string>& lists() const { return lists_; }
   // Fails for a name that finds nothing, and reports the gaps in a range.
   [[nodiscard]] Result<std::vector<NodeIndex>> select(const Context& context, const NameIndex& index) const;
+  [[nodiscard]] Question question() const { return {.lists = lists_}; }
+  // The chosen nodes, in order of name. Leaves the fabrics that have one, with the failures that may concern them.
+  Result<NodeChoice> choose(const Context& context, FabricSource& source, std::vector<Snapshot>& fabrics) const;
 
  private:
   std::vector<std::string> lists_;

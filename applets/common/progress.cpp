@@ -20,6 +20,7 @@ std::array<std::array<char, status_width + 1>, 2> statuses;
 std::atomic<size_t> status_on_show;
 std::atomic<int> draws;
 std::atomic<bool> has_drawn;
+Progress* innermost_progress = nullptr;
 
 void write_line(std::string_view text) {
   std::array<char, line_width + 2> line{};
@@ -51,9 +52,13 @@ Progress::Progress(const Context& context, std::string_view work)
 Progress::Progress(const Context& context, std::function<std::string()> status)
     : status_(std::move(status)), refresh_(context.loop), is_shown_(context.err.is_terminal()) {
   if (!is_shown_) return;
-  draws = 0;
-  has_drawn = false;
+  outer_ = std::exchange(innermost_progress, this);
   refresh();
+  if (outer_ != nullptr) {
+    outer_->refresh_.cancel();
+    return;
+  }
+  draws = 0;
   struct sigaction action {};
   action.sa_handler = draw_progress;
   action.sa_flags = SA_RESTART;
@@ -64,10 +69,19 @@ Progress::Progress(const Context& context, std::function<std::string()> status)
 
 Progress::~Progress() {
   if (!is_shown_) return;
+  innermost_progress = outer_;
+  if (outer_ != nullptr) {
+    outer_->refresh();
+    return;
+  }
   const itimerval never{};
   setitimer(ITIMER_REAL, &never, nullptr);
   sigaction(SIGALRM, &earlier_action_, nullptr);
-  if (has_drawn) write_line({});
+  wipe();
+}
+
+void Progress::wipe() {
+  if (has_drawn.exchange(false)) write_line({});
 }
 
 void Progress::refresh() {

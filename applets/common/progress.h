@@ -7,9 +7,10 @@
 namespace ibx::applets {
 
 // While it lives, and once the work has taken a second, a line on stderr says how far that has come. The line rewrites
-// itself and is wiped at the end, so nothing else may be printed meanwhile. It shows only on a terminal.
+// itself, and is wiped at the end and before a Context::report(). It shows only on a terminal.
 //
-// A timer's signal draws it, so it also moves during work that does not run the event loop. One at a time.
+// A timer's signal draws it, so it also moves during work that does not run the event loop. One that is made while
+// another lives is a step of that one's work: it gives the text meanwhile, and the seconds go on counting.
 class Progress {
  public:
   // `work` is such as "Reading the file".
@@ -20,12 +21,16 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
   ~Progress();
 
+  // Clears the line, if there is one, until it is next drawn.
+  static void wipe();
+
  private:
   void refresh();
 
   std::function<std::string()> status_;
   Timer refresh_;
   bool is_shown_;
+  Progress* outer_ = nullptr;
   struct sigaction earlier_action_ {};
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "applets/common/fabric_source.h"
+#include "applets/common/named_node.h"
 
 namespace ibx::applets {
 
@@ -12,14 +12,14 @@ class ScanOptions {
 
   [[nodiscard]] bool chooses_node() const { return route_ || !node_.empty(); }
   [[nodiscard]] const std::string& cache() const { return cache_; }
-  // A port of the chosen node, whose fabric is then the only one left. As with the stock tools, a GUID that no port has
+  [[nodiscard]] Question question() const { return chooses_node() ? Question{{address()}} : Question(); }
+  // The chosen node or host, whose fabric is then the only one left. As with the stock tools, a GUID that no port has
   // is no failure: it is reported, and no fabric is left.
-  Result<std::optional<PortRef>> find(const Context& context, std::vector<Snapshot>& fabrics,
-                                      const NodeNameMap& names) const;
+  Result<std::optional<NamedNodes>> find(const Context& context, std::vector<Snapshot>& fabrics,
+                                         const NodeNameMap& names) const;
+  [[nodiscard]] TypedAddress address() const;
 
  private:
-  [[nodiscard]] Result<PortRef> find_in(const Topology& topology, const NodeNameMap& names) const;
-
   std::optional<Route> route_;
   std::string node_, cache_;
 };

@@ -66,6 +66,18 @@ struct FabricCounters {
   }
 };
 
+// Leaves what a sweep of just these ports would have given.
+void keep_readings_at(CounterSweep& sweep, const Graph& graph, std::span<const PortRef> ports) {
+  std::vector<PortRef> counted = ports_with_counters(graph);
+  std::erase_if(counted, [ports](PortRef port) { return !std::ranges::binary_search(ports, port); });
+  sweep.linked_ports = counted.size();
+  std::erase_if(sweep.ports, [&](const PortReading& read) { return !std::ranges::binary_search(counted, read.port); });
+  std::erase_if(sweep.failures, [&](const Failure& failure) {
+    if (failure.port.value_or(0) != 0) return !std::ranges::binary_search(counted, failure.at());
+    return failure.node && !std::ranges::binary_search(counted, *failure.node, {}, &PortRef::node);
+  });
+}
+
 class FabricRound final : public Round {
  public:
   FabricRound(Context& context, const Rounds& rounds, const NodeNameMap& names)
@@ -124,15 +136,27 @@ class FabricRound final : public Round {
 
 }  // namespace
 
-Result<int> read_fabrics(Context& context, const Rounds& rounds, FabricSource& source) {
+Result<int> read_fabrics(Context& context, const Rounds& rounds, FabricSource& source, const OnlyOption& only) {
   if (rounds.interval) IBX_TRY(source.require_live("--interval"));
   FabricRound round(context, rounds, source.names(context));
-  if (source.is_live()) {
-    source.discovery_options().ask_for_fdr10 = false;
-    round.watches = IBX_TRY(source.watches(context, source.watch_options({rounds.wanted}).for_long_runs()));
+  source.discovery_options().ask_for_fdr10 = false;
+  Parts parts{rounds.wanted};
+  std::vector<Snapshot> fabrics;
+  if (only.is_given() || !source.is_live()) fabrics = IBX_TRY(source.locate(context, only.question(), parts));
+  if (only.is_given()) {
+    const NodeChoice choice = IBX_TRY(only.choose(context, source, fabrics));
+    parts.scope.ports = [choice](const Graph& graph) { return choice.cable_ends(graph); };
+  }
+  const WatchOptions options = source.watch_options(parts).for_long_runs();
+  if (!source.is_live()) {
+    for (Snapshot& snapshot : fabrics) {
+      snapshot.note_absent_counters();
+      if (only.is_given()) keep_readings_at(*snapshot.counters, snapshot.graph(), parts.scope.ports(snapshot.graph()));
+    }
+    round.from_file = std::move(fabrics);
   } else {
-    round.from_file = IBX_TRY(source.take(context, {rounds.wanted}));
-    for (Snapshot& snapshot : round.from_file) snapshot.note_absent_counters();
+    round.watches = IBX_TRY(only.is_given() ? source.watches_from(context, std::move(fabrics), options)
+                                            : source.watches(context, options));
   }
   return run_rounds(context, rounds, round);
 }

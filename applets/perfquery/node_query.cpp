@@ -121,14 +121,15 @@ void write_transcript(JsonWriter& json, const PmaClient& client, const Transcrip
 
 }  // namespace
 
-Result<> run_node_query(Context& context, std::string_view via, PmaClient& client, const NodeQuery& query) {
+Result<> run_node_query(Context& context, std::string_view via, PmaClient& client, const NodeQuery& query,
+                        std::optional<FabricsDocument>& document) {
   Transcript transcript;
   Result<> outcome = carry_out(context, client, query, transcript);
   if (!query.json) {
     for (const Answer& answer : transcript.answers) print_answer(context.out, client, answer);
   } else if (outcome || !transcript.answers.empty() || !transcript.ports_reset.empty()) {
-    FabricsDocument document(context.out);
-    write_transcript(document.fabric(via), client, transcript, outcome);
+    if (!document) document.emplace(context.out);
+    write_transcript(document->fabric(via), client, transcript, outcome);
   }
   return outcome;
 }

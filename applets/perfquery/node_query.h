@@ -2,6 +2,7 @@
 
 #include "applets/common/applet.h"
 #include "applets/perfquery/port_selection.h"
+#include "base/json_writer.h"
 
 namespace ibx::applets::perfquery {
 
@@ -16,6 +17,8 @@ struct NodeQuery {
   bool json = false;
 };
 
-Result<> run_node_query(Context& context, std::string_view via, PmaClient& client, const NodeQuery& query);
+// With JSON it adds to `document`, which it begins once there is something to tell.
+Result<> run_node_query(Context& context, std::string_view via, PmaClient& client, const NodeQuery& query,
+                        std::optional<FabricsDocument>& document);
 
 }  // namespace ibx::applets::perfquery

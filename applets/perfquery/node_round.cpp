@@ -1,3 +1,5 @@
+#include <list>
+
 #include "applets/perfquery/counter_output.h"
 #include "applets/perfquery/rounds.h"
 #include "node/node_watch.h"
@@ -5,54 +7,34 @@
 namespace ibx::applets::perfquery {
 namespace {
 
-class NodeRound final : public Round {
+// One node's share of each round.
+class NodeCounters {
  public:
-  NodeRound(Context& context, const Rounds& rounds, std::string_view via, const PmaClient& client, PortPlan plan,
-            const LidFollower::Search& search)
-      : context_(context), json_(rounds.json), via_(via), watch_(client, std::move(plan), rounds.wanted) {
-    if (search) follower_.emplace(client.engine(), client.agent().lid, search);
+  NodeCounters(Context& context, const Rounds& rounds, const WatchedNode& node, PortPlan plan)
+      : context_(context), watch_(node.client, std::move(plan), rounds.wanted) {
+    if (node.search) follower_.emplace(node.client.engine(), node.client.agent().lid, node.search);
   }
 
-  void read(std::function<void()> done) override { watch_.update(std::move(done)); }
+  void read(std::function<void()> done) { watch_.update(std::move(done)); }
 
-  int judge() override {
+  int judge() {
     if (follower_) follow();
     if (!watch_.failure()) return exit_success;
     context_.report(message_for(*watch_.failure()));
     return watch_.entries().empty() ? exit_failed : exit_incomplete;
   }
 
-  void print() override { json_ ? write_document() : print_rows(); }
-
- private:
-  void follow() {
-    const auto moved = follower_->check();
-    if (!moved) return watch_.disown(moved.error().message);
-    if (!*moved) return;
-    context_.report(fmt::format("the port has moved from LID {} to LID {}", raw(watch_.lid()), raw((*moved)->lid)));
-    watch_.disown({});
-    watch_.move_to(**moved);
-    wait_for<bool>(context_.loop, [this](auto done) { watch_.update([done] { done(true); }); });
-  }
-
-  [[nodiscard]] std::string message_for(const Failure& failure) const {
-    return fmt::format("cannot read {} of LID {}{}: {}", failure.attribute, raw(watch_.lid()),
-                       failure.port ? fmt::format(" port {}", *failure.port) : "", failure.reason);
-  }
-
   // One heading serves all rounds, as in vmstat.
-  void print_rows() {
+  void print_rows(std::optional<CounterTable>& table) const {
     const std::string label = fmt::format("{} LID {}", time_of_day(), raw(watch_.lid()));
     for (const NodeWatch::Entry& entry : watch_.entries()) {
       if (!entry.delta) continue;
-      if (!table_) table_.emplace(context_.out, CounterTable::Shows::rates, label.size(), 0);
-      table_->row(label, entry.port, {}, *entry.delta);
+      if (!table) table.emplace(context_.out, CounterTable::Shows::rates, label.size(), 0);
+      table->row(label, entry.port, {}, *entry.delta);
     }
   }
 
-  void write_document() const {
-    FabricsDocument document(context_.out);
-    JsonWriter& json = document.fabric(via_);
+  void write(JsonWriter& json) const {
     json.member("time", to_seconds(wall_clock()));
     json.member("complete", !watch_.failure());
     {
@@ -75,21 +57,76 @@ class NodeRound final : public Round {
     }
   }
 
+ private:
+  void follow() {
+    const auto moved = follower_->check();
+    if (!moved) return watch_.disown(moved.error().message);
+    if (!*moved) return;
+    context_.report(fmt::format("the port has moved from LID {} to LID {}", raw(watch_.lid()), raw((*moved)->lid)));
+    watch_.disown({});
+    watch_.move_to(**moved);
+    wait_for<bool>(context_.loop, [this](auto done) { watch_.update([done] { done(true); }); });
+  }
+
+  [[nodiscard]] std::string message_for(const Failure& failure) const {
+    return fmt::format("cannot read {} of LID {}{}: {}", failure.attribute, raw(watch_.lid()),
+                       failure.port ? fmt::format(" port {}", *failure.port) : "", failure.reason);
+  }
+
   Context& context_;
-  bool json_;
-  std::string_view via_;
   NodeWatch watch_;
   std::optional<LidFollower> follower_;
+};
+
+class NodeRound final : public Round {
+ public:
+  NodeRound(Output& out, bool json, std::string_view via) : out_(out), json_(json), via_(via) {}
+
+  std::list<NodeCounters> nodes;
+
+  void read(std::function<void()> done) override {
+    running_ = nodes.size();
+    for (NodeCounters& node : nodes) {
+      node.read([this, done] {
+        if (--running_ == 0) done();
+      });
+    }
+  }
+
+  int judge() override {
+    std::set<int> statuses;
+    for (NodeCounters& node : nodes) statuses.insert(node.judge());
+    return statuses.size() == 1 ? *statuses.begin() : exit_incomplete;
+  }
+
+  void print() override {
+    std::optional<FabricsDocument> document;
+    if (json_) document.emplace(out_);
+    for (const NodeCounters& node : nodes) {
+      if (document) {
+        node.write(document->fabric(via_));
+      } else {
+        node.print_rows(table_);
+      }
+    }
+  }
+
+ private:
+  Output& out_;
+  bool json_;
+  std::string_view via_;
+  size_t running_ = 0;
   std::optional<CounterTable> table_;
 };
 
 }  // namespace
 
-Result<int> watch_node(Context& context, const Rounds& rounds, std::string_view via, PmaClient& client,
-                       const PortSelection& selection, const LidFollower::Search& search) {
-  IBX_TRY(check_selection(client, selection));
-  PortPlan plan = IBX_TRY(plan_selection(client, selection));
-  NodeRound round(context, rounds, via, client, std::move(plan), search);
+Result<int> watch_nodes(Context& context, const Rounds& rounds, std::string_view via, std::span<WatchedNode> nodes) {
+  NodeRound round(context.out, rounds.json, via);
+  for (WatchedNode& node : nodes) {
+    IBX_TRY(check_selection(node.client, node.selection));
+    round.nodes.emplace_back(context, rounds, node, IBX_TRY(plan_selection(node.client, node.selection)));
+  }
   return run_rounds(context, rounds, round);
 }
 

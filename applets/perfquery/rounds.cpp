@@ -2,6 +2,7 @@
 
 #include <csignal>
 
+#include "applets/common/progress.h"
 #include "collect/sweep_timer.h"
 
 namespace ibx::applets::perfquery {
@@ -21,7 +22,7 @@ Result<int> run_rounds(Context& context, const Rounds& rounds, Round& round) {
     return std::exchange(is_read, false);
   };
 
-  if (!await_reading()) return exit_failed;
+  if (const Progress progress(context, "Reading counters"); !await_reading()) return exit_failed;
   int status = round.judge();
   if (!rounds.interval || status == exit_failed) {
     round.print();

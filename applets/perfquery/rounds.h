@@ -2,6 +2,7 @@
 #pragma once
 
 #include "applets/common/fabric_source.h"
+#include "applets/common/only_option.h"
 #include "applets/perfquery/port_selection.h"
 #include "resolve/lid_follower.h"
 
@@ -31,9 +32,13 @@ class Round {
 // Gives 0 if every round was complete, exit_failed if none read anything, and else exit_incomplete.
 Result<int> run_rounds(Context& context, const Rounds& rounds, Round& round);
 
-Result<int> read_fabrics(Context& context, const Rounds& rounds, FabricSource& source);
-// `search` finds the node again if its LID changes; it is empty where a LID was typed.
-Result<int> watch_node(Context& context, const Rounds& rounds, std::string_view via, PmaClient& client,
-                       const PortSelection& selection, const LidFollower::Search& search);
+Result<int> read_fabrics(Context& context, const Rounds& rounds, FabricSource& source, const OnlyOption& only);
+
+struct WatchedNode {
+  PmaClient client;
+  PortSelection selection;
+  LidFollower::Search search;  // finds the node again if its LID changes; empty where a LID was typed
+};
+Result<int> watch_nodes(Context& context, const Rounds& rounds, std::string_view via, std::span<WatchedNode> nodes);
 
 }  // namespace ibx::applets::perfquery

@@ -27,7 +27,7 @@ Report::Report(const QueryPlan& plan, std::span<const Table> tables, const NodeN
   if (plan.node_name) {
     std::vector<NodeRecord> nodes;
     for (const Bytes node : tables[0].records()) nodes.push_back(NodeRecord::from(node));
-    auto named = Directory(nodes).nodes_called(*plan.node_name, names);
+    auto named = Directory(nodes, names).nodes_called(*plan.node_name);
     if (!named) miss_ = named.error();
     named_nodes_ = std::move(named).value_or(std::set<Guid>());
   }

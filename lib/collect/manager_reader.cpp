@@ -40,15 +40,32 @@ Managers managers_from(const SaResult<std::vector<SmInfoRecord>>& records, const
   return managers;
 }
 
+// The SA runs in the master, so an answer without a master is as suspect as no answer.
 class SaManagerReader final : public Task {
  public:
   SaManagerReader(Engine& engine, const Graph& graph, const SaSettings& settings, std::function<void(Managers)> done)
-      : sa_(engine, settings) {
-    sa_.get_table(SaQuery<SmInfoRecord>(),
-                  [&graph, then = std::move(done)](const auto& records) { then(managers_from(records, graph)); });
+      : graph_(graph), done_(std::move(done)), pause_(engine.loop()), sa_(engine, settings) {
+    ask();
   }
 
  private:
+  static constexpr unsigned most_tries = 3;
+
+  void ask() {
+    sa_.get_table(SaQuery<SmInfoRecord>(), [this](const SaResult<std::vector<SmInfoRecord>>& records) {
+      Managers managers = managers_from(records, graph_);
+      // With an empty graph, the SA has already failed to give the topology.
+      if (std::ranges::none_of(managers.all, &Manager::is_master) && graph_.size() != 0 && ++tries_ < most_tries) {
+        return pause_.start_after(sa_.engine().options().timeout / 2, [this] { ask(); });
+      }
+      std::exchange(done_, nullptr)(std::move(managers));
+    });
+  }
+
+  const Graph& graph_;
+  std::function<void(Managers)> done_;
+  unsigned tries_ = 0;
+  Timer pause_;
   SaClient sa_;
 };
 

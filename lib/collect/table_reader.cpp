@@ -50,9 +50,13 @@ class TableReader final : public Task {
   void read(void (TableReader::*then)());
   void ask_about_adaptive_routing();
   void survey();
+  void suspect_every_block();
   void compare();
+  void take_change();
   void look_at_accused_ports();
   void read_lanes();
+  void take_lanes(Lanes lanes);
+  void confirm_loops();
   void finish();
 
   const Topology& topology_;
@@ -243,15 +247,30 @@ void TableReader::survey() {
   if (only_) return finish();
   suspects_ = suspects_in(survey_.emplace(graph_, tables_));
   if (suspects_.empty()) return finish();
+  // A sweep has been seen. A cycle may now be made of its routes and of old ones at switches that were read only once.
+  if (second_readings_ != 0 && !survey_->cycles.loops.empty()) suspect_every_block();
   ++second_readings_;
   pause_.start_after(pause_for_sweep, [this] { read(&TableReader::compare); });
 }
 
+void TableReader::suspect_every_block() {
+  for (const SwitchTables& tables : tables_.switches) {
+    routing::SuspectBlocks& blocks = suspects_[tables.node];
+    for (unsigned block = 0; block < tables.unicast.block_count(); ++block) blocks.unicast.insert(block);
+    for (const auto& [place, masks] : tables.multicast.blocks) blocks.multicast.insert(place.block);
+  }
+}
+
 void TableReader::compare() {
   if (std::ranges::none_of(backlogs_, &Backlog::has_changed)) return look_at_accused_ports();
+  take_change();
+}
+
+void TableReader::take_change() {
   if (second_readings_ < most_second_readings) return survey();
   for (size_t index = 0; index < backlogs_.size(); ++index) {
     if (!backlogs_[index].has_changed) continue;
+    backlogs_[index].is_silent = true;  // so that it is asked no more
     tables_.switches[index].unicast = {};
     tables_.switches[index].multicast = {};
     backlogs_[index].failure = {.kind = Failure::Kind::unreachable,
@@ -285,10 +304,24 @@ void TableReader::look_at_accused_ports() {
 
 void TableReader::read_lanes() {
   if (survey_->cycles.loops.empty()) return finish();
-  lane_reader_ = start_reading_lanes(batch_.engine(), topology_, *survey_, sa_, [this](Lanes lanes) {
-    tables_.lanes = std::move(lanes);
-    finish();
-  });
+  lane_reader_ = start_reading_lanes(batch_.engine(), topology_, *survey_, sa_,
+                                     [this](Lanes lanes) { take_lanes(std::move(lanes)); });
+}
+
+// Lanes from after a sweep do not fit tables from before it, so a loop counts only if its tables are still the same.
+void TableReader::take_lanes(Lanes lanes) {
+  tables_.lanes = std::move(lanes);
+  if (find_credit_loops(survey_->mesh, survey_->cycles, *tables_.lanes, survey_->multicast.trees).empty()) {
+    return finish();
+  }
+  pause_.start_after(pause_for_sweep, [this] { read(&TableReader::confirm_loops); });
+}
+
+void TableReader::confirm_loops() {
+  if (std::ranges::none_of(backlogs_, &Backlog::has_changed)) return finish();
+  tables_.lanes.reset();
+  tables_.failures.clear();
+  take_change();
 }
 
 void TableReader::finish() {

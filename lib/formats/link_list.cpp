@@ -25,7 +25,7 @@ bool ports_differ(const Graph& before, PortRef was, const Graph& after, PortRef 
 }  // namespace
 
 bool LinkChoice::takes(const Node& each) const {
-  return type.value_or(each.type()) == each.type() && node.value_or(each.guid()) == each.guid();
+  return type.value_or(each.type()) == each.type() && nodes.takes(each);
 }
 
 bool LinkChoice::was_down_before(const Node& each, PortNumber port) const {
@@ -91,7 +91,7 @@ void LinkListWriter::whole_node(const Graph& graph, NodeIndex index, std::string
 }
 
 void LinkListWriter::write(const Graph& graph) const {
-  for (NodeIndex index = graph.size(); index-- > 0;) {
+  for (const NodeIndex index : choice_.nodes.in(graph)) {
     if (choice_.takes(graph.node(index))) whole_node(graph, index, {});
   }
 }
@@ -128,7 +128,7 @@ void LinkListWriter::write_diff(const Graph& before, const Graph& after, LinkDif
     const auto is = after.find(before.node(was).guid());
     is ? compare(before, was, after, *is, checks) : whole_node(before, was, "< ");
   }
-  for (NodeIndex is = after.size(); is-- > 0;) {
+  for (const NodeIndex is : choice_.nodes.in(after)) {
     if (choice_.takes(after.node(is)) && !before.find(after.node(is).guid())) whole_node(after, is, "> ");
   }
 }

@@ -6,13 +6,14 @@
 #include "base/output.h"
 #include "base/result.h"
 #include "model/names.h"
+#include "model/node_choice.h"
 
 namespace ibx {
 
 // Which nodes and ports are listed.
 struct LinkChoice {
   std::optional<NodeType> type;
-  std::optional<Guid> node;
+  NodeChoice nodes;
   bool down_only = false;
   const Graph* known_down = nullptr;  // a port that is Down there and here is left out
 

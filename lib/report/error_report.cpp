@@ -51,7 +51,7 @@ std::vector<PortRef> ErrorReportOptions::ports(const Graph& graph) const {
   std::vector<PortRef> chosen;
   for (NodeIndex index = 0; index < graph.size(); ++index) {
     const Node& each = graph.node(index);
-    if ((!types.empty() && !types.contains(each.type())) || node.value_or(each.guid()) != each.guid()) continue;
+    if ((!types.empty() && !types.contains(each.type())) || !nodes.takes(each)) continue;
     const bool counts_port0 = each.is_switch() && each.switch_info.get(SwitchInfo::enhanced_port0);
     for (size_t number = counts_port0 ? 0 : 1; number < std::min<size_t>(each.ports.size(), all_ports); ++number) {
       const auto port = static_cast<PortNumber>(number);
@@ -68,10 +68,10 @@ ErrorReport::ErrorReport(const Snapshot& snapshot, const ErrorReportOptions& opt
   for (const Counter counter : options.suppressed) limits_.at(raw(counter)) = UINT64_MAX;
   // The stock tool begins with the node that it found last.
   const std::vector<PortRef> ports = options.ports(snapshot.graph());
-  for (auto end = ports.end(); end != ports.begin();) {
-    const auto first = std::ranges::lower_bound(ports, PortRef{(end - 1)->node, 0});
-    add_node({first, end});
-    end = first;
+  for (const NodeIndex node : options.nodes.in(snapshot.graph())) {
+    const std::span own(std::ranges::lower_bound(ports, node, {}, &PortRef::node),
+                        std::ranges::upper_bound(ports, node, {}, &PortRef::node));
+    if (!own.empty()) add_node(own);
   }
 }
 

@@ -3,14 +3,14 @@
 
 #include <set>
 
-#include "model/snapshot.h"
+#include "model/node_choice.h"
 #include "report/link_end.h"
 
 namespace ibx {
 
 struct ErrorReportOptions {
   std::set<NodeType> types;  // empty for all
-  std::optional<Guid> node;
+  NodeChoice nodes;
   std::vector<std::pair<Counter, std::optional<uint64_t>>> thresholds;  // in the file's order; none is off
   std::vector<Counter> suppressed;
   bool with_traffic = false, traffic_only = false, with_details = false, with_links = false;

@@ -1,7 +1,7 @@
 #include "resolve/resolver.h"
 
 #include "base/text.h"
-#include "collect/discovery.h"
+#include "resolve/part_finder.h"
 #include "resolve/silent_namesakes.h"
 #include "via/choice.h"
 
@@ -33,6 +33,16 @@ bool is_own_address(const TypedAddress& address, const LocalPort& port) {
   return gid != nullptr && *gid == port.gid;
 }
 
+Destination first_of(std::vector<Destination> found) { return std::move(found.front()); }
+
+// Of an adapter's planes, by the first that was reached.
+Route route_to_end_port(const Graph& graph, PortRef end) {
+  for (const PortNumber plane : graph.node(end.node).planes(end.port)) {
+    if (const std::optional<Route> route = graph.route_to({end.node, plane})) return *route;
+  }
+  return graph.node(end.node).route;
+}
+
 }  // namespace
 
 Result<SmpAddress> smp_address_of(Engine& engine, Lid lid) {
@@ -52,7 +62,7 @@ Resolver::Resolver(Engine& engine, Reach reach, const ResolverOptions& options)
     : engine_(engine),
       reach_(reach_from(engine.port(), reach)),
       sa_(engine, options.sa),
-      names_(options.names),
+      names_(options.names != nullptr ? *options.names : no_names_),
       for_change_(options.for_change) {}
 
 Result<Destination> Resolver::resolve(std::string_view text, AddressForm form) {
@@ -64,13 +74,18 @@ Result<Destination> Resolver::resolve(const TypedAddress& address) {
   return std::visit([this](const auto& typed) { return this->find(typed); }, address);
 }
 
+Resolver::Destinations Resolver::resolve_all(const TypedAddress& address) {
+  if (std::holds_alternative<NodeName>(address) && !for_change_ && engine_.port().link_up()) {
+    return search_anywhere({address, true});
+  }
+  return std::vector{IBX_TRY(resolve(address))};
+}
+
 // Only the local adapter can answer.
 Result<Destination> Resolver::find_without_link(const TypedAddress& address) {
   if (is_own_address(address, engine_.port())) return local_port();
   if (const auto* route = std::get_if<Route>(&address); route != nullptr && route->hops() == 0) return find(*route);
-  if (const auto* name = std::get_if<NodeName>(&address)) {
-    if (search_fabric(search_for(*name))) return local_port();
-  }
+  if (std::holds_alternative<NodeName>(address) && search_fabric({address})) return local_port();
   return Failed(check_usable(engine_.port()).error());
 }
 
@@ -89,31 +104,25 @@ Result<Destination> Resolver::local_port() const {
 
 Result<Destination> Resolver::find(Lid lid) {
   if (reach_ != Reach::directed) return at_lid(lid);
-  return search_fabric([lid](const Directory& directory) { return directory.find(lid); });
+  return search_for_route({lid}).map(first_of);
 }
 
-Result<Destination> Resolver::find(Guid guid) { return find(Gid{subnet_prefix_of(engine_.port()), guid}); }
+Result<Destination> Resolver::find(Guid guid) {
+  if (reach_ == Reach::directed) return search_for_route({guid}).map(first_of);
+  return find(Gid{subnet_prefix_of(engine_.port()), guid});
+}
 
 Result<Destination> Resolver::find(const Gid& gid) {
-  const uint64_t prefix = subnet_prefix_of(engine_.port());
-  const Search search = [gid, prefix](const Directory& directory) -> Result<EndPort> {
-    if (gid.prefix == prefix || gid.prefix == default_subnet_prefix) return directory.find(gid.guid);
-    return fail("{} is not in this subnet, whose prefix is {}", to_string(gid), to_string(Gid{prefix}));
-  };
-  if (reach_ == Reach::directed) return search_fabric(search);
-
+  if (reach_ == Reach::directed) return search_for_route({gid}).map(first_of);
   const auto path = path_to(gid);
   if (path) return at_end_of(*path);
-  if (path.error().sa_absent()) return search_without_sa(search, path.error());
+  if (path.error().sa_absent()) return search_without_sa({gid}, path.error()).map(first_of);
   const bool unknown = path.error().no_records() || path.error().status == sa_status::invalid_gid;
   if (!unknown) return Failed(path.error());
-  return search_node_records(search);  // it may be a node's GUID
+  return search_node_records({gid}).map(first_of);  // it may be a node's GUID
 }
 
-Result<Destination> Resolver::find(const NodeName& name) {
-  const Search search = search_for(name);
-  return reach_ == Reach::directed ? search_fabric(search) : search_node_records(search);
-}
+Result<Destination> Resolver::find(const NodeName& name) { return search_anywhere({name}).map(first_of); }
 
 Result<Destination> Resolver::find(const Route& route) const {
   if (reach_ == Reach::lid) return route_will_not_do();
@@ -135,16 +144,6 @@ Result<Destination> Resolver::find(const CombinedRoute& combined) {
   return Destination{SmpAddress::combined(port.lid, combined.start, combined.route)};
 }
 
-Resolver::Search Resolver::search_for(const NodeName& name) const {
-  return [this, &name](const Directory& directory) -> Result<EndPort> {
-    const NodeNameMap no_names;
-    const NodeNameMap& names = names_ != nullptr ? *names_ : no_names;
-    const EndPort found = IBX_TRY(directory.find(name.text, names));
-    if (for_change_) IBX_TRY(check_no_silent_namesake(engine_, name.text, found, names, sa_.settings()));
-    return found;
-  };
-}
-
 SaResult<PathRecord> Resolver::path_to(const Gid& gid) {
   const LocalPort& port = engine_.port();
   return sa_.fetch(SaQuery<PathRecord>()
@@ -153,18 +152,40 @@ SaResult<PathRecord> Resolver::path_to(const Gid& gid) {
                        .where(PathRecord::path_count, 1));
 }
 
-Result<Destination> Resolver::search_node_records(const Search& search) {
-  const auto records = sa_.fetch_table<NodeRecord>({});
-  if (!records) return search_without_sa(search, records.error());
-  const auto found = search(Directory(*records));
-  if (!found) return fail("{} (asked the SA through {})", found.error().message, to_string(engine_.port().name));
-  if (reach_ == Reach::smp) return at_lid(found->lid, 0, found->number);
-  // Only the path gives the service level. Without one the LID is still worth a try.
-  const auto path = path_to({subnet_prefix_of(engine_.port()), found->port_guid});
-  return path ? at_end_of(*path, found->number) : at_lid(found->lid, 0, found->number);
+Result<std::vector<EndPort>> Resolver::search_in(const Directory& directory, const Search& search) {
+  if (search.takes_host) return IBX_TRY(directory.find_nodes(search.address));
+  const EndPort found = IBX_TRY(directory.find(search.address));
+  if (const auto* name = std::get_if<NodeName>(&search.address); name != nullptr && for_change_) {
+    IBX_TRY(check_no_silent_namesake(engine_, name->text, found, names_, sa_.settings()));
+  }
+  return std::vector{found};
 }
 
-Result<Destination> Resolver::search_without_sa(const Search& search, const SaFailure& why) {
+Resolver::Destinations Resolver::search_anywhere(const Search& search) {
+  return reach_ == Reach::directed ? search_for_route(search) : search_node_records(search);
+}
+
+Resolver::Destinations Resolver::search_node_records(const Search& search) {
+  const auto records = sa_.fetch_table<NodeRecord>({});
+  if (!records) return search_without_sa(search, records.error());
+  const uint64_t prefix = subnet_prefix_of(engine_.port());
+  const Directory directory(*records, names_, prefix);
+  const auto found = search_in(directory, search);
+  if (!found) return fail("{} (asked the SA through {})", found.error().message, to_string(engine_.port().name));
+  std::vector<Destination> destinations;
+  for (const EndPort& port : *found) {
+    Destination destination = at_lid(port.lid, 0, port.number);
+    if (reach_ != Reach::smp) {
+      // Only the path gives the service level. Without one the LID is still worth a try.
+      if (const auto path = path_to({prefix, port.port_guid})) destination = at_end_of(*path, port.number);
+    }
+    destination.name = directory.name_of(port);
+    destinations.push_back(std::move(destination));
+  }
+  return destinations;
+}
+
+Resolver::Destinations Resolver::search_without_sa(const Search& search, const SaFailure& why) {
   const bool lids_unusable = reach_ == Reach::lid && !engine_.port().active();
   // Someone who names an SM wants that one's answer.
   if (!why.sa_absent() || sa_.settings().sm_lid || lids_unusable) return Failed(why);
@@ -173,21 +194,34 @@ Result<Destination> Resolver::search_without_sa(const Search& search, const SaFa
   return found;
 }
 
-Result<Destination> Resolver::search_fabric(const Search& search) {
-  const Topology discovery = discover(engine_, {.ask_for_fdr10 = false});
-  const auto found = search(Directory(discovery.graph));
+// Before a change, only a discovery can show that the address means no other node.
+Resolver::Destinations Resolver::search_for_route(const Search& search) {
+  if (for_change_) return search_fabric(search);
+  const auto part = find_part(engine_, {.addresses = {search.address}, .needs_cables = false}, names_,
+                              {.ask_for_fdr10 = false, .sa = sa_.settings()});
+  return part ? search_topology(*part, search) : search_fabric(search);
+}
+
+Resolver::Destinations Resolver::search_fabric(const Search& search) {
+  return search_topology(discover(engine_, {.ask_for_fdr10 = false}), search);
+}
+
+Resolver::Destinations Resolver::search_topology(const Topology& topology, const Search& search) {
+  const Directory directory(topology.graph, names_);
+  const auto found = search_in(directory, search);
   if (!found) {
-    const size_t gaps = discovery.failures.size();
-    return fail("{} (searched {} from {}{})", found.error().message, count_of(discovery.graph.size(), "node"),
+    const size_t gaps = topology.failures.size();
+    return fail("{} (searched {} from {}{})", found.error().message, count_of(topology.graph.size(), "node"),
                 to_string(engine_.port().name), gaps == 0 ? "" : ", with " + count_of(gaps, "failure"));
   }
-  Destination destination = at_lid(found->lid, 0, found->number);
-  if (reach_ != Reach::lid) {
-    destination.smp = SmpAddress::directed(found->route.value_or(Route{}));
-  } else if (!is_unicast(found->lid)) {
-    return fail("port {} has no LID", to_string(found->port_guid));
+  std::vector<Destination> destinations;
+  for (const EndPort& port : *found) {
+    if (reach_ == Reach::lid && !is_unicast(port.lid)) return fail("port {} has no LID", to_string(port.port_guid));
+    Destination& destination = destinations.emplace_back(at_lid(port.lid, 0, port.number));
+    if (reach_ != Reach::lid) destination.smp = SmpAddress::directed(route_to_end_port(topology.graph, port.ref()));
+    destination.name = directory.name_of(port);
   }
-  return destination;
+  return destinations;
 }
 
 }  // namespace ibx

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "mad/smp.h"
+#include "model/snapshot.h"
 #include "resolve/address_text.h"
 #include "resolve/directory.h"
 #include "sa/client.h"
@@ -12,7 +13,7 @@ namespace ibx {
 enum class Reach : uint8_t {
   lid,       // MADs to QP 1, such as the performance agent's
   smp,       // a LID or any route; from a port that has planes, the same as `directed`
-  directed,  // SMPs that must not depend on forwarding tables: all but a typed route is found by discovery
+  directed,  // SMPs that must not depend on forwarding tables, so that every address becomes a route
 };
 
 // Where an address leads.
@@ -21,6 +22,7 @@ struct Destination {
   Endpoint endpoint;  // for QP 1; its LID is zero where only a route is known
   // The port itself, where finding it showed that: for the local port, a name or a discovery. A switch's is 0.
   std::optional<PortNumber> port;
+  std::string name;  // where it was found by one
 };
 
 // As the stock tools head their output: "Lid 5", "DR path slid 65535; dlid 65535; 0,1".
@@ -32,7 +34,8 @@ Result<SmpAddress> smp_address_of(Engine& engine, Lid lid);
 struct ResolverOptions {
   SaSettings sa;
   const NodeNameMap* names = nullptr;  // must outlive the resolver
-  bool for_change = false;             // a short name is then refused if it could also mean a silent adapter
+  // A short name is then refused if it could also mean a silent adapter, and a route is found only by discovery.
+  bool for_change = false;
 };
 
 // From what a person types to where MADs go. GUIDs, GIDs and names are asked of the port's SA; where there is none,
@@ -43,11 +46,17 @@ class Resolver {
 
   Result<Destination> resolve(std::string_view text, AddressForm form = AddressForm::by_spelling);
   Result<Destination> resolve(const TypedAddress& address);
+  // For commands that only read: a host's name means each of its adapters, in order of name.
+  Result<std::vector<Destination>> resolve_all(const TypedAddress& address);
   // The port that the engine has open.
   [[nodiscard]] Result<Destination> local_port() const;
 
  private:
-  using Search = std::function<Result<EndPort>(const Directory&)>;
+  using Destinations = Result<std::vector<Destination>>;
+  struct Search {
+    TypedAddress address;
+    bool takes_host = false;
+  };
 
   Result<Destination> find(Lid lid);
   Result<Destination> find(Guid guid);
@@ -57,16 +66,20 @@ class Resolver {
   Result<Destination> find(const CombinedRoute& combined);
   Result<Destination> find_without_link(const TypedAddress& address);
 
-  [[nodiscard]] Search search_for(const NodeName& name) const;
   SaResult<PathRecord> path_to(const Gid& gid);
-  Result<Destination> search_node_records(const Search& search);
-  Result<Destination> search_without_sa(const Search& search, const SaFailure& why);
-  Result<Destination> search_fabric(const Search& search);
+  Result<std::vector<EndPort>> search_in(const Directory& directory, const Search& search);
+  Destinations search_anywhere(const Search& search);
+  Destinations search_node_records(const Search& search);
+  Destinations search_without_sa(const Search& search, const SaFailure& why);
+  Destinations search_for_route(const Search& search);
+  Destinations search_topology(const Topology& topology, const Search& search);
+  Destinations search_fabric(const Search& search);
 
   Engine& engine_;
   Reach reach_;
   SaClient sa_;
-  const NodeNameMap* names_;
+  NodeNameMap no_names_;
+  const NodeNameMap& names_;
   bool for_change_;
 };
 

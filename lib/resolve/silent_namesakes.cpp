@@ -33,7 +33,7 @@ Result<> check_no_silent_namesake(Engine& engine, std::string_view name, const E
   if (is_whole || found.type == NodeType::switch_node) return {};
 
   Topology topology = find_topology(engine, {.ask_for_fdr10 = false, .sa = sa});
-  std::set<Guid> called = Directory(topology.graph).nodes_called(name, names).value_or(std::set<Guid>());
+  std::set<Guid> called = Directory(topology.graph, names).nodes_called(name).value_or(std::set<Guid>());
   bool is_in_doubt = false;
   if (!topology.failures.empty()) {
     if (has_silent_ports(topology)) {
@@ -43,7 +43,7 @@ Result<> check_no_silent_namesake(Engine& engine, std::string_view name, const E
     }
     const auto records = SaClient(engine, sa).fetch_table<NodeRecord>({});
     is_in_doubt = !records || !sa_knows_the_silent(topology, *records);
-    if (records) called.merge(Directory(*records).nodes_called(name, names).value_or(std::set<Guid>()));
+    if (records) called.merge(Directory(*records, names).nodes_called(name).value_or(std::set<Guid>()));
   }
   called.erase(found.node_guid);
   if (called.empty() && !is_in_doubt) return {};

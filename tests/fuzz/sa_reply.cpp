@@ -99,7 +99,7 @@ void try_reply(Bytes input) {
   Engine engine(loop, transport);
   SaClient sa(engine);
   const NodeNameMap names;
-  if (const auto nodes = sa.fetch_table<NodeRecord>({})) (void)Directory(*nodes).find("node", names);
+  if (const auto nodes = sa.fetch_table<NodeRecord>({})) (void)Directory(*nodes, names).find(NodeName{"node"});
 
   const QueryPlan plan = plan_for(input[0], input[1]);
   std::vector<Table> tables;

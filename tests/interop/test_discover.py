@@ -1,8 +1,6 @@
 """ibx discover beside the stock ibnetdiscover."""
 
 import json
-import os
-import pty
 import re
 from pathlib import Path
 
@@ -213,18 +211,6 @@ def test_verbose_gives_routes_that_lead_to_the_nodes(mixed):
     assert len(routes) == 15 and re.search(r"\d+ MADs used, 4 hops reached", result.stderr)
     for guid, route in routes:
         assert re.search(rf"^Guid:\.+{guid}", mixed.output("smpquery", "-D", "NI", route), re.M)
-
-
-def test_progress_shows_only_on_a_terminal(lab):
-    assert lab.ibx("discover").stderr == ""
-    screen, terminal = pty.openpty()
-    lab.ibx("discover", streams={2: terminal}).checked()
-    shown = b""
-    while not shown.endswith(b" \r"):
-        shown += os.read(screen, 4096)
-    os.close(screen)
-    os.close(terminal)
-    assert shown.startswith(b"\rDiscovering: ") and b"\n" not in shown
 
 
 def test_graphviz_shows_every_name_as_it_is(mixed, require):

@@ -142,8 +142,8 @@ TEST(Directory, UsesTheNameMapAndCutsALongListOfCandidates) {
     records[index].set_bytes(NodeRecord::description, bytes_of("Quantum Mellanox Technologies"));
   }
   const NodeNameMap names = NodeNameMap::parse("0x107 \"spine 1\"\n", "names").value();
-  EXPECT_EQ(Directory(records).find("spine 1", names).value().lid, Lid{8});
-  EXPECT_THAT(Directory(records).find("Quantum", names).error().message,
+  EXPECT_EQ(Directory(records, names).find(NodeName{"spine 1"}).value().lid, Lid{8});
+  EXPECT_THAT(Directory(records, names).find(NodeName{"Quantum"}).error().message,
               AllOf(HasSubstr("it fits 30 nodes"), testing::EndsWith("and 10 more")));
 }
 
