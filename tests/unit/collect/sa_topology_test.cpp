@@ -154,6 +154,15 @@ TEST_F(SaTopology, JoinsThePlanesOfAnEndPort) {
   EXPECT_THAT(found.graph.node(LidIndex(found.graph).find(lid).value().node).planes(1), ElementsAre(1, 2));
 }
 
+TEST_F(SaTopology, AsksAgainWhoIsMaster) {
+  unsigned asked = 0;
+  fabric.faults().tamper = [&asked](const sim::Delivery& request, sim::Message&) {
+    return request.mad.get(Mad::attribute) != SmInfoRecord::id || ++asked > 4;
+  };
+  const Snapshot snapshot = take_snapshot(engine, {{.managers = true}, {.source = Source::subnet_administrator}});
+  EXPECT_EQ(std::ranges::count_if(snapshot.managers.value().all, &Manager::is_master), 1);
+}
+
 TEST_F(SaTopology, AHungNodeFailsItsCounterRead) {
   fabric.silence(last_host().node);
   const Snapshot snapshot = take_snapshot(engine, {{standard_counters, true}, from_sa});

@@ -120,12 +120,17 @@ TEST(Resolver, WhenTheSaIsSilentDiscoveryFindsTheLid) {
   EXPECT_THAT(setting.find("solo", Reach::lid, {.sa = {.sm_lid = Lid{99}}}), HasSubstr("the SA at LID 99"));
 }
 
-TEST(Resolver, ADirectedSearchAsksNoSaAndKnowsEveryLidOfAPort) {
+TEST(Resolver, ADirectedSearchKnowsEveryLidOfAPort) {
   Setting setting({.lmc = 2});
   EXPECT_EQ(setting.find(std::to_string(raw(setting.lid("solo")) + 3), Reach::directed), "route 0,1,2");
   EXPECT_EQ(setting.find("leaf", Reach::directed), "route 0,1");
   EXPECT_EQ(setting.find("home", Reach::directed), "route 0");
   EXPECT_THAT(setting.find("999", Reach::directed), HasSubstr("no port has LID 999 (searched 6 nodes"));
+}
+
+TEST(Resolver, ARouteForAChangeIsFoundWithoutTheSa) {
+  Setting setting;
+  EXPECT_EQ(setting.find("leaf", Reach::directed, {.for_change = true}), "route 0,1");
   EXPECT_EQ(setting.fabric.tally().sa, 0U);
 }
 

@@ -203,6 +203,20 @@ TEST(CreditLoops, WithoutTheSaMayBeSeparatedByLanes) {
   EXPECT_THAT(report.verdict.findings[0].problem, HasSubstr("unless virtual lanes separate it"));
 }
 
+TEST(CreditLoops, OfTablesThatASweepHasReplacedAreNotReported) {
+  SimBench bench(switch_torus(1, 5));
+  bool has_swept = false;
+  bench.fabric.faults().tamper = [&](const sim::Delivery& request, sim::Message&) {
+    // The lanes are asked for after the tables. The ring then opens, and the new tables have no cycle.
+    if (request.mad.get(Mad::mad_class) == MadClass::sa && !std::exchange(has_swept, true)) {
+      bench.fabric.unlink(bench.port("s2", 2));
+    }
+    return true;
+  };
+  EXPECT_THAT(kinds_in(judge(bench)), IsEmpty());
+  EXPECT_TRUE(has_swept);
+}
+
 TEST(CreditLoops, StayPossibleWhereSomeSlsAreUnknown) {
   SimBench bench(switch_torus(1, 5));
   Snapshot snapshot = read_tables(bench);
