@@ -37,6 +37,19 @@ LinkRate rate_of(const Graph& graph, const Cable& cable) {
   return sum;
 }
 
+bool is_inside_chassis(const Graph& graph, PortRef port) {
+  const Node& node = graph.node(port.node);
+  if (is_aggregation_node(node) || (is_quantum_3(node) && port.port > last_front_port)) return true;
+  const std::optional<PortRef> peer = graph.port(port).peer;
+  if (!peer) return false;
+  const Node& far = graph.node(peer->node);
+  return is_aggregation_node(far) || (is_quantum_3(far) && peer->port > last_front_port);
+}
+
+Guid guid_of_whole(const Node& node) {
+  return carries_one_plane(node) ? node.info.get(NodeInfo::system_guid) : node.guid();
+}
+
 Cables::Cables(const Graph& graph) : graph_(graph) {
   size_t ports = 0;
   for (const Node& node : graph.nodes()) {
@@ -100,13 +113,10 @@ std::vector<PortRef> Cables::socket_of(PortRef port) const {
   return ports;
 }
 
-bool Cables::is_internal(PortRef port) const {
-  const Node& node = graph_.node(port.node);
-  if (is_aggregation_node(node) || (is_quantum_3(node) && port.port > last_front_port)) return true;
-  const std::optional<PortRef> peer = graph_.port(port).peer;
-  if (!peer) return false;
-  const Node& far = graph_.node(peer->node);
-  return is_aggregation_node(far) || (is_quantum_3(far) && peer->port > last_front_port);
+bool Cables::is_inside_a_switch(NodeIndex node) const {
+  const Node& own = graph_.node(node);
+  const auto leads_inside = [this](const Port& port) { return port.peer && is_internal(*port.peer); };
+  return is_aggregation_node(own) || (!own.is_switch() && std::ranges::any_of(own.ports, leads_inside));
 }
 
 }  // namespace ibx

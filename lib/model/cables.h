@@ -21,6 +21,11 @@ struct Cable {
 // Of all planes together: four of 1xXDR are 4xXDR, and three are 3xXDR. The speed is that of the slowest.
 LinkRate rate_of(const Graph& graph, const Cable& cable);
 
+// No cable can be plugged in here: the port leads to an aggregation node, a router or the management ring.
+bool is_inside_chassis(const Graph& graph, PortRef port);
+// The same for all chips of a switch that has one for each plane. Otherwise the node's own GUID.
+Guid guid_of_whole(const Node& node);
+
 class Cables {
  public:
   // The graph must outlive this.
@@ -37,8 +42,9 @@ class Cables {
   [[nodiscard]] NodeIndex first_chip(NodeIndex node) const { return chips_of(node).front(); }
   // The ports that one plug serves, with or without a link: this number on each chip, or an adapter's planes.
   [[nodiscard]] std::vector<PortRef> socket_of(PortRef port) const;
-  // No cable can be plugged in here.
-  [[nodiscard]] bool is_internal(PortRef port) const;
+  [[nodiscard]] bool is_internal(PortRef port) const { return is_inside_chassis(graph_, port); }
+  // An aggregation node, or the router in a chassis. It is no host.
+  [[nodiscard]] bool is_inside_a_switch(NodeIndex node) const;
 
  private:
   void group_chips();

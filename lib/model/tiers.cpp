@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "model/cables.h"
 #include "model/host_name.h"
 #include "model/names.h"
 
@@ -70,7 +71,9 @@ std::vector<NodeIndex> neighbouring_switches(const Graph& graph, NodeIndex index
   std::vector<NodeIndex> found;
   for (const Port& port : graph.node(index).ports) {
     if (!port.peer || port.peer->node == index || !graph.node(port.peer->node).is_switch()) continue;
-    if (std::ranges::find(found, port.peer->node) == found.end()) found.push_back(port.peer->node);
+    if (std::ranges::count(found, port.peer->node) == 0 && !is_inside_chassis(graph, *port.peer)) {
+      found.push_back(port.peer->node);
+    }
   }
   return found;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/forwarding.h"
+#include "model/planes.h"
 #include "model/tiers.h"
 
 namespace ibx::sim {
@@ -19,11 +20,13 @@ struct Destination {
   uint16_t lid;
 };
 
+// Without the management rings, which join the planes.
 Trunks trunks_of(const Graph& graph) {
+  const std::vector<Plane> planes = find_planes(graph);
   Trunks trunks(graph.size());
   for (const auto& [a, b] : graph.links()) {
     if (!graph.node(a.node).is_switch() || !graph.node(b.node).is_switch()) continue;
-    if (!active_peer(graph, a) || !active_peer(graph, b)) continue;
+    if (!active_peer(graph, a) || !active_peer(graph, b) || planes[a.node] != planes[b.node]) continue;
     trunks[a.node].push_back({b.node, a.port});
     trunks[b.node].push_back({a.node, b.port});
   }
@@ -55,9 +58,12 @@ std::vector<std::vector<Destination>> destinations_of(const Graph& graph,
   std::vector<std::vector<Destination>> destinations(graph.size());
   for (size_t lid = 0; lid < owners.size(); ++lid) {
     const std::optional<PortRef>& owner = owners[lid];
-    const auto last = !owner || owner->port == 0 ? owner : active_peer(graph, *owner);
-    if (!last || !graph.node(last->node).is_switch()) continue;
-    destinations[last->node].push_back({last->port, static_cast<uint16_t>(lid)});
+    if (!owner) continue;
+    for (const PortNumber plane : graph.node(owner->node).planes(owner->port)) {
+      const auto last = plane == 0 ? owner : active_peer(graph, {owner->node, plane});
+      if (!last || !graph.node(last->node).is_switch()) continue;
+      destinations[last->node].push_back({last->port, static_cast<uint16_t>(lid)});
+    }
   }
   return destinations;
 }

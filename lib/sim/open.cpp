@@ -9,6 +9,7 @@
 #include "sim/attachment.h"
 #include "sim/demo.h"
 #include "sim/fat_tree.h"
+#include "sim/xdr.h"
 
 namespace ibx::sim {
 namespace {
@@ -22,6 +23,7 @@ struct Loaded {
 Result<Loaded> load_source(EventLoop& loop, std::string_view source) {
   constexpr std::string_view generator = "fattree:";
   if (source.empty()) return Loaded{demo_fabric(loop)};
+  if (source == "xdr") return Loaded{std::make_unique<Fabric>(loop, xdr_graph())};
   if (source.starts_with(generator)) {
     const auto radix = parse_number<unsigned>(source.substr(generator.size()), 10);
     if (!radix || *radix < 2 || *radix > max_fat_tree_radix || *radix % 2 != 0) {
@@ -81,9 +83,9 @@ std::optional<std::string> unreachable_part(Graph graph, PortRef from) {
 
 Result<Opened> open(EventLoop& loop, std::string_view spec) {
   if (spec != "sim" && !spec.starts_with("sim:")) {
-    return usage_error("'{}' is not sim, sim:fattree:K or sim:FILE[@NODE]", spec);
+    return usage_error("'{}' is not sim, sim:xdr, sim:fattree:K or sim:FILE[@NODE]", spec);
   }
-  if (spec == "sim:") return usage_error("sim: needs a topology file or fattree:K after the colon");
+  if (spec == "sim:") return usage_error("sim: needs a topology file, xdr or fattree:K after the colon");
   const std::string_view rest = spec.substr(std::min<size_t>(spec.size(), 4));
   // A file's name may have an @ of its own.
   const size_t at = path_exists(std::string(rest)) ? std::string_view::npos : rest.rfind('@');

@@ -14,7 +14,7 @@ struct Opened {
   bool is_from_file = false;
 };
 
-// `spec` is "sim", "sim:@NODE", "sim:fattree:K[@NODE]" or "sim:FILE[@NODE]".
+// `spec` is "sim", "sim:@NODE", "sim:xdr[@NODE]", "sim:fattree:K[@NODE]" or "sim:FILE[@NODE]".
 // NODE is a description, its first word, a GUID, or the id that the file gives the node.
 Result<Opened> open(EventLoop& loop, std::string_view spec);
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "model/planes.h"
+
 namespace ibx::sim {
 
 const Routing::Tree& Routing::tree(PortRef from) const {
@@ -10,11 +12,13 @@ const Routing::Tree& Routing::tree(PortRef from) const {
   constexpr size_t most_trees = 256;
   if (trees_.size() == most_trees) trees_.clear();
 
+  if (planes_.empty()) planes_ = find_planes(graph_);
   Tree& entries = trees_[from] = Tree(graph_.size());
   std::vector<NodeIndex> reached;
   const auto leave_by = [&](PortRef port) {
     const auto peer = active_peer(graph_, port);
     if (!peer || peer->node == from.node || entries[peer->node] != 0 || !graph_.node(peer->node).is_switch()) return;
+    if (graph_.node(port.node).is_switch() && planes_[port.node] != planes_[peer->node]) return;
     entries[peer->node] = peer->port;
     reached.push_back(peer->node);
   };
@@ -51,7 +55,23 @@ std::optional<std::vector<PortRef>> Routing::shortest_path(PortRef from, PortRef
   return exits;
 }
 
+// An adapter sends on the first plane on which its packet gets there.
+template <typename Way>
+auto Routing::on_some_plane(PortRef from, PortRef to, const Way& way) const {
+  if (auto found = way(from, to)) return found;
+  for (const PortNumber out : graph_.node(from.node).planes(from.port)) {
+    for (const PortNumber in : graph_.node(to.node).planes(to.port)) {
+      if (auto found = way({from.node, out}, {to.node, in})) return found;
+    }
+  }
+  return decltype(way(from, to))();
+}
+
 std::optional<PortRef> Routing::arrival(PortRef from, PortRef to, std::optional<Lid> lid) const {
+  return on_some_plane(from, to, [&](PortRef out, PortRef in) { return arrival_on_plane(out, in, lid); });
+}
+
+std::optional<PortRef> Routing::arrival_on_plane(PortRef from, PortRef to, std::optional<Lid> lid) const {
   if (!has_tables()) return shortest_arrival(from, to);
   const auto exits = follow_tables(from, to, lid.value_or(graph_.node(to.node).lid(to.port)));
   if (!exits) return std::nullopt;
@@ -59,7 +79,9 @@ std::optional<PortRef> Routing::arrival(PortRef from, PortRef to, std::optional<
 }
 
 std::optional<std::vector<PortRef>> Routing::path(PortRef from, PortRef to) const {
-  return has_tables() ? follow_tables(from, to, graph_.node(to.node).lid(to.port)) : shortest_path(from, to);
+  return on_some_plane(from, to, [this](PortRef out, PortRef in) {
+    return has_tables() ? follow_tables(out, in, graph_.node(in.node).lid(in.port)) : shortest_path(out, in);
+  });
 }
 
 std::optional<std::vector<PortRef>> Routing::follow_tables(PortRef from, PortRef to, Lid lid) const {
@@ -89,15 +111,22 @@ PortNumber Routing::exit_for(NodeIndex node, Lid lid) const {
   return raw(lid) < exits.size() ? exits[raw(lid)] : no_route;
 }
 
-// Every adapter has joined IPoIB's group for broadcasts. Its tree is made of the paths from the first to the others.
+// Every adapter has joined IPoIB's group for broadcasts. Its tree is made of the paths from the first to the others,
+// on each plane.
 const std::map<NodeIndex, PortMask>& Routing::broadcast_tree() const {
   if (!broadcast_tree_.empty()) return broadcast_tree_;
-  std::optional<PortRef> first;
-  for (const PortRef member : graph_.end_ports()) {
-    if (member.port == 0 || !active_peer(graph_, member)) continue;
-    if (!first) first = member;
-    for (const PortRef exit : shortest_path(*first, member).value_or(std::vector<PortRef>{})) {
-      for (const PortRef end : {exit, graph_.port(exit).peer.value_or(exit)}) broadcast_tree_[end.node].set(end.port);
+  const std::vector<Plane> planes = find_planes(graph_);
+  std::map<Plane, PortRef> firsts;
+  for (const PortRef end_port : graph_.end_ports()) {
+    std::set<Plane> joined;
+    for (const PortNumber number : graph_.node(end_port.node).planes(end_port.port)) {
+      const PortRef member{end_port.node, number};
+      const std::optional<PortRef> peer = number != 0 ? active_peer(graph_, member) : std::nullopt;
+      if (!peer || !joined.insert(planes[peer->node]).second) continue;
+      const PortRef first = firsts.try_emplace(planes[peer->node], member).first->second;
+      for (const PortRef exit : shortest_path(first, member).value_or(std::vector<PortRef>{})) {
+        for (const PortRef end : {exit, graph_.port(exit).peer.value_or(exit)}) broadcast_tree_[end.node].set(end.port);
+      }
     }
   }
   return broadcast_tree_;
@@ -126,6 +155,7 @@ void Routing::freeze() {
 
 void Routing::forget() {
   trees_.clear();
+  planes_.clear();
   if (is_frozen_) return;
   tables_.clear();
   broadcast_tree_.clear();

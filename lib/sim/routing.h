@@ -3,6 +3,7 @@
 #include <map>
 
 #include "model/forwarding.h"
+#include "model/planes.h"
 #include "sim/balanced_tables.h"
 
 namespace ibx::sim {
@@ -36,6 +37,9 @@ class Routing {
   // For each switch, the port by which packets from one source enter it; 0 where they do not.
   using Tree = std::vector<PortNumber>;
 
+  template <typename Way>
+  auto on_some_plane(PortRef from, PortRef to, const Way& way) const;
+  [[nodiscard]] std::optional<PortRef> arrival_on_plane(PortRef from, PortRef to, std::optional<Lid> lid) const;
   [[nodiscard]] const Tree& tree(PortRef from) const;
   [[nodiscard]] std::optional<PortRef> shortest_arrival(PortRef from, PortRef to) const;
   [[nodiscard]] std::optional<std::vector<PortRef>> shortest_path(PortRef from, PortRef to) const;
@@ -50,6 +54,7 @@ class Routing {
   std::map<std::pair<NodeIndex, Lid>, PortMask> set_masks_;
   bool is_frozen_ = false;
   mutable std::map<PortRef, Tree> trees_;
+  mutable std::vector<Plane> planes_;
   mutable ExitTables tables_;
   mutable std::map<NodeIndex, PortMask> broadcast_tree_;
 };
