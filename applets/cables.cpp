@@ -16,15 +16,18 @@ Result<NodeIndex> find_node(const Graph& graph, std::string_view text, const Nod
   return graph.find(IBX_TRY(found).node_guid).value_or(0);
 }
 
-// Both ends of the cable at a port or, for port 0, of each cable of the node.
+// Both ends of the cable at a port or, for port 0, of each cable of the node, on all planes.
 std::vector<PortRef> ends_at(const Graph& graph, PortRef at) {
   std::vector<PortRef> ends;
+  const Cables cables(graph);
   const Node& node = graph.node(at.node);
   for (size_t number = 1; number < node.ports.size(); ++number) {
     const PortRef port{at.node, static_cast<PortNumber>(number)};
     if (at.port == 0 ? !node.is_linked(port.port) : port != at) continue;
-    ends.push_back(port);
-    if (const auto peer = graph.port(port).peer) ends.push_back(*peer);
+    for (const PortRef plane : cables.socket_of(port)) {
+      ends.push_back(plane);
+      if (const auto peer = graph.port(plane).peer) ends.push_back(*peer);
+    }
   }
   std::ranges::sort(ends);
   ends.erase(std::unique(ends.begin(), ends.end()), ends.end());
@@ -52,13 +55,16 @@ class CablesCommand final : public Command {
 
   Result<int> run(Context& context) override {
     if (csv_ && source_.json()) return usage_error("give either --csv or --json, not both");
+    if (interval_) IBX_TRY(source_.require_live("--interval"));
+    std::vector<Snapshot> fabrics = IBX_TRY(look(context, {.error_rates = true, .modules = !interval_}));
     std::vector<Snapshot> earlier;
     if (interval_) {
-      IBX_TRY(source_.require_live("--interval"));
-      earlier = IBX_TRY(look(context, {.error_rates = true}));
+      earlier = fabrics;
       context.loop.run_for(*interval_);
+      for (size_t i = 0; i < fabrics.size(); ++i) {
+        IBX_TRY(read_into(context, fabrics[i], named_ ? named_fabric_ : i, {.error_rates = true, .modules = true}));
+      }
     }
-    const std::vector<Snapshot> fabrics = IBX_TRY(look(context, {.error_rates = true, .modules = true}));
     std::vector<CableReport> reports;
     for (size_t i = 0; i < fabrics.size(); ++i) {
       reports.emplace_back(fabrics[i], interval_ ? &earlier[i] : nullptr, limits_, source_.names(context));
@@ -80,17 +86,22 @@ class CablesCommand final : public Command {
     if (operands_.empty()) return take_with_hardware(source_, context, parts);
     std::vector<Snapshot> fabrics =
         IBX_TRY(source_.is_live() ? source_.take(context, {}) : take_with_hardware(source_, context, parts));
-    const size_t place = IBX_TRY(find_named(context, fabrics));
-    Snapshot& fabric = fabrics[place];
-    const PortRef named = named_.value_or(PortRef());
-    const std::vector<PortRef> ends = ends_at(fabric.graph(), named);
+    named_fabric_ = IBX_TRY(find_named(context, fabrics));
+    Snapshot& fabric = fabrics[named_fabric_];
     fabric.topology.failures.clear();
-    if (source_.is_live()) {
-      Engine& engine = *IBX_TRY(source_.connections(context))[place].engine;
-      const ReadScope scope{[&ends](const Graph&) { return ends; }, parts.modules && named.port != 0};
-      add_to_snapshot(engine, fabric, source_.watch_options({.hardware = parts, .scope = scope}));
-    }
+    if (source_.is_live()) IBX_TRY(read_into(context, fabric, named_fabric_, parts));
     return std::vector{std::move(fabric)};
+  }
+
+  // `place` is that of the fabric's connection.
+  Result<> read_into(const Context& context, Snapshot& fabric, size_t place, const HardwareParts& parts) {
+    ReadScope scope;
+    if (const std::optional<PortRef> named = named_) {
+      scope = {[named](const Graph& graph) { return ends_at(graph, *named); }, parts.modules && named->port != 0};
+    }
+    Engine& engine = *IBX_TRY(source_.connections(context))[place].engine;
+    add_to_snapshot(engine, fabric, source_.watch_options({.hardware = parts, .scope = scope}));
+    return {};
   }
 
   // Gives the place of its fabric.
@@ -136,6 +147,7 @@ class CablesCommand final : public Command {
 
   std::vector<std::string> operands_;
   std::optional<PortRef> named_;  // port 0 stands for all of a node's
+  size_t named_fabric_ = 0;
   std::optional<Duration> interval_;
   bool csv_ = false;
   HardwareLimits limits_;

@@ -3,14 +3,13 @@
 #include <algorithm>
 
 #include "collect/register_reader.h"
+#include "model/cables.h"
 #include "model/counters.h"
 
 namespace ibx {
 namespace {
 
 constexpr uint32_t nvidia_vendor_id = 0x02c9;
-// A part of its switch that has no hardware of its own, and refuses the class.
-constexpr uint16_t aggregation_node_id = 0xcf09;
 
 // Where NodeInfo names no vendor, the GUID does: it begins with the same number.
 bool is_from_nvidia(const Node& node) {
@@ -52,7 +51,8 @@ class HardwareReader final : public Task {
     const Node& node = graph_.node(index);
     const std::span own_ports(std::ranges::lower_bound(ports_, index, {}, &PortRef::node),
                               std::ranges::upper_bound(ports_, index, {}, &PortRef::node));
-    if ((options_.only && own_ports.empty()) || node.info.get(NodeInfo::device_id) == aggregation_node_id) return;
+    // A node inside a switch has no hardware of its own, and refuses the class.
+    if ((options_.only && own_ports.empty()) || cables_.is_inside_a_switch(index)) return;
     if (!is_from_nvidia(node)) {
       hardware_.nodes.push_back({.node = index, .unsupported = "it is not NVIDIA's"});
       return;
@@ -61,6 +61,7 @@ class HardwareReader final : public Task {
     if (node.is_switch()) agent = agent_at({index, 0});
     std::vector<RegisterReader::Asked> asked;
     for (const PortRef port : own_ports) {
+      if (port.port != 0 && cables_.is_internal(port)) continue;
       // An adapter's further ports matter only for their own sake.
       if (!options_.parts.of_ports() && agent) break;
       const auto own = node.is_switch() ? agent : agent_at(port);
@@ -104,6 +105,7 @@ class HardwareReader final : public Task {
   Hardware hardware_;
   std::vector<PortRef> ports_;
   LidIndex lids_{graph_};
+  Cables cables_{graph_};
   std::unordered_map<NodeIndex, RegisterReader> readers_;
   Batch batch_;
 };

@@ -12,6 +12,7 @@ struct HardwareOptions {
   // In order. With these, only their nodes are asked, and a port need not be linked. Port 0 stands for a node alone.
   std::optional<std::vector<PortRef>> only;
   bool details = false;
+  PortMaps port_maps;  // of a reading since the last discovery, which spare asking for them again
 };
 
 // Asks NVIDIA's nodes side by side, each for one thing at a time. It sends only Gets of GeneralInfo and of registers.

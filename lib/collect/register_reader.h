@@ -39,13 +39,18 @@ class RegisterReader {
 
   void take_general_info(const MadResult<Reply>& reply);
   void plan_port(size_t port);
+  void take_errors(size_t port, const nvidia::ErrorStatistics& counts);
   void take_module(size_t port, const nvidia::ModulePage& page);
   void plan_sensors();
   void plan_fans(uint16_t tachometers);
   void plan_port_map();
+  void take_local_port(uint16_t register_id, unsigned port, uint8_t local);
+  [[nodiscard]] bool maps_all_ports() const;
+  bool name_port(Step& step);
 
+  void drop_steps(uint16_t register_id);
   void advance();
-  void take_refusal(Step step, const MadFailure& why);
+  void take_refusal(const Step& step, const MadFailure& why);
   void fail(std::string_view what, std::optional<size_t> port, const MadFailure& why);
   void finish();
 
@@ -64,8 +69,8 @@ class RegisterReader {
   std::deque<Step> steps_;
   std::set<std::string_view> lacking_;  // the names of steps that the node does not have
   std::set<size_t> failed_ports_;
-  std::set<uint16_t> taking_infiniband_numbers_;              // the registers that have been seen to
-  std::optional<std::map<PortNumber, uint8_t>> local_ports_;  // once one has refused them
+  PortMap local_ports_;
+  bool has_plib_ = false;
   std::optional<bool> gives_microwatts_;
 };
 

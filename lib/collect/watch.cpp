@@ -89,6 +89,7 @@ void Watch::take_topology(Topology found) {
   discovered_at_ = engine_.loop().now();
   discovery_gap_ = std::min(2 * discovery_gap_, options_.rediscover_every);
   agents_.clear();
+  if (snapshot_.hardware) snapshot_.hardware->port_maps.clear();
   start_parts();
 }
 
@@ -148,6 +149,7 @@ void Watch::start_hardware() {
         start_auditing_lids(engine_, snapshot_.topology, *unchecked, take_checked, options_.discovery.sa);
   };
   HardwareOptions wanted{options_.parts.hardware, options_.vs_keys, snapshot_.scope, options_.parts.scope.port_details};
+  if (snapshot_.hardware) wanted.port_maps = snapshot_.hardware->port_maps;
   tasks_[&snapshot_.hardware] = start_reading_hardware(engine_, snapshot_.graph(), std::move(wanted), audit);
 }
 

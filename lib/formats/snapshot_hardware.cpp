@@ -56,6 +56,10 @@ void put_hardware(PartWriter& out, const Snapshot& snapshot) {
     put_register(out, port.module);
   }
   out.put_failures(hardware.failures);
+  for (const PortHardware& port : hardware.ports) {
+    put_register(out, port.lanes);
+    put_register(out, port.operation);
+  }
 }
 
 void get_hardware(PartReader& in, Snapshot& snapshot) {
@@ -77,6 +81,11 @@ void get_hardware(PartReader& in, Snapshot& snapshot) {
     hardware.ports.push_back(port);
   }
   hardware.failures = in.get_failures(graph, Failure::Step::hardware);
+  if (in.left() == 0) return;  // format 1.0 ends here
+  for (PortHardware& port : hardware.ports) {
+    get_register(in, port.lanes);
+    get_register(in, port.operation);
+  }
 }
 
 }  // namespace

@@ -75,12 +75,6 @@ bool is_cmis(const ModulePage& page) {
   return (form >= 5 && form <= 8) || form == 10;
 }
 
-bool is_optical(const ModulePage& page) {
-  const uint8_t technology = page.get(ModulePage::technology);
-  return page.get(ModulePage::type) != ModulePage::Type::passive_copper &&
-         (is_cmis(page) ? technology : technology >> 4) <= 9;
-}
-
 std::string_view module_type(const ModulePage& page) {
   switch (page.get(ModulePage::type)) {
     case ModulePage::Type::active_cable:
@@ -89,6 +83,14 @@ std::string_view module_type(const ModulePage& page) {
       return "transceiver";
     case ModulePage::Type::passive_copper:
       return "copper";
+    case ModulePage::Type::twisted_pair:
+      return "twisted pair";
+    case ModulePage::Type::co_packaged:
+      return "co-packaged optics";
+    case ModulePage::Type::optical_engine:
+      return "optical engine";
+    case ModulePage::Type::external_laser:
+      return "external laser";
     default:
       return "unidentified";
   }
@@ -112,33 +114,61 @@ Gauge gauge_of(const std::vector<uint16_t>& values, uint16_t low, uint16_t high,
   return gauge;
 }
 
-void add_optics(Module& module, const ModulePage& page, bool in_microwatts, unsigned lanes, bool link_up) {
-  const auto of_lanes = [&](const auto& field) {
-    std::vector<uint16_t> values(lanes);
-    for (unsigned lane = 0; lane < lanes; ++lane) {
-      values[lane] = static_cast<uint16_t>(element(page.get_bytes(field), lane, 16));
-    }
+// For each lane of a link, its number in the module.
+struct ModuleLanes {
+  std::vector<unsigned> receive, transmit;
+};
+
+// `width` is that of the link, or 0 if it has none.
+std::optional<ModuleLanes> lanes_of(const PortHardware& read, unsigned width) {
+  using nvidia::LaneMapping;
+  if (!read.lanes) {
+    // Without a map, only a link that has all four lanes of a QSFP module is sure of them.
+    constexpr std::array<uint8_t, 3> qsfp_forms{0, 1, 7};
+    if (width != 4 || std::ranges::count(qsfp_forms, read.module->get(ModulePage::form)) == 0) return std::nullopt;
+    return ModuleLanes{{0, 1, 2, 3}, {0, 1, 2, 3}};
+  }
+  const unsigned mapped = read.lanes->get(LaneMapping::width);
+  if (mapped == 0 || mapped > ModulePage::lanes) return std::nullopt;
+  ModuleLanes lanes;
+  for (unsigned place = 0; place < (width == 0 ? mapped : std::min(width, mapped)); ++place) {
+    using Lane = LaneMapping::Lane;
+    const Lane lane = Lane::from(read.lanes->get_bytes(LaneMapping::list).subspan(place * Lane::size));
+    lanes.transmit.push_back(lane.get(Lane::transmit));
+    lanes.receive.push_back(lane.get(read.lanes->get(LaneMapping::receives_apart) ? Lane::receive : Lane::transmit));
+    if (std::max(lanes.transmit.back(), lanes.receive.back()) >= ModulePage::lanes) return std::nullopt;
+  }
+  return lanes;
+}
+
+void add_optics(Module& module, const ModulePage& page, bool in_microwatts, const ModuleLanes& lanes, bool link_up) {
+  const auto of_lanes = [&page](const auto& field, const std::vector<unsigned>& numbers) {
+    std::vector<uint16_t> values;
+    for (const unsigned lane : numbers)
+      values.push_back(static_cast<uint16_t>(element(page.get_bytes(field), lane, 16)));
     return values;
   };
   const auto to_dbm = [in_microwatts](uint16_t power) -> double {
     if (!in_microwatts) return static_cast<int16_t>(power);
     return power == 0 ? dark_dbm : std::round(1000 * std::log10(power / 1000.0)) / 100 + 0.0;
   };
-  const auto power = [&](const auto& field, const auto& low, const auto& high) {
-    Gauge gauge = gauge_of(of_lanes(field), page.get(low), page.get(high), true, to_dbm);
+  const auto power = [&](const std::vector<uint16_t>& values, const auto& low, const auto& high) {
+    Gauge gauge = gauge_of(values, page.get(low), page.get(high), true, to_dbm);
     // No link is up in the dark, so such a module does not measure its light.
     if (link_up && gauge.highest() <= dark_dbm) gauge.values.clear();
     return gauge;
   };
-  module.rx_dbm = power(ModulePage::rx_power, ModulePage::rx_power_low, ModulePage::rx_power_high);
-  module.tx_dbm = power(ModulePage::tx_power, ModulePage::tx_power_low, ModulePage::tx_power_high);
-  module.bias_ma =
-      gauge_of(of_lanes(ModulePage::bias), page.get(ModulePage::bias_low), page.get(ModulePage::bias_high), false,
-               [&page](uint16_t bias) { return (bias << page.get(ModulePage::bias_doublings)) / 500.0; });
-  if (const uint16_t wavelength = page.get(ModulePage::wavelength); wavelength != 0) module.nanometres = wavelength;
+  module.rx_dbm =
+      power(of_lanes(ModulePage::rx_power, lanes.receive), ModulePage::rx_power_low, ModulePage::rx_power_high);
+  module.tx_dbm =
+      power(of_lanes(ModulePage::tx_power, lanes.transmit), ModulePage::tx_power_low, ModulePage::tx_power_high);
+  module.bias_ma = gauge_of(of_lanes(ModulePage::bias, lanes.transmit), page.get(ModulePage::bias_low),
+                            page.get(ModulePage::bias_high), false,
+                            [&page](uint16_t bias) { return (bias << page.get(ModulePage::bias_doublings)) / 500.0; });
 }
 
-std::optional<Module> module_in(const ModulePage& page, bool in_microwatts, const Graph& graph, PortRef port) {
+std::optional<Module> module_in(const PortHardware& read, const Graph& graph) {
+  const ModulePage& page = read.module.value();
   Module module{module_type(page), padded_text(page.get_bytes(ModulePage::vendor)),
                 padded_text(page.get_bytes(ModulePage::part)), padded_text(page.get_bytes(ModulePage::revision)),
                 padded_text(page.get_bytes(ModulePage::serial))};
@@ -156,10 +186,15 @@ std::optional<Module> module_in(const ModulePage& page, bool in_microwatts, cons
                false, [](uint16_t value) { return static_cast<int16_t>(value) / 256.0; });
   module.volts = gauge_of({word(ModulePage::voltage)}, word(ModulePage::voltage_low), word(ModulePage::voltage_high),
                           false, [](uint16_t value) { return value / 10000.0; });
-  const bool link_up = graph.node(port.node).is_linked(port.port);
-  const unsigned width = link_up ? graph.rate(port).lanes : 0;
-  if (is_optical(page))
-    add_optics(module, page, in_microwatts, width == 0 ? 4 : std::min(width, ModulePage::lanes), link_up);
+  if (!is_optical(page)) return module;
+  if (const uint16_t wavelength = page.get(ModulePage::wavelength); wavelength != 0) module.nanometres = wavelength;
+  const Node& node = graph.node(read.port.node);
+  const bool link_up = node.is_linked(read.port.port);
+  // An adapter's module serves all its planes, also one that has fallen.
+  const bool has_planes = node.planes(read.port.port).size() > 1;
+  const auto lanes = lanes_of(read, link_up && !has_planes ? graph.rate(read.port).lanes : 0);
+  module.lanes_unknown = !lanes;
+  if (lanes) add_optics(module, page, read.power_in_microwatts, *lanes, link_up);
   return module;
 }
 
@@ -221,7 +256,47 @@ std::optional<ErrorRates> rates_at(const Hardware& hardware, PortRef port) {
   return rates_in(*read->errors, hardware.find(port.node));
 }
 
+struct FecMode {
+  std::string_view code;
+  bool retransmits = false;
+};
+
+// Null for a mode that is newer than this list.
+const FecMode* fec_mode_of(const nvidia::OperationPage& page) {
+  static constexpr auto modes = std::to_array<FecMode>({
+      {"none"},
+      {"Firecode"},
+      {"RS(528,514)"},
+      {"RS(271,257)"},
+      {"4-way interleaved RS(544,514)"},
+      {"4-way interleaved RS(546,516)", true},
+      {"RS(544,514)"},  // interleaved
+      {"RS(544,514)"},
+      {"8-way interleaved RS(546,516)", true},
+      {"RS(272,258)"},
+      {"interleaved RS(272,258)"},
+      {"RS(544,514)", true},  // interleaved
+      {"RS(544,514)", true},
+      {"RS(271,257)", true},
+      {"RS(272,258)", true},
+      {"interleaved RS(272,258)", true},
+      {"2-way interleaved RS(288,258)", true},
+      {"4-way interleaved RS(288,258)", true},
+      {"8-way interleaved RS(288,258)", true},
+  });
+  const uint16_t mode = page.get(nvidia::OperationPage::fec);
+  return mode < modes.size() ? &modes[mode] : nullptr;
+}
+
 }  // namespace
+
+bool is_optical(const ModulePage& page) {
+  using enum ModulePage::Type;
+  const ModulePage::Type type = page.get(ModulePage::type);
+  if (type == passive_copper || type == unplugged || type == twisted_pair) return false;
+  const uint8_t technology = page.get(ModulePage::technology);
+  return (type >= co_packaged && type <= external_laser) || (is_cmis(page) ? technology : technology >> 4) <= 9;
+}
 
 std::optional<double> Gauge::lowest() const {
   return values.empty() ? std::nullopt : std::optional(std::ranges::min(values));
@@ -235,8 +310,13 @@ std::optional<PortFacts> facts_of(const Snapshot& snapshot, PortRef port, const 
   const PortHardware* read = snapshot.hardware ? snapshot.hardware->find(port) : nullptr;
   if (read == nullptr) return std::nullopt;
   PortFacts facts{port, rates_at(*snapshot.hardware, port)};
-  if (read->module) facts.module = module_in(*read->module, read->power_in_microwatts, snapshot.graph(), port);
+  if (read->module) facts.module = module_in(*read, snapshot.graph());
   if (read->last_down) facts.last_down = last_down_in(*read->last_down);
+  facts.runs_ndr = snapshot.graph().rate(port).speed == Speed::ndr;
+  if (read->operation) {
+    facts.runs_ndr |= read->operation->get(nvidia::OperationPage::speed) == nvidia::OperationPage::ndr;
+    if (const FecMode* mode = fec_mode_of(*read->operation)) facts.retransmits = mode->retransmits;
+  }
   if (earlier == nullptr || !earlier->hardware || !facts.since_clear) return facts;
   const auto node = earlier->graph().find(snapshot.graph().node(port.node).guid());
   const auto before = node ? rates_at(*earlier->hardware, {*node, port.port}) : std::nullopt;
@@ -245,26 +325,9 @@ std::optional<PortFacts> facts_of(const Snapshot& snapshot, PortRef port, const 
 }
 
 std::string fec_name(const nvidia::OperationPage& page) {
-  switch (const uint16_t mode = page.get(nvidia::OperationPage::fec)) {
-    case 0:
-      return "none";
-    case 1:
-      return "Firecode";
-    case 2:
-      return "RS(528,514)";
-    case 3:
-      return "RS(271,257)";
-    case 6:
-    case 7:
-      return "RS(544,514)";
-    case 11:
-    case 12:
-      return "RS(544,514) with retransmission";
-    case 13:
-      return "RS(271,257) with retransmission";
-    default:
-      return fmt::format("mode {}", mode);
-  }
+  const FecMode* mode = fec_mode_of(page);
+  if (mode == nullptr) return fmt::format("mode {}", page.get(nvidia::OperationPage::fec));
+  return fmt::format("{}{}", mode->code, mode->retransmits ? " with retransmission" : "");
 }
 
 std::string advice_in(const nvidia::AdvicePage& page) {

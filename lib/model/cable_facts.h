@@ -34,6 +34,7 @@ struct Module {
   std::optional<double> metres;
   std::optional<unsigned> nanometres;
   Gauge celsius, volts, rx_dbm, tx_dbm, bias_ma;
+  bool lanes_unknown = false;  // it has optics, but which of its lanes are this port's is not known
 };
 
 struct GaugeKind {
@@ -58,7 +59,12 @@ struct PortFacts {
   std::optional<ErrorRates> recent;  // since an earlier look, unless the counters were cleared or stood still
   std::optional<Module> module;      // none where the cage is empty, too
   std::string last_down;             // why; empty if it has not gone down
+  bool runs_ndr = false;
+  std::optional<bool> retransmits;  // whether the link sends again what its FEC cannot mend
 };
+
+// Whether the module sends light, and so has values for each lane.
+bool is_optical(const nvidia::ModulePage& page);
 
 // None if the port gave nothing. `earlier` is of the same fabric.
 std::optional<PortFacts> facts_of(const Snapshot& snapshot, PortRef port, const Snapshot* earlier = nullptr);

@@ -19,7 +19,8 @@ void Hardware::keep_only(const HardwareParts& wanted) {
   if (!parts.of_ports()) ports.clear();
   for (PortHardware& port : ports) {
     if (!parts.error_rates) port.errors.reset();
-    if (!parts.modules) port = {port.port, port.errors};
+    if (!parts.error_rates) port.operation.reset();
+    if (!parts.modules) port = {port.port, port.errors, port.operation};
   }
   if (parts.sensors) return;
   for (NodeHardware& node : nodes) node.sensors = {};

@@ -1,6 +1,8 @@
 // What NVIDIA's devices tell of their cables and themselves, kept as it came. cable_facts.h and node_facts.h read it.
 #pragma once
 
+#include <map>
+
 #include "base/time.h"
 #include "model/failure.h"
 #include "wire/nvidia.h"
@@ -11,9 +13,11 @@ namespace ibx {
 struct PortHardware {
   PortRef port;
   std::optional<nvidia::ErrorStatistics> errors;
+  std::optional<nvidia::OperationPage> operation;  // only where its speed and FEC decide how to judge `errors`
   std::optional<nvidia::LinkDownPage> last_down;
   std::optional<nvidia::ModulePage> module;
-  bool power_in_microwatts = false;  // else in whole dBm
+  std::optional<nvidia::LaneMapping> lanes;  // only with an optical module
+  bool power_in_microwatts = false;          // else in whole dBm
 };
 
 // Read only for a port that was named, and not stored in files.
@@ -51,6 +55,10 @@ struct HardwareParts {
   [[nodiscard]] constexpr bool any() const { return of_ports() || sensors; }
 };
 
+// By InfiniBand port number, the number by which a switch's registers know the port.
+using PortMap = std::map<PortNumber, uint8_t>;
+using PortMaps = std::map<Guid, PortMap>;  // by node
+
 struct Hardware {
   HardwareParts parts;              // what was asked for
   WallTime time;                    // when the reading ended
@@ -58,6 +66,7 @@ struct Hardware {
   std::vector<PortHardware> ports;  // in order; one that gave nothing is left out
   std::vector<PortDetails> details;
   std::vector<Failure> failures;  // in order of PortRef; or just one, of kind `not_run`
+  PortMaps port_maps;             // for the next reading; not stored in files
 
   [[nodiscard]] const NodeHardware* find(NodeIndex node) const;
   [[nodiscard]] const PortHardware* find(PortRef port) const;

@@ -12,6 +12,20 @@ constexpr double usual_module_celsius = 70;
 // So few say nothing of a rate. UFM allows as many.
 constexpr uint64_t few_errors = 3;
 
+struct RateLimits {
+  double warning, error;
+};
+
+// From NVIDIA's procedure for bringing up an NDR cluster. They hold for rates that cover at least 125 minutes.
+constexpr RateLimits ndr_limits{5e-15, 1e-14}, ndr_limits_before_retransmission{5e-12, 1e-11};
+
+// The counters' time goes on while a link is down, so the bits must fill that time too, if only on two lanes.
+bool is_long_enough_for_ndr_limits(const ErrorRates& rates) {
+  constexpr double least_seconds = 125 * 60;
+  return rates.seconds >= least_seconds &&
+         static_cast<double>(rates.bits) >= least_seconds * LinkRate{2, Speed::ndr}.data_bits_per_second();
+}
+
 struct NamedLimit {
   std::string_view name;
   std::optional<double> HardwareLimits::*limit;
@@ -27,21 +41,44 @@ constexpr std::array named_limits{
     NamedLimit{"switch_celsius", &HardwareLimits::switch_celsius, 1000},
 };
 
-std::vector<Trouble> rate_troubles(const ErrorRates& rates, const HardwareLimits& limits, bool is_recent) {
-  std::vector<Trouble> troubles;
-  const auto judge = [&](Trouble::Kind kind, std::string_view name, std::optional<double> rate, uint64_t errors,
-                         std::optional<double> limit) {
-    if (rate.value_or(0) == 0 && rates.bits != 0) rate = static_cast<double>(errors) / static_cast<double>(rates.bits);
-    if (!limit || rate.value_or(0) <= *limit || (errors != 0 && errors <= few_errors)) return;
-    troubles.push_back({kind, fmt::format("{}{} error rate {}, over {}", is_recent ? "recent " : "", name,
-                                          rate_text(rate), rate_text(limit))});
-  };
-  judge(Trouble::Kind::data_errors, "symbol", rates.symbol, rates.symbol_errors.value_or(0),
-        is_recent ? limits.recent_symbol_ber : limits.symbol_ber);
+// Over `warning` a link is marginal, and over `error` it loses data. One that is absent is not applied.
+struct Levels {
+  std::optional<double> warning, error;
+};
+
+Levels symbol_levels(const PortFacts& port, const ErrorRates& rates, const HardwareLimits& limits, bool is_recent) {
+  if (is_recent) return {.error = limits.recent_symbol_ber};
+  if (!port.runs_ndr || limits.symbol_ber_was_set || !is_long_enough_for_ndr_limits(rates)) {
+    return {.error = limits.symbol_ber};
+  }
+  return {ndr_limits.warning, ndr_limits.error};
+}
+
+Levels effective_levels(const PortFacts& port, const ErrorRates& rates, const HardwareLimits& limits) {
   // Where there is no symbol rate, nothing mends what error correction leaves.
-  judge(rates.symbol ? Trouble::Kind::hidden_errors : Trouble::Kind::data_errors, "effective", rates.effective,
-        rates.effective_errors, limits.effective_ber);
-  judge(Trouble::Kind::hidden_errors, "raw", rates.raw, 0, limits.raw_ber);
+  if (!rates.symbol) return {.error = limits.effective_ber};
+  if (!port.runs_ndr || limits.effective_ber_was_set) return {.warning = limits.effective_ber};
+  // A link whose FEC is not known gets the higher limits, and a young link never a lower one than an old link.
+  const RateLimits own = port.retransmits.value_or(true) ? ndr_limits_before_retransmission : ndr_limits;
+  if (!is_long_enough_for_ndr_limits(rates))
+    return {.warning = std::max(own.warning, limits.effective_ber.value_or(0))};
+  return {own.warning, own.error};
+}
+
+std::vector<Trouble> rate_troubles(const PortFacts& port, const ErrorRates& rates, const HardwareLimits& limits,
+                                   bool is_recent) {
+  std::vector<Trouble> troubles;
+  const auto judge = [&](std::string_view name, std::optional<double> rate, uint64_t errors, const Levels& levels) {
+    if (rate.value_or(0) == 0 && rates.bits != 0) rate = static_cast<double>(errors) / static_cast<double>(rates.bits);
+    const bool is_error = levels.error && rate > levels.error;
+    if (!(is_error || (levels.warning && rate > levels.warning)) || (errors != 0 && errors <= few_errors)) return;
+    troubles.push_back({is_error ? Trouble::Kind::data_errors : Trouble::Kind::hidden_errors,
+                        fmt::format("{}{} error rate {}, over {}", is_recent ? "recent " : "", name, rate_text(rate),
+                                    rate_text(is_error ? levels.error : levels.warning))});
+  };
+  judge("symbol", rates.symbol, rates.symbol_errors.value_or(0), symbol_levels(port, rates, limits, is_recent));
+  judge("effective", rates.effective, rates.effective_errors, effective_levels(port, rates, limits));
+  judge("raw", rates.raw, 0, {.warning = limits.raw_ber});
   return troubles;
 }
 
@@ -70,6 +107,17 @@ void judge_gauge(const GaugeKind& kind, const Gauge& gauge, Range limits, std::v
 
 }  // namespace
 
+bool nears_ndr_limits(const nvidia::ErrorStatistics& counts) {
+  using S = nvidia::ErrorStatistics;
+  constexpr unsigned magnitude_of_limit = 15;
+  const auto is_near = [&](const auto& magnitude, const auto& errors) {
+    const auto stated = counts.get(magnitude);
+    return (stated != 0 && stated <= magnitude_of_limit) ||
+           static_cast<double>(counts.get(errors)) > ndr_limits.warning * static_cast<double>(counts.get(S::bits));
+  };
+  return is_near(S::effective_magnitude, S::effective_errors) || is_near(S::symbol_magnitude, S::symbol_errors);
+}
+
 Result<> HardwareLimits::set(std::string_view settings) {
   for (const std::string_view setting : split(settings, ',')) {
     const auto parts = split(setting, '=');
@@ -87,15 +135,17 @@ Result<> HardwareLimits::set(std::string_view settings) {
                          is_rate ? " or 'off'" : "", value);
     }
     this->*named->limit = limit;
+    symbol_ber_was_set |= named->limit == &HardwareLimits::symbol_ber;
+    effective_ber_was_set |= named->limit == &HardwareLimits::effective_ber;
   }
   return {};
 }
 
 std::vector<Trouble> troubles_of(const PortFacts& port, const HardwareLimits& limits) {
   std::vector<Trouble> troubles;
-  if (port.recent) troubles = rate_troubles(*port.recent, limits, true);
+  if (port.recent) troubles = rate_troubles(port, *port.recent, limits, true);
   if (troubles.empty() && port.since_clear) {
-    troubles = rate_troubles(*port.since_clear, limits, false);
+    troubles = rate_troubles(port, *port.since_clear, limits, false);
     for (Trouble& trouble : troubles) trouble.text += port.recent ? ", but not just now" : "";
   }
   for (const GaugeKind& kind : gauge_kinds) {

@@ -13,11 +13,16 @@ struct HardwareLimits {
   std::optional<double> recent_symbol_ber = 1e-14;                  // at which NVIDIA's UFM isolates a link
   std::optional<double> raw_ber;                                    // raw errors are normal
   std::optional<double> module_celsius, switch_celsius;
+  // On NDR links NVIDIA's limits take the place of the first two, unless those were set.
+  bool symbol_ber_was_set = false, effective_ber_was_set = false;
 
   // "symbol_ber=1e-13,raw_ber=off"
   Result<> set(std::string_view settings);
   friend bool operator==(const HardwareLimits&, const HardwareLimits&) = default;
 };
+
+// Whether a rate is high enough that the link's speed and FEC decide the verdict, and so are worth a request.
+bool nears_ndr_limits(const nvidia::ErrorStatistics& counts);
 
 struct Trouble {
   // From worst to mildest.

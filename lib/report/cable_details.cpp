@@ -36,6 +36,7 @@ void print_module(Output& out, const Module& module) {
   print_detail(out, "part", module.revision.empty() ? module.part : module.part + ", revision " + module.revision);
   print_detail(out, "serial", module.serial);
   print_detail(out, "module firmware", module.firmware);
+  if (module.lanes_unknown) print_detail(out, "light", "unknown: the device does not say which lanes are this port's");
   for (const GaugeKind& each : gauge_kinds) {
     const Gauge& gauge = module.*each.gauge;
     if (gauge.values.empty()) continue;
@@ -71,9 +72,11 @@ void print_histogram(Output& out, std::span<const HistogramBin> bins) {
 void CableReport::write_details(Output& out) const {
   for (const JudgedCable& cable : cables_) {
     const bool is_linked = snapshot_.graph().node(cable.near.node).is_linked(cable.near.port);
-    const std::string title = is_linked ? fmt::format("{}, {}", link_text(end_at(cable.near), end_at(cable.far)),
-                                                      to_string(snapshot_.graph().rate(cable.near)))
-                                        : to_string(end_at(cable.near)) + " has no link";
+    const Cable* whole = plugged_.at(cable.near);
+    const LinkRate rate = whole != nullptr ? rate_of(snapshot_.graph(), *whole) : snapshot_.graph().rate(cable.near);
+    const std::string title =
+        is_linked ? fmt::format("{}, {}", link_text(end_at(cable.near), end_at(cable.far)), to_string(rate))
+                  : to_string(end_at(cable.near)) + " has no link";
     out.print("{}\n", without_controls(title));
     for (const JudgedPort& end : cable.ends) write_end_details(out, end);
   }

@@ -33,6 +33,7 @@ void write_module(JsonWriter& json, const std::optional<Module>& module) {
   write_text_or_null(json, "firmware", module->firmware);
   json.member("metres", module->metres);
   json.member("nanometres", module->nanometres);
+  json.member("lanes_unknown", module->lanes_unknown);
   for (const GaugeKind& kind : gauge_kinds) {
     const Gauge& gauge = *module.*kind.gauge;
     if (!kind.has_lanes) {

@@ -40,7 +40,10 @@ Module module_of_cable(const JudgedCable& cable) {
 
 CableReport::CableReport(const Snapshot& snapshot, const Snapshot* earlier, const HardwareLimits& limits,
                          const NodeNameMap& names)
-    : snapshot_(snapshot), ends_(snapshot.graph(), names), shows_recent_(earlier != nullptr) {
+    : snapshot_(snapshot),
+      ends_(snapshot.graph(), names),
+      plugged_(snapshot.graph()),
+      shows_recent_(earlier != nullptr) {
   if (!snapshot.hardware) return;
   const Graph& graph = snapshot.graph();
   const std::vector<unsigned> tiers = find_tiers(graph);
@@ -49,33 +52,39 @@ CableReport::CableReport(const Snapshot& snapshot, const Snapshot* earlier, cons
   };
   std::map<PortRef, size_t> places;
   for (const PortHardware& read : snapshot.hardware->ports) {
-    JudgedCable cable{read.port, graph.port(read.port).peer};
-    if (cable.far && rank(*cable.far) < rank(cable.near)) std::swap(cable.near, *cable.far);
-    const auto [place, is_new] = places.try_emplace(cable.near, cables_.size());
-    if (is_new) cables_.push_back(cable);
+    const Cable* cable = plugged_.at(read.port);
+    const auto [place, is_new] = places.try_emplace(cable != nullptr ? cable->a() : read.port, cables_.size());
+    if (is_new) cables_.emplace_back();
     JudgedPort end{facts_of(snapshot, read.port, earlier).value_or(PortFacts())};
     end.troubles = troubles_of(end, limits);
     cables_[place->second].ends.push_back(std::move(end));
   }
+  for (JudgedCable& cable : cables_) {
+    std::ranges::sort(cable.ends, [&](const JudgedPort& a, const JudgedPort& b) {
+      return badness_of(a) != badness_of(b) ? badness_of(a) > badness_of(b) : rank(a.port) < rank(b.port);
+    });
+    cable.near = cable.ends.front().port;
+    cable.far = graph.port(cable.near).peer;
+    if (cable.far && rank(*cable.far) < rank(cable.near)) std::swap(cable.near, *cable.far);
+  }
   put_worst_first();
 }
 
+CableReport::Badness CableReport::badness_of(const JudgedPort& end) const {
+  const ErrorRates rates = rates_of(end);
+  const int trouble = end.troubles.empty() ? 0 : 256 - raw(end.troubles.front().kind);
+  return {trouble, rates.symbol.value_or(0), rates.effective.value_or(0), rates.raw.value_or(0)};
+}
+
 void CableReport::put_worst_first() {
-  const auto badness = [this](const JudgedPort& end) {
-    const ErrorRates rates = rates_of(end);
-    const int trouble = end.troubles.empty() ? 0 : 256 - raw(end.troubles.front().kind);
-    return std::tuple(trouble, rates.symbol.value_or(0), rates.effective.value_or(0), rates.raw.value_or(0));
-  };
   struct Ranked {
-    std::tuple<int, double, double, double> badness;
+    Badness badness;
     std::string name;
     JudgedCable* cable;
   };
   std::vector<Ranked> ranked;
   for (JudgedCable& cable : cables_) {
-    std::ranges::sort(cable.ends, std::greater(),
-                      [&](const JudgedPort& end) { return std::pair(badness(end), end.port == cable.near); });
-    ranked.push_back({badness(cable.ends.front()), to_string(end_at(cable.near)), &cable});
+    ranked.push_back({badness_of(cable.ends.front()), to_string(end_at(cable.near)), &cable});
   }
   std::ranges::stable_sort(ranked, [](const Ranked& a, const Ranked& b) {
     return a.badness != b.badness ? a.badness > b.badness : naturally_before(a.name, b.name);
@@ -86,7 +95,10 @@ void CableReport::put_worst_first() {
 }
 
 void CableReport::keep_only(PortRef port) {
-  const auto is_meant = [port](PortRef end) { return end.node == port.node && (port.port == 0 || end == port); };
+  const auto is_meant = [&](PortRef end) {
+    return plugged_.first_chip(end.node) == plugged_.first_chip(port.node) &&
+           (port.port == 0 || std::ranges::count(plugged_.socket_of(end), port) != 0);
+  };
   std::erase_if(
       cables_, [&](const JudgedCable& cable) { return !is_meant(cable.near) && !(cable.far && is_meant(*cable.far)); });
 }
@@ -120,7 +132,11 @@ void CableReport::write_table(Output& out) const {
                         {"NOTE"}});
   size_t troubled = 0;
   for (const JudgedCable& cable : cables_) {
-    const ErrorRates a = rates_of(cable.ends.front()), b = rates_of(cable.ends.back());
+    const auto worst = [&](std::optional<double> ErrorRates::*kind) {
+      std::optional<double> highest;
+      for (const JudgedPort& end : cable.ends) highest = std::max(highest, rates_of(end).*kind);
+      return rate_text(highest);
+    };
     const Module module = module_of_cable(cable);
     std::vector<std::string> notes;
     for (const JudgedPort& end : cable.ends) {
@@ -131,13 +147,22 @@ void CableReport::write_table(Output& out) const {
     }
     const Style style = notes.empty() ? Style::plain : Style::bad;
     troubled += notes.empty() ? 0 : 1;
-    if (cable.ends.size() == 1) notes.push_back("read only at " + to_string(end_at(cable.ends[0].port).node()));
+    const PortRef first = cable.ends.front().port;
+    const auto is_on_first_side = [&](const JudgedPort& end) {
+      return std::ranges::count(plugged_.socket_of(first), end.port) != 0;
+    };
+    if (std::ranges::all_of(cable.ends, is_on_first_side))
+      notes.push_back("read only at " + to_string(end_at(first).node()));
+    if (std::ranges::any_of(cable.ends,
+                            [](const JudgedPort& end) { return end.module && end.module->lanes_unknown; })) {
+      notes.emplace_back("its lanes in the module are not known");
+    }
     const auto went_down = std::ranges::find_if(cable.ends, [](const auto& end) { return !end.last_down.empty(); });
     table.add({{to_string(end_at(cable.near)), style},
                {to_string(end_at(cable.far)), style},
-               {rate_text(std::max(a.raw, b.raw))},
-               {rate_text(std::max(a.effective, b.effective))},
-               {rate_text(std::max(a.symbol, b.symbol))},
+               {worst(&ErrorRates::raw)},
+               {worst(&ErrorRates::effective)},
+               {worst(&ErrorRates::symbol)},
                {went_down == cable.ends.end() ? "-" : went_down->last_down},
                {or_dash(module.vendor)},
                {or_dash(module.part)},

@@ -1,6 +1,7 @@
 // The reports of `ibx cables`.
 #pragma once
 
+#include "model/cables.h"
 #include "model/hardware_limits.h"
 #include "report/link_end.h"
 
@@ -12,9 +13,9 @@ struct JudgedPort : PortFacts {
 
 // A cable of which at least one end was read.
 struct JudgedCable {
-  PortRef near;  // the switch's end, on a link to a host
+  PortRef near;  // the switch's end, on a link to a host; of the worst plane, where it has several
   std::optional<PortRef> far;
-  std::vector<JudgedPort> ends;  // the worse first
+  std::vector<JudgedPort> ends;  // the worst first; a switch has one for each plane
 };
 
 class CableReport {
@@ -36,6 +37,9 @@ class CableReport {
   void write_csv_rows(Output& out) const;
 
  private:
+  using Badness = std::tuple<int, double, double, double>;
+
+  [[nodiscard]] Badness badness_of(const JudgedPort& end) const;
   [[nodiscard]] ErrorRates rates_of(const PortFacts& port) const;
   [[nodiscard]] LinkEnd end_at(std::optional<PortRef> port) const;
   [[nodiscard]] const PortDetails* details_of(PortRef port) const;
@@ -45,6 +49,7 @@ class CableReport {
 
   const Snapshot& snapshot_;
   LinkEnds ends_;
+  Cables plugged_;
   bool shows_recent_;
   std::vector<JudgedCable> cables_;
 };

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "sim/builder.h"
 #include "sim/fabric.h"
 
 namespace ibx::sim {
@@ -10,8 +11,6 @@ namespace {
 using namespace nvidia;
 using VendorPort = VendorAgent::PortState;
 
-// How long ago the counters were cleared when the fabric was made.
-constexpr Duration counters_age = std::chrono::hours(26);
 constexpr uint16_t slowest_fan_rpm = 3000;
 
 template <typename Layout>
@@ -73,7 +72,13 @@ HistogramBins histogram_bins() {
   return bins.set(HistogramBins::count, FecHistogram::most_bins);
 }
 
-ModulePage module_page(const VendorPort& state, bool in_microwatts) {
+bool has_twin_cages(const Node& node) {
+  const uint16_t device = node.info.get(NodeInfo::device_id);
+  return device == device_id::quantum_2 || device == device_id::quantum_3;
+}
+
+// `light` is what each lane of the module receives.
+ModulePage module_page(const VendorPort& state, std::span<const double> light, bool in_microwatts) {
   using M = ModulePage;
   M page;
   page.set_bytes(M::vendor, bytes_of("Simulated       "))
@@ -84,12 +89,16 @@ ModulePage module_page(const VendorPort& state, bool in_microwatts) {
   const auto power = [in_microwatts](double dbm) {
     return static_cast<uint16_t>(std::lround(in_microwatts ? 1000 * std::pow(10, dbm / 10) : dbm));
   };
-  for (unsigned lane = 0; lane < state.rx_dbm.size(); ++lane) {
-    set_element(page, M::rx_power, lane, 16, power(state.rx_dbm.at(lane)));
+  for (unsigned lane = 0; lane < light.size(); ++lane) {
+    set_element(page, M::rx_power, lane, 16, power(light[lane]));
     set_element(page, M::tx_power, lane, 16, power(1));
     set_element(page, M::bias, lane, 16, 3650);
   }
-  page.set(M::type, M::Type::active_cable).set(M::length, 15).set(M::wavelength, 850);
+  constexpr uint8_t osfp = 8, fifteen_metres_in_cmis = 0x40 | 15;
+  if (light.size() > 4) page.set(M::form, osfp);
+  page.set(M::type, M::Type::active_cable)
+      .set(M::length, light.size() > 4 ? fifteen_metres_in_cmis : 15)
+      .set(M::wavelength, 850);
   page.set(M::temperature, static_cast<int16_t>(256 * state.celsius));
   page.set(M::temperature_high, 80 * 256).set(M::temperature_low, -5 * 256);
   page.set(M::voltage, 32900).set(M::voltage_high, 36300).set(M::voltage_low, 29700);
@@ -149,9 +158,46 @@ GeneralInfo VendorAgent::general_info(NodeIndex node) const {
 // 0 if it is none.
 PortNumber VendorAgent::infiniband_port(NodeIndex node, unsigned local_port) const {
   const Node& own = fabric_.graph().node(node);
-  if (!own.is_switch()) return local_port == 1 ? 1 : 0;
-  const bool exists = local_port != 0 && local_port % 2 == 0 && local_port <= 2U * own.port_count();
-  return exists ? static_cast<PortNumber>(own.port_count() + 1 - local_port / 2) : 0;
+  if (!own.is_switch()) return local_port == 1 ? fabric_.first_end_port(node).port : 0;
+  constexpr unsigned most_local_ports = 148;
+  if (2U * own.port_count() > most_local_ports) return static_cast<PortNumber>(local_port);
+  const bool exists = local_port % 2 == 1 && local_port < 2U * own.port_count();
+  return exists ? static_cast<PortNumber>(own.port_count() - local_port / 2) : 0;
+}
+
+VendorAgent::Register VendorAgent::read_module(PortRef port, bool in_microwatts) const {
+  const Node& node = fabric_.graph().node(port.node);
+  const unsigned first = has_twin_cages(node) ? (port.port - 1U) | 1U : port.port;
+  const unsigned last = std::min<unsigned>(has_twin_cages(node) ? first + 1 : first, node.port_count());
+  std::vector<double> light;
+  for (unsigned number = first; number <= last; ++number) {
+    std::ranges::copy(state_of(PortRef{port.node, static_cast<PortNumber>(number)}).rx_dbm, std::back_inserter(light));
+  }
+  return as_register(module_page(state_of(port), light, in_microwatts));
+}
+
+Result<VendorAgent::Register, uint16_t> VendorAgent::read_map(PortRef port, uint32_t id) const {
+  const Node& node = fabric_.graph().node(port.node);
+  const NodeState own = state_of(port.node);
+  const bool has_pllp = node.info.get(NodeInfo::device_id) == device_id::quantum_3;
+  if (id == LaneMapping::id ? !own.maps_lanes : !own.maps_ports || has_pllp != (id == PanelMapping::id)) {
+    return tl::unexpected(status_no_such_register);
+  }
+  if (id == PortMapping::id) return as_register(PortMapping().set(PortMapping::infiniband_port, port.port));
+  if (id == PanelMapping::id) {
+    return as_register(PanelMapping()
+                           .set(PanelMapping::cage, (port.port + 1) / 2)
+                           .set(PanelMapping::ports_in_cage_log2, 1)
+                           .set(PanelMapping::place_in_cage, 2 - port.port % 2));
+  }
+  const unsigned first = has_twin_cages(node) && port.port % 2 == 0 ? 4 : 0;
+  // A chip that carries one plane has only that plane's lane of each port.
+  const unsigned width = has_pllp ? 1 : 4;
+  const unsigned plane = has_pllp ? port.node % 4 : 0;
+  LaneMapping lanes;
+  for (unsigned lane = 0; lane < width; ++lane)
+    set_element(lanes, LaneMapping::list, lane, 32, (first + plane + lane) << 16);
+  return as_register(lanes.set(LaneMapping::width, width));
 }
 
 Result<VendorAgent::Register, uint16_t> VendorAgent::read_port(NodeIndex node, uint32_t id,
@@ -164,11 +210,11 @@ Result<VendorAgent::Register, uint16_t> VendorAgent::read_port(NodeIndex node, u
       (by_infiniband_number && !own.takes_infiniband_numbers)) {
     return tl::unexpected(mad_status::bad_value);
   }
-  if (id == PortMapping::id) return as_register(PortMapping().set(PortMapping::infiniband_port, port.port));
+  if (id == PortMapping::id || id == PanelMapping::id || id == LaneMapping::id) return read_map(port, id);
   if (id == HistogramBins::id) return as_register(histogram_bins());
   const PortState state = state_of(port);
   if (id == ppcnt_id) {
-    const double seconds = fabric_.link_peer(port) ? to_seconds(counters_age + fabric_.loop().now() - began_) : 0;
+    const double seconds = fabric_.link_peer(port) ? to_seconds(state.counted_for + fabric_.loop().now() - began_) : 0;
     const ErrorStatistics counts = error_statistics(state, seconds, fabric_.graph().rate(port));
     if (index.get(PortIndex::group) == ErrorStatistics::group) return as_register(counts);
     if (index.get(PortIndex::group) != FecHistogram::group) return tl::unexpected(mad_status::bad_value);
@@ -176,7 +222,10 @@ Result<VendorAgent::Register, uint16_t> VendorAgent::read_port(NodeIndex node, u
   }
   switch (index.get(PortIndex::page)) {
     case OperationPage::page:
-      return as_register(OperationPage().set(OperationPage::fec, 12));
+      return as_register(
+          OperationPage()
+              .set(OperationPage::fec, state.fec)
+              .set(OperationPage::speed, fabric_.graph().rate(port).speed == Speed::ndr ? OperationPage::ndr : 0));
     case AdvicePage::page:
       return as_register(
           AdvicePage().set(AdvicePage::code, state.advice_code).set_bytes(AdvicePage::message, bytes_of(state.advice)));
@@ -185,14 +234,15 @@ Result<VendorAgent::Register, uint16_t> VendorAgent::read_port(NodeIndex node, u
     case ModulePage::page:
       if (!fabric_.graph().port(port).peer)
         return as_register(ModulePage().set(ModulePage::type, ModulePage::Type::unplugged));
-      return as_register(module_page(state, own.gives_microwatts && index.get(PortIndex::power_unit) == 1));
+      return read_module(port, own.gives_microwatts && index.get(PortIndex::power_unit) == 1);
     default:
       return tl::unexpected(mad_status::bad_value);
   }
 }
 
 Result<VendorAgent::Register, uint16_t> VendorAgent::read_node(NodeIndex node, uint32_t id, Bytes request) const {
-  if (id == ppcnt_id || id == pddr_id || id == HistogramBins::id || id == PortMapping::id) {
+  if (id == ppcnt_id || id == pddr_id || id == HistogramBins::id || id == PortMapping::id || id == PanelMapping::id ||
+      id == LaneMapping::id) {
     return read_port(node, id, PortIndex::from(request));
   }
   const Node& own = fabric_.graph().node(node);

@@ -9,11 +9,14 @@
 namespace ibx::sim {
 
 // NVIDIA's vendor class: GeneralInfo, and Gets of the registers that ibx reads. Links between switches have optical
-// cables, and those to hosts copper ones.
+// cables, and those to hosts copper ones. A Quantum-2 or Quantum-3 has two ports on each module, whose lanes it
+// numbers together. A Quantum-3 maps its ports only in PLLP.
 class VendorAgent final : public Agent {
  public:
   struct PortState {
     double raw_ber = 0, effective_ber = 0, symbol_ber = 0;  // the counts grow at these rates
+    Duration counted_for = std::chrono::hours(26);          // when the fabric was made
+    uint16_t fec = 12;
     uint8_t down_reason = 0;
     uint16_t advice_code = 0;
     std::string advice = "No issue was observed";
@@ -30,7 +33,8 @@ class VendorAgent final : public Agent {
     std::vector<uint16_t> fan_rpm;
     uint64_t key = 0;
     bool offers_registers = true;
-    bool takes_infiniband_numbers = true;  // its own count down from twice the number of ports
+    bool takes_infiniband_numbers = true;  // a switch's own are odd and count down, where they fit
+    bool maps_ports = true, maps_lanes = true;
     bool gives_microwatts = true;
   };
 
@@ -49,6 +53,8 @@ class VendorAgent final : public Agent {
   [[nodiscard]] NodeState state_of(NodeIndex node) const;
   [[nodiscard]] nvidia::GeneralInfo general_info(NodeIndex node) const;
   [[nodiscard]] PortNumber infiniband_port(NodeIndex node, unsigned local_port) const;
+  [[nodiscard]] Register read_module(PortRef port, bool in_microwatts) const;
+  [[nodiscard]] Result<Register, uint16_t> read_map(PortRef port, uint32_t id) const;
   // The error is a MAD's status.
   [[nodiscard]] Result<Register, uint16_t> read_port(NodeIndex node, uint32_t id, const nvidia::PortIndex& index) const;
   [[nodiscard]] Result<Register, uint16_t> read_node(NodeIndex node, uint32_t id, Bytes request) const;

@@ -90,6 +90,9 @@ struct OperationPage : Block<OperationPage, 0x28> {
   static constexpr uint16_t id = pddr_id;
   static constexpr uint8_t page = 0;
 
+  static constexpr uint16_t ndr = 1U << 7;
+
+  static constexpr Field<uint16_t> speed{"link_speed_active", bit_at(0x1c, 15), 16};
   static constexpr Field<uint16_t> fec{"fec_mode_active", bit_at(0x24), 16};
 };
 
@@ -106,7 +109,17 @@ struct ModulePage : Block<ModulePage, 0xc0> {
   static constexpr uint8_t page = 3;
   static constexpr unsigned lanes = 8;
 
-  enum class Type : uint8_t { unidentified, active_cable, transceiver, passive_copper, unplugged };
+  enum class Type : uint8_t {
+    unidentified,
+    active_cable,
+    transceiver,
+    passive_copper,
+    unplugged,
+    twisted_pair,
+    co_packaged,
+    optical_engine,
+    external_laser
+  };
 
   static constexpr Field<uint8_t> technology{"cable_technology", bit_at(0x08), 8};
   static constexpr Field<Type> type{"cable_type", bit_at(0x0c), 4};
@@ -150,6 +163,31 @@ struct PortMapping : Block<PortMapping, 4> {
   static constexpr uint16_t id = 0x500a;
 
   static constexpr Field<uint16_t> infiniband_port{"ib_port", bit_at(0, 9), 10};
+};
+
+// PLLP: where a local port is on the panel.
+struct PanelMapping : Block<PanelMapping, 0x10> {
+  static constexpr uint16_t id = 0x504a;
+
+  static constexpr Field<uint16_t> cage{"label_port", bit_at(0, 9), 10};
+  static constexpr Field<uint8_t> ports_in_cage_log2{"ipil_stat", bit_at(4, 27), 4};
+  static constexpr Field<uint8_t> split_log2{"split_stat", bit_at(4, 19), 4};
+  static constexpr Field<uint8_t> place_in_cage{"ipil_num", bit_at(4, 11), 4};  // from 1; 0 if it is alone there
+  static constexpr Field<bool> is_management{"is_fnm", bit_at(0x0c, 16), 1};
+};
+
+// PMLP: which lanes of its module a local port has. ModulePage numbers them by module, and ports can share one.
+struct LaneMapping : Block<LaneMapping, 0x24> {
+  static constexpr uint16_t id = 0x5002;
+
+  struct Lane : Block<Lane, 4> {
+    static constexpr Field<uint8_t> receive{"rx_lane", bit_at(0, 27), 4};
+    static constexpr Field<uint8_t> transmit{"tx_lane", bit_at(0, 19), 4};
+  };
+
+  static constexpr Field<bool> receives_apart{"rxtx", bit_at(0), 1};  // else a lane receives where it transmits
+  static constexpr Field<uint8_t> width{"width", bit_at(0, 7), 8};
+  static constexpr Field<> list{"lane_module_mapping", bit_at(4), 8 * 32};
 };
 
 // MTMP. Sensor 0 is the chip's own. Temperatures are in 1/8 C.

@@ -59,10 +59,19 @@ def test_the_worst_cable_comes_first(lab, agent, guid, firmware):
     assert len(rows) == 48 + 2 and "FADING" in rows[1] and "48 cables read, 1 outside a limit" in rows[-1]
 
 
+@pytest.mark.parametrize("dim", [3, 4])
+def test_each_port_of_a_cage_has_its_own_light(lab, agent, guid, dim, tmp_path):
+    agent.set({guid["leaf1-0"]: {"ports": {str(dim): {"rx_dbm": [0, -9, 1, 0]}}}})
+    lab.ibx("snapshot", "--cables", tmp_path / "saved.ibx").checked()
+    for source in [], ["--from", tmp_path / "saved.ibx"]:
+        ports = fabric_of(lab, "cables", *source)["ports"]
+        assert [(port["name"], port["port"]) for port in ports if port["troubles"]] == [("leaf1-0", dim)]
+
+
 def test_naming_a_port_asks_only_its_ends(lab, agent):
     with lab.counting() as mads:
         text = lab.ibx("cables", "leaf1-0", 3).checked().stdout
-    assert mads.other == 2 * 9
+    assert mads.other == 2 * 11
     assert "RS(544,514)" in text and "nothing is wrong" in text and re.search(r"\n +1 +100000 #{16}\n", text)
     assert lab.ibx("cables", "leaf1-0", 9).status == 2
 

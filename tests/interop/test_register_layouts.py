@@ -18,11 +18,14 @@ NODES = {
     "FecHistogram": {"ppcnt_rs_fec_histograms_counters_ext": 8},
     "HistogramBins": {"pphcr_ext": 0},
     "Range": {"pphcr_bin_range_ext": 0},
-    "OperationPage": {"pddr_operation_info_page_ext": 8},
+    "OperationPage": {"pddr_operation_info_page_ext": 8, "pddr_link_active_ib_ext": 0x1c},
     "AdvicePage": {"pddr_troubleshooting_page_ext": 8, "pddr_monitor_opcode_ext": 12},
     "ModulePage": {"pddr_module_info_ext": 8},
     "LinkDownPage": {"pddr_link_down_info_page_ext": 8},
     "PortMapping": {"plib_reg_ext": 0},
+    "PanelMapping": {"pllp_reg_ext": 0},
+    "LaneMapping": {"pmlp_reg_ext": 0},
+    "Lane": {"lane_2_module_mapping_ext": 0},
     "Temperature": {"mtmp_ext": 0},
     "FanControl": {"mfcr_ext": 0},
     "FanSpeed": {"mfsm_ext": 0},
@@ -32,8 +35,8 @@ NODES = {
 }
 # The database describes neither GeneralInfo's capabilities nor the inside of a power supply.
 UNDESCRIBED = {"capability_20", "presence", "dc", "fan", "watts"}
-# mstflint 4.21 lacks the first, and has only the low four bits of the others.
-NEWER = {"tx_bias_scaling_factor": None, "low_val": (28, 4), "high_val": (12, 4)}
+# mstflint 4.21 lacks the first two, and has only the low four bits of the others.
+NEWER = {"tx_bias_scaling_factor": None, "is_fnm": None, "low_val": (28, 4), "high_val": (12, 4)}
 OLDER_NAMES = {"symbol_fec_ber_coef": "symbol_ber_coef"}
 
 
@@ -98,5 +101,5 @@ def test_every_field_lies_where_the_database_has_it(database):
 def test_every_register_has_the_databases_number(database):
     text, ours = DATABASE.read_text("latin-1"), (ROOT / "lib/wire/nvidia.h").read_text()
     numbers = {int(number, 16) for number in re.findall(r"\b(?:\w+_)?id = (0x[0-9a-f]{4})\b", ours)}
-    names = "PPCNT PDDR PPHCR PLIB MTMP MFCR MFSM FORE MSGI MSPS".split()
+    names = "PPCNT PDDR PPHCR PLIB PLLP PMLP MTMP MFCR MFSM FORE MSGI MSPS".split()
     assert numbers == {int(re.search(rf'[",]{name}=(0x\w+)', text)[1], 16) for name in names}

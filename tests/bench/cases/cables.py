@@ -12,12 +12,12 @@ def whole_fabric(bench: Bench) -> None:
     with NvidiaAgent(lab) as agent:
         with lab.counting() as once:
             fabric, = lab.ibx("cables", "--json").checked().json()["fabrics"]
-        with lab.counting() as twice:  # the first of its two looks reads the error rates alone
+        with lab.counting() as twice:  # its first look reads the error rates alone, and the maps only once
             lab.ibx("cables", "--interval", 0.01).checked()
-        rates = twice.other - once.other
+        rates, maps = twice.other - once.other, 5 * bench.hosts  # a switch's map takes one MAD for each of its ports
         bench.report.holds("cables reads every linked port", len(fabric["ports"]) == ports)
         bench.report.at_most("cables, MADs a port for error rates", rates / ports, 2)
-        bench.report.at_most("cables, MADs a port with modules", once.other / ports, 4)
+        bench.report.at_most("cables, MADs a port with modules, less the maps", (once.other - maps) / ports, 5)
         commands = "cables", "cables --outstanding 1", "discover"
         ours, serial, discovery = bench.medians(*(bench.timer(lab, [IBX, *each.split()]) for each in commands))
         bench.report.faster("cables, less the discovery that both begin with", ours - discovery,

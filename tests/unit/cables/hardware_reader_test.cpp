@@ -2,6 +2,7 @@
 
 #include "cables/hardware_bench.h"
 #include "formats/snapshot_file.h"
+#include "sim/xdr.h"
 #include "support/hardware_reports.h"
 
 namespace ibx::check {
@@ -45,13 +46,91 @@ TEST(HardwareReader, GivesASlowNodeOneRequestAtATime) {
   for (size_t i = 1; i < times.size(); ++i) EXPECT_GE(times[i] - times[i - 1], 300ms);
 }
 
-TEST(HardwareReader, CostsOneMadAPortForRatesAndTwoForModules) {
+TEST(HardwareReader, CostsOneMadAPortForRatesTwoForModulesAndOneForLanes) {
   HardwareBench bench;
-  constexpr size_t nodes_with_optics = 5;
-  bench.read({.error_rates = true});
-  EXPECT_EQ(std::exchange(bench.asked, {}).size(), HardwareBench::nodes + HardwareBench::ports);
-  bench.read({.modules = true});
-  EXPECT_EQ(bench.asked.size(), HardwareBench::nodes + 2 * HardwareBench::ports + nodes_with_optics);
+  constexpr size_t nodes_with_optics = 5, optical_ports = 12;
+  const PortMaps maps = read_hardware(bench.engine, bench.fabric.graph(), {{.error_rates = true}}).port_maps;
+  const auto mads_for = [&](const HardwareParts& parts) {
+    bench.asked.clear();
+    read_hardware(bench.engine, bench.fabric.graph(), {.parts = parts, .port_maps = maps});
+    return bench.asked.size() - HardwareBench::nodes;
+  };
+  EXPECT_EQ(mads_for({.error_rates = true}), HardwareBench::ports);
+  EXPECT_EQ(mads_for({.modules = true}), 2 * HardwareBench::ports + optical_ports + nodes_with_optics);
+}
+
+TEST(HardwareReader, GivesEachPortOfASharedModuleItsOwnLight) {
+  for (const uint16_t device : {sim::device_id::quantum_2, sim::device_id::quantum_3}) {
+    HardwareBench bench;
+    bench.fabric.edit_node(bench.node("leaf1")).info.set(NodeInfo::device_id, device);
+    bench.vendor().edit(bench.node("leaf1")).takes_infiniband_numbers = false;
+    bench.vendor().edit(bench.port("leaf1", 7)).rx_dbm = {-10, -10, -10, -10};
+    bench.vendor().edit(bench.port("leaf1", 8)).rx_dbm = {0, 0, 0, 0};
+    const Snapshot live = bench.read();
+    const Snapshot saved = decode_snapshots(encode_snapshots({&live, 1}).value(), "file").value().fabrics.front();
+    for (const Snapshot* snapshot : {&live, &saved}) {
+      EXPECT_EQ(bench.facts(*snapshot, "leaf1", 7).module.value().rx_dbm.highest(), -10);
+      EXPECT_EQ(bench.facts(*snapshot, "leaf1", 8).module.value().rx_dbm.lowest(), 0);
+    }
+  }
+}
+
+TEST(HardwareReader, LanesThatCannotBeMappedAreUnknown) {
+  for (const auto lacking : {&sim::VendorAgent::NodeState::maps_ports, &sim::VendorAgent::NodeState::maps_lanes}) {
+    HardwareBench bench;
+    bench.fabric.edit_node(bench.node("leaf1")).info.set(NodeInfo::device_id, sim::device_id::quantum_2);
+    bench.vendor().edit(bench.node("leaf1")).*lacking = false;
+    const Module module = bench.facts(bench.read(), "leaf1", 8).module.value();
+    EXPECT_TRUE(module.lanes_unknown);
+    EXPECT_THAT(module.rx_dbm.values, IsEmpty());
+    EXPECT_TRUE(module.celsius.highest());
+  }
+}
+
+TEST(HardwareLimits, AnNdrLinkIsHeldToNvidiasLimitsOnceItHasBeenUpLongEnough) {
+  struct Case {
+    double symbol, effective;
+    uint16_t fec;
+    Duration counted_for;
+    std::optional<Trouble::Kind> expected;
+    std::string_view limit;
+  };
+  constexpr uint16_t plain_rs = 7, with_retransmission = 14;
+  using enum Trouble::Kind;
+  for (const Case& one : std::initializer_list<Case>{{3e-14, 0, plain_rs, 3h, data_errors},
+                                                     {3e-14, 0, plain_rs, 2h, std::nullopt},
+                                                     {3e-14, 0, plain_rs, 3h, std::nullopt, "symbol_ber=1e-12"},
+                                                     {7e-15, 0, plain_rs, 3h, hidden_errors},
+                                                     {0, 3e-14, plain_rs, 3h, data_errors},
+                                                     {0, 3e-12, with_retransmission, 3h, std::nullopt},
+                                                     {0, 3e-12, with_retransmission, 1h, std::nullopt},
+                                                     {0, 7e-12, with_retransmission, 3h, hidden_errors},
+                                                     {0, 2e-11, with_retransmission, 3h, data_errors}}) {
+    sim::Builder builder;
+    builder.add_host("h1", {builder.add_switch("leaf1"), 1}, {4, Speed::ndr});
+    HardwareBench bench(builder.take());
+    sim::VendorAgent::PortState& state = bench.vendor().edit(bench.port("leaf1", 1));
+    std::tie(state.symbol_ber, state.effective_ber, state.fec, state.counted_for) =
+        std::tie(one.symbol, one.effective, one.fec, one.counted_for);
+    HardwareLimits limits;
+    ASSERT_TRUE(one.limit.empty() || limits.set(one.limit));
+    const std::vector<Trouble> troubles = troubles_of(bench.facts(bench.read(), "leaf1", 1), limits);
+    EXPECT_EQ(troubles.empty() ? std::nullopt : std::optional(troubles.front().kind), one.expected)
+        << one.symbol << ' ' << one.effective;
+  }
+}
+
+TEST(CableReport, ThePlanesOfACableAreOneRowAndAChassisHasNone) {
+  HardwareBench bench(sim::xdr_graph());
+  const PortRef bad = bench.port("MF0;leaf2:Q3400_RA/U3", 73);
+  bench.vendor().edit(bad).symbol_ber = 1e-9;
+  const Snapshot snapshot = bench.read();
+  EXPECT_TRUE(snapshot.complete());
+  EXPECT_THAT(describe_unsupported(snapshot, {}), IsEmpty());
+  const CableReport report(snapshot, nullptr, {}, {});
+  ASSERT_EQ(report.cables().size(), 32U);
+  EXPECT_EQ(report.cables().front().ends.size(), 8U);
+  EXPECT_EQ(report.cables().front().near, (PortRef{bench.node_in(snapshot, "MF0;leaf2:Q3400_RA/U3"), 73}));
 }
 
 TEST(HardwareReader, DropsWhatCameFromALidThatMoved) {
@@ -72,7 +151,7 @@ TEST(HardwareReader, DropsWhatCameFromALidThatMoved) {
   }
 }
 
-TEST(HardwareReader, FallsBackToThePortMapAndToWholeDbm) {
+TEST(HardwareReader, NeedsNoInfiniBandNumbersAndFallsBackToWholeDbm) {
   HardwareBench bench;
   bench.vendor().edit(bench.port("leaf1", 7)).rx_dbm = {-3, 0, 1, -9};
   const PortFacts usual = bench.facts(bench.read(), "leaf1", 7);
@@ -103,7 +182,7 @@ TEST(HardwareReader, NodesWithoutTheClassCostOnlyALineEach) {
       take_snapshot(bench.engine, {{.counters = standard_counters, .hardware = HardwareParts::all()}});
   EXPECT_TRUE(snapshot.complete());
   EXPECT_EQ(snapshot.counters->ports.size(), HardwareBench::ports);
-  EXPECT_EQ(snapshot.hardware->ports.size(), HardwareBench::ports - 5);
+  EXPECT_EQ(snapshot.hardware->ports.size(), HardwareBench::ports - 6);  // no cable leads to h20
   EXPECT_THAT(describe_unsupported(snapshot, {}),
               testing::UnorderedElementsAre(StartsWith("\"h10 mlx5_0\": not supported: it does not answer"),
                                             StartsWith("\"h11 mlx5_0\": not supported: its firmware"),
@@ -116,7 +195,7 @@ TEST(HardwareReader, NodesWithoutTheClassCostOnlyALineEach) {
 
 TEST(HardwareReader, LeavesANodeAloneOnceItFallsSilent) {
   HardwareBench bench;
-  int answers = 4;
+  int answers = 12;  // GeneralInfo, the map of eight ports, and one port
   bench.tamper = [&](const sim::Delivery& request, Mad&) {
     return request.at.node != bench.node("leaf1") || answers-- > 0;
   };
