@@ -38,7 +38,8 @@ LaneReader::LaneReader(Engine& engine, const Topology& topology, const routing::
                        const SaSettings& sa, std::function<void(Lanes)> done)
     : access_(topology, engine.port()), done_(std::move(done)), sa_(engine, sa), batch_(engine) {
   const routing::Mesh& mesh = survey.mesh;
-  for (const routing::Terminal& terminal : mesh.terminals) {
+  for (const std::span<const routing::Terminal> planes : mesh.end_ports()) {
+    const routing::Terminal& terminal = planes.front();
     if (!terminal.is_host) continue;
     sources_.push_back(terminal);
     lid_limit_ = raw(terminal.lid) + terminal.lid_count;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/cables.h"
 #include "model/tiers.h"
 
 namespace ibx::routing {
@@ -53,7 +54,8 @@ size_t count_movable(const Mesh& mesh, Distances& distances, std::span<const Cha
   }
   size_t movable = 0;
   for (const Terminal& to : mesh.terminals) {
-    if (to.is_host && has_other_way[to.at] && mesh.exit_for(crowded.from, to.lid) == busiest) movable += to.lid_count;
+    if (!to.is_host || mesh.plane_of(to) != mesh.switches[crowded.from].plane) continue;
+    if (has_other_way[to.at] && mesh.exit_for(crowded.from, to.lid) == busiest) movable += to.lid_count;
   }
   return movable;
 }
@@ -79,7 +81,7 @@ Balance weigh_balance(const Mesh& mesh, std::span<const ChannelLoad> loads) {
   std::map<SwitchIndex, std::vector<ChannelIndex>> uplinks_of_leaves;
   for (ChannelIndex index = 0; index < mesh.channels.size(); ++index) {
     const Channel& channel = mesh.channels[index];
-    if (channel.leads != Channel::Leads::to_switch) continue;
+    if (channel.leads != Channel::Leads::to_switch || is_inside_chassis(mesh.graph, mesh.port_of(index))) continue;
     const unsigned from = tiers[mesh.switches[channel.from].node], to = tiers[mesh.switches[channel.to].node];
     by_tiers[{from, to}].push_back(index);
     if (from == 1 && to == 2) uplinks_of_leaves[channel.from].push_back(index);

@@ -113,8 +113,8 @@ std::vector<ChannelIndex> LaneGraph::route_from(SwitchIndex at, const Terminal& 
 
 void LaneGraph::add_paths_to(const Terminal& to, Lid lid) {
   for (SwitchIndex at = 0; at < hosts_at_.size(); ++at) {
-    const std::vector<ChannelIndex> route =
-        hosts_at_[at].empty() ? std::vector<ChannelIndex>() : route_from(at, to, lid);
+    if (hosts_at_[at].empty() || mesh_.switches[at].plane != mesh_.plane_of(to)) continue;
+    const std::vector<ChannelIndex> route = route_from(at, to, lid);
     if (route.size() < 2) continue;
     // Hosts of one switch differ only in their SL and their first lane.
     std::set<std::pair<uint8_t, uint8_t>> starts;

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "model/tiers.h"
+#include "model/cables.h"
 #include "routing/path.h"
+#include "routing/private_tables.h"
 
 namespace ibx::routing {
 namespace {
@@ -28,66 +29,95 @@ void add_channels(Mesh& mesh, SwitchIndex index, std::span<const SwitchIndex> sw
   }
 }
 
-// The port of a switch by which an end port's packets come in.
-std::optional<PortRef> attachment_of(const Graph& graph, PortRef end) {
-  if (graph.node(end.node).is_switch()) return end;
-  for (const PortNumber plane : graph.node(end.node).planes(end.port)) {
-    const auto& peer = graph.port({end.node, plane}).peer;
-    if (peer && graph.node(peer->node).is_switch()) return peer;
+// The ports of switches by which an end port's packets come in: one on each plane.
+std::vector<PortRef> attachments_of(const Graph& graph, std::span<const Plane> planes, PortRef end) {
+  if (graph.node(end.node).is_switch()) return {end};
+  std::vector<PortRef> attachments;
+  for (const PortNumber number : graph.node(end.node).planes(end.port)) {
+    const auto& peer = graph.port({end.node, number}).peer;
+    if (!peer || !graph.node(peer->node).is_switch()) continue;
+    const auto is_on_same_plane = [&](PortRef other) { return planes[other.node] == planes[peer->node]; };
+    if (std::ranges::none_of(attachments, is_on_same_plane)) attachments.push_back(*peer);
   }
-  return std::nullopt;
+  return attachments;
 }
 
-void add_terminals(Mesh& mesh, std::span<const SwitchIndex> switch_of) {
+bool has_own_lids(const Node& node, PortNumber port, const LidIndex& lids) {
+  for (unsigned offset = 0; offset < 1U << node.lmc(port); ++offset) {
+    const auto lid = static_cast<Lid>(raw(node.lid(port)) + offset);
+    if (!is_unicast(lid) || lids.is_shared(lid)) return false;
+  }
+  return node.is_addressed(port);
+}
+
+void add_terminals(Mesh& mesh, std::span<const SwitchIndex> switch_of, std::span<const Plane> planes) {
   const LidIndex lids(mesh.graph);
   for (const PortRef end : mesh.graph.end_ports()) {
     const Node& node = mesh.graph.node(end.node);
-    const auto on = attachment_of(mesh.graph, end);
-    if (!on) continue;
-    Terminal terminal{end, node.lid(end.port), 1U << node.lmc(end.port), switch_of[on->node], on->port};
-    terminal.is_host = !node.is_switch() && !is_aggregation_node(node);
-    bool can_send = node.is_addressed(end.port) &&
-                    mesh.channels[mesh.channel_at(terminal.at, on->port)].leads == Channel::Leads::to_end_port;
-    for (unsigned offset = 0; offset < terminal.lid_count; ++offset) {
-      const auto lid = static_cast<Lid>(raw(terminal.lid) + offset);
-      can_send = can_send && is_unicast(lid) && !lids.is_shared(lid);
+    const bool is_host = !node.is_switch() && !is_inside_chassis(mesh.graph, end);
+    const size_t before = mesh.terminals.size();
+    for (const PortRef on : attachments_of(mesh.graph, planes, end)) {
+      const SwitchIndex at = switch_of[on.node];
+      if (mesh.channels[mesh.channel_at(at, on.port)].leads == Channel::Leads::to_end_port &&
+          has_own_lids(node, end.port, lids)) {
+        ++(is_host ? mesh.switches[at].hosts : mesh.switches[at].others);
+        mesh.terminals.push_back({end, node.lid(end.port), 1U << node.lmc(end.port), at, on.port, is_host});
+      } else if (is_host && (mesh.left_out.empty() || mesh.left_out.back() != end)) {
+        mesh.left_out.push_back(end);
+      }
     }
-    if (!can_send) {
-      if (terminal.is_host) mesh.left_out.push_back(end);
-      continue;
-    }
-    ++(terminal.is_host ? mesh.switches[terminal.at].hosts : mesh.switches[terminal.at].others);
-    mesh.terminals.push_back(terminal);
+    if (is_host && mesh.terminals.size() != before) ++mesh.host_ports;
   }
-  std::ranges::sort(mesh.terminals, {}, &Terminal::lid);
+  std::ranges::stable_sort(mesh.terminals, {}, &Terminal::lid);
 }
 
 }  // namespace
 
 Mesh::Mesh(const Graph& fabric, const Tables& tables) : graph(fabric) {
+  const std::vector<Plane> planes = find_planes(graph);
+  const bool has_private_tables =
+      std::ranges::any_of(tables.switches, may_use_private_tables) && needs_private_tables(graph);
   std::vector<SwitchIndex> switch_of(graph.size());
   for (NodeIndex node = 0; node < graph.size(); ++node) {
     if (!graph.node(node).is_switch()) continue;
     switch_of[node] = static_cast<SwitchIndex>(switches.size());
-    switches.push_back({.node = node, .tables = tables.find(node), .port_count = graph.node(node).port_count()});
+    const SwitchTables* own = tables.find(node);
+    switches.push_back(
+        {.node = node,
+         .tables = own,
+         .port_count = graph.node(node).port_count(),
+         .plane = planes[node],
+         .may_use_private_tables = has_private_tables && own != nullptr && may_use_private_tables(*own)});
   }
   for (SwitchIndex index = 0; index < switches.size(); ++index) add_channels(*this, index, switch_of);
   for (const Failure& failure : tables.failures) {
     if (failure.kind != Failure::Kind::link_changed || !failure.port || !tables.find(failure.at().node)) continue;
     channels[channel_at(switch_of[failure.at().node], *failure.port)].leads = Channel::Leads::unknown;
   }
-  add_terminals(*this, switch_of);
+  add_terminals(*this, switch_of, planes);
+}
+
+std::vector<std::span<const Terminal>> Mesh::end_ports() const {
+  std::vector<std::span<const Terminal>> all;
+  for (auto first = terminals.begin(); first != terminals.end();) {
+    const auto next =
+        std::find_if(first, terminals.end(), [&](const Terminal& one) { return one.port != first->port; });
+    all.emplace_back(std::exchange(first, next), next);
+  }
+  return all;
 }
 
 std::optional<ChannelIndex> Mesh::exit_for(SwitchIndex index, Lid lid) const {
   const Switch& at = switches[index];
-  const PortNumber port = at.tables != nullptr ? at.tables->unicast.exit_for(lid).value_or(no_route) : no_route;
+  const bool is_known = at.tables != nullptr && !at.may_use_private_tables;
+  const PortNumber port = is_known ? at.tables->unicast.exit_for(lid).value_or(no_route) : no_route;
   return port == no_route || port > at.port_count ? std::nullopt : std::optional(at.first_channel + port);
 }
 
 Distances::Distances(const Mesh& mesh) : neighbours_(mesh.switches.size()) {
   for (const Channel& channel : mesh.channels) {
-    if (channel.leads == Channel::Leads::to_switch) neighbours_[channel.from].push_back(channel.to);
+    if (channel.leads == Channel::Leads::to_switch && !mesh.joins_planes(channel))
+      neighbours_[channel.from].push_back(channel.to);
   }
 }
 

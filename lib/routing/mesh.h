@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/forwarding.h"
+#include "model/planes.h"
 
 namespace ibx::routing {
 
@@ -26,14 +27,14 @@ struct Channel {
   PortRef end;         // if it leads to an end port
 };
 
-// An end port that can send, and that a LID of its own names.
+// An end port that can send, and that a LID of its own names. One with planes is a terminal on each.
 struct Terminal {
   PortRef port;
   Lid lid{};
   unsigned lid_count = 1;
   SwitchIndex at = 0;    // the switch that it is on, or in
   PortNumber entry = 0;  // the port of that switch
-  bool is_host = false;  // as opposed to a switch, or the aggregation node inside one
+  bool is_host = false;  // as opposed to a switch, or the aggregation node or router inside one
 };
 
 // A fabric's switches, links and end ports in flat arrays, for walking every route.
@@ -44,6 +45,8 @@ struct Mesh {
     ChannelIndex first_channel = 0;        // that of port 0
     PortNumber port_count = 0;
     unsigned hosts = 0, others = 0;  // terminals
+    Plane plane = no_plane;
+    bool may_use_private_tables = false;  // then its unicast routes are unknown
   };
 
   // Both must outlive it.
@@ -61,14 +64,22 @@ struct Mesh {
   // The way out that the table gives; none if that is unknown or no port of the switch.
   [[nodiscard]] std::optional<ChannelIndex> exit_for(SwitchIndex index, Lid lid) const;
 
+  [[nodiscard]] Plane plane_of(const Terminal& terminal) const { return switches[terminal.at].plane; }
+  [[nodiscard]] bool joins_planes(const Channel& channel) const {
+    return channel.leads == Channel::Leads::to_switch && switches[channel.from].plane != switches[channel.to].plane;
+  }
+  // The terminals of each end port, in order of LID.
+  [[nodiscard]] std::vector<std::span<const Terminal>> end_ports() const;
+
   const Graph& graph;
   std::vector<Switch> switches;
   std::vector<Channel> channels;
   std::vector<Terminal> terminals;  // in order of LID
   std::vector<PortRef> left_out;    // cabled ports of hosts that have no LID of their own, or no Active link
+  size_t host_ports = 0;            // end ports among the terminals
 };
 
-// The fewest links between switches, worked out on first use.
+// The fewest links between switches of one plane, worked out on first use.
 class Distances {
  public:
   static constexpr uint16_t out_of_reach = UINT16_MAX;

@@ -61,8 +61,9 @@ TreeFault blame_for_split(const Mesh& mesh, std::span<const Channel* const> mark
   return fault;
 }
 
-std::optional<TreeFault> find_tree_fault(const Mesh& mesh, const MulticastTree& tree, bool is_known_whole) {
-  const std::vector<const Channel*> marked = marked_channels(mesh, tree);
+// `marked` are those of one plane.
+std::optional<TreeFault> find_tree_fault(const Mesh& mesh, const MulticastTree& tree,
+                                         std::span<const Channel* const> marked, bool is_known_whole) {
   std::vector<const Channel*> members;
   for (const Channel* channel : marked) {
     if (channel->leads == Channel::Leads::to_end_port) members.push_back(channel);
@@ -110,9 +111,17 @@ MulticastSurvey survey_multicast(const Mesh& mesh) {
     const bool is_known_whole = std::ranges::all_of(partly_read, [group = mlid](const SwitchTables* tables) {
       return tables != nullptr && tables->multicast.ports_for(group);
     });
-    const auto fault = find_tree_fault(mesh, tree, is_known_whole);
-    if (fault) faults.try_emplace({fault->cause, fault->at}, *fault).first->second.mlids.push_back(mlid);
-    if (!fault || fault->cause != TreeFault::Cause::cycle) survey.trees.push_back(std::move(tree));
+    std::map<Plane, std::vector<const Channel*>> by_plane;
+    for (const Channel* channel : marked_channels(mesh, tree))
+      by_plane[mesh.switches[channel->from].plane].push_back(channel);
+    bool has_cycle = false;
+    for (const auto& [plane, marked] : by_plane) {
+      const auto fault = find_tree_fault(mesh, tree, marked, is_known_whole);
+      if (!fault) continue;
+      faults.try_emplace({fault->cause, fault->at}, *fault).first->second.mlids.push_back(mlid);
+      has_cycle |= fault->cause == TreeFault::Cause::cycle;
+    }
+    if (!has_cycle) survey.trees.push_back(std::move(tree));
   }
   for (auto& [key, fault] : faults) survey.faults.push_back(std::move(fault));
   return survey;

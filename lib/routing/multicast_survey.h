@@ -10,7 +10,7 @@ struct MulticastTree {
   std::map<SwitchIndex, PortMask> marks;
 };
 
-// Why the links of some groups are not one tree that joins all members.
+// Why the links of some groups are not one tree that joins all members. Each plane has its own.
 struct TreeFault {
   enum class Cause : uint8_t { cycle, dead_link, one_way, in_parts };
 

@@ -33,7 +33,13 @@ class UnicastSurveyor {
     ChannelIndex at;
     std::optional<size_t> fault;  // once a pair that matters has met it
   };
+  // End ports that are on the same switches, one for each of their planes. They share the fate of their packets.
+  struct Sources {
+    std::vector<SwitchIndex> switches;
+    unsigned hosts = 0, others = 0;
+  };
 
+  void group_sources();
   void load_block(unsigned number);
   void walk_all(const Terminal& to, Lid lid);
   Fate take_step(SwitchIndex at, const Terminal& to, unsigned entry);
@@ -43,13 +49,19 @@ class UnicastSurveyor {
   void charge_sources(const Terminal& to, Lid lid);
   void charge(SwitchIndex from, const Terminal& to, Lid lid, uint64_t host_pairs, uint64_t management_pairs);
   size_t add_to_fault(DeadEnd& end, Lid lid);
-  void count_pairs(const Terminal& to);
+  void count_pairs(std::span<const Terminal> to);
+  [[nodiscard]] bool is_on_plane_of(const Terminal& to, SwitchIndex at) const {
+    return mesh_.switches[at].plane == mesh_.plane_of(to);
+  }
   [[nodiscard]] PortRef source_on(SwitchIndex at, const Terminal& to, bool host) const;
   [[nodiscard]] bool manages(const Terminal& terminal) const { return std::ranges::count(managers_, &terminal) != 0; }
 
   const Mesh& mesh_;
   Distances distances_{mesh_};
   UnicastSurvey survey_;
+  std::vector<std::span<const Terminal>> end_ports_ = mesh_.end_ports();
+  std::vector<Sources> sources_;
+  std::map<Plane, std::vector<SwitchIndex>> switches_by_plane_;
   std::vector<const Terminal*> managers_;
   std::vector<std::vector<const Terminal*>> terminals_at_;
   std::map<std::pair<Cause, ChannelIndex>, size_t> fault_places_;
@@ -67,7 +79,7 @@ class UnicastSurveyor {
   std::vector<DeadEnd> ends_;
   bool all_arrive_ = true;
 
-  // Of the destination in hand, over all its LIDs.
+  // Of the destination in hand, over all its LIDs and planes.
   std::vector<Fate> worst_fates_;
   std::set<std::pair<SwitchIndex, size_t>> charged_;  // sources, with the fault that has counted them
 };
@@ -89,24 +101,38 @@ UnicastSurveyor::UnicastSurveyor(const Mesh& mesh)
     terminals_at_[terminal.at].push_back(&terminal);
     if (terminal.port == origin || terminal.lid == sm_lid) managers_.push_back(&terminal);
   }
+  for (SwitchIndex at = 0; at < mesh.switches.size(); ++at) switches_by_plane_[mesh.switches[at].plane].push_back(at);
+  group_sources();
+}
+
+void UnicastSurveyor::group_sources() {
+  std::map<std::vector<SwitchIndex>, Sources> groups;
+  for (const std::span<const Terminal> end_port : end_ports_) {
+    std::vector<SwitchIndex> switches;
+    for (const Terminal& terminal : end_port) switches.push_back(terminal.at);
+    Sources& group = groups.try_emplace(switches, Sources{switches}).first->second;
+    ++(end_port.front().is_host ? group.hosts : group.others);
+  }
+  for (auto& [switches, group] : groups) sources_.push_back(std::move(group));
 }
 
 UnicastSurvey UnicastSurveyor::run() {
-  for (const Terminal& to : mesh_.terminals) {
+  const uint64_t hosts = mesh_.host_ports, end_ports = end_ports_.size();
+  survey_.host_pairs.all = hosts * hosts - hosts;
+  survey_.switch_pairs.all = end_ports * end_ports - end_ports - survey_.host_pairs.all;
+  for (const std::span<const Terminal> destination : end_ports_) {
     worst_fates_.clear();
     charged_.clear();
-    for (unsigned offset = 0; offset < to.lid_count; ++offset) {
-      const auto lid = static_cast<Lid>(raw(to.lid) + offset);
-      walk_all(to, lid);
-      if (to.is_host) add_loads(to);
-      if (!all_arrive_) charge_sources(to, lid);
+    for (const Terminal& to : destination) {
+      for (unsigned offset = 0; offset < to.lid_count; ++offset) {
+        const auto lid = static_cast<Lid>(raw(to.lid) + offset);
+        walk_all(to, lid);
+        if (to.is_host) add_loads(to);
+        if (!all_arrive_) charge_sources(to, lid);
+      }
     }
-    count_pairs(to);
+    if (!worst_fates_.empty() || switches_by_plane_.size() > 1) count_pairs(destination);
   }
-  const auto hosts = static_cast<uint64_t>(std::ranges::count(mesh_.terminals, true, &Terminal::is_host));
-  const uint64_t terminals = mesh_.terminals.size();
-  survey_.host_pairs.all = hosts * hosts - hosts;
-  survey_.switch_pairs.all = terminals * terminals - terminals - survey_.host_pairs.all;
   for (unsigned links = 0; links < paths_by_links_.size(); ++links) {
     if (paths_by_links_[links] != 0) survey_.paths_by_length[links + 2] = paths_by_links_[links];
   }
@@ -116,7 +142,8 @@ UnicastSurvey UnicastSurveyor::run() {
 void UnicastSurveyor::load_block(unsigned number) {
   if (std::exchange(block_number_, number) == number) return;
   for (SwitchIndex index = 0; index < blocks_.size(); ++index) {
-    const SwitchTables* tables = mesh_.switches[index].tables;
+    const Mesh::Switch& at = mesh_.switches[index];
+    const SwitchTables* tables = at.may_use_private_tables ? nullptr : at.tables;
     const auto top = tables != nullptr ? tables->unicast.top() : std::nullopt;
     const auto block = top ? tables->unicast.block(number) : std::nullopt;
     const int in_use =
@@ -133,7 +160,7 @@ void UnicastSurveyor::walk_all(const Terminal& to, Lid lid) {
   order_.clear();
   ends_.clear();
   all_arrive_ = true;
-  for (SwitchIndex first = 0; first < steps_.size(); ++first) {
+  for (const SwitchIndex first : switches_by_plane_[mesh_.plane_of(to)]) {
     SwitchIndex at = first;
     while (steps_[at].fate == not_walked) {
       steps_[at].fate = take_step(at, to, raw(lid) % block_size);
@@ -197,7 +224,7 @@ void UnicastSurveyor::add_loads(const Terminal& to) {
   for (size_t place = order_.size(); place-- > 0;) {
     const SwitchIndex at = order_[place];
     Step& step = steps_[at];
-    const unsigned own = mesh_.switches[at].hosts - (at == to.at ? 1 : 0);
+    const unsigned own = is_on_plane_of(to, at) ? mesh_.switches[at].hosts - (at == to.at ? 1 : 0) : 0;
     step.sources += own;
     if (step.sources == 0 || step.fate != arrives) continue;
     survey_.loads[step.exit].paths += step.sources;
@@ -217,7 +244,7 @@ void UnicastSurveyor::add_loads(const Terminal& to) {
 void UnicastSurveyor::charge_sources(const Terminal& to, Lid lid) {
   worst_fates_.resize(steps_.size(), arrives);
   const bool is_to_manager = manages(to);
-  for (SwitchIndex at = 0; at < steps_.size(); ++at) {
+  for (const SwitchIndex at : switches_by_plane_[mesh_.plane_of(to)]) {
     const Fate fate = steps_[at].fate;
     if (fate != arrives && worst_fates_[at] < 0) worst_fates_[at] = fate;
     if (fate < 0) continue;
@@ -273,14 +300,28 @@ PortRef UnicastSurveyor::source_on(SwitchIndex at, const Terminal& to, bool host
   return {mesh_.switches[at].node, 0};
 }
 
-void UnicastSurveyor::count_pairs(const Terminal& to) {
-  for (SwitchIndex at = 0; at < worst_fates_.size(); ++at) {
-    if (worst_fates_[at] == arrives) continue;
-    const auto count = worst_fates_[at] == unknown ? &PairCounts::unknown : &PairCounts::unreachable;
-    const unsigned itself = at == to.at ? 1 : 0;
-    const unsigned hosts = to.is_host ? mesh_.switches[at].hosts - itself : 0;
-    survey_.host_pairs.*count += hosts;
-    survey_.switch_pairs.*count += mesh_.switches[at].hosts + mesh_.switches[at].others - itself - hosts;
+void UnicastSurveyor::count_pairs(std::span<const Terminal> to) {
+  worst_fates_.resize(steps_.size(), arrives);
+  const bool is_host = to.front().is_host;
+  for (const Sources& from : sources_) {
+    bool shares_a_plane = false;
+    Fate worst = arrives;
+    for (const SwitchIndex at : from.switches) {
+      shares_a_plane |= std::ranges::any_of(to, [&](const Terminal& one) { return is_on_plane_of(one, at); });
+      if (worst < 0 && worst_fates_[at] != arrives) worst = worst_fates_[at];
+    }
+    if (shares_a_plane && worst == arrives) continue;
+    const unsigned itself = std::ranges::equal(from.switches, to, {}, {}, &Terminal::at) ? 1 : 0;
+    const unsigned hosts = is_host ? from.hosts - itself : 0, others = from.hosts + from.others - itself - hosts;
+    if (shares_a_plane) {
+      const auto count = worst == unknown ? &PairCounts::unknown : &PairCounts::unreachable;
+      survey_.host_pairs.*count += hosts;
+      survey_.switch_pairs.*count += others;
+    } else {
+      // No table says how such hosts would talk, and a chip has no need to reach another plane.
+      survey_.host_pairs.unknown += hosts;
+      survey_.switch_pairs.all -= others;
+    }
   }
 }
 

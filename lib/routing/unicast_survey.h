@@ -4,7 +4,7 @@
 
 namespace ibx::routing {
 
-// Ordered pairs of end ports. With an LMC, a pair is unreachable if any LID of the destination is.
+// Ordered pairs of end ports. A pair is unreachable if any LID of the destination is, on any plane that both are on.
 struct PairCounts {
   uint64_t all = 0, unreachable = 0, unknown = 0;
 };
