@@ -40,8 +40,8 @@ constexpr std::array value_words{
     ValueWord{"width", &PortInfo::width_enabled, 0, 31,
               "the sum of 1 (1x), 2 (4x), 4 (8x), 8 (12x), 16 (2x); or 255 for all"},
     ValueWord{"speed", &PortInfo::speed_enabled, 0, 15, "the sum of 1 (SDR), 2 (DDR), 4 (QDR); 15 for all"},
-    ValueWord{"espeed", &PortInfo::extended_speed_enabled, 0, 31,
-              "the sum of 1 (FDR), 2 (EDR), 4 (HDR), 8 (NDR); 30 for none, 31 for all"},
+    ValueWord{"espeed", &PortInfo::extended_speed_enabled, 0, 255,
+              "the sum of 1 (FDR), 2 (EDR), 4 (HDR), 8 (NDR), or 30 for none or 31 for all; plus 32 (XDR)"},
     ValueWord{"fdr10", nullptr, 0, 1, "1 enables FDR10"},
     ValueWord{"vls", &PortInfo::operational_vls, 1, 5, "1, 2, 4, 8 or 15 virtual lanes"},
     ValueWord{"mtu", &PortInfo::neighbor_mtu, 1, 5, "256 to 4096 bytes"},
@@ -83,6 +83,11 @@ Result<Operations> parse_operations(std::span<const std::string> words) {
     const uint64_t value = IBX_TRY(parse_value(*word, words[at]));
     if (word->field == nullptr) {
       asked.settings.fdr10 = value != 0;
+    } else if (word->field == &PortInfo::extended_speed_enabled) {
+      // The bits that this field has no room for are those of the next generation's.
+      const unsigned width = word->field->width;
+      asked.settings.values.emplace_back(word->field, value % (1U << width));
+      asked.settings.values.emplace_back(&PortInfo::extended_speed2_enabled, value >> width);
     } else {
       asked.settings.values.emplace_back(word->field, value);
     }

@@ -82,6 +82,10 @@ void print_port_info(Output& out, Bytes record, const Presentation& how) {
       .lower_hex("Options", R::options)
       .verbatim("\tPortInfo dump:\n");
   dump_fields(out, PortInfo::fields(), R::info.slice(record), how.keys, "\t\t");
+  // These bits are reserved before XDR.
+  if (PortInfo::extended_speed2_supported.read(R::info.slice(record)) != 0) {
+    dump_fields(out, PortInfo::xdr_fields(), R::info.slice(record), how.keys, "\t\t");
+  }
 }
 
 void print_sm_port(Output& out, Bytes record, const Presentation& /*how*/) {

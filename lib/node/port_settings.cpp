@@ -20,6 +20,7 @@ constexpr std::array<RateCode, 5> width_codes{{{8, "12x"}, {4, "8x"}, {2, "4x"},
 constexpr std::array<RateCode, 3> speed_codes{{{4, "10.0 Gbps"}, {2, "5.0 Gbps"}, {1, "2.5 Gbps"}}};
 constexpr std::array<RateCode, 4> extended_speed_codes{
     {{8, "106.25 Gbps"}, {4, "53.125 Gbps"}, {2, "25.78125 Gbps"}, {1, "14.0625 Gbps"}}};
+constexpr std::array<RateCode, 1> xdr_speed_codes{{{1, "212.5 Gbps"}}};
 
 struct RateAspect {
   std::string_view name;
@@ -109,6 +110,10 @@ std::vector<std::string> shortfalls_of_link(const QueriedPort& port, const Queri
   compare({"width", PortInfo::width_supported, PortInfo::width_enabled, PortInfo::width_active, width_codes});
   // While a faster kind of speed is active, the fields of the slower kinds mean nothing.
   if (port.has_xdr_speeds && port.info.get(PortInfo::extended_speed2_active) != 0) return shortfalls;
+  if (port.has_xdr_speeds && peer.has_xdr_speeds) {
+    compare({"extended speed 2", PortInfo::extended_speed2_supported, PortInfo::extended_speed2_enabled,
+             PortInfo::extended_speed2_active, xdr_speed_codes});
+  }
   if (port.has_extended_speeds && peer.has_extended_speeds) {
     compare({"extended speed", PortInfo::extended_speed_supported, PortInfo::extended_speed_enabled,
              PortInfo::extended_speed_active, extended_speed_codes});

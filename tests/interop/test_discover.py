@@ -128,7 +128,10 @@ def test_caches_made_while_a_port_was_silent(make_lab, tmp_path):
     # ibx takes the rate from the other end.
     assert ours(lab, "--cache", tmp_path / "ours") == live.replace("?????", "4xEDR")
     assert stock(lab, "--load-cache", tmp_path / "ours") == live.replace("FDR10", "QDR")
-    assert ours(lab, "--load-cache", tmp_path / "stock") == live.replace("FDR10", "QDR").replace("?????", "4xEDR")
+    # Version 44 refuses its own cache. Version 65 reads it, and has left the cable out of it.
+    own = lab.run("ibnetdiscover", "--load-cache", tmp_path / "stock").status == 0
+    expected = stock(lab, "--load-cache", tmp_path / "stock") if own else live.replace("FDR10", "QDR")
+    assert ours(lab, "--load-cache", tmp_path / "stock") == expected.replace("?????", "4xEDR")
 
 
 def test_diff(make_lab, tmp_path):

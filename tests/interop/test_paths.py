@@ -150,6 +150,8 @@ def test_ibtracert_addresses_and_files(ring, tmp_path):
 
 @pytest.mark.parametrize("ends", ["1 3", "4 1", "3 4", "-n 3 1", "13 4", "1 13", "1 2", "2 3", "3 3"])
 def test_ibtracert_follows_a_group(ring, ends):
+    if ring.run("ibtracert", "-m", routed.GROUP, *ends.split()).status == -signal.SIGSEGV:
+        pytest.skip("this version of the stock ibtracert crashes with -m")
     same(ring, "ibtracert", "-m", routed.GROUP, *ends.split())
 
 

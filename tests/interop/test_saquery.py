@@ -8,6 +8,7 @@ import pytest
 
 from iblab import IBX
 from iblab.waiting import wait_until
+from stock_versions import without_empty_xdr_lines
 
 QUERIES = ["CPI", "NR", "PIR", "SL2VL", "PKTR", "VLAR", "IIR", "LR", "SR", "PR", "MCMR", "LFTR", "MFTR", "GIR", "SWIR",
            "SMIR"]
@@ -21,7 +22,7 @@ def steady(text):
 def assert_same(lab, *arguments):
     stock, ours = lab.run("saquery", *arguments), lab.ibx("saquery", *arguments)
     assert ours.status == stock.status, ours.stderr
-    assert steady(ours.stdout).splitlines(True) == steady(stock.stdout).splitlines(True)
+    assert steady(ours.stdout).splitlines(True) == steady(without_empty_xdr_lines(stock.stdout)).splitlines(True)
     assert bool(ours.stderr) == (ours.status != 0 or "nobody" in arguments)
     return ours
 
@@ -97,7 +98,7 @@ def test_name_map_and_config_file(two_fabrics, facts, tmp_path):
 @pytest.mark.parametrize("spelling", ["{guid}", "{gid}", "node00005", "node00005 mlx5_0"])
 def test_an_address_in_any_spelling(two_fabrics, facts, spelling):
     ours = two_fabrics.output(IBX, "saquery", "--via", "mlx5_0:2", "PIR", spelling.format(**facts[2]) + "/1")
-    assert ours == two_fabrics.output("saquery", "-P", 2, "PIR", facts[2]["host"] + "/1")
+    assert ours == without_empty_xdr_lines(two_fabrics.output("saquery", "-P", 2, "PIR", facts[2]["host"] + "/1"))
 
 
 def test_all_fabrics_in_json(two_fabrics):

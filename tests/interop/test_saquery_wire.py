@@ -8,6 +8,7 @@ import pytest
 
 from iblab import IBX
 from scripted_sa import CLASS_PORT_INFO, Script
+from stock_versions import without_empty_xdr_lines
 
 # Attribute id and stride.
 TYPES = {"CPI": (0x01, 72), "NR": (0x11, 112), "PIR": (0x12, 72), "SL2VL": (0x13, 16), "SWIR": (0x14, 24),
@@ -36,6 +37,8 @@ def random_record(name, chance):
         record[start:start + 64] = bytes(chance.choices(range(32, 127), k=chance.randrange(63))).ljust(64, b"\0")
     if name == "NR":
         record[6] %= 5  # the node's type
+    if name == "PIR":
+        record[60] = 0  # the speeds of XDR
     if name == "CPI":
         record[32] = 0  # reserved
     if name == "VLAR":
@@ -56,7 +59,8 @@ def random_tables(count=40):
 
 
 def both(lab, *arguments):
-    return [lab.output(*tool, *arguments).splitlines(True) for tool in ([IBX, "saquery"], ["saquery"])]
+    ours, stock = (lab.output(*tool, *arguments) for tool in ([IBX, "saquery"], ["saquery"]))
+    return ours.splitlines(True), without_empty_xdr_lines(stock).splitlines(True)
 
 
 @pytest.mark.parametrize("line", [*(f"-K {name}" for name in TYPES), "PIR", "SR", "IIR", "-s", "-g", "-m", "-D"])

@@ -5,13 +5,16 @@ import re
 
 import pytest
 
+from stock_versions import without_empty_xdr_lines
+
 ON_BOTH_PORTS = pytest.mark.parametrize("port", [1, 2])
 ATTRIBUTES = "NodeInfo NodeDesc PortInfo SwitchInfo PKeyTable SL2VLTable VLArbitration GUIDInfo MlnxExtPortInfo".split()
 
 
 def same(lab, *arguments):
     """Both tools print the same and succeed."""
-    assert lab.ibx("smpquery", *arguments).checked().stdout == lab.output("smpquery", *arguments), arguments
+    stock = without_empty_xdr_lines(lab.output("smpquery", *arguments))
+    assert lab.ibx("smpquery", *arguments).checked().stdout == stock, arguments
 
 
 def field(text, name):
@@ -66,7 +69,8 @@ def test_node_name_map(lab, tmp_path, name):
 
 def test_works_by_link_and_with_no_sm(make_lab, ibx_as):
     lab = make_lab("--no-sm")
-    assert lab.output(ibx_as("smpquery"), "-D", "pi", "0,1", 2) == lab.output("smpquery", "-D", "pi", "0,1", 2)
+    stock = without_empty_xdr_lines(lab.output("smpquery", "-D", "pi", "0,1", 2))
+    assert lab.output(ibx_as("smpquery"), "-D", "pi", "0,1", 2) == stock
     assert field(lab.ibx("smpquery", "nd", "core1-1").checked().stdout, "Node Description") == "core1-1"
     assert "no SM" in lab.ibx("smpquery", "-t", 50, "ni", 2).stderr
 
