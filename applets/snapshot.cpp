@@ -3,6 +3,7 @@
 #include "applets/common/hardware_options.h"
 #include "base/text.h"
 #include "formats/snapshot_file.h"
+#include "model/cables.h"
 #include "report/link_end.h"
 
 namespace ibx::applets::snapshot {
@@ -46,7 +47,7 @@ std::string summary_of(std::span<const Snapshot> fabrics) {
   size_t nodes = 0, cables = 0, readings = 0, managers = 0, tables = 0;
   for (const Snapshot& fabric : fabrics) {
     nodes += fabric.graph().size();
-    cables += fabric.graph().links().size();
+    cables += Cables(fabric.graph()).external_count();
     if (fabric.counters) readings += fabric.counters->ports.size();
     if (fabric.managers) managers += fabric.managers->all.size();
     if (fabric.partitions) tables += fabric.partitions->tables.size();

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <set>
 
+#include "model/cables.h"
 #include "model/hardware_limits.h"
 #include "model/names.h"
 
@@ -20,9 +21,12 @@ std::string with_label(std::string_view labels, std::string_view name, std::stri
 
 class CableMetrics {
  public:
-  void add(const std::string& labels, const PortFacts& port) {
+  void add(const std::string& labels, const Node& node, const PortFacts& port) {
     if (port.since_clear) add_rates(port_labels_->add(labels), *port.since_clear);
-    if (port.module) add_module(labels, *port.module);
+    if (!port.module) return;
+    // The chips of a switch share a module, and each has the light of its own plane.
+    if (sockets_.emplace(guid_of_whole(node), port.port.port).second) add_module(labels, *port.module);
+    add_light(labels, *port.module);
   }
 
   void move_to(std::vector<MetricFamily>& all) {
@@ -49,6 +53,9 @@ class CableMetrics {
                     metric_label("part_number", module.part), metric_label("serial_number", module.serial)),
         1);
     add_if_known(celsius_, labels, module.celsius.highest());
+  }
+
+  void add_light(const std::string& labels, const Module& module) {
     for (const auto& [family, gauge] : {std::pair(&rx_, &module.rx_dbm), std::pair(&tx_, &module.tx_dbm)}) {
       for (size_t lane = 0; lane < gauge->values.size(); ++lane) {
         family->add_real(with_label(labels, "lane", std::to_string(lane)), gauge->values[lane]);
@@ -59,6 +66,7 @@ class CableMetrics {
     }
   }
 
+  std::set<std::pair<Guid, PortNumber>> sockets_;
   std::shared_ptr<LabelSets> port_labels_ = std::make_shared<LabelSets>();
   MetricFamily raw_{"infiniband_cable_raw_ber", "Bit error rate before error correction, since the last clear.",
                     port_labels_};
@@ -153,7 +161,7 @@ std::vector<MetricFamily> hardware_metrics(const Snapshot& snapshot, const NodeN
                            read.port.port, metric_label("node", name_of(graph.node(read.port.node), names)),
                            metric_label("uplink", port.peer ? name_of(graph.node(port.peer->node), names) : ""),
                            port.peer ? std::to_string(port.peer->port) : ""),
-               facts_of(snapshot, read.port).value_or(PortFacts()));
+               graph.node(read.port.node), facts_of(snapshot, read.port).value_or(PortFacts()));
   }
   if (snapshot.hardware->parts.of_ports()) cables.move_to(all);
   if (snapshot.hardware->parts.sensors) {

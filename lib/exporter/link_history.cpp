@@ -1,8 +1,10 @@
 #include "exporter/link_history.h"
 
 #include <algorithm>
+#include <set>
 #include <unordered_set>
 
+#include "model/cables.h"
 #include "model/names.h"
 
 namespace ibx {
@@ -31,6 +33,7 @@ struct LinkHistory::Writer {
   MetricFamily switch_up{"infiniband_switch_up", "0 for a switch that was seen, and is now gone or gives no counters."};
   MetricFamily port_up{"infiniband_switch_port_up", "0 for a link that was seen, and is now down."};
   MetricFamily down_info{"infiniband_switch_port_down_info", "What a link that is down led to; one for each cable."};
+  std::set<std::pair<Guid, size_t>> told_ends{};  // of the cables in `down_info`, by whole switch and port number
 
   [[nodiscard]] std::string name_label(std::string_view label, Guid guid) const {
     const auto name = history.names_.find(guid);
@@ -57,7 +60,11 @@ struct LinkHistory::Writer {
       const bool far_end_tells =
           is_down_there && history.switches_.contains(cable.far_node) &&
           (!is_seen_down(near) || std::pair(cable.far_node, size_t{cable.far_port}) < std::pair(guid, number));
-      if (!far_end_tells) add_down_info(port + ',' + name_label("switch", guid), cable);
+      if (far_end_tells || cable.is_internal || !told_ends.emplace(seen.whole, number).second) continue;
+      if (const auto far = history.switches_.find(cable.far_node); is_down_there && far != history.switches_.end()) {
+        told_ends.emplace(far->second.whole, cable.far_port);
+      }
+      add_down_info(port + ',' + name_label("switch", guid), cable);
     }
   }
 
@@ -80,10 +87,13 @@ void LinkHistory::note(const Graph& graph, const NodeNameMap& names) {
     if (!node.is_switch() || node.ports[0].guid == Guid{}) continue;
     Switch& seen = switches_[node.guid()];
     seen.port_guid = node.ports[0].guid;
+    seen.whole = guid_of_whole(node);
     seen.cables.resize(node.ports.size());
     for (size_t number = 1; number < node.ports.size(); ++number) {
       const Port& port = node.ports[number];
-      if (port.peer) seen.cables[number] = {graph.node(port.peer->node).guid(), port.peer->port, true};
+      if (const auto peer = port.peer) {
+        seen.cables[number] = {graph.node(peer->node).guid(), peer->port, true, is_inside_chassis(graph, *peer)};
+      }
       seen.cables[number].was_up |= port.link_up();
     }
   }

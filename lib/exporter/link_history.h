@@ -21,9 +21,11 @@ class LinkHistory {
     Guid far_node{};  // zero for a node that has never answered
     PortNumber far_port = 0;
     bool was_up = false;
+    bool is_internal = false;
   };
   struct Switch {
     Guid port_guid{};
+    Guid whole{};               // the same for the chips of a switch that has one for each plane
     std::vector<Cable> cables;  // by port number
   };
   struct Writer;

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "formats/record_writer.h"
+#include "model/cables.h"
 #include "model/chassis.h"
 #include "model/repeated_names.h"
 #include "model/tiers.h"
@@ -24,12 +25,16 @@ class Sketcher {
         is_chosen_(graph.size(), !only),
         is_shown_(is_chosen_) {
     for (const NodeIndex index : only.value_or(std::span<const NodeIndex>())) {
-      is_chosen_[index] = is_shown_[index] = true;
-      for (const Port& port : graph.node(index).ports) {
-        if (port.peer) is_shown_[port.peer->node] = true;
+      for (const NodeIndex chip : plugged_.chips_of(index)) {
+        is_chosen_[chip] = is_shown_[chip] = true;
+        for (const Port& port : graph.node(chip).ports) {
+          if (port.peer) is_shown_[port.peer->node] = true;
+        }
       }
     }
-    for (const Node& node : graph.nodes()) repeated_.add(short_name_of(node, names), node.guid());
+    for (NodeIndex index = 0; index < graph.size(); ++index) {
+      if (plugged_.first_chip(index) == index) repeated_.add(title_of(index), graph.node(index).guid());
+    }
   }
 
   Sketch draw() {
@@ -37,13 +42,15 @@ class Sketcher {
     const bool fold = count_nodes(is_host_adapter) > Sketch::most_hosts_shown;
     for (NodeIndex index = 0; index < graph_.size(); ++index) {
       const Node& node = graph_.node(index);
-      if (!is_shown_[index] || box_of_[index] || is_aggregation_node(node) || (fold && is_host_adapter(node))) continue;
-      const std::string name = short_name_of(node, names_);
+      if (!is_shown_[index] || box_of_[index] || plugged_.is_inside_a_switch(index) || (fold && is_host_adapter(node)))
+        continue;
+      const std::string name = title_of(index);
       const bool needs_guid = name.empty() || repeated_.contains(name);
-      box_of_[index] = add_box(kind_of(node), tiers_[index], name, needs_guid ? to_string(node.guid()) : "");
+      const size_t box = add_box(kind_of(node), tiers_[index], name, needs_guid ? to_string(node.guid()) : "");
+      for (const NodeIndex chip : plugged_.chips_of(index)) box_of_[chip] = box;
     }
-    for (const Link& link : graph_.links()) {
-      if (is_chosen_[link.a.node] || is_chosen_[link.b.node]) add_link(link);
+    for (const Cable& cable : plugged_.all()) {
+      if (!cable.is_internal && (is_chosen_[cable.a().node] || is_chosen_[cable.b().node])) add_plugged(cable);
     }
     add_silent_ports();
     for (const auto& [above, folded] : folded_) {
@@ -63,6 +70,12 @@ class Sketcher {
     return node.type() == NodeType::router ? Sketch::Kind::router : Sketch::Kind::host;
   }
 
+  // The chips of one switch, one for each plane, share a box, and so their names lose the chip's number.
+  [[nodiscard]] std::string title_of(NodeIndex index) const {
+    const std::string name = short_name_of(graph_.node(index), names_);
+    return plugged_.chips_of(index).size() > 1 ? name.substr(0, name.rfind("/U")) : name;
+  }
+
   template <typename Test>
   [[nodiscard]] size_t count_nodes(Test test) const {
     size_t count = 0;
@@ -80,7 +93,7 @@ class Sketcher {
     for (Chassis& chassis : find_chassis(graph_)) {
       std::erase_if(chassis.members,
                     [&](NodeIndex index) { return !is_shown_[index] || !graph_.node(index).is_switch(); });
-      if (chassis.members.size() < 2) continue;
+      if (chassis.members.size() < 2 || plugged_.chips_of(chassis.members.front()).size() > 1) continue;
       const NodeIndex lowest = std::ranges::min(chassis.members, {}, [&](NodeIndex index) { return tiers_[index]; });
       const std::string name = short_name_of(graph_.node(lowest), names_);
       const size_t box = add_box(Sketch::Kind::director, tiers_[lowest], name.substr(0, name.find('/')),
@@ -103,13 +116,14 @@ class Sketcher {
     return folded.box;
   }
 
-  void add_link(Link link) {
+  void add_plugged(const Cable& cable) {
+    Link link = cable.planes.front();
     if (!box_of_[link.a.node]) std::swap(link.a, link.b);
     const auto a = box_of_[link.a.node];
     const auto b = box_of_[link.b.node];
-    if (!a || is_aggregation_node(graph_.node(link.b.node))) return;
+    if (!a) return;
     if (a == b && boxes_[*a].kind == Sketch::Kind::director) return;
-    add_cable(*a, b ? *b : fold_host(link.b.node, *a), rate_of(graph_, link));
+    add_cable(*a, b ? *b : fold_host(link.b.node, *a), rate_of(graph_, cable));
   }
 
   void add_silent_ports() {
@@ -150,6 +164,7 @@ class Sketcher {
 
   const Graph& graph_;
   const NodeNameMap& names_;
+  Cables plugged_{graph_};
   std::vector<unsigned> tiers_;
   std::vector<std::optional<size_t>> box_of_;  // by node; none if it is folded or left out
   std::vector<bool> is_chosen_, is_shown_;     // by node

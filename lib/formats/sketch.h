@@ -8,7 +8,7 @@
 
 namespace ibx {
 
-// A fabric reduced to what fits in a picture. SHARP's aggregation nodes are left out.
+// A fabric reduced to what fits in a picture. What is inside a switch is left out, and the planes of a cable are one.
 struct Sketch {
   // Past these numbers, each switch's hosts become one box, and so do the chips of each director.
   static constexpr size_t most_hosts_shown = 48, most_chips_shown = 64;

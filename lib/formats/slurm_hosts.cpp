@@ -8,9 +8,11 @@
 #include <tuple>
 
 #include "base/text.h"
+#include "model/cables.h"
 #include "model/host_list.h"
 #include "model/host_name.h"
 #include "model/names.h"
+#include "model/planes.h"
 #include "model/tiers.h"
 
 namespace ibx {
@@ -117,6 +119,10 @@ class HostPlacer {
     for (NodeIndex index = 0; index < graph.size(); ++index) {
       if (is_host_adapter(graph.node(index))) adapters.emplace(graph.node(index).guid(), index);
     }
+    // All hosts of a switch with a chip for each plane go under one chip, even one that has lost that plane.
+    const Cables cables(graph);
+    const std::vector<Plane> planes = find_planes(graph);
+    const auto plane_of = [&planes](NodeIndex chip) { return planes[chip]; };
     std::map<std::string, SlurmRail> rails;
     std::vector<NodeIndex> nameless;
     std::set<std::string> switchless, namesakes;
@@ -128,7 +134,8 @@ class HostPlacer {
       } else if (switches.empty()) {
         switchless.insert(name->host);
       } else {
-        rails[name->adapter].leaves.try_emplace(name->host, switches.front());
+        rails[name->adapter].leaves.try_emplace(name->host,
+                                                std::ranges::min(cables.chips_of(switches.front()), {}, plane_of));
         if (name->full_host == name->host) continue;
         if (full_names_.try_emplace(name->host, name->full_host).first->second != name->full_host)
           namesakes.insert(name->host);

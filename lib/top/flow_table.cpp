@@ -61,6 +61,7 @@ std::string percentage(std::optional<double> share) {
 std::string note_on(const Flow& flow) {
   const Flow::WorstCounter& worst = flow.worst;
   if (flow.state != PortState::active) return fmt::format("link is {}", to_string(flow.state));
+  if (worst.is_unbelievable) return fmt::format("{}: not believable", words_for(worst.counter, true));
   if (worst.stuck) return fmt::format("{}: counter full", words_for(worst.counter, true));
   if (worst.total != 0) {
     return fmt::format("{} {}", figure(static_cast<double>(worst.total)), words_for(worst.counter, worst.total != 1));

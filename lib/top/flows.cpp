@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/cables.h"
 #include "model/host_name.h"
 #include "model/name_index.h"
 #include "model/repeated_names.h"
@@ -27,14 +28,14 @@ std::optional<double> traffic_between(const PortDelta* sender, const PortDelta* 
 
 Flow::WorstCounter worst_counter(const CounterValues& totals, const PortDelta* delta) {
   const auto rank = [&](Counter counter) {
-    return std::tuple(totals.saturated().contains(counter), delta != nullptr ? delta->gained[counter] : 0,
-                      totals[counter]);
+    return std::tuple((totals.saturated() | totals.unbelievable()).contains(counter),
+                      delta != nullptr ? delta->gained[counter] : 0, totals[counter]);
   };
   Counter worst = *link_error_counters.begin();
   for (const Counter counter : link_error_counters) {
     if (rank(counter) > rank(worst)) worst = counter;
   }
-  return {worst, totals[worst], totals.saturated().contains(worst)};
+  return {worst, totals[worst], totals.saturated().contains(worst), totals.unbelievable().contains(worst)};
 }
 
 // Every direction of every link, with only what the graph knows.
@@ -79,6 +80,43 @@ void keep_links_of(std::vector<Flow>& flows, std::span<const NodeIndex> chosen) 
     return end && std::ranges::binary_search(chosen, end->node);
   };
   std::erase_if(flows, [&](const Flow& flow) { return !is_chosen(flow.from) && !is_chosen(flow.to); });
+}
+
+void add_plane(Flow& cable, const Flow& plane) {
+  for (const auto rate : {&Flow::waits_per_second, &Flow::drops_per_second, &Flow::errors_per_second}) {
+    if (plane.*rate) cable.*rate = (cable.*rate).value_or(0) + *(plane.*rate);
+  }
+  // A part of the traffic would pass for a lighter load.
+  const bool knows_traffic = cable.bytes_per_second && plane.bytes_per_second;
+  cable.bytes_per_second =
+      knows_traffic ? std::optional(*cable.bytes_per_second + *plane.bytes_per_second) : std::nullopt;
+  cable.rate.lanes += plane.rate.lanes;
+  cable.rate.speed = std::min(cable.rate.speed, plane.rate.speed);
+  cable.state = std::min(cable.state, plane.state);
+  cable.new_errors += plane.new_errors;
+  const auto rank = [](const Flow::WorstCounter& one) {
+    return std::pair(one.stuck || one.is_unbelievable, one.total);
+  };
+  if (rank(plane.worst) > rank(cable.worst)) cable.worst = plane.worst;
+}
+
+// Leaves one flow for each direction of a cable, under the ports of the plane that comes first.
+void join_planes(std::vector<Flow>& flows, const Graph& graph) {
+  const Cables cables(graph);
+  std::map<std::pair<const Cable*, bool>, size_t> places;
+  std::vector<Flow> joined;
+  for (const Flow& flow : flows) {
+    const Cable* cable = flow.from ? cables.at(*flow.from) : nullptr;
+    if (cable != nullptr && cable->planes.size() > 1) {
+      const bool is_from_a = std::ranges::count(cable->planes, *flow.from, &Link::a) != 0;
+      if (const auto [place, is_new] = places.try_emplace({cable, is_from_a}, joined.size()); !is_new) {
+        add_plane(joined[place->second], flow);
+        continue;
+      }
+    }
+    joined.push_back(flow);
+  }
+  flows = std::move(joined);
 }
 
 }  // namespace
@@ -130,6 +168,7 @@ Sample Sampler::take(const Snapshot& snapshot, std::span<const PortDelta> deltas
   };
   std::sort(sample.flows.begin(), sample.flows.end(),
             [&](const Flow& a, const Flow& b) { return sort_key(a) < sort_key(b); });
+  join_planes(sample.flows, graph);
   return sample;
 }
 

@@ -15,7 +15,7 @@ inline constexpr CounterSet link_error_counters{
 inline constexpr CounterSet flow_counters =
     data_counters | link_error_counters | CounterSet{Counter::xmit_wait, Counter::xmit_discards};
 
-// One direction of one link, between two sweeps. A value is missing where no port could tell it.
+// One direction of one cable, between two sweeps. A value is missing where no port could tell it.
 struct Flow {
   std::optional<PortRef> from, to;  // none for a node that discovery could not identify
   LinkRate rate;
@@ -31,6 +31,7 @@ struct Flow {
     Counter counter = Counter::symbol_errors;
     uint64_t total = 0;
     bool stuck = false;
+    bool is_unbelievable = false;  // in 64 bits, so `total` is the narrow counter's
   } worst;
 
   // The share of the link's capacity, from 0 to 1.

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "exporter/http_server.h"
+#include "sim/xdr.h"
 #include "support/counter_bench.h"
 
 namespace ibx {
@@ -126,6 +127,16 @@ TEST_F(CollectorTest, ALinkThatGoesDownStaysAsZeroAndIsNamedOnce) {
 
   fabric.link(port("leaf1-0", 3), far);
   EXPECT_THAT(scrape_after(seconds(330)), testing::AllOf(HasSubstr(up + "1\n"), Not(HasSubstr("down_info"))));
+}
+
+TEST(LinkHistory, NamesACableOfFourPlanesOnceAndNoRing) {
+  SimBench bench(sim::xdr_graph());
+  LinkHistory history;
+  history.update(take_snapshot(bench.engine, {}), {});
+  for (unsigned chip = 1; chip <= 4; ++chip)
+    bench.fabric.unlink(bench.port(fmt::format("MF0;leaf2:Q3400_RA/U{}", chip), 73));
+  bench.fabric.unlink(bench.port("MF0;leaf3:Q3400_RA/U1", 145));
+  EXPECT_EQ(std::ranges::count(history.update(take_snapshot(bench.engine, {}), {}).back().samples(), '\n'), 1);
 }
 
 TEST_F(CollectorTest, ADeadSwitchStaysAsZeroAndWhatIsBehindItIsUnknown) {

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "sim/performance_agent.h"
+#include "sim/xdr.h"
 #include "support/sim_bench.h"
 #include "top/flow_table.h"
 
@@ -55,6 +56,13 @@ TEST_F(MonitorTest, NamesAreShortAndDistinctAndAFilterKnowsTheWholeOnes) {
   sample_again();
   EXPECT_TRUE(flow("edge[3]", fmt::format("agg0-1 LID {}[1]", raw(fabric.lid(agg)))).rate.known());
   EXPECT_EQ(select_rows({&sample, 1}, {.filter = "MQM8700/U1[3]"}).size(), 2);
+}
+
+TEST(Sampler, ThePlanesOfACableAreOneFlow) {
+  SimBench bench(sim::xdr_graph());
+  const NodeNameMap names;
+  const Sample sample = Sampler(names).take(take_snapshot(bench.engine, {{.counters = flow_counters}}), {});
+  EXPECT_EQ(std::ranges::count(sample.flows, LinkRate{4, Speed::xdr}, &Flow::rate), 2 * 32);
 }
 
 TEST_F(MonitorTest, EachDirectionHasItsOwnTrafficAndLoad) {
