@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <map>
+#include <unordered_set>
 
 #include "base/text.h"
 #include "formats/csv.h"
 #include "formats/plan/cells.h"
+#include "model/cables.h"
 #include "model/host_name.h"
 #include "model/name_index.h"
 #include "model/names.h"
@@ -18,16 +20,17 @@ namespace {
 // degraded, and check should go on comparing it with similar links.
 class PlannedRates {
  public:
-  explicit PlannedRates(const Graph& graph) : graph_(graph) {
-    for (const Link& link : graph.links()) {
-      double& fastest = fastest_[models_of(link)];
-      fastest = std::max(fastest, rate_of(graph, link).data_bits_per_second());
+  PlannedRates(const Graph& graph, const Cables& cables) : graph_(graph) {
+    for (const Cable& cable : cables.all()) {
+      double& fastest = fastest_[models_of(cable.planes.front())];
+      fastest = std::max(fastest, rate_of(graph, cable).data_bits_per_second());
     }
   }
 
-  [[nodiscard]] std::string cell_for(const Link& link) const {
-    const LinkRate rate = rate_of(graph_, link);
-    return rate.known() && rate.data_bits_per_second() >= fastest_.at(models_of(link)) ? to_string(rate) : "";
+  [[nodiscard]] std::string cell_for(const Cable& cable) const {
+    const LinkRate rate = rate_of(graph_, cable);
+    const double fastest = fastest_.at(models_of(cable.planes.front()));
+    return rate.known() && rate.data_bits_per_second() >= fastest ? to_string(rate) : "";
   }
 
  private:
@@ -66,21 +69,20 @@ class PlanWriter {
       const bool is_switch = graph.node(a).is_switch();
       return is_switch != graph.node(b).is_switch() ? is_switch : naturally_before(names[a], names[b]);
     });
-    const PlannedRates rates(graph);
-    std::vector<bool> is_written(graph.size());
+    const Cables cables(graph);
+    const PlannedRates rates(graph, cables);
+    std::unordered_set<const Cable*> written;
     for (const NodeIndex index : order) {
       for (unsigned number = 1; number <= graph.node(index).port_count(); ++number) {
         const PortRef near{index, static_cast<PortNumber>(number)};
         const auto far = graph.port(near).peer;
-        if (!far || is_written[far->node] || (far->node == index && far->port < number)) continue;
-        if (is_aggregation_node(graph.node(far->node))) continue;
+        const Cable* cable = cables.at(near);
+        if (!far || cable->is_internal || !written.insert(cable).second) continue;
         const bool hides_a_name = cells[index] != names[index] || cells[far->node] != names[far->node];
-        write_csv_row(out,
-                      std::vector{cells[index], std::to_string(number), cells[far->node], std::to_string(far->port),
-                                  rates.cell_for({std::min(near, *far), std::max(near, *far)}),
-                                  hides_a_name ? fmt::format("{} to {}", names[index], names[far->node]) : ""});
+        write_csv_row(out, std::vector{cells[index], std::to_string(number), cells[far->node],
+                                       std::to_string(far->port), rates.cell_for(*cable),
+                                       hides_a_name ? fmt::format("{} to {}", names[index], names[far->node]) : ""});
       }
-      is_written[index] = true;
     }
   }
 
