@@ -45,7 +45,7 @@ std::optional<PathEnd> cross_cable(const Graph& graph, Path& path) {
 std::string_view to_string(PathEnd end) {
   constexpr auto names =
       std::to_array<std::string_view>({"delivered", "no_entry", "dead_port", "inactive_link", "loop", "wrong_host",
-                                       "no_lid", "no_partition", "unread_table", "unknown_link"});
+                                       "no_lid", "no_partition", "unread_table", "private_table", "unknown_link"});
   static_assert(names.size() == raw(PathEnd::unknown_link) + 1);
   return names.at(raw(end));
 }

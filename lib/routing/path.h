@@ -17,10 +17,11 @@ enum class PathEnd : uint8_t {
   dead_port,      // it has no link
   inactive_link,  // it is up, but passes only SMPs
   loop,
-  wrong_host,    // an end port that does not have the LID; a switch's own, too
-  no_lid,        // the destination has none
-  no_partition,  // the cables lead there, but the two ends may not talk
-  unread_table,  // this and the next accuse nobody
+  wrong_host,     // an end port that does not have the LID; a switch's own, too
+  no_lid,         // the destination has none
+  no_partition,   // the cables lead there, but the two ends may not talk
+  unread_table,   // this and the rest accuse nobody
+  private_table,  // the switch may choose among tables that cannot be read
   unknown_link,
 };
 
@@ -34,7 +35,7 @@ struct Path {
   // The end port that it reached, the port that it could not leave by, or else port 0 of the switch where it ended.
   PortRef at;
 
-  [[nodiscard]] bool is_unknown() const { return end == PathEnd::unread_table || end == PathEnd::unknown_link; }
+  [[nodiscard]] bool is_unknown() const { return end >= PathEnd::unread_table; }
   [[nodiscard]] bool is_broken() const { return end != PathEnd::delivered && !is_unknown(); }
 };
 

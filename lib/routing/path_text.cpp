@@ -87,6 +87,8 @@ std::string describe_end(const LinkEnds& ends, const Tables& tables, const Path&
       return fmt::format("{} has no partition in common with the sender", words.text_of(path.at));
     case PathEnd::unread_table:
       return fmt::format("the forwarding table of {} was not read", words.text_of(path.at));
+    case PathEnd::private_table:
+      return fmt::format("{} may use private forwarding tables, which cannot be read", words.text_of(path.at));
     case PathEnd::unknown_link:
       return words.unknown_link();
   }

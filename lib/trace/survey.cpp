@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "model/planes.h"
+#include "routing/private_tables.h"
+
 namespace ibx::trace {
 namespace {
 
@@ -10,6 +13,11 @@ using routing::PathEnd;
 class Surveyor {
  public:
   explicit Surveyor(const Snapshot& snapshot) : snapshot_(snapshot), routes_by_node_(graph_.size()) {}
+
+  void add_on_each_plane(PortRef from, std::optional<PortRef> to, Lid lid) {
+    if (graph_.node(from.node).port_count() == 1) return add(from, to, lid);
+    for (const PortRef plane : ports_towards(graph_, planes_, from, to)) add(plane, to, lid);
+  }
 
   void add(PortRef from, std::optional<PortRef> to, Lid lid) {
     TracedPath traced{from, to, lid, follow(from, to, lid)};
@@ -45,13 +53,29 @@ class Surveyor {
   using Cause = std::tuple<PathEnd, PortRef, PortRef>;
 
   [[nodiscard]] const PKeyTable* pkeys_of(PortRef end) const {
-    return snapshot_.partitions ? snapshot_.partitions->find(end) : nullptr;
+    return snapshot_.partitions ? snapshot_.partitions->find(graph_.end_port(end)) : nullptr;
   }
 
-  [[nodiscard]] routing::Path follow(PortRef from, std::optional<PortRef> to, Lid lid) const {
+  bool may_use_private_tables(NodeIndex node) {
+    const SwitchTables* own = snapshot_.tables.value().find(node);
+    if (own == nullptr || !routing::may_use_private_tables(*own)) return false;
+    if (!needs_private_tables_) needs_private_tables_ = routing::needs_private_tables(graph_);
+    return *needs_private_tables_;
+  }
+
+  void stop_at_private_tables(routing::Path& path) {
+    const auto hidden = std::ranges::find_if(
+        path.hops, [this](const routing::Hop& hop) { return may_use_private_tables(hop.from.node); });
+    const NodeIndex last = hidden != path.hops.end() ? hidden->from.node : path.at.node;
+    if (hidden == path.hops.end() && (!path.is_broken() || !may_use_private_tables(last))) return;
+    path = {{path.hops.begin(), hidden}, PathEnd::private_table, {last, 0}};
+  }
+
+  routing::Path follow(PortRef from, std::optional<PortRef> to, Lid lid) {
     if (to && !graph_.node(to->node).is_addressed(to->port)) return {{}, PathEnd::unknown_link, *to};
     if (to && !is_unicast(lid)) return {{}, PathEnd::no_lid, *to};
     routing::Path path = routing::follow_tables(graph_, snapshot_.tables.value(), from, lid);
+    stop_at_private_tables(path);
     if (path.end != PathEnd::delivered || !to) return path;
     const PKeyTable *own = pkeys_of(from), *far = pkeys_of(*to);
     if (graph_.end_port(path.at) != *to) {
@@ -65,7 +89,8 @@ class Surveyor {
   Cause cause_of(const TracedPath& traced) {
     const routing::Path& path = traced.path;
     if (path.end == PathEnd::no_partition) {
-      const PortRef a = first_with_pkeys_of(traced.from), b = first_with_pkeys_of(graph_.end_port(path.at));
+      const PortRef a = first_with_pkeys_of(graph_.end_port(traced.from)),
+                    b = first_with_pkeys_of(graph_.end_port(path.at));
       return {path.end, std::min(a, b), std::max(a, b)};
     }
     if (path.end == PathEnd::loop) {  // wherever a route enters it
@@ -82,6 +107,8 @@ class Surveyor {
 
   const Snapshot& snapshot_;
   const Graph& graph_ = snapshot_.graph();
+  std::vector<Plane> planes_ = find_planes(graph_);
+  std::optional<bool> needs_private_tables_;  // worked out on first use
   std::vector<std::vector<size_t>> routes_by_node_;
   std::map<Cause, size_t> faults_;
   std::map<std::vector<uint16_t>, PortRef> by_pkeys_;
@@ -102,8 +129,9 @@ std::vector<PortRef> Survey::crossed_ports(const Graph& graph) const {
 
 Survey survey_routes(const Snapshot& snapshot, std::span<const Host> hosts) {
   Surveyor surveyor(snapshot);
-  for_each_route(
-      hosts, [&](const Terminal& from, const Terminal& to, Lid lid) { surveyor.add(from.port.value(), to.port, lid); });
+  for_each_route(hosts, [&](const Terminal& from, const Terminal& to, Lid lid) {
+    surveyor.add_on_each_plane(from.port.value(), to.port, lid);
+  });
   return surveyor.finish();
 }
 

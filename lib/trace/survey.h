@@ -7,7 +7,7 @@
 namespace ibx::trace {
 
 struct TracedPath {
-  PortRef from;
+  PortRef from;               // with XDR, one plane of the end port
   std::optional<PortRef> to;  // none if no known port has the LID
   Lid lid{};
   routing::Path path;

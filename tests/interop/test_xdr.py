@@ -31,6 +31,17 @@ def test_slurm_gets_one_tree(run):
                      "SwitchName=spine1 Switches=leaf[1,3]", "SwitchName=spine2 Switches=leaf[1,3]"]
 
 
+def test_a_plan_has_a_row_for_each_cable(run):
+    rows = [line.split(",") for line in run("discover", "--format", "csv").splitlines()[1:]]
+    assert [row[4] for row in rows] == ["4xXDR"] * CABLES
+
+
+def test_trace_follows_each_plane(run):
+    fabric, = json.loads(run("trace", "gpu01 mlx5_0", "gpu05 mlx5_0", "--json"))["fabrics"]
+    planes = [{hop["to"]["name"][-2:] for hop in path["hops"][:-1]} for path in fabric["paths"]]
+    assert planes == [{"U1"}, {"U2"}, {"U3"}, {"U4"}] * 2
+
+
 def test_a_module_is_exported_once_for_each_end_of_a_cable(run):
     assert len(Page(run("exporter", "--once", "--cables")).samples("cable_module_info")) == 2 * CABLES
 
