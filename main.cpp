@@ -11,6 +11,7 @@
 #include "applets/common/applet.h"
 #include "applets/common/lacking_tools.h"
 #include "applets/common/manual.h"
+#include "applets/common/process_arguments.h"
 #include "applets/common/suggestion.h"
 #include "base/text.h"
 
@@ -160,7 +161,7 @@ int main(int argc, char** argv) {
   try {
     const auto loop = ibx::make_asio_loop();
     ibx::applets::Context context{"ibx", argc > 0 ? argv[0] : "", ibx::applets::applet_table, out, err, *loop};
-    status = ibx::applets::dispatch({argv + std::min(argc, 1), argv + argc}, context);
+    status = ibx::applets::dispatch(ibx::applets::take_process_arguments(argc, argv), context);
   } catch (const std::exception& error) {  // out of memory or descriptors
     err.write("ibx: ");
     err.write(error.what());

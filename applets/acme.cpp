@@ -14,6 +14,7 @@ namespace ibx::applets::acme {
 namespace {
 
 constexpr int exit_failed = 255;
+constexpr size_t largest_replaced_file = 64 * mebibyte;  // the daemon reads none that is larger
 // Longer than either daemon waits for a silent SA, at its defaults.
 constexpr Duration default_timeout = std::chrono::seconds(20);
 
@@ -75,8 +76,8 @@ class Acme final : public Command {
     IBX_TRY(check_usage(asks, writes));
     requests_.repetitions = std::max(requests_.repetitions, 1U);
 
-    if (!address_file_.empty()) IBX_TRY(write_address_file(context.out));
-    if (!options_file_.empty()) IBX_TRY(write_file(options_file_, acm::sample_options_file(), context.out));
+    if (!address_file_.empty()) IBX_TRY(write_address_file(context));
+    if (!options_file_.empty()) IBX_TRY(write_file(options_file_, acm::sample_options_file(), context));
     if (asks) return ask_services(context);
     if (verbose_) context.out.write("return status 0x0\n");
     return exit_success;
@@ -119,18 +120,22 @@ class Acme final : public Command {
     return {};
   }
 
-  Result<> write_file(const std::string& name, std::string_view content, Output& out) const {
+  Result<> write_file(const std::string& name, std::string_view content, const Context& context) const {
     const std::string path = name.starts_with('/') ? name : fmt::format("{}/{}", folder_, name);
-    if (verbose_) out.print("Generating {}\n", path);
+    if (verbose_) context.out.print("Generating {}\n", path);
     if (!name.starts_with('/')) mkdir(folder_.c_str(), 0755);  // if this matters, the write will say why
+    if (holds_data(path) && IBX_TRY(read_file(path, largest_replaced_file)) != content) {
+      const std::string copy = IBX_TRY(keep_copy_of(path, largest_replaced_file));
+      context.report(fmt::format("the old {} is kept as {}", path, copy));
+    }
     return replace_file(path, content);
   }
 
-  Result<> write_address_file(Output& out) const {
+  Result<> write_address_file(const Context& context) const {
     const std::string entries = acm::address_file_lines(acm::short_host_name(), LocalPorts().list().ports);
     if (entries.empty()) return fail("this host has no InfiniBand port to list in {}", address_file_);
-    IBX_TRY(write_file(address_file_, std::string(acm::address_file_heading) + entries, out));
-    if (verbose_) out.write(entries);
+    IBX_TRY(write_file(address_file_, std::string(acm::address_file_heading) + entries, context));
+    if (verbose_) context.out.write(entries);
     return {};
   }
 

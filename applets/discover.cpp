@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "applets/common/fabric_source.h"
+#include "applets/common/output_files.h"
 #include "applets/discover/report.h"
 #include "formats/cache.h"
 
@@ -14,12 +14,15 @@ class DiscoverCommand : public Command {
  public:
   void declare(CommandLine& line) override {
     options_.declare(line);
+    output_.declare(line);
     source_.declare(line, {.json = false});
     line.explain("--verbose", "Say on stderr the route to each node, and what the walk cost");
   }
 
   Result<int> run(Context& context) override {
     IBX_TRY(options_.check());
+    output_.add_input(options_.load_cache);
+    output_.add_input(options_.diff_cache);
     Report report{options_, source_.names(context)};
     if (!options_.diff_cache.empty()) report.earlier = IBX_TRY(read_cache_file(options_.diff_cache)).graph;
     report.fabrics = IBX_TRY(options_.load_cache.empty() ? take_fabrics(context) : load_cache());
@@ -41,22 +44,17 @@ class DiscoverCommand : public Command {
  private:
   [[nodiscard]] int status() const { return options_.strict && incomplete_ ? exit_incomplete : exit_success; }
 
-  // The file may be the only record of the fabric as it should be.
-  [[nodiscard]] Result<> save(const Context& context, const Report& report, const std::string& path,
+  [[nodiscard]] Result<> save(const Context& context, const Report& report, const std::string& path, FileKind kind,
                               std::string_view content) const {
-    if (!holds_data(path)) return replace_file(path, content);
-    if (options_.strict && incomplete_) {
+    if (options_.strict && incomplete_ && holds_data(path)) {
       context.report(fmt::format("{} is left as it was, because the result is incomplete", path));
       return {};
     }
-    if (std::ranges::all_of(report.fabrics, [](const Snapshot& each) { return each.graph().links().empty(); })) {
-      return fail("{} is left as it was, because no cable was found", path);
-    }
-    return replace_file(path, content);
+    return output_.save(context, path, kind, content, report.fabrics);
   }
 
   Result<std::vector<Snapshot>> take_fabrics(const Context& context) {
-    if (options_.max_smps) source_.ports().engine_options().max_smps = *options_.max_smps;
+    if (options_.max_smps) source_.ports().engine_options().limit_smps(*options_.max_smps);
     std::vector<Snapshot> fabrics = IBX_TRY(source_.take(context, {}));
     if (options_.save_cache.empty() && options_.diff_cache.empty()) return fabrics;
     std::vector<std::string> vias(fabrics.size());
@@ -75,7 +73,8 @@ class DiscoverCommand : public Command {
 
   [[nodiscard]] Result<> save_cache(const Context& context, const Report& report) const {
     const Topology& topology = report.fabrics.front().topology;
-    return save(context, report, options_.save_cache, IBX_TRY(encode_cache(topology.graph, stock_max_hops(topology))));
+    const std::string cache = IBX_TRY(encode_cache(topology.graph, stock_max_hops(topology)));
+    return save(context, report, options_.save_cache, FileKind::cache, cache);
   }
 
   Result<> print(const Context& context, const Report& report) {
@@ -88,11 +87,13 @@ class DiscoverCommand : public Command {
     IBX_TRY(context.out.flush());
     for (const std::string& warning : warnings) context.report(warning);
     incomplete_ |= !warnings.empty();
-    return to_file ? save(context, report, options_.output_file.front(), collected.text()) : Result<>();
+    if (!to_file) return {};
+    return save(context, report, options_.output_file.front(), options_.output_kind(), collected.text());
   }
 
   Options options_;
   FabricSource source_;
+  OutputFiles output_{source_};
   bool incomplete_ = false;
 };
 

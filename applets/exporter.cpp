@@ -1,11 +1,12 @@
 #include <malloc.h>
 
 #include <algorithm>
+#include <array>
 #include <csignal>
 #include <list>
 
-#include "applets/common/fabric_source.h"
-#include "base/file_pieces.h"
+#include "applets/common/output_files.h"
+#include "base/text.h"
 #include "exporter/collector_set.h"
 #include "exporter/hardware_metrics.h"
 #include "exporter/http_server.h"
@@ -35,6 +36,8 @@ class Exporter final : public Command {
     line.flag("--sensors", "Also read switches' temperatures, fans and power supplies, likewise", hardware_.sensors);
     line.seconds("--hardware-interval", "Time between readings of cables and sensors (default: 300)",
                  hardware_interval_);
+    output_.declare(line);
+    line.explain("--force", "With --textfile, replace FILE even if it does not hold such metrics");
     source_.declare_vs_keys(line);
     source_.declare(line, {.json = false});
     line.example("--via all --listen :9315", "Serve every fabric of this host to the network");
@@ -57,8 +60,9 @@ class Exporter final : public Command {
     if (!source_.is_live()) return convert_file(context);
     FabricOptions& ports = source_.ports();
     ports.port_needs().waits = true;
-    const std::span<Connection> connections = IBX_TRY(source_.connections(context));
-    CollectorSet collectors(context.loop, connections, ports.missed_ports(), ports.final_engine_options(), options_);
+    const Result<std::span<Connection>> connections = source_.connections(context);
+    if (!connections) return fail_without_port(context, connections.error());
+    CollectorSet collectors(context.loop, *connections, ports.missed_ports(), ports.final_engine_options(), options_);
     return once_ ? sweep_once(context, collectors) : serve(context, collectors);
   }
 
@@ -108,13 +112,23 @@ class Exporter final : public Command {
     if (textfile_.empty()) {
       for (auto piece = metrics.next_piece(); !piece.empty(); piece = metrics.next_piece()) context.out.write(piece);
     } else {
-      IBX_TRY(replace_file_in_pieces(textfile_, [&metrics] { return metrics.next_piece(); }));
+      IBX_TRY(output_.save(textfile_, FileKind::metrics, [&metrics] { return metrics.next_piece(); }));
     }
     return std::ranges::all_of(fabrics, &FabricMetrics::up) ? exit_success : exit_failed;
   }
 
+  // The last run's file would go on saying that all is well.
+  Result<int> fail_without_port(Context& context, const Error& why) const {
+    if (textfile_.empty() || why.is_usage) return Failed(why);
+    context.report(why.message);
+    const std::vector<std::string> vias = source_.ports().vias().value_or(std::vector<std::string>());
+    FabricMetrics unread(vias.empty() ? "default" : join(vias, ","), options_.interval, context.loop.now());
+    unread.record(nullptr, options_.criteria, {}, context.loop.now());
+    return print(context, std::array<const FabricMetrics*, 1>{&unread});
+  }
+
   Result<int> sweep_once(Context& context, CollectorSet& collectors) {
-    if (collectors.metrics().empty()) return fail("no InfiniBand port has a link");
+    if (collectors.metrics().empty()) return fail_without_port(context, {"no InfiniBand port has a link"});
     collectors.stop_after_this_sweep();
     context.loop.run_until([&collectors] { return collectors.have_all_swept(); });
     return print(context, collectors.metrics());
@@ -165,6 +179,7 @@ class Exporter final : public Command {
   }
 
   FabricSource source_;
+  OutputFiles output_{source_};
   Parts parts_{.counters = standard_counters, .managers = true};
   std::optional<ListenAddress> listen_;
   bool once_ = false;

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "applets/common/hardware_options.h"
+#include "applets/common/output_files.h"
 #include "base/text.h"
 #include "formats/snapshot_file.h"
 #include "model/cables.h"
@@ -62,6 +63,9 @@ class SnapshotCommand final : public Command {
   void declare(CommandLine& line) override {
     line.flag("--no-tables", "Leave out the forwarding tables, which take longest to read", no_tables_);
     line.flag("--cables", "Also save error rates, modules, firmware and sensors, with NVIDIA's vendor class", cables_);
+    line.flag("--credit-loops", "If routes form a cycle, also save each path's SL, at one SA query for each host",
+              credit_loops_);
+    output_.declare(line);
     source_.declare_vs_keys(line);
     source_.declare(line, {.json = false});
     line.operands("FILE", "Where to save it; - is standard output", files_, 1, 1);
@@ -75,6 +79,7 @@ class SnapshotCommand final : public Command {
   Result<int> run(Context& context) override {
     const std::string& path = files_.front();
     if (path.empty()) return usage_error("the name of the file is empty");
+    if (credit_loops_ && no_tables_) return usage_error("--credit-loops needs the tables that --no-tables leaves out");
     if (path == "-" && context.out.is_terminal()) return usage_error("a snapshot is not text; name a file");
     const std::vector<Snapshot> fabrics = IBX_TRY(take(context));
     const size_t failures = report_failures(context, fabrics);
@@ -90,6 +95,7 @@ class SnapshotCommand final : public Command {
  private:
   Result<std::vector<Snapshot>> take(const Context& context) {
     Parts parts = Parts::all();
+    parts.tables.lanes = credit_loops_ || !source_.is_live();
     if (no_tables_) parts.tables = {};
     if (cables_ || !source_.is_live()) parts.hardware = HardwareParts::all();
     std::vector<Snapshot> fabrics = IBX_TRY(source_.take(context, parts));
@@ -116,7 +122,7 @@ class SnapshotCommand final : public Command {
     return count;
   }
 
-  static Result<> save(const Context& context, std::span<const Snapshot> fabrics, const std::string& path) {
+  Result<> save(const Context& context, std::span<const Snapshot> fabrics, const std::string& path) const {
     if (std::ranges::all_of(fabrics, [](const Snapshot& each) { return each.graph().size() == 0; })) {
       return fail("nothing is saved, because no node was found");
     }
@@ -125,18 +131,15 @@ class SnapshotCommand final : public Command {
       context.out.write(bytes);
       return context.out.flush();
     }
-    // The file may be the only record of the fabric as it should be.
-    if (holds_data(path) &&
-        std::ranges::all_of(fabrics, [](const Snapshot& each) { return each.graph().links().empty(); })) {
-      return fail("{} is left as it was, because no cable was found", path);
-    }
-    return replace_file(path, bytes);
+    return output_.save(context, path, FileKind::snapshot, bytes, fabrics);
   }
 
   std::vector<std::string> files_;
   bool no_tables_ = false;
   bool cables_ = false;
+  bool credit_loops_ = false;
   FabricSource source_;
+  OutputFiles output_{source_};
 };
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "applets/common/process_arguments.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "port/traced_transport.h"
@@ -148,7 +149,10 @@ Result<> check_one_fabric(std::span<const std::string> vias, std::string_view be
 }
 
 Result<uint64_t> read_key(std::string_view typed, std::string_view key_name) {
-  if (const auto key = parse_u64(typed)) return *key;
+  if (const auto key = parse_u64(typed)) {
+    erase_from_process_arguments(typed);
+    return *key;
+  }
   const char* const entered = getpass(fmt::format("{}: ", key_name).c_str());
   if (const auto key = parse_u64(trim(entered != nullptr ? entered : ""))) return *key;
   return usage_error("the {} must be a number", key_name);

@@ -74,7 +74,8 @@ class FabricOptions {
 // A usage error unless there is just one of these fabrics. `because` is as for open_one().
 Result<> check_one_fabric(std::span<const std::string> vias, std::string_view because);
 
-// A key as typed. Text that is not a number asks for the key on the terminal, without echo, as the stock tools do.
+// A key as typed, which is then erased from the process's command line. Text that is not a number asks for the key on
+// the terminal, without echo, as the stock tools do.
 Result<uint64_t> read_key(std::string_view typed, std::string_view key_name);
 
 }  // namespace ibx::applets

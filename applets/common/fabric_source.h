@@ -24,6 +24,7 @@ class FabricSource {
   [[nodiscard]] const VsKeys& vs_keys() const { return vs_keys_; }
 
   [[nodiscard]] bool is_live() const { return from_.empty(); }
+  [[nodiscard]] const std::string& file() const { return from_; }
   // Refuses --from. `what` completes "... needs a live fabric".
   [[nodiscard]] Result<> require_live(std::string_view what) const;
   [[nodiscard]] bool json() const { return json_; }

@@ -1,5 +1,7 @@
 #include "applets/common/scan_options.h"
 
+#include "base/text.h"
+
 namespace ibx::applets {
 
 void ScanOptions::declare(CommandLine& line, std::string_view node_option_names, FabricSource& source) {
@@ -11,8 +13,13 @@ void ScanOptions::declare(CommandLine& line, std::string_view node_option_names,
                 return {};
               });
   line.file_name("--load-cache", "Take the topology from a cache", cache_);
-  line.number("-o,--outstanding_smps", "COUNT", "Most SMPs in flight; 0 for no overall limit",
-              source.ports().engine_options().max_smps);
+  line.option("-o,--outstanding_smps", "COUNT", "Most SMPs in flight; 0 for no overall limit",
+              [&source](std::string_view text) -> Result<> {
+                const auto most = parse_number<unsigned>(text);
+                if (!most) return usage_error("'{}' is not a number of SMPs", text);
+                source.ports().engine_options().limit_smps(*most);
+                return {};
+              });
 }
 
 TypedAddress ScanOptions::address() const {

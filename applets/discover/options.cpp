@@ -82,6 +82,16 @@ void Options::declare(CommandLine& line) {
   line.example("--format csv plan.csv", "Write the cables as a plan, for a spreadsheet and for check --baseline");
 }
 
+FileKind Options::output_kind() const {
+  if (format == Format::json) return FileKind::json;
+  if (format == Format::dot) return FileKind::dot;
+  if (format == Format::slurm) return FileKind::slurm;
+  if (format == Format::csv) return FileKind::plan;
+  if (ports_report) return FileKind::port_list;
+  if (!listed_types.empty()) return FileKind::node_list;
+  return diff_cache.empty() ? FileKind::topology : FileKind::diff;
+}
+
 Result<> Options::check() const {
   const bool shapes_text = ports_report || !listed_types.empty() || show_walk || !diff_cache.empty();
   if (format != Format::text && shapes_text) {

@@ -6,6 +6,7 @@
 
 #include "applets/common/command_line.h"
 #include "applets/common/only_option.h"
+#include "formats/file_kind.h"
 #include "formats/topology_diff.h"
 
 namespace ibx::applets::discover {
@@ -30,6 +31,7 @@ struct Options {
   void declare(CommandLine& line);
   // Refuses options that would have no effect together.
   [[nodiscard]] Result<> check() const;
+  [[nodiscard]] FileKind output_kind() const;
 };
 
 }  // namespace ibx::applets::discover

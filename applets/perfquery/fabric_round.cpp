@@ -147,7 +147,8 @@ Result<int> read_fabrics(Context& context, const Rounds& rounds, FabricSource& s
     const NodeChoice choice = IBX_TRY(only.choose(context, source, fabrics));
     parts.scope.ports = [choice](const Graph& graph) { return choice.cable_ends(graph); };
   }
-  const WatchOptions options = source.watch_options(parts).for_long_runs();
+  WatchOptions options = source.watch_options(parts).for_long_runs();
+  options.verify_every_lid = rounds.interval.has_value();
   if (!source.is_live()) {
     for (Snapshot& snapshot : fabrics) {
       snapshot.note_absent_counters();

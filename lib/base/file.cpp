@@ -13,6 +13,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <memory>
+#include <tuple>
 
 #include "base/file_pieces.h"
 #include "base/input.h"
@@ -67,6 +68,8 @@ Result<> write_then_rename(const std::string& path, const NextPiece& next, mode_
   std::string temporary = path + ".XXXXXX";
   const Descriptor file(mkostemp(temporary.data(), O_CLOEXEC));
   if (!file) return fail_errno("cannot write " + path);
+  // A service must still be able to read its file after root has replaced it. Others may not give files away.
+  if (struct stat old{}; stat(path.c_str(), &old) == 0) std::ignore = fchown(file.get(), old.st_uid, old.st_gid);
   Result<> result = write_whole(file.get(), next, path);
   if (result &&
       (fchmod(file.get(), mode) < 0 || fsync(file.get()) < 0 || rename(temporary.c_str(), path.c_str()) < 0)) {
@@ -161,6 +164,28 @@ Result<> replace_file_in_pieces(const std::string& path, const NextPiece& next, 
 bool holds_data(const std::string& path) {
   struct stat status {};
   return stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode) && status.st_size > 0;
+}
+
+std::optional<mode_t> permissions_of(const std::string& path) {
+  struct stat status {};
+  return stat(path.c_str(), &status) == 0 ? std::optional<mode_t>(status.st_mode & ACCESSPERMS) : std::nullopt;
+}
+
+Result<std::string> read_beginning(const std::string& path, size_t size) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::string content(size, '\0');
+  const ssize_t got = file ? TEMP_FAILURE_RETRY(read(file.get(), content.data(), size)) : -1;
+  if (got < 0) return fail_errno("cannot read " + path);
+  content.resize(static_cast<size_t>(got));
+  return content;
+}
+
+Result<std::string> keep_copy_of(const std::string& path, size_t limit) {
+  std::string copy = path + ".bak";
+  for (unsigned number = 2; path_exists(copy); ++number) copy = fmt::format("{}.bak.{}", path, number);
+  const std::string content = IBX_TRY(read_file(path, limit));
+  IBX_TRY(replace_file(copy, content, permissions_of(path)));
+  return copy;
 }
 
 }  // namespace ibx

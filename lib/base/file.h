@@ -41,6 +41,8 @@ Result<> make_folders(const std::string& folder);
 
 // The bytes of a file or pipe, refused once they pass `limit`.
 Result<std::string> read_file(const std::string& path, size_t limit);
+// Only the first `size` bytes of a regular file.
+Result<std::string> read_beginning(const std::string& path, size_t size);
 
 // Writes beside `path` and renames, so that readers see the old file or the whole new one.
 // A symbolic link is followed, even to a file that is not there yet; a device or pipe is written in place.
@@ -48,5 +50,9 @@ Result<std::string> read_file(const std::string& path, size_t limit);
 Result<> replace_file(const std::string& path, std::string_view content, std::optional<mode_t> exact_mode = {});
 // Whether replace_file() would destroy anything.
 bool holds_data(const std::string& path);
+// None if there is no such file.
+std::optional<mode_t> permissions_of(const std::string& path);
+// Copies a file to PATH.bak, or else to the first of PATH.bak.2, PATH.bak.3... that is free, and gives that name.
+Result<std::string> keep_copy_of(const std::string& path, size_t limit);
 
 }  // namespace ibx

@@ -25,7 +25,7 @@ class LidAudit final : public Task {
   LidAudit(Engine& engine, const Topology& topology, const SaSettings& sa)
       : topology_(topology), access_(topology, engine.port()), batch_(engine), sa_(engine, sa) {}
 
-  void doubt_readings(const CounterSweep& sweep, std::span<const PortDelta> deltas);
+  void doubt_readings(const CounterSweep& sweep, std::span<const PortDelta> deltas, bool every_one);
   void doubt_failures(const CounterSweep& earlier, const CounterSweep& sweep);
   void doubt_hardware(const Hardware& hardware);
 
@@ -62,13 +62,14 @@ class LidAudit final : public Task {
   SaClient sa_;
 };
 
-void LidAudit::doubt_readings(const CounterSweep& sweep, std::span<const PortDelta> deltas) {
+void LidAudit::doubt_readings(const CounterSweep& sweep, std::span<const PortDelta> deltas, bool every_one) {
   auto next_delta = deltas.begin();
   for (const PortReading& reading : sweep.ports) {
     const bool has_delta = next_delta != deltas.end() && next_delta->port == reading.port;
-    // An adapter's zeros hide nothing: had it counted something, that would show at its new LID.
+    // An adapter that reads all zeros is not asked: if its LID has moved, its own counts show up at the new one.
     const bool is_clean_adapter = !graph_.node(reading.port.node).is_switch() && reading.counters.nonzero().empty();
-    if (has_delta ? is_unremarkable(graph_, *next_delta++) : is_clean_adapter) continue;
+    const bool is_plausible = has_delta ? is_unremarkable(graph_, *next_delta++) : is_clean_adapter;
+    if (is_plausible && !every_one) continue;
     const PortRef end = graph_.end_port(reading.port);
     if (doubts_.empty() || doubts_.back().end != end) doubts_.push_back({end, true});
   }
@@ -120,7 +121,9 @@ void LidAudit::ask(Doubt doubt) {
   const Lid lid = graph_.node(end.node).lid(end.port);
   if (const auto by_lid = access_.get(end, NodeInfo::id, 0, PortAccess::Way::lid); by_lid && doubt.was_answered) {
     batch_.submit(*by_lid, [this, end](const MadResult<Reply>& reply) {
-      if (reply && smp_data<NodeInfo>(*reply).get(NodeInfo::port_guid) != graph_.port(end).guid) {
+      // A port that gave counters and ignores this SMP may be another, with an M_Key of its own.
+      if (!reply) return ask({end, false});
+      if (smp_data<NodeInfo>(*reply).get(NodeInfo::port_guid) != graph_.port(end).guid) {
         moved_.push_back(Failure::of_counters(Failure::Kind::duplicate_lid, end, "another port answers at its LID"));
       }
     });
@@ -139,9 +142,10 @@ void LidAudit::ask(Doubt doubt) {
 
 std::unique_ptr<Task> start_auditing_lids(Engine& engine, const Topology& topology, const CounterSweep& earlier,
                                           const CounterSweep& sweep, std::span<const PortDelta> deltas,
-                                          std::function<void(std::vector<Failure>)> done, const SaSettings& sa) {
+                                          bool of_every_port, std::function<void(std::vector<Failure>)> done,
+                                          const SaSettings& sa) {
   auto audit = std::make_unique<LidAudit>(engine, topology, sa);
-  audit->doubt_readings(sweep, deltas);
+  audit->doubt_readings(sweep, deltas, of_every_port);
   audit->doubt_failures(earlier, sweep);
   audit->start(std::move(done));
   return audit;

@@ -12,12 +12,13 @@ namespace ibx {
 //
 // It asks about a port that has newly failed, and about one whose reading does not follow from its last: there is no
 // last, a counter fell, an error count rose, or more data passed than the link can carry. So on a healthy fabric it
-// asks nothing after the first sweep. For a topology from the SA it sends no SMP, and asks the SA for one table.
+// asks nothing after the first sweep. With `of_every_port` it asks about all that were read, since another port's
+// counts can look like the next reading. For a topology from the SA it sends no SMP, and asks the SA for one table.
 //
 // `done` runs from the event loop, with a failure for each end port that has moved, in order. Silence is no move.
 std::unique_ptr<Task> start_auditing_lids(Engine& engine, const Topology& topology, const CounterSweep& earlier,
                                           const CounterSweep& sweep, std::span<const PortDelta> deltas,
-                                          std::function<void(std::vector<Failure> moved)> done,
+                                          bool of_every_port, std::function<void(std::vector<Failure> moved)> done,
                                           const SaSettings& sa = {});
 
 // The same for every end port that `hardware` was read from: a register's reply names no node either.

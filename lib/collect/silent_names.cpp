@@ -1,11 +1,15 @@
 #include "collect/silent_names.h"
 
 #include <algorithm>
+#include <map>
 
 #include "wire/sa_records.h"
 
 namespace ibx {
 namespace {
+
+// Each costs the SA two queries. For more, two whole tables are less work.
+constexpr std::ptrdiff_t most_asked_about_singly = 32;
 
 bool can_ask_about(const Graph& graph, const Failure& failure) {
   return failure.kind == Failure::Kind::no_answer && failure.behind && !failure.node &&
@@ -16,10 +20,50 @@ class SilentNodeNamer final : public Task {
  public:
   SilentNodeNamer(Engine& engine, Topology& topology, const SaSettings& settings, std::function<void()> done)
       : topology_(topology), done_(std::move(done)), options_{engine.options().timeout}, sa_(engine, settings) {
-    ask_more();
+    const auto is_silent = [&topology](const Failure& failure) { return can_ask_about(topology.graph, failure); };
+    if (std::ranges::count_if(topology.failures, is_silent) > most_asked_about_singly) {
+      ask_for_tables();
+    } else {
+      ask_more();
+    }
   }
 
  private:
+  void ask_for_tables() {
+    sa_.get_table(
+        SaQuery<LinkRecord>(),
+        [this](SaResult<std::vector<LinkRecord>> links) {
+          if (!links) return std::exchange(done_, nullptr)();
+          links_ = *std::move(links);
+          sa_.get_table(SaQuery<NodeRecord>(), [this](const SaResult<std::vector<NodeRecord>>& nodes) {
+            if (nodes) name_all(*nodes);
+            std::exchange(done_, nullptr)();
+          });
+        },
+        options_);
+  }
+
+  void name_all(std::span<const NodeRecord> nodes) {
+    std::map<Lid, const NodeRecord*> node_at;
+    for (const NodeRecord& node : nodes) node_at[node.get(NodeRecord::lid)] = &node;
+    std::map<std::pair<Lid, PortNumber>, const LinkRecord*> link_from;
+    for (const LinkRecord& link : links_)
+      link_from[{link.get(LinkRecord::from_lid), link.get(LinkRecord::from_port)}] = &link;
+    for (Failure& failure : topology_.failures) {
+      if (!can_ask_about(topology_.graph, failure)) continue;
+      const PortRef near = failure.behind.value_or(PortRef());
+      const auto link = link_from.find({topology_.graph.node(near.node).lid(near.port), near.port});
+      if (link == link_from.end() || !is_unicast(link->second->get(LinkRecord::to_lid))) continue;
+      const auto node = node_at.find(link->second->get(LinkRecord::to_lid));
+      if (node != node_at.end()) name(failure, *node->second, link->second->get(LinkRecord::to_port));
+    }
+  }
+
+  void name(Failure& failure, const NodeRecord& node, PortNumber port) const {
+    const Guid guid = node.get(NodeRecord::node_guid);
+    if (is_believable(guid, port)) failure.far_end = {guid, port, node.part(NodeRecord::description)};
+  }
+
   void ask_more() {
     constexpr size_t most_at_once = 8;  // the SA of a sick fabric is busy
     for (; awaited_ < most_at_once && next_ < topology_.failures.size(); ++next_) {
@@ -43,9 +87,7 @@ class SilentNodeNamer final : public Task {
   void ask_for_node(Failure& failure, const LinkRecord& link) {
     if (!is_unicast(link.get(LinkRecord::to_lid))) return end_question(false);
     const auto then = [this, &failure, port = link.get(LinkRecord::to_port)](const SaResult<NodeRecord>& node) {
-      if (node && is_believable(node->get(NodeRecord::node_guid), port)) {
-        failure.far_end = {node->get(NodeRecord::node_guid), port, node->part(NodeRecord::description)};
-      }
+      if (node) name(failure, *node, port);
       end_question(!node && node.error().sa_absent());
     };
     sa_.get(SaQuery<NodeRecord>().where(NodeRecord::lid, link.get(LinkRecord::to_lid)), then, options_);
@@ -68,6 +110,7 @@ class SilentNodeNamer final : public Task {
   std::function<void()> done_;
   SaCallOptions options_;
   size_t next_ = 0, awaited_ = 0;
+  std::vector<LinkRecord> links_;
   SaClient sa_;
 };
 

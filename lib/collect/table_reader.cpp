@@ -304,6 +304,10 @@ void TableReader::look_at_accused_ports() {
 
 void TableReader::read_lanes() {
   if (survey_->cycles.loops.empty()) return finish();
+  if (!parts_.lanes) {
+    tables_.lanes = Lanes{.why_incomplete = "they were not read; 'ibx snapshot --credit-loops' saves them"};
+    return finish();
+  }
   lane_reader_ = start_reading_lanes(batch_.engine(), topology_, *survey_, sa_,
                                      [this](Lanes lanes) { take_lanes(std::move(lanes)); });
 }

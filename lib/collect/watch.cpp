@@ -169,7 +169,7 @@ void Watch::check_sweep(CounterSweep sweep) {
   unchecked_ = std::move(sweep);
   deltas_ = deltas_between(*snapshot_.counters, unchecked_);
   tasks_[&snapshot_.counters] = start_auditing_lids(
-      engine_, snapshot_.topology, *snapshot_.counters, unchecked_, deltas_,
+      engine_, snapshot_.topology, *snapshot_.counters, unchecked_, deltas_, options_.verify_every_lid,
       [this](std::vector<Failure> moved) { take_audit(std::move(moved)); }, options_.discovery.sa);
 }
 

@@ -21,6 +21,9 @@ struct WatchOptions {
   VsKeys vs_keys;
   // A port whose LID has moved then loses its reading, where otherwise a new discovery would number the nodes anew.
   bool keep_topology = false;
+  // After each sweep, where otherwise only ports with a surprising reading are asked. It costs an SMP for each end
+  // port.
+  bool verify_every_lid = false;
 
   [[nodiscard]] WatchOptions for_long_runs() const {
     return {parts, discovery, std::chrono::minutes(5), true, vs_keys};

@@ -43,7 +43,11 @@ Result<> Collector::ensure_connection() {
     connection_.reset();
   }
   if (!connection_) connection_ = IBX_TRY(options_.reconnect(metrics_.via(), engine_options_));
-  if (!watch_) watch_.emplace(*connection_->engine, metrics_.via(), options_.watch);
+  if (!watch_) {
+    WatchOptions verified = options_.watch;
+    verified.verify_every_lid = true;
+    watch_.emplace(*connection_->engine, metrics_.via(), std::move(verified));
+  }
   if (!lookout_) lookout_.emplace(*connection_->engine, options_.watch.discovery.sa);
   return {};
 }

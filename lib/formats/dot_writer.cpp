@@ -177,6 +177,13 @@ void write_bundle(Output& out, const Sketch& sketch, const Sketch::Bundle& bundl
 
 }  // namespace
 
+size_t count_switch_boxes(std::string_view picture) {
+  return static_cast<size_t>(std::ranges::count_if(split(picture, '\n'), [](std::string_view line) {
+    return line.find(look_of(Sketch::Kind::switch_node)) != std::string_view::npos ||
+           line.find(look_of(Sketch::Kind::director)) != std::string_view::npos;
+  }));
+}
+
 void write_dot(Output& out, const Sketch& sketch, std::string_view title) {
   const auto sizes = tier_sizes(sketch);
   const size_t longest_tier = sizes.empty() ? 0 : std::ranges::max(sizes);

@@ -9,5 +9,7 @@ namespace ibx {
 
 // A picture for Graphviz's dot, with a row or column for each tier.
 void write_dot(Output& out, const Sketch& sketch, std::string_view title);
+// In what write_dot() wrote. A director is one box.
+size_t count_switch_boxes(std::string_view picture);
 
 }  // namespace ibx

@@ -112,7 +112,12 @@ class Engine::Core final : Transport::Receiver {
     const auto found = queues_.find(without_routing(mad_class));
     if (found != queues_.end()) return found->second;
     const unsigned most_in_flight = is_smp(mad_class) ? options.max_smps : options.max_gmps;
-    return queues_.try_emplace(without_routing(mad_class), facts_of(mad_class), most_in_flight).first->second;
+    const unsigned most_in_kernel =
+        is_smp(mad_class) ? options.max_unanswered_smps : std::numeric_limits<unsigned>::max();
+    SharedWindow* const shared = transport.shared_window(mad_class);
+    const auto added =
+        queues_.try_emplace(without_routing(mad_class), facts_of(mad_class), most_in_flight, most_in_kernel, shared);
+    return added.first->second;
   }
   SendQueue& queue_of(const Exchange& exchange) { return queue_of(exchange.request.mad.get(Mad::mad_class)); }
 
@@ -154,14 +159,22 @@ class Engine::Core final : Transport::Receiver {
   }
 
   void pump() {
+    const TimePoint now = loop.now();
     TimePoint room_at = TimePoint::max();
     for (auto& [mad_class, queue] : queues_) {
       // What waits for a lost port has only to fail.
-      queue.kernel().forget_expired(lost ? TimePoint::max() : loop.now());
-      while (const auto id = queue.next()) send(*find(key_of(*id)));
+      queue.kernel().forget_expired(lost ? TimePoint::max() : now);
+      while (const auto id = queue.next(now)) send(*find(key_of(*id)));
       if (queue.waits_for_kernel()) room_at = std::min(room_at, queue.kernel().next_expiry());
+      room_at = std::min(room_at, queue.kernel().next_review());
     }
-    if (room_at != TimePoint::max()) kernel_timer_.start_at(room_at, [this] { pump(); });
+    // A timer that comes too early only looks again, which is cheaper than setting one for each MAD.
+    if (room_at >= kernel_timer_due_) return;
+    kernel_timer_due_ = room_at;
+    kernel_timer_.start_at(room_at, [this] {
+      kernel_timer_due_ = TimePoint::max();
+      pump();
+    });
   }
 
   void send(Exchange& exchange) {
@@ -315,6 +328,7 @@ class Engine::Core final : Transport::Receiver {
 
   std::map<MadClass, SendQueue> queues_;
   Timer kernel_timer_{loop};
+  TimePoint kernel_timer_due_ = TimePoint::max();
   std::unordered_map<uint32_t, Exchange> exchanges_;
   uint64_t last_id_ = 0;
 };

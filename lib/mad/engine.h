@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <memory>
 
 #include "mad/request.h"
@@ -12,6 +13,14 @@ struct EngineOptions {
   unsigned max_smps = 32;  // in flight at once; 0 is no limit
   unsigned max_gmps = 64;  // the same for each other class
   uint64_t m_key = 0;      // put into every SMP that has none
+  // Overdue SMPs count here too, until they are answered or the kernel gives them up.
+  unsigned max_unanswered_smps = std::numeric_limits<unsigned>::max();
+
+  // As the user asks with -o: never more than so many, whatever it costs. 0 is no limit.
+  void limit_smps(unsigned most) {
+    max_smps = most;
+    max_unanswered_smps = most == 0 ? std::numeric_limits<unsigned>::max() : most;
+  }
 };
 
 struct EngineTally {

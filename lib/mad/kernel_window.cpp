@@ -2,13 +2,41 @@
 
 #include <algorithm>
 
+#include "port/shared_window.h"
+
 namespace ibx {
 namespace {
 
 // The kernel rounds a timeout up to its next tick.
 constexpr Duration longest_kernel_tick = std::chrono::milliseconds(10);
+// How soon a process notices that another has come or gone.
+constexpr Duration review_gap = std::chrono::milliseconds(20);
+// A claim also covers the attempts that are sent until its next review.
+constexpr Duration shortest_claim = std::chrono::seconds(1);
 
 }  // namespace
+
+KernelWindow::KernelWindow(unsigned budget, unsigned own_limit, SharedWindow* shared)
+    : budget_(budget), own_limit_(std::min(budget, own_limit)), limit_(own_limit_), shared_(shared) {}
+
+KernelWindow::~KernelWindow() {
+  if (has_claim()) shared_->release();
+}
+
+// One attempt needs no claim, so a command that asks one thing at a time neither waits nor pays for it.
+void KernelWindow::review_share(TimePoint now, bool wants_to_send) {
+  if (shared_ == nullptr) return;
+  if (held_.empty()) {
+    if (has_claim()) shared_->release();
+    next_review_ = TimePoint::max();
+    limit_ = own_limit_;
+  } else if (has_claim() ? now >= next_review_ : wants_to_send) {
+    const TimePoint last_expiry = std::ranges::max(held_, {}, &Attempt::expiry).expiry;
+    const Duration lasting = std::max<Duration>(last_expiry - now, shortest_claim);
+    limit_ = std::min(own_limit_, shared_->claim(budget_, static_cast<unsigned>(held_.size()), lasting));
+    next_review_ = now + review_gap;
+  }
+}
 
 void KernelWindow::note_sent(uint32_t transaction, TimePoint timeout_at, Wait wait) {
   if (limit_ == 0) return;

@@ -6,6 +6,8 @@
 
 namespace ibx {
 
+class SharedWindow;
+
 // The attempts that the kernel still holds, for one management class.
 //
 // Most kernels let only so many await an answer. They hold the rest back without a word, and a request that never left
@@ -15,8 +17,16 @@ class KernelWindow {
  public:
   enum class Wait : uint8_t { brief, whole_timeout };
 
-  // `limit` is our share of the kernel's window; 0 is no limit.
-  explicit KernelWindow(unsigned limit) : limit_(limit) {}
+  // `budget` is ibx's part of the kernel's window; 0 is no limit. `shared`, unless null, divides it among processes.
+  // `own_limit` is what the user allows this one.
+  KernelWindow(unsigned budget, unsigned own_limit, SharedWindow* shared);
+  KernelWindow(const KernelWindow&) = delete;
+  KernelWindow& operator=(const KernelWindow&) = delete;
+  ~KernelWindow();
+
+  // Claims, renews or gives up this process's share. To be called before each attempt, and at next_review().
+  void review_share(TimePoint now, bool wants_to_send);
+  [[nodiscard]] TimePoint next_review() const { return next_review_; }
 
   void note_sent(uint32_t transaction, TimePoint timeout_at, Wait wait);
   // Whether that made room.
@@ -40,7 +50,12 @@ class KernelWindow {
     TimePoint expiry;
   };
 
-  unsigned limit_;
+  [[nodiscard]] bool has_claim() const { return next_review_ != TimePoint::max(); }
+
+  unsigned budget_, own_limit_;
+  unsigned limit_;  // the least of those two and of this process's share
+  SharedWindow* shared_;
+  TimePoint next_review_ = TimePoint::max();
   unsigned long_waits_ = 0;
   std::vector<Attempt> held_;
   TimePoint next_expiry_ = TimePoint::max();

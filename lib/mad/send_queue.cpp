@@ -51,10 +51,13 @@ bool SendQueue::withdraw(Target target, RequestId id) {
 
 bool SendQueue::waits_for_kernel() const {
   if (kernel_.has_room()) return !long_resends_.empty() && !kernel_.has_room_for_long_wait();
-  return !turns_.empty() || !brief_resends_.empty() || !long_resends_.empty();
+  return has_waiting();
 }
 
-std::optional<RequestId> SendQueue::next() {
+bool SendQueue::has_waiting() const { return !turns_.empty() || !brief_resends_.empty() || !long_resends_.empty(); }
+
+std::optional<RequestId> SendQueue::next(TimePoint now) {
+  kernel_.review_share(now, has_waiting() && window_.admits(in_flight_));
   if (!window_.admits(in_flight_) || !kernel_.has_room()) return std::nullopt;
   std::optional<RequestId> id;
   auto& resends = !long_resends_.empty() && kernel_.has_room_for_long_wait() ? long_resends_ : brief_resends_;

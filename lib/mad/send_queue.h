@@ -19,8 +19,10 @@ namespace ibx {
 //   in the kernel   an attempt counts until it is answered or its kernel timeout ends
 class SendQueue {
  public:
-  SendQueue(const ClassFacts& facts, unsigned most_in_flight)
-      : window_(most_in_flight), kernel_(facts.kernel_window - facts.left_for_sm), limit_per_node_(facts.per_node) {}
+  SendQueue(const ClassFacts& facts, unsigned most_in_flight, unsigned most_in_kernel, SharedWindow* shared)
+      : window_(most_in_flight),
+        kernel_(facts.kernel_window - facts.left_for_sm, most_in_kernel, shared),
+        limit_per_node_(facts.per_node) {}
 
   void enqueue(Target target, RequestId id);
   // Goes before all that has not been sent yet. It already counts at its target.
@@ -28,7 +30,7 @@ class SendQueue {
   // Whether it was waiting for its turn.
   bool withdraw(Target target, RequestId id);
   // The request to send now. It counts as in flight and at its target; the caller tells kernel() of the attempt.
-  std::optional<RequestId> next();
+  std::optional<RequestId> next(TimePoint now);
   // Whether some request waits that only the kernel's window holds up.
   [[nodiscard]] bool waits_for_kernel() const;
   [[nodiscard]] KernelWindow& kernel() { return kernel_; }
@@ -58,6 +60,7 @@ class SendQueue {
   };
   using Targets = std::unordered_map<Target, TargetQueue, HashOfId>;
 
+  [[nodiscard]] bool has_waiting() const;
   [[nodiscard]] unsigned limit_at(Target::Kind kind) const;
   void settle(Targets::value_type& entry);
 

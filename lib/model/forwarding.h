@@ -91,11 +91,12 @@ using TableBlocks = std::set<std::pair<NodeIndex, unsigned>>;
 struct TableParts {
   bool unicast = false;
   bool multicast = false;
-  // For judging them: whether adaptive routing is on, a second reading of suspect blocks, and lanes if a cycle shows.
+  // For judging them: whether adaptive routing is on, and a second reading of suspect blocks.
   bool evidence = false;
   uint16_t least_mlids = 0;  // so many are read even above a switch's top, where it ignores them
+  bool lanes = false;        // if the evidence shows a cycle of links. That costs the SA a query for each host
 
-  static constexpr TableParts all() { return {true, true, true}; }
+  static constexpr TableParts all() { return {.unicast = true, .multicast = true, .evidence = true, .lanes = true}; }
   [[nodiscard]] constexpr bool any() const { return unicast || multicast; }
 };
 

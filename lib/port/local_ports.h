@@ -30,9 +30,9 @@ class LocalPorts {
   [[nodiscard]] std::vector<uint16_t> read_pkeys(const PortName& name) const;
   // The path of the port's umad device.
   [[nodiscard]] Result<std::string> umad_path(const PortName& name) const;
+  [[nodiscard]] std::string port_folder(const PortName& name) const;
 
  private:
-  [[nodiscard]] std::string port_folder(const PortName& name) const;
   [[nodiscard]] std::vector<PortNumber> port_numbers(const std::string& device) const;
   [[nodiscard]] std::vector<std::string> devices_to_read(std::string_view wanted) const;
   [[nodiscard]] Gid read_gid(const PortName& name) const;

@@ -25,6 +25,7 @@ class TracedTransport final : public Transport, Transport::Receiver {
 
   [[nodiscard]] const LocalPort& port() const override { return inner_->port(); }
   Result<> refresh() override { return inner_->refresh(); }
+  SharedWindow* shared_window(MadClass mad_class) override { return inner_->shared_window(mad_class); }
   Result<> serve(MadClass mad_class, Method method) override { return inner_->serve(mad_class, method); }
   Result<> serve_under_oui(MadClass mad_class, Method method, uint32_t oui) override {
     return inner_->serve_under_oui(mad_class, method, oui);

@@ -24,6 +24,8 @@ struct Endpoint {
   friend bool operator==(const Endpoint&, const Endpoint&) = default;
 };
 
+class SharedWindow;
+
 // An open port: MADs out, MADs in. It does not match, retry or time out.
 class Transport {
  public:
@@ -50,6 +52,8 @@ class Transport {
   // A reply is delivered if it comes within `listen`; zero expects none. Only the low 32 bits of a request's
   // transaction id come back. Until the reply or the end of `listen`, the request counts in the kernel's window.
   virtual Result<> send(const Endpoint& to, const Mad& mad, Duration listen) = 0;
+  // Null where no other process shares the kernel's window for this class.
+  virtual SharedWindow* shared_window(MadClass /*mad_class*/) { return nullptr; }
   // Has others' requests of this class and method delivered too, such as the SA's Reports. Fails if another program on
   // this port serves them.
   virtual Result<> serve(MadClass mad_class, Method method) = 0;

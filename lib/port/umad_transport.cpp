@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <cstring>
 
+#include "port/shared_window.h"
 #include "port/umad_file.h"
 
 namespace ibx {
@@ -37,6 +38,10 @@ class UmadTransport final : public Transport {
   }
 
   void set_receiver(Receiver* receiver) override { receiver_ = receiver; }
+  SharedWindow* shared_window(MadClass mad_class) override {
+    if (is_smp(mad_class)) return &smp_window_;
+    return mad_class == MadClass::sa ? &sa_window_ : nullptr;
+  }
   Result<> serve(MadClass mad_class, Method method) override { return general_.file->serve(mad_class, method); }
   Result<> serve_under_oui(MadClass mad_class, Method method, uint32_t oui) override {
     return general_.file->serve(mad_class, method, oui);
@@ -128,6 +133,8 @@ class UmadTransport final : public Transport {
   EventLoop& loop_;
   LocalPorts host_;
   LocalPort port_;
+  SharedWindow smp_window_{host_.port_folder(port_.name), SharedWindow::Kind::smps};
+  SharedWindow sa_window_{host_.port_folder(port_.name), SharedWindow::Kind::sa_requests};
   Side general_, separate_smi_;
   Receiver* receiver_ = nullptr;
   TimePoint pkeys_fresh_until_;

@@ -241,10 +241,10 @@ def test_idle_and_stalled_clients_hold_up_neither_sweeps_nor_scrapes(own_lab):
 
 def test_a_textfile_is_replaced_whole(own_lab, tmp_path):
     file = tmp_path / "ibx.prom"
-    file.write_text("old")
+    file.write_text("infiniband_old 1\n")
     with file.open() as reader:
         assert own_lab.output(IBX, "exporter", "--textfile", file) == ""
-        assert reader.read() == "old"
+        assert reader.read() == "infiniband_old 1\n"
     assert Page(file.read_text()).value("exporter_read_ports") == 96 and list(tmp_path.iterdir()) == [file]
     result = own_lab.ibx("exporter", "--textfile", tmp_path / "absent/ibx.prom")
     assert result.status == 1 and "absent" in result.stderr

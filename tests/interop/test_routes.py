@@ -49,7 +49,7 @@ def routes(lab):
     result = lab.ibx("routes", "--json")
     [fabric] = json.loads(result.stdout)["fabrics"]
     assert result.status == (1 if fabric["findings"] else 3 if fabric["unchecked"] else 0)
-    lab.ibx("snapshot", "saved.ibx")
+    lab.ibx("snapshot", "--credit-loops", "--force", "saved.ibx")
     [saved] = json.loads(lab.ibx("routes", "--json", "--from", "saved.ibx").stdout)["fabrics"]
     for finding in fabric["findings"] + saved["findings"]:
         del finding["advice"]
@@ -84,6 +84,16 @@ def test_shortest_paths_round_a_ring_are_two_credit_loops(routed):
     assert lab.ibx("check").status == 0
     checked = lab.ibx("check", "--routes")
     assert checked.status == 1 and checked.stdout.count("a credit loop,") == 2
+
+
+def test_a_snapshot_asks_the_sa_for_paths_only_on_request(routed):
+    lab = routed(RING, "-Q -R lash")
+    with lab.counting() as plain:
+        lab.ibx("snapshot", "plain.ibx").checked()
+    with lab.counting() as full:
+        lab.ibx("snapshot", "--credit-loops", "full.ibx").checked()
+    assert (plain.other, full.other) == (0, 6)
+    assert "--credit-loops" in lab.ibx("routes", "--from", "plain.ibx").stdout
 
 
 def test_up_down_has_a_detour_and_no_loop(routed):

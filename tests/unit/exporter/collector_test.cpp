@@ -82,7 +82,8 @@ TEST_F(CollectorTest, ScrapesSendNothingAndSweepsKeepTheirBeat) {
   EXPECT_EQ(fabric.tally().performance, before.performance);
   scrape_after(seconds(50));
   EXPECT_EQ(fabric.tally().performance, before.performance + 4 * (bench_ports + 16));  // two for each adapter
-  EXPECT_EQ(fabric.tally().smps, before.smps + 4);                                     // the one subnet manager's state
+  constexpr uint64_t end_ports = 36;  // each is asked for its LID, and the subnet manager for its state
+  EXPECT_EQ(fabric.tally().smps, before.smps + 4 * (end_ports + 1));
   EXPECT_EQ(fabric.tally().sa, before.sa + 4);
 }
 
@@ -156,6 +157,19 @@ TEST_F(CollectorTest, ACableThatWasMovedIsNotDown) {
               HasSubstr("uplink=\"node00003 mlx5_0\",uplink_port=\"1\",uplink_type=\"CA\"} 1\n"));
   fabric.link(port("node00003", 1), port("leaf2-0", 1));
   EXPECT_THAT(scrape_after(seconds(330)), Not(HasSubstr("down_info")));
+}
+
+TEST_F(CollectorTest, NoticesAMovedLidWhoseNewHolderGivesAPlausibleNextReading) {
+  set("node00003", 1, Counter::rcv_packets, 300);
+  set("node00007", 1, Counter::rcv_packets, 301);
+  scrape_after(seconds(1));
+  const Lid taken = fabric.graph().node(node("node00003")).lid(1);
+  set("node00003", 1, Counter::rcv_packets, 302);
+  fabric.set_lid(port("node00003", 1), fabric.graph().node(node("node00007")).lid(1));
+  fabric.set_lid(port("node00007", 1), taken);
+  const std::string page = scrape_after(seconds(15));
+  EXPECT_THAT(page, HasSubstr("hca_port_receive_packets_total" + labels("node00003") + ",port=\"1\"} 302\n"));
+  EXPECT_THAT(page, HasSubstr("hca_port_receive_packets_total" + labels("node00007") + ",port=\"1\"} 301\n"));
 }
 
 TEST_F(CollectorTest, AManagerThatHangsShowsInTheNextSweep) {
