@@ -128,7 +128,11 @@ class Exporter final : public Command {
   }
 
   Result<int> sweep_once(Context& context, CollectorSet& collectors) {
-    if (collectors.metrics().empty()) return fail_without_port(context, {"no InfiniBand port has a link"});
+    if (collectors.metrics().empty()) {
+      const std::vector<std::string> vias = IBX_TRY(source_.ports().vias());
+      const auto chosen = choose_ports(vias);
+      return fail_without_port(context, chosen ? Error{"no InfiniBand port has a link"} : chosen.error());
+    }
     collectors.stop_after_this_sweep();
     context.loop.run_until([&collectors] { return collectors.have_all_swept(); });
     return print(context, collectors.metrics());
@@ -154,15 +158,27 @@ class Exporter final : public Command {
     return print(context, all);
   }
 
-  Result<int> serve(Context& context, CollectorSet& collectors) {
+  // At boot, ports come up in any order, so the one that is chosen at the start may not be the one that is meant.
+  Result<> follow_ports(CollectorSet& collectors) {
     FabricOptions& ports = source_.ports();
     const std::vector<std::string> vias = IBX_TRY(ports.vias());
-    if (vias.size() > 1 || vias == std::vector<std::string>{"all"}) {
-      const auto list_ports = [vias, needs = ports.port_needs()] {
-        return choose_ports(vias, LocalPorts(), needs).value_or(std::vector<PortChoice>());
-      };
-      collectors.follow_ports(list_ports, ports.spare_ports());
-    }
+    const auto choose = [vias, needs = ports.port_needs()] {
+      return choose_ports(vias, LocalPorts(), needs).value_or(std::vector<PortChoice>());
+    };
+    // The default port has a collector by now, or was passed over because it cannot be opened, as in a container.
+    const std::vector<PortChoice> at_start = vias.empty() ? choose() : std::vector<PortChoice>();
+    const std::string settled = at_start.empty() || collectors.metrics().empty() ? "" : at_start.front().via;
+    const auto list_ports = [choose, settled] {
+      std::vector<PortChoice> chosen = choose();
+      std::erase_if(chosen, [&settled](const PortChoice& port) { return port.via == settled; });
+      return chosen;
+    };
+    collectors.follow_ports(list_ports, ports.spare_ports());
+    return {};
+  }
+
+  Result<int> serve(Context& context, CollectorSet& collectors) {
+    IBX_TRY(follow_ports(collectors));
     bool stopped = false;
     const auto signals = context.loop.watch_signals({SIGINT, SIGTERM, SIGHUP}, [&](int signal) {
       if (signal == SIGHUP) return reload_names(context);

@@ -87,8 +87,10 @@ Result<std::vector<LocalPort>> usable_ports(std::string_view via, const LocalPor
   return why;
 }
 
-bool has_infiniband(const LocalPorts::Listing& listing) {
-  return std::ranges::any_of(listing.ports, &LocalPort::is_infiniband);
+std::optional<LocalPort> first_infiniband_port(std::string_view via, const LocalPorts::Listing& listing) {
+  const std::vector<LocalPort> ports = cluster_ports_named(via, listing).value_or(std::vector<LocalPort>());
+  const auto first = std::ranges::find_if(ports, &LocalPort::is_infiniband);
+  return first == ports.end() ? std::nullopt : std::optional(*first);
 }
 
 PortChoice missed_because(std::string_view problem) {
@@ -174,8 +176,11 @@ Result<std::vector<PortChoice>> choose_ports(std::span<const std::string> vias, 
     const bool takes_all = via == "all";
     const std::vector<PortChoice> fallen =
         fallen_ports(via, host, listing, usable && !takes_all ? &usable->front() : nullptr, needs);
-    if (!usable && !(needs.waits && (!fallen.empty() || (takes_all && has_infiniband(listing))))) {
-      return Failed(usable.error());
+    if (!usable) {
+      const std::optional<LocalPort> down = first_infiniband_port(via, listing);
+      if (!needs.waits || !down) return Failed(usable.error());
+      // A port that the user named is meant to have a fabric, even if it has not been up yet.
+      if (fallen.empty() && !takes_all && !via.empty()) take({.via = to_string(down->name), .missed = usable.error()});
     }
     for (const LocalPort& port : usable.value_or(std::vector<LocalPort>())) {
       if (takes_all || port.name == usable->front().name) {

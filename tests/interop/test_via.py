@@ -158,6 +158,21 @@ def test_the_exporter_follows_ports_that_come_and_go(make_lab):
         wait_for({"mlx5_0:1": 1, "mlx5_0:2": 1})
 
 
+@pytest.mark.parametrize("via, at_first", [([], {}), (["--via", "mlx5_0:1,mlx5_0:2"], {"mlx5_0:1": 0, "mlx5_0:2": 0})])
+def test_the_exporter_may_start_before_its_ports_which_come_in_any_order(make_lab, via, at_first):
+    lab = make_lab(*PORTS)
+    lids = {port: (port_folder(lab, port) / "lid").read_text().strip() for port in ALL_PORTS}
+    for port in ALL_PORTS:
+        edit(lab, port, state="1: DOWN", lid="0x0", sm_lid="0x0")
+    expected = dict(at_first)
+    with Exporter(lab, *via, "--interval", 0.2) as exporter:
+        for port in "mlx5_0:2", "mlx5_0:1":
+            edit(lab, port, lid=lids[port], sm_lid="0x1", state="4: ACTIVE")
+            expected[port] = 1
+            exporter.scrape_when(lambda page: {labels["fabric"]: up for labels, up in page.samples("exporter_fabric_up")}
+                                 == expected, f"fabric_up to be {expected}")
+
+
 def test_a_port_that_cannot_be_opened_is_passed_over_unless_it_was_named(host):
     with host.device_made("mlx5_0", "forbidden"):
         for arguments in [], ["--via", "all"]:
