@@ -1,13 +1,14 @@
-"""Fixtures for every pytest file: the binary, its links, and prerequisites."""
+"""Fixtures for every pytest file: the binary, its links, prerequisites and Slurm."""
 
+import contextlib
 import os
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import pytest
 
-from iblab import IBX
+from iblab import IBX, slurm
 from iblab.paths import SEARCH_PATH
 
 os.environ["PATH"] = SEARCH_PATH
@@ -45,3 +46,11 @@ def ibx_as(ibx: Path, tmp_path_factory: pytest.TempPathFactory) -> Callable[[str
         return folder / name
 
     return link
+
+
+@pytest.fixture
+def make_slurm(require: Callable[..., None], tmp_path: Path) -> Iterator[Callable[..., slurm.Slurm]]:
+    """make_slurm(["n1", "n2"], "TopologyPlugin=topology/tree") runs a slurmctld in `tmp_path` for this test."""
+    require(*slurm.PROGRAMS)
+    with contextlib.ExitStack() as started:
+        yield lambda nodes, settings="": started.enter_context(slurm.Slurm(tmp_path, nodes, settings))

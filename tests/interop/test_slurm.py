@@ -1,6 +1,5 @@
 """Debian's slurmctld judges the topology.conf that ibx writes."""
 
-import os
 import re
 import subprocess
 
@@ -8,28 +7,6 @@ import pytest
 
 NODES = "n[1-4]"
 LONG = "Acme 99000-1800 GUID=0x0200aa000000ffff0 rev B "
-SLURM_CONF = """\
-ClusterName=test
-SlurmctldHost=localhost(127.0.0.1)
-SlurmUser=daemon
-AuthType=auth/none
-CredType=cred/none
-MailProg=/bin/true
-StateSaveLocation={folder}
-SlurmctldPidFile={folder}/pid
-TopologyPlugin=topology/tree
-NodeName={nodes} NodeAddr=127.0.0.1,127.0.0.1,127.0.0.1,127.0.0.1 Port=7001-7004
-PartitionName=all Nodes=ALL Default=YES
-"""
-# In namespaces of its own, so that its ports are free and it ends with the shell.
-ASK_SLURMCTLD = """\
-ip link set lo up
-ip address add 127.0.0.2/8 dev lo  # Slurm resolves no address at all while 127.0.0.1 is the only one
-exec unshare --map-user=daemon --map-group=daemon sh -c '
-  slurmctld -D -i >log 2>&1 &
-  until grep -qs -e "Running as primary" -e fatal log; do sleep 0.1; done
-  grep -q fatal log || scontrol show topology >answer'
-"""
 
 
 def topology_text(cables):
@@ -50,22 +27,16 @@ def tree(hosts, leaves=("leaf1", "leaf2"), spine="spine"):
 
 
 @pytest.fixture
-def judged(ibx, require, tmp_path):
+def judged(ibx, make_slurm, tmp_path):
     """judged(cables, *options) gives the hosts of each switch as slurmctld understood them, and what ibx said."""
-    require("slurmctld", "scontrol", "unshare", "ip")
 
     def judge(cables, *options):
         (tmp_path / "fabric.topo").write_text(topology_text(cables))
         written = subprocess.run([ibx, "discover", "--strict", "--from", "fabric.topo", "--format", "slurm", *options,
                                   "topology.conf"], cwd=tmp_path, capture_output=True, text=True, check=True)
-        (tmp_path / "slurm.conf").write_text(SLURM_CONF.format(folder=tmp_path, nodes=NODES))
-        command = ["unshare", "--map-root-user", "--net", "--pid", "--kill-child", "sh", "-c", ASK_SLURMCTLD]
-        asked = subprocess.run(command, cwd=tmp_path, env={**os.environ, "SLURM_CONF": str(tmp_path / "slurm.conf")},
-                               timeout=120)
-        log = (tmp_path / "log").read_text()
-        assert asked.returncode == 0, log
-        assert not re.search(r"fatal|Invalid hostnames|lack access|no switch can reach", log), log
-        answer = (tmp_path / "answer").read_text()
+        slurm = make_slurm(["n1", "n2", "n3", "n4"], "TopologyPlugin=topology/tree")
+        assert not re.search(r"fatal|Invalid hostnames|lack access|no switch can reach", slurm.log), slurm.log
+        answer = slurm.output("scontrol", "show", "topology")
         return dict(re.findall(r"SwitchName=(\S+) .*?Nodes=(\S+)", answer)), written.stderr
 
     return judge
