@@ -119,10 +119,15 @@ Result<Baseline> PlanBuilder::finish() {
                   text_of(end), first->second.line, table == listing.table ? "" : " of " + tables_[table]);
     }
   }
-  // A plan with a row for every port of every node may leave a cable's second row empty.
-  std::set<PortRef> seen;
-  std::erase_if(plan_.spare_ports, [&](PortRef port) { return used_on.contains(port) || !seen.insert(port).second; });
+  drop_used_spare_ports(plan_);
   return std::move(plan_);
+}
+
+void drop_used_spare_ports(Baseline& plan) {
+  if (plan.spare_ports.empty()) return;
+  std::set<PortRef> taken;
+  for (const Baseline::Cable& cable : plan.cables) taken.insert({cable.a, cable.b});
+  std::erase_if(plan.spare_ports, [&](PortRef port) { return !taken.insert(port).second; });
 }
 
 }  // namespace ibx

@@ -65,4 +65,7 @@ class PlanBuilder {
   std::map<std::pair<PortRef, PortRef>, Listing> listed_;
 };
 
+// A plan with a row for every port of every node may leave a cable's second row empty. Repeats are dropped too.
+void drop_used_spare_ports(Baseline& plan);
+
 }  // namespace ibx

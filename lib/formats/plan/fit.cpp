@@ -7,7 +7,7 @@
 #include <unordered_set>
 
 #include "base/text.h"
-#include "formats/plan/cells.h"
+#include "formats/plan/builder.h"
 #include "model/chassis.h"
 #include "model/host_name.h"
 #include "model/name_index.h"
@@ -223,6 +223,7 @@ void fit_plan(Baseline& plan, std::span<const Snapshot> fabrics, const NodeNameM
   // First, while every number under "HCA/Port" is still as it was written.
   fitter.name_adapters();
   fitter.map_labels();
+  drop_used_spare_ports(plan);
 }
 
 }  // namespace ibx

@@ -10,10 +10,9 @@
 #include "base/text.h"
 
 namespace ibx {
-namespace {
 
 // What minizip takes for a file.
-struct MemoryFile {
+struct ZipArchive::MemoryFile {
   std::string_view bytes;
   size_t at = 0;
 
@@ -43,6 +42,8 @@ struct MemoryFile {
     return table;
   }
 };
+
+namespace {
 
 Failed damaged_archive() { return fail("it is cut off or damaged"); }
 

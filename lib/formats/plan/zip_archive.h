@@ -22,6 +22,7 @@ class ZipArchive {
   Result<std::optional<std::string>> unpack(const std::string& name);
 
  private:
+  struct MemoryFile;
   struct State;
   std::unique_ptr<State> state_;
 };

@@ -228,6 +228,11 @@ TEST(PlanFit, MapsALabelByTheModelOfItsSwitch) {
   EXPECT_EQ(cables_in(fitted("core,Blade 16_Port 2/20,a,1", leaf_with({"a"}))), "a[1]-core/L16/U2[20] ");
 }
 
+TEST(PlanFit, ALabelledPortIsSpareOnlyIfNoRowGivesItACable) {
+  const Baseline plan = fitted("leaf,1/2/1,a,1\nleaf,1/2/1,,\nleaf,1/2/2,,\n", leaf_with({"a"}));
+  EXPECT_THAT(plan.spare_ports, ElementsAre(PortRef{0, 4}));
+}
+
 TEST(PlanFit, NumbersUnderHcaPortCountAHostsAdapters) {
   const std::string text = "Name,HCA/Port,Name,Port\na,1,leaf,1\na,2,leaf,2\nb,1,leaf,3\nb,2,leaf,4\n";
   EXPECT_EQ(cables_in(fitted(text, leaf_with({"a mlx5_0", "a mlx5_1", "b mlx5_0", "b mlx5_1"}))),
