@@ -59,7 +59,7 @@ def kept_kinds(lab, good, folder, *options):
 
 @pytest.mark.parametrize("kind", WRITERS)
 def test_only_a_file_of_the_same_kind_is_replaced(pod, good, tmp_path, kind):
-    others = {"plan": b"Switch,Port,Node,Port\nleaf1,1,n1,1\n", "archive": gzip.compress(b"notes"), "text": b"# notes\n"}
+    others = {"plan": b"Switch,Port,Node,Port\nleaf1,1,n1,1\n", "archive": gzip.compress(b"x"), "text": b"# notes\n"}
     for name, content in ({each: (good / each).read_bytes() for each in WRITERS} | others).items():
         (tmp_path / name).write_bytes(content)
         assert is_kept(pod, kind, tmp_path / name, *SIM) == (name != kind), name

@@ -136,26 +136,26 @@ def test_a_port_that_went_down_makes_the_result_incomplete(host, via):
     assert "mlx5_0:1" not in host.ibx("check", *via).checked().stderr
 
 
+def wait_for_fabrics(exporter, expected):
+    exporter.scrape_when(lambda page: {labels["fabric"]: up for labels, up in page.samples("exporter_fabric_up")}
+                         == expected, f"fabric_up to be {expected}")
+
+
 def test_the_exporter_follows_ports_that_come_and_go(make_lab):
     lab = make_lab(*PORTS)
-
-    def wait_for(expected):
-        exporter.scrape_when(lambda page: {labels["fabric"]: up for labels, up in page.samples("exporter_fabric_up")}
-                             == expected, f"fabric_up to be {expected}")
-
     lids = {port: (port_folder(lab, port) / "lid").read_text().strip() for port in ALL_PORTS}
     for port in ALL_PORTS:
         edit(lab, port, state="1: DOWN", lid="0x0", sm_lid="0x0")
     with Exporter(lab, "--via", "all", "--interval", 0.2) as exporter:
         edit(lab, "mlx5_0:2", lid=lids["mlx5_0:2"], sm_lid="0x1", state="4: ACTIVE")
-        wait_for({"mlx5_0:2": 1})
+        wait_for_fabrics(exporter, {"mlx5_0:2": 1})
         for port in "mlx5_1:1", "mlx5_0:1":
             edit(lab, port, lid=lids[port], sm_lid="0x1", state="4: ACTIVE")
-        wait_for({"mlx5_0:1": 1, "mlx5_0:2": 1})
+        wait_for_fabrics(exporter, {"mlx5_0:1": 1, "mlx5_0:2": 1})
         edit(lab, "mlx5_0:2", state="1: DOWN")
-        wait_for({"mlx5_0:1": 1, "mlx5_0:2": 0, "mlx5_1:1": 1})
+        wait_for_fabrics(exporter, {"mlx5_0:1": 1, "mlx5_0:2": 0, "mlx5_1:1": 1})
         edit(lab, "mlx5_0:2", state="4: ACTIVE")
-        wait_for({"mlx5_0:1": 1, "mlx5_0:2": 1})
+        wait_for_fabrics(exporter, {"mlx5_0:1": 1, "mlx5_0:2": 1})
 
 
 @pytest.mark.parametrize("via, at_first", [([], {}), (["--via", "mlx5_0:1,mlx5_0:2"], {"mlx5_0:1": 0, "mlx5_0:2": 0})])
@@ -169,8 +169,7 @@ def test_the_exporter_may_start_before_its_ports_which_come_in_any_order(make_la
         for port in "mlx5_0:2", "mlx5_0:1":
             edit(lab, port, lid=lids[port], sm_lid="0x1", state="4: ACTIVE")
             expected[port] = 1
-            exporter.scrape_when(lambda page: {labels["fabric"]: up for labels, up in page.samples("exporter_fabric_up")}
-                                 == expected, f"fabric_up to be {expected}")
+            wait_for_fabrics(exporter, expected)
 
 
 def test_a_port_that_cannot_be_opened_is_passed_over_unless_it_was_named(host):
