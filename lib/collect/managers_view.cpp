@@ -16,7 +16,7 @@ constexpr Duration prompt_answer = std::chrono::milliseconds(250);
 bool are_alike(const PortInfo& a, const PortInfo& b, const PortInfo& capabilities, bool is_end_port) {
   const auto same = [&](const auto&... fields) { return ((a.get(fields) == b.get(fields)) && ...); };
   if (!same(PortInfo::state)) return false;
-  if (is_end_port && !same(PortInfo::lid, PortInfo::lmc)) return false;
+  if (is_end_port && !same(PortInfo::lid, PortInfo::lmc, PortInfo::sm_lid, PortInfo::capability_mask)) return false;
   return a.get(PortInfo::state) == PortState::down ||
          active_rate(a, capabilities, false) == active_rate(b, capabilities, false);
 }

@@ -108,17 +108,17 @@ class PartFinder {
   }
 
   // An adapter passes no SMP on, so a further port of it can be reached only from that port's own switch. It can be
-  // left out if it is down, or if it works and this fabric's SA does not list it. A plane has the LID of another port.
+  // left out if it is down, or if another subnet manager has set it up and this fabric's SA does not list it.
   Result<> check_is_outside_fabric(PortRef port) {
     const Node& node = probe_.graph().node(port.node);
     const auto info = read_attribute<PortInfo>(engine_, SmpAddress::directed(node.route), port.port);
     if (!info) return fail("no answer");
     if (info->get(PortInfo::physical_state) != PhysicalState::link_up) return {};
-    const Lid lid = info->get(PortInfo::lid);
-    const auto has_that_lid = [lid](const Port& other) { return other.info && other.info->get(PortInfo::lid) == lid; };
-    const bool is_elsewhere = listed_by_sa_.contains(port.node) && info->get(PortInfo::state) == PortState::active &&
-                              is_unicast(lid) && std::ranges::none_of(node.ports, has_that_lid);
-    return is_elsewhere ? Result<>() : fail("a further port");
+    const LocalPort& local = engine_.port();
+    const bool has_other_manager =
+        info->get(PortInfo::state) == PortState::active &&
+        (info->get(PortInfo::sm_lid) != local.sm_lid || info->get(PortInfo::gid_prefix) != local.gid.prefix);
+    return has_other_manager && listed_by_sa_.contains(port.node) ? Result<>() : fail("a further port");
   }
 
   Engine& engine_;
