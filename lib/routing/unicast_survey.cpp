@@ -1,6 +1,8 @@
 #include "routing/unicast_survey.h"
 
 #include <algorithm>
+#include <array>
+#include <numeric>
 #include <utility>
 
 namespace ibx::routing {
@@ -41,7 +43,10 @@ class UnicastSurveyor {
 
   void group_sources();
   void load_block(unsigned number);
+  void put_nearest_first(SwitchIndex start);
   void walk_all(const Terminal& to, Lid lid);
+  bool join_arriving_route(SwitchIndex at, unsigned entry);
+  void walk_from(SwitchIndex first, const Terminal& to, unsigned entry);
   Fate take_step(SwitchIndex at, const Terminal& to, unsigned entry);
   Fate end_in(Cause cause, ChannelIndex at);
   Fate end_in_loop(SwitchIndex on_loop);
@@ -62,6 +67,9 @@ class UnicastSurveyor {
   std::vector<std::span<const Terminal>> end_ports_ = mesh_.end_ports();
   std::vector<Sources> sources_;
   std::map<Plane, std::vector<SwitchIndex>> switches_by_plane_;
+  std::vector<SwitchIndex> far_switches_;  // by channel, packed to stay in the cache; its own where it leads to none
+  std::optional<SwitchIndex> sorted_for_;
+  std::vector<SwitchIndex> nearest_first_;  // the switches of that one's plane
   std::vector<const Terminal*> managers_;
   std::vector<std::vector<const Terminal*>> terminals_at_;
   std::map<std::pair<Cause, ChannelIndex>, size_t> fault_places_;
@@ -102,6 +110,9 @@ UnicastSurveyor::UnicastSurveyor(const Mesh& mesh)
     if (terminal.port == origin || terminal.lid == sm_lid) managers_.push_back(&terminal);
   }
   for (SwitchIndex at = 0; at < mesh.switches.size(); ++at) switches_by_plane_[mesh.switches[at].plane].push_back(at);
+  for (const Channel& channel : mesh.channels) {
+    far_switches_.push_back(channel.leads == Channel::Leads::to_switch ? channel.to : channel.from);
+  }
   group_sources();
 }
 
@@ -154,30 +165,63 @@ void UnicastSurveyor::load_block(unsigned number) {
   }
 }
 
+// A counting sort, since with scattered LIDs it is needed for each of them.
+void UnicastSurveyor::put_nearest_first(SwitchIndex start) {
+  if (std::exchange(sorted_for_, start) == start) return;
+  const std::vector<SwitchIndex>& switches = switches_by_plane_[mesh_.switches[start].plane];
+  const std::vector<uint16_t>& distances = distances_.from(start);
+  constexpr uint16_t far = 15;  // those beyond need no order
+  std::array<size_t, far + 1> places{};
+  for (const SwitchIndex at : switches) ++places[std::min(distances[at], far)];
+  std::exclusive_scan(places.begin(), places.end(), places.begin(), size_t{0});
+  nearest_first_.resize(switches.size());
+  for (const SwitchIndex at : switches) nearest_first_[places[std::min(distances[at], far)]++] = at;
+}
+
+// Any order of switches gives the same result. With the nearest first, most routes join a known one at their first
+// step, and the order serves all hosts of a leaf.
 void UnicastSurveyor::walk_all(const Terminal& to, Lid lid) {
   load_block(UnicastTable::block_of(lid));
   std::ranges::fill(steps_, Step());
   order_.clear();
   ends_.clear();
   all_arrive_ = true;
-  for (const SwitchIndex first : switches_by_plane_[mesh_.plane_of(to)]) {
-    SwitchIndex at = first;
-    while (steps_[at].fate == not_walked) {
-      steps_[at].fate = take_step(at, to, raw(lid) % block_size);
-      if (steps_[at].fate != on_the_way) {
-        order_.push_back(at);
-        break;
-      }
-      trail_.push_back(at);
-      at = steps_[at].next;
+  if (to.is_host) put_nearest_first(to.at);
+  const unsigned entry = raw(lid) % block_size;
+  for (const SwitchIndex first : to.is_host ? nearest_first_ : switches_by_plane_[mesh_.plane_of(to)]) {
+    if (steps_[first].fate == not_walked && !join_arriving_route(first, entry)) walk_from(first, to, entry);
+  }
+}
+
+inline bool UnicastSurveyor::join_arriving_route(SwitchIndex at, unsigned entry) {
+  const Mesh::Switch& here = mesh_.switches[at];
+  const PortNumber port = blocks_[at].bytes[entry];
+  if (port > here.port_count || port == no_route || entry < unknown_entries_[at]) return false;
+  const ChannelIndex exit = here.first_channel + port;
+  const SwitchIndex next = far_switches_[exit];
+  if (steps_[next].fate != arrives) return false;
+  steps_[at] = {arrives, exit, next, steps_[next].links + 1};
+  order_.push_back(at);
+  return true;
+}
+
+void UnicastSurveyor::walk_from(SwitchIndex first, const Terminal& to, unsigned entry) {
+  SwitchIndex at = first;
+  while (steps_[at].fate == not_walked) {
+    steps_[at].fate = take_step(at, to, entry);
+    if (steps_[at].fate != on_the_way) {
+      order_.push_back(at);
+      break;
     }
-    const Fate fate = steps_[at].fate == on_the_way ? end_in_loop(at) : steps_[at].fate;
-    all_arrive_ &= fate == arrives;
-    for (uint32_t links = steps_[at].links; !trail_.empty(); trail_.pop_back()) {
-      steps_[trail_.back()].fate = fate;
-      steps_[trail_.back()].links = ++links;
-      order_.push_back(trail_.back());
-    }
+    trail_.push_back(at);
+    at = steps_[at].next;
+  }
+  const Fate fate = steps_[at].fate == on_the_way ? end_in_loop(at) : steps_[at].fate;
+  all_arrive_ &= fate == arrives;
+  for (uint32_t links = steps_[at].links; !trail_.empty(); trail_.pop_back()) {
+    steps_[trail_.back()].fate = fate;
+    steps_[trail_.back()].links = ++links;
+    order_.push_back(trail_.back());
   }
 }
 

@@ -36,5 +36,5 @@ def largest_fabric(bench: Bench) -> None:
         saved = Path(folder, "routes.ibx")
         cost_of("snapshot", "--via", f"sim:fattree:{radix}", saved)
         cost = cost_of("routes", "--from", saved)
-    bench.report.at_most(f"routes --from fattree:{radix}, CPU time", cost.cpu_seconds, 10, "s")
+    bench.report.at_most(f"routes --from fattree:{radix}, CPU time", cost.cpu_seconds, 5, "s")
     bench.report.at_most(f"routes --from fattree:{radix}, memory", cost.peak_bytes / MEGABYTE, 600, "MB")
