@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "applets/common/hardware_options.h"
-#include "base/text.h"
 #include "report/cable_report.h"
 #include "report/failures.h"
 #include "report/node_report.h"
@@ -12,10 +11,11 @@ namespace {
 class NodesCommand final : public Command {
  public:
   void declare(CommandLine& line) override {
+    listing_.declare(line);
     declare_limits(line, "--limit", limits_);
     source_.declare_vs_keys(line);
     source_.declare(line);
-    line.example("", "List every node's firmware, and each switch's temperature, fans and power supplies");
+    line.example("", "List the nodes' firmware, and each switch's temperature, fans and power supplies");
     line.example("--from tonight.ibx --json", "Report on what 'ibx snapshot --cables' saved");
     line.notes("It only reads, with NVIDIA's vendor class. It has run only against imitations of NVIDIA's firmware.");
     line.notes("Exit status: 0 read, 1 nothing was read, 2 usage, 3 something could not be read.");
@@ -27,8 +27,7 @@ class NodesCommand final : public Command {
     source_.print(
         context, fabrics,
         [&](size_t i) {
-          if (fabrics.size() > 1) context.out.print("{}:\n", without_controls(fabrics[i].via));
-          NodeReport(fabrics[i], limits_, names).write_text(context.out);
+          NodeReport(fabrics[i], limits_, names).write_text(context.out, listing_.most_untroubled(context));
         },
         [&](JsonWriter& json, size_t i) {
           NodeReport(fabrics[i], limits_, names).write_json(json);
@@ -44,6 +43,7 @@ class NodesCommand final : public Command {
   [[nodiscard]] std::optional<int> status_after_missed_port() const override { return exit_hardware_incomplete; }
 
  private:
+  AllRowsOption listing_;
   HardwareLimits limits_;
   FabricSource source_;
 };

@@ -11,6 +11,20 @@ inline constexpr int exit_hardware_unread = 1, exit_hardware_incomplete = 3;
 // --cable-limit, or with another name.
 void declare_limits(CommandLine& line, std::string_view name, HardwareLimits& limits);
 
+// --all. Without it, a table on a terminal has its troubled rows and only a few more.
+class AllRowsOption {
+ public:
+  void declare(CommandLine& line) { line.flag("--all", "On a terminal too, list every row", all_); }
+  [[nodiscard]] size_t most_untroubled(const Context& context) const {
+    return all_ || !context.out.is_terminal() ? SIZE_MAX : a_few;
+  }
+
+ private:
+  static constexpr size_t a_few = 10;
+
+  bool all_ = false;
+};
+
 // A snapshot of each fabric with these parts; a file that lacks them is an error.
 Result<std::vector<Snapshot>> take_with_hardware(FabricSource& source, const Context& context,
                                                  const HardwareParts& parts);

@@ -92,4 +92,9 @@ void Progress::refresh() {
   refresh_.start_after(std::chrono::milliseconds(1000 / draws_per_second), [this] { refresh(); });
 }
 
+void wait_for_interval(const Context& context, Duration interval) {
+  const Progress progress(context, fmt::format("Waiting {:g} s for the second look", to_seconds(interval)));
+  context.loop.run_for(interval);
+}
+
 }  // namespace ibx::applets

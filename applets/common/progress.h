@@ -34,4 +34,7 @@ class Progress {
   struct sigaction earlier_action_ {};
 };
 
+// Runs the loop for the time between two looks at a fabric.
+void wait_for_interval(const Context& context, Duration interval);
+
 }  // namespace ibx::applets

@@ -17,14 +17,14 @@ bool is_quantum_3(const Node& node) {
   return node.is_switch() && node.info.get(NodeInfo::device_id) == device_quantum_3;
 }
 
+}  // namespace
+
 // The two chips of a Q3200 are separate switches, each of which carries all planes.
 bool carries_one_plane(const Node& node) {
   if (!is_quantum_3(node) || node.info.get(NodeInfo::system_guid) == Guid{}) return false;
   const auto name = parse_managed_name(node.description.text());
   return !name || !name->model.starts_with("Q3200");
 }
-
-}  // namespace
 
 LinkRate rate_of(const Graph& graph, const Cable& cable) {
   LinkRate sum = rate_of(graph, cable.planes.front());

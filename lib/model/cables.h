@@ -26,6 +26,9 @@ bool is_inside_chassis(const Graph& graph, PortRef port);
 // The same for all chips of a switch that has one for each plane. Otherwise the node's own GUID.
 Guid guid_of_whole(const Node& node);
 
+// A chip of a switch that has one for each plane.
+bool carries_one_plane(const Node& node);
+
 class Cables {
  public:
   // The graph must outlive this.

@@ -16,11 +16,18 @@ std::vector<NodeIndex> NodeChoice::in(const Graph& graph) const {
 }
 
 std::vector<PortRef> NodeChoice::cable_ends(const Graph& graph) const {
+  std::vector<PortRef> ends = ports_and_peers(graph);
+  std::erase_if(ends, [&graph](PortRef end) { return !graph.node(end.node).is_linked(end.port); });
+  return ends;
+}
+
+std::vector<PortRef> NodeChoice::ports_and_peers(const Graph& graph) const {
   std::set<PortRef> ends;
   for (const NodeIndex index : in(graph)) {
-    for (unsigned number = 1; number <= graph.node(index).port_count(); ++number) {
+    const Node& node = graph.node(index);
+    for (unsigned number = 1; number <= node.port_count(); ++number) {
       const PortRef port{index, static_cast<PortNumber>(number)};
-      if (graph.node(index).is_linked(port.port)) ends.insert({port, graph.port(port).peer.value_or(port)});
+      if (node.is_switch() || node.is_linked(port.port)) ends.insert({port, graph.port(port).peer.value_or(port)});
     }
   }
   return {ends.begin(), ends.end()};

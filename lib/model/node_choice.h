@@ -17,6 +17,8 @@ class NodeChoice {
   [[nodiscard]] std::vector<NodeIndex> in(const Graph& graph) const;
   // Both ends of each of their cables, in order.
   [[nodiscard]] std::vector<PortRef> cable_ends(const Graph& graph) const;
+  // The same, and a switch's ports that have no cable.
+  [[nodiscard]] std::vector<PortRef> ports_and_peers(const Graph& graph) const;
   // Removes the failures that concern only other nodes. If a chosen node `may_be_hidden`, it keeps those of nodes that
   // could not be named.
   void drop_other_failures(Topology& topology, bool may_be_hidden) const;

@@ -77,7 +77,7 @@ void CableReport::write_details(Output& out) const {
     const std::string title =
         is_linked ? fmt::format("{}, {}", link_text(end_at(cable.near), end_at(cable.far)), to_string(rate))
                   : to_string(end_at(cable.near)) + " has no link";
-    out.print("{}\n", without_controls(title));
+    out.print("{}{}\n", &cable == cables_.data() ? "" : "\n", without_controls(title));
     for (const JudgedPort& end : cable.ends) write_end_details(out, end);
   }
 }

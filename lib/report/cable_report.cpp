@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "base/text.h"
+#include "model/host_name.h"
 #include "model/tiers.h"
 #include "report/table.h"
 
@@ -36,22 +38,44 @@ Module module_of_cable(const JudgedCable& cable) {
   return shown.value_or(Module());
 }
 
+bool is_troubled(const JudgedCable& cable) { return !cable.ends.front().troubles.empty(); }
+
 }  // namespace
 
+std::vector<PortRef> CableChoice::ends_in(const Graph& graph) const {
+  const Cables cables(graph);
+  std::set<PortRef> ends;
+  for (const NodeIndex node : nodes.in(graph)) {
+    for (unsigned number = 1; number <= graph.node(node).port_count(); ++number) {
+      const PortRef own{node, static_cast<PortNumber>(number)};
+      if (port ? own.port != *port : !graph.node(node).is_linked(own.port)) continue;
+      for (const PortRef plane : cables.socket_of(own)) ends.insert({plane, graph.port(plane).peer.value_or(plane)});
+    }
+  }
+  return {ends.begin(), ends.end()};
+}
+
 CableReport::CableReport(const Snapshot& snapshot, const Snapshot* earlier, const HardwareLimits& limits,
-                         const NodeNameMap& names)
+                         const NodeNameMap& names, const CableChoice& choice)
     : snapshot_(snapshot),
       ends_(snapshot.graph(), names),
       plugged_(snapshot.graph()),
       shows_recent_(earlier != nullptr) {
   if (!snapshot.hardware) return;
   const Graph& graph = snapshot.graph();
+  const bool takes_all = choice.nodes.takes_all();
+  const std::vector<PortRef> chosen = takes_all ? std::vector<PortRef>() : choice.ends_in(graph);
+  const auto is_chosen = [&](PortRef end) { return takes_all || std::ranges::binary_search(chosen, end); };
   const std::vector<unsigned> tiers = find_tiers(graph);
+  // Of two switches the lower comes first. A part of a fabric shows no tiers, so there it is the chosen one.
   const auto rank = [&](PortRef end) {
-    return std::tuple(!graph.node(end.node).is_switch(), tiers[end.node], graph.node(end.node).guid(), end.port);
+    const Node& node = graph.node(end.node);
+    const unsigned tier = takes_all ? tiers[end.node] : choice.nodes.takes(node) ? 0 : 1;
+    return std::tuple(!node.is_switch(), tier, node.guid(), end.port);
   };
   std::map<PortRef, size_t> places;
   for (const PortHardware& read : snapshot.hardware->ports) {
+    if (!is_chosen(read.port)) continue;
     const Cable* cable = plugged_.at(read.port);
     const auto [place, is_new] = places.try_emplace(cable != nullptr ? cable->a() : read.port, cables_.size());
     if (is_new) cables_.emplace_back();
@@ -66,6 +90,9 @@ CableReport::CableReport(const Snapshot& snapshot, const Snapshot* earlier, cons
     cable.near = cable.ends.front().port;
     cable.far = graph.port(cable.near).peer;
     if (cable.far && rank(*cable.far) < rank(cable.near)) std::swap(cable.near, *cable.far);
+  }
+  for (const Cable& cable : plugged_.all()) {
+    if (!cable.is_internal && is_chosen(cable.a()) && !places.contains(cable.a())) ++unread_;
   }
   put_worst_first();
 }
@@ -94,20 +121,16 @@ void CableReport::put_worst_first() {
   cables_ = std::move(sorted);
 }
 
-void CableReport::keep_only(PortRef port) {
-  const auto is_meant = [&](PortRef end) {
-    return plugged_.first_chip(end.node) == plugged_.first_chip(port.node) &&
-           (port.port == 0 || std::ranges::count(plugged_.socket_of(end), port) != 0);
-  };
-  std::erase_if(
-      cables_, [&](const JudgedCable& cable) { return !is_meant(cable.near) && !(cable.far && is_meant(*cable.far)); });
-}
-
 ErrorRates CableReport::rates_of(const PortFacts& port) const {
   return (shows_recent_ ? port.recent : port.since_clear).value_or(ErrorRates());
 }
 
-LinkEnd CableReport::end_at(std::optional<PortRef> port) const { return port ? ends_.at(*port) : LinkEnd(); }
+LinkEnd CableReport::end_at(std::optional<PortRef> port) const {
+  LinkEnd end = port ? ends_.at(*port) : LinkEnd();
+  // Nodes that were not read may have that name too.
+  end.shares_name |= snapshot_.topology.coverage == Coverage::part && is_factory_description(end.name.value_or(""));
+  return end;
+}
 
 const PortDetails* CableReport::details_of(PortRef port) const {
   if (!snapshot_.hardware) return nullptr;
@@ -115,7 +138,15 @@ const PortDetails* CableReport::details_of(PortRef port) const {
   return found == snapshot_.hardware->details.end() ? nullptr : &*found;
 }
 
-void CableReport::write_table(Output& out) const {
+void CableReport::write_verdict(Output& out) const {
+  out.print("{}: {} read, {} outside a limit{}; rates are {}\n", without_controls(snapshot_.via),
+            count_of(cables_.size(), "cable"), std::ranges::count_if(cables_, is_troubled),
+            unread_text(snapshot_, unread_),
+            shows_recent_ ? "of the interval" : "since the counters were last cleared");
+}
+
+void CableReport::write_table(Output& out, size_t most_untroubled) const {
+  write_verdict(out);
   constexpr Align right = Align::right;
   TextTable table(out, {{"PORT"},
                         {"PEER"},
@@ -130,8 +161,9 @@ void CableReport::write_table(Output& out) const {
                         {"C/MAX", right},
                         {"RX DBM/MIN", right},
                         {"NOTE"}});
-  size_t troubled = 0;
+  size_t untroubled = 0;
   for (const JudgedCable& cable : cables_) {
+    if (!is_troubled(cable) && ++untroubled > most_untroubled) continue;
     const auto worst = [&](std::optional<double> ErrorRates::*kind) {
       std::optional<double> highest;
       for (const JudgedPort& end : cable.ends) highest = std::max(highest, rates_of(end).*kind);
@@ -146,7 +178,6 @@ void CableReport::write_table(Output& out) const {
       notes.push_back(fmt::format("at {}: {}", to_string(end_at(end.port).node()), join(texts, "; ")));
     }
     const Style style = notes.empty() ? Style::plain : Style::bad;
-    troubled += notes.empty() ? 0 : 1;
     const PortRef first = cable.ends.front().port;
     const auto is_on_first_side = [&](const JudgedPort& end) {
       return std::ranges::count(plugged_.socket_of(first), end.port) != 0;
@@ -173,9 +204,17 @@ void CableReport::write_table(Output& out) const {
                {join(notes, "; "), style}});
   }
   if (!cables_.empty()) table.print();
-  out.print("{}: {} read, {} outside a limit; rates are {}\n", without_controls(snapshot_.via),
-            count_of(cables_.size(), "cable"), troubled,
-            shows_recent_ ? "of the interval" : "since the counters were last cleared");
+  write_rows_left_out(out, untroubled, most_untroubled);
+}
+
+std::string unread_text(const Snapshot& snapshot, size_t unread) {
+  const size_t failures = snapshot.failures().size();
+  return (unread == 0 ? "" : fmt::format(", {} not read", unread)) +
+         (failures == 0 ? "" : "; INCOMPLETE, " + count_of(failures, "failure"));
+}
+
+void write_rows_left_out(Output& out, size_t untroubled, size_t most) {
+  if (untroubled > most) out.print("and {} more within their limits, which --all lists\n", untroubled - most);
 }
 
 std::string summary_of(const PortFacts& port) {

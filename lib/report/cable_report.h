@@ -3,6 +3,7 @@
 
 #include "model/cables.h"
 #include "model/hardware_limits.h"
+#include "model/node_choice.h"
 #include "report/link_end.h"
 
 namespace ibx {
@@ -18,17 +19,25 @@ struct JudgedCable {
   std::vector<JudgedPort> ends;  // the worst first; a switch has one for each plane
 };
 
+// Which cables a report is about; by default, all.
+struct CableChoice {
+  NodeChoice nodes;
+  std::optional<PortNumber> port;  // only this one of each node, even if it has no link
+
+  // Both ends of each, on all planes, in order.
+  [[nodiscard]] std::vector<PortRef> ends_in(const Graph& graph) const;
+};
+
 class CableReport {
  public:
   // With `earlier`, the rates that it shows are those since then.
-  CableReport(const Snapshot& snapshot, const Snapshot* earlier, const HardwareLimits& limits,
-              const NodeNameMap& names);
+  CableReport(const Snapshot& snapshot, const Snapshot* earlier, const HardwareLimits& limits, const NodeNameMap& names,
+              const CableChoice& choice = {});
 
-  // Leaves the cable at this port or, for port 0, those of the node.
-  void keep_only(PortRef port);
   [[nodiscard]] std::span<const JudgedCable> cables() const { return cables_; }  // worst first
 
-  void write_table(Output& out) const;
+  // The verdict, then every troubled cable and at most so many others.
+  void write_table(Output& out, size_t most_untroubled = SIZE_MAX) const;
   // All that is known of each end.
   void write_details(Output& out) const;
   // The member "ports".
@@ -44,6 +53,7 @@ class CableReport {
   [[nodiscard]] LinkEnd end_at(std::optional<PortRef> port) const;
   [[nodiscard]] const PortDetails* details_of(PortRef port) const;
   void put_worst_first();
+  void write_verdict(Output& out) const;
   void write_end_details(Output& out, const JudgedPort& port) const;
   void write_port(JsonWriter& json, const JudgedPort& port) const;
 
@@ -51,6 +61,7 @@ class CableReport {
   LinkEnds ends_;
   Cables plugged_;
   bool shows_recent_;
+  size_t unread_ = 0;  // chosen cables of which neither end was read
   std::vector<JudgedCable> cables_;
 };
 
@@ -58,6 +69,11 @@ class CableReport {
 std::string summary_of(const PortFacts& port);
 // These rates, its counts, its module and its troubles, as members of an open object.
 void write_members(JsonWriter& json, const PortFacts& port, const ErrorRates& rates, std::span<const Trouble> troubles);
+
+// How a verdict ends if something is missing: ", 3 not read; INCOMPLETE, 2 failures". Otherwise empty.
+std::string unread_text(const Snapshot& snapshot, size_t unread);
+// Under a table that has only `most` of its untroubled rows.
+void write_rows_left_out(Output& out, size_t untroubled, size_t most);
 
 // A member that is null where the device left its text empty.
 void write_text_or_null(JsonWriter& json, std::string_view name, std::string_view text);

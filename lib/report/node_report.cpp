@@ -65,7 +65,7 @@ void write_fans_and_supplies(JsonWriter& json, const NodeFacts& node) {
 }  // namespace
 
 NodeReport::NodeReport(const Snapshot& snapshot, const HardwareLimits& limits, const NodeNameMap& names)
-    : graph_(snapshot.graph()), limits_(limits), ends_(snapshot.graph(), names), nodes_(all_node_facts(snapshot)) {
+    : snapshot_(snapshot), limits_(limits), ends_(snapshot.graph(), names), nodes_(all_node_facts(snapshot)) {
   std::vector<std::string> labels;
   for (const Node& node : graph_.nodes()) labels.push_back(name_of(node, names));
   std::ranges::stable_sort(nodes_, [&](const NodeFacts& a, const NodeFacts& b) {
@@ -76,13 +76,24 @@ NodeReport::NodeReport(const Snapshot& snapshot, const HardwareLimits& limits, c
 
 LinkEnd NodeReport::end_of(const NodeFacts& node) const { return ends_.at({node.node, 0}); }
 
-void NodeReport::write_text(Output& out) const {
-  write_table(out, true);
-  write_table(out, false);
+void NodeReport::write_text(Output& out, size_t most_untroubled) const {
+  write_verdict(out);
+  write_table(out, true, most_untroubled);
+  write_table(out, false, most_untroubled);
   write_summary(out);
 }
 
-void NodeReport::write_table(Output& out, bool of_switches) const {
+void NodeReport::write_verdict(Output& out) const {
+  const Cables cables(graph_);
+  size_t wanted = 0;
+  for (NodeIndex node = 0; node < graph_.size(); ++node) wanted += cables.is_inside_a_switch(node) ? 0 : 1;
+  const auto is_troubled = [this](const NodeFacts& node) { return !troubles_of(node, limits_).empty(); };
+  out.print("{}: {} read, {} with a fault{}\n\n", without_controls(snapshot_.via), count_of(nodes_.size(), "node"),
+            std::ranges::count_if(nodes_, is_troubled),
+            unread_text(snapshot_, wanted - std::min(wanted, nodes_.size())));
+}
+
+void NodeReport::write_table(Output& out, bool of_switches, size_t most_untroubled) const {
   std::vector<TableColumn> columns{
       {of_switches ? "SWITCH" : "NODE"}, {"MODEL"}, {"FIRMWARE"}, {"PSID"}, {"UPTIME", Align::right}};
   if (of_switches) {
@@ -91,10 +102,12 @@ void NodeReport::write_table(Output& out, bool of_switches) const {
   }
   TextTable table(out, columns);
   bool has_rows = false;
+  size_t untroubled = 0;
   for (const NodeFacts& node : nodes_) {
     if (graph_.node(node.node).is_switch() != of_switches) continue;
     std::vector<std::string> notes;
     for (const Trouble& trouble : troubles_of(node, limits_)) notes.push_back(trouble.text);
+    if (notes.empty() && ++untroubled > most_untroubled) continue;
     const Style style = notes.empty() ? Style::plain : Style::bad;
     TextTable::Row row{{to_string(end_of(node)), style},
                        {node.model},
@@ -114,11 +127,12 @@ void NodeReport::write_table(Output& out, bool of_switches) const {
   }
   if (!has_rows) return;
   table.print();
+  write_rows_left_out(out, untroubled, most_untroubled);
   out.write("\n");
 }
 
 void NodeReport::write_summary(Output& out) const {
-  if (nodes_.empty()) return out.write("No node told its firmware.\n");
+  if (nodes_.empty()) return;
   TextTable table(out, {{"MODEL"}, {"PSID"}, {"FIRMWARE"}, {"NODES", Align::right}});
   for (const FirmwareGroup& group : firmware_groups(graph_, nodes_)) {
     for (const FirmwareGroup::Version& version : group.versions) {

@@ -4,6 +4,7 @@
 
 #include "collect/managers_view.h"
 #include "mad/smp.h"
+#include "model/cables.h"
 #include "node/path_probe.h"
 #include "resolve/directory.h"
 
@@ -11,7 +12,18 @@ namespace ibx {
 namespace {
 
 // Ports are reached one after another, so for more than a sixteenth of a fabric a discovery is as quick.
-constexpr size_t few_ports = 16, largest_share = 16;
+bool is_small_part(size_t end_ports, size_t of_the_fabric) {
+  constexpr size_t few_ports = 16, largest_share = 16;
+  return end_ports <= std::max(few_ports, of_the_fabric / largest_share);
+}
+
+// Up to so many end ports, it costs little to ask them all whether one has taken a chosen port's LID or GUID.
+constexpr size_t most_addresses_confirmed = 256;
+
+bool has_glob(std::string_view list) { return list.find_first_of("*?") != std::string_view::npos; }
+
+// A switch with planes is several chips, and the tables lead to only one of them.
+bool has_planes(const Graph& graph) { return std::ranges::any_of(graph.nodes(), carries_one_plane); }
 
 // Each step fails where only a discovery can give the right answer. Nobody is shown why.
 class PartFinder {
@@ -43,7 +55,7 @@ class PartFinder {
         IBX_TRY(guid != nullptr ? records_of(*guid) : sa_.fetch_table<NodeRecord>({}));
     const Directory directory(records, names_, engine_.port().gid.prefix);
     std::vector<EndPort> ports = directory.ports_of(IBX_TRY(find_for_certain(directory, unknown, question_.lists)));
-    if (ports.size() > std::max(few_ports, records.size() / largest_share)) return fail("too many ports");
+    if (!is_small_part(ports.size(), records.size())) return fail("too many ports");
     return ports;
   }
 
@@ -134,8 +146,7 @@ class PartFinder {
 
 Result<std::vector<NodeIndex>> find_for_certain(const Directory& directory, std::span<const TypedAddress> addresses,
                                                 std::span<const std::string> lists) {
-  const auto is_glob = [](const std::string& list) { return list.find_first_of("*?") != std::string::npos; };
-  if (std::ranges::any_of(lists, is_glob)) return fail("a glob may fit a node that the SA lacks");
+  if (std::ranges::any_of(lists, has_glob)) return fail("a glob may fit a node that the SA lacks");
   std::vector<std::string> gaps;
   std::vector<NodeIndex> nodes;
   if (!lists.empty()) nodes = IBX_TRY(directory.index().select(lists, &gaps));
@@ -154,12 +165,29 @@ std::optional<Topology> find_part(Engine& engine, const Question& question, cons
   const TimePoint began = engine.loop().now();
   const uint64_t sent_before = engine.tally().sent;
   Result<Graph> graph = PartFinder(engine, question, names, options).run();
-  if (!graph) return std::nullopt;
+  if (!graph || has_planes(*graph)) return std::nullopt;
   return Topology{.graph = *std::move(graph),
                   .asked_for_fdr10 = options.ask_for_fdr10,
                   .mads_sent = engine.tally().sent - sent_before,
                   .elapsed = engine.loop().now() - began,
                   .coverage = Coverage::part};
+}
+
+std::optional<ConfirmedView> find_in_managers_view(Engine& engine, const Question& question, const NodeNameMap& names,
+                                                   const DiscoveryOptions& options) {
+  if (question.is_about_all() || std::ranges::any_of(question.lists, has_glob)) return std::nullopt;
+  std::optional<Topology> view = read_managers_view(engine, options);
+  if (!view || has_planes(view->graph)) return std::nullopt;
+  const Graph& graph = view->graph;
+  const auto nodes = find_for_certain(Directory(graph, names), question.addresses, question.lists);
+  const size_t end_ports = graph.end_ports().size();
+  // Ports are confirmed side by side, so this pays for a larger share than following the tables does.
+  if (!nodes || nodes->size() > end_ports / 2) return std::nullopt;
+  NodeChoice choice;
+  for (const NodeIndex node : *nodes) choice.add(graph.node(node).guid());
+  if (!confirm_ports(engine, *view, choice.ports_and_peers(graph))) return std::nullopt;
+  if (end_ports <= most_addresses_confirmed && !confirm_addresses(engine, *view)) return std::nullopt;
+  return ConfirmedView{*std::move(view), std::move(choice)};
 }
 
 }  // namespace ibx

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collect/discovery.h"
+#include "model/node_choice.h"
 #include "resolve/directory.h"
 
 namespace ibx {
@@ -27,5 +28,15 @@ Result<std::vector<NodeIndex>> find_for_certain(const Directory& directory, std:
 // Gives none unless everything answered and agreed with the SA: the caller must then discover. It runs the loop.
 std::optional<Topology> find_part(Engine& engine, const Question& question, const NodeNameMap& names,
                                   const DiscoveryOptions& options);
+
+struct ConfirmedView {
+  Topology topology;
+  NodeChoice nodes;  // those that the question is about
+};
+
+// For a verdict, which compares nodes with their like: the subnet manager's view of the whole fabric, in which those
+// nodes and their cables have been confirmed by SMPs. Gives none, as above, where the caller must discover.
+std::optional<ConfirmedView> find_in_managers_view(Engine& engine, const Question& question, const NodeNameMap& names,
+                                                   const DiscoveryOptions& options);
 
 }  // namespace ibx

@@ -56,7 +56,7 @@ def test_the_worst_cable_comes_first(lab, agent, guid, firmware):
         "NVIDIA", "MMA4Z00-NS", "FADING", 58, 3]
     assert module["rx_dbm"] == pytest.approx([0, -9, 1, 0], abs=0.02)
     rows = lab.ibx("cables").checked().stdout.splitlines()
-    assert len(rows) == 48 + 2 and "FADING" in rows[1] and "48 cables read, 1 outside a limit" in rows[-1]
+    assert len(rows) == 48 + 2 and "48 cables read, 1 outside a limit" in rows[0] and "FADING" in rows[2]
 
 
 @pytest.mark.parametrize("dim", [3, 4])
@@ -71,7 +71,7 @@ def test_each_port_of_a_cage_has_its_own_light(lab, agent, guid, dim, tmp_path):
 def test_naming_a_port_asks_only_its_ends(lab, agent):
     with lab.counting() as mads:
         text = lab.ibx("cables", "leaf1-0", 3).checked().stdout
-    assert mads.other == 2 * 11
+    assert mads.other == 2 * 11 + 2  # and two to the SA
     assert "RS(544,514)" in text and "nothing is wrong" in text and re.search(r"\n +1 +100000 #{16}\n", text)
     assert lab.ibx("cables", "leaf1-0", 9).status == 2
 
