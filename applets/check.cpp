@@ -12,13 +12,13 @@ namespace ibx::applets::check {
 namespace {
 
 using ibx::check::Criteria;
-using ibx::check::Verdict;
+using ibx::check::Examination;
 
 class CheckCommand final : public Command {
  public:
   void declare(CommandLine& line) override {
-    line.file_name("--baseline", "Compare with a saved topology or cache, or a CSV plan of node,port,node,port",
-                   baseline_);
+    line.file_names("--baseline",
+                    "Compare with a snapshot, a topology or a cabling plan; it may be given several times", baselines_);
     line.option("--expect", "RATE", "Hold every link to this rate, such as 4xHDR, HDR or 200G, and not to its like",
                 [this](std::string_view text) -> Result<> {
                   criteria_.expected_rate = IBX_TRY(parse_rate_floor(text));
@@ -35,11 +35,13 @@ class CheckCommand final : public Command {
     declare_limits(line, "--cable-limit", hardware_limits_);
     source_.declare_vs_keys(line);
     reporting_.declare(line);
+    reporting_.declare_hosts(line);
     source_.declare(line);
     line.example("", "Say what is wrong with the fabric on the first active port");
     line.example("--via sim", "See the faults of the embedded demonstration fabric");
     line.example("--baseline good.topo", "Also say what has changed since 'ibx discover good.topo'");
     line.example("--only 'gpu[01-16]'", "Check the links of one job's hosts");
+    line.example("--hosts", "Print only the hosts that are in trouble, for scontrol");
     line.example("--baseline rack12.csv --only-planned", "Check a rack against its plan, and pass over the rest");
     line.example("--via all --expect 4xHDR --interval 10 --json", "Check every fabric for a monitoring system");
     line.example("--nagios --fail-on warning --ignore known-faults", "Run as a plugin of Nagios or Icinga");
@@ -47,7 +49,7 @@ class CheckCommand final : public Command {
   }
 
   Result<int> run(Context& context) override {
-    if (only_planned_ && baseline_.empty()) return usage_error("--only-planned needs --baseline");
+    if (only_planned_ && baselines_.empty()) return usage_error("--only-planned needs --baseline");
     IBX_TRY(reporting_.prepare(source_));
     IBX_TRY(load_criteria(context));
     std::vector<Snapshot> earlier;
@@ -60,15 +62,17 @@ class CheckCommand final : public Command {
     Parts parts = criteria_.parts();
     if (routes_) parts.tables = TableParts::all();
     const std::vector<Snapshot> snapshots = IBX_TRY(source_.take(context, parts));
-    std::vector<Verdict> verdicts;
+    std::vector<routing::RouteReport> routes(snapshots.size());
+    std::vector<Examination> examinations;
     for (size_t i = 0; i < snapshots.size(); ++i) {
-      verdicts.push_back(
-          diagnose(snapshots[i], criteria_,
-                   {interval_ ? &earlier[i] : nullptr, snapshots, source_.via_for_advice(snapshots[i])}));
+      if (routes_) routes[i] = routing::survey_all_routes(snapshots[i]);
+      for (const std::string& note : routes[i].notes) context.report(snapshots[i].via + ": " + note);
+      examinations.push_back(examine(snapshots[i], criteria_,
+                                     {interval_ ? &earlier[i] : nullptr, snapshots,
+                                      source_.via_for_advice(snapshots[i]), routes_ ? &routes[i] : nullptr}));
     }
-    IBX_TRY(limit(context, snapshots, verdicts));
-    if (routes_) add_routes(context, snapshots, verdicts);
-    return reporting_.report(context, source_, snapshots, std::move(verdicts));
+    IBX_TRY(limit(context, examinations));
+    return reporting_.report(context, source_, snapshots, std::move(examinations));
   }
 
  private:
@@ -77,34 +81,24 @@ class CheckCommand final : public Command {
     if (cables_) criteria_.hardware_limits = hardware_limits_;
     criteria_.thresholds = IBX_TRY(ibx::check::Thresholds::load(thresholds_));
     for (const std::string& warning : criteria_.thresholds.warnings()) context.report(warning);
-    if (!baseline_.empty()) {
-      const auto& baseline = criteria_.baseline.emplace(IBX_TRY(ibx::read_baseline(baseline_)));
+    for (const std::string& path : baselines_) {
+      const Baseline& baseline = criteria_.baselines.emplace_back(IBX_TRY(ibx::read_baseline(path)));
       for (const std::string& warning : baseline.warnings) context.report(warning);
     }
     criteria_.names = source_.names(context);
     // A plan may be written in the map's names. Otherwise they are only a convenience.
     const auto& error = source_.name_map_error();
-    return error && criteria_.baseline && criteria_.baseline->is_plan ? Failed(*error) : Result<>();
+    return error && std::ranges::any_of(criteria_.baselines, &Baseline::is_plan) ? Failed(*error) : Result<>();
   }
 
-  // After any limit: the switch that cuts a host off may be anywhere.
-  void add_routes(const Context& context, std::span<const Snapshot> snapshots, std::span<Verdict> verdicts) const {
-    for (size_t i = 0; i < snapshots.size(); ++i) {
-      const auto report = routing::judge_routes(snapshots[i], criteria_.names, source_.via_for_advice(snapshots[i]));
-      add_to(verdicts[i], report);
-      for (const std::string& note : report.notes) context.report(snapshots[i].via + ": " + note);
-    }
-  }
-
-  Result<> limit(const Context& context, std::span<const Snapshot> snapshots, std::span<Verdict> verdicts) const {
+  Result<> limit(const Context& context, std::span<Examination> examinations) const {
     size_t left_out = 0;
     if (only_.is_given()) {
-      const ibx::check::KnownNodes known(snapshots, verdicts, criteria_);
-      left_out += known.limit(verdicts, IBX_TRY(only_.select(context, known.index())));
+      const Result<size_t> removed = limit_to_names(examinations, only_.lists());
+      if (!removed) return Failed(Error{"--only: " + removed.error().message, removed.error().is_usage});
+      left_out += *removed;
     }
-    for (size_t i = 0; only_planned_ && criteria_.baseline && i < snapshots.size(); ++i) {
-      left_out += limit_to_baseline(verdicts[i], snapshots[i].graph(), *criteria_.baseline, criteria_.names);
-    }
+    for (Examination& examination : examinations) left_out += only_planned_ ? limit_to_baselines(examination) : 0;
     if (left_out != 0)
       context.report(fmt::format("left out {} about the rest of the fabric", count_of(left_out, "finding")));
     return {};
@@ -113,7 +107,8 @@ class CheckCommand final : public Command {
   Criteria criteria_;
   OnlyOption only_;
   bool only_planned_ = false;
-  std::string baseline_, thresholds_;
+  std::vector<std::string> baselines_;
+  std::string thresholds_;
   std::optional<Duration> interval_;
   bool routes_ = false;
   bool cables_ = false;

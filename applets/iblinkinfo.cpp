@@ -26,12 +26,12 @@ class Iblinkinfo final : public Command {
     line.flag("-p,--additional", "Add each port's HOQLife and VLStallCount", style_.with_settings);
     line.flag("--switches-only", "List only switches", [this] { choice_.type = NodeType::switch_node; });
     line.flag("--cas-only", "List only adapters", [this] { choice_.type = NodeType::adapter; });
-    line.file_name("--diff", "List only what has changed since this cache was saved", diff_file_);
+    line.stock_file_name("--diff", "List only what has changed since this cache was saved", diff_file_);
     line.option("--diffcheck", "KEYS", "What --diff compares: any of port,state,lid,nodedesc (default: the first two)",
                 [this](std::string_view keys) {
                   return LinkDiffChecks::parse(keys).map([this](LinkDiffChecks checks) { checks_ = checks; });
                 });
-    line.file_name("--filterdownports", "Leave out ports that are Down in this cache too", down_file_);
+    line.stock_file_name("--filterdownports", "Leave out ports that are Down in this cache too", down_file_);
     line.option("-s,--sm_port", "LID", "With --source sa, ask the SM that has this LID", [this](std::string_view text) {
       return parse_unicast_lid(text).map([this](Lid lid) { source_.discovery_options().sa.sm_lid = lid; });
     });

@@ -31,9 +31,9 @@ class Ibqueryerrors final : public Command {
     line.flag("--data", "Add the traffic of ports that have errors", options_.with_traffic);
     line.flag("--details", "Add the causes of discards and of receive errors", options_.with_details);
     line.flag("--counters", "Print the traffic of every port, and check no errors", options_.traffic_only);
-    line.file_name("--threshold-file",
-                   fmt::format("Limits for error counters (default: {})", ibx::check::Thresholds::default_path),
-                   thresholds_);
+    line.stock_file_name("--threshold-file",
+                         fmt::format("Limits for error counters (default: {})", ibx::check::Thresholds::default_path),
+                         thresholds_);
     line.flag("-k,--clear-errors", "Clear the error counters once they are printed", clears_errors_);
     line.flag("-K,--clear-counts", "Clear the traffic counters once they are printed", clears_traffic_);
     line.ignored_flag("--skip-sl");

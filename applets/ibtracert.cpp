@@ -2,7 +2,7 @@
 #include "applets/ibtracert/path_printer.h"
 #include "formats/address_pairs.h"
 #include "node/multicast_search.h"
-#include "routing/path_text.h"
+#include "report/path_text.h"
 
 namespace ibx::applets::ibtracert {
 namespace {
@@ -17,7 +17,7 @@ class Tracert final : public Command {
     line.ignored_flag("-f,--force");  // it always goes on if the destination does not answer
     line.flag("-n,--no_info", "Print only GUIDs and port numbers", brief_);
     line.number("-m,--mlid", "MLID", "Follow this multicast group's tree", mlid_);
-    line.file_name("--ports-file", "Trace each pair of addresses in FILE, one pair a line", ports_file_);
+    line.stock_file_name("--ports-file", "Trace each pair of addresses in FILE, one pair a line", ports_file_);
     address_.declare(line);
     fabric_.declare(line);
     line.explain("--verbose", "Begin with the path from here to the source");

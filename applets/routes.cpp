@@ -1,6 +1,6 @@
 #include "applets/common/verdict_options.h"
 #include "check/verdict_output.h"
-#include "routing/route_output.h"
+#include "report/route_output.h"
 
 namespace ibx::applets::routes {
 namespace {
@@ -20,23 +20,27 @@ class RoutesCommand final : public Command {
 
   Result<int> run(Context& context) override {
     IBX_TRY(reporting_.prepare(source_));
-    const NodeNameMap& names = source_.names(context);
+    const ibx::check::Criteria criteria{.names = source_.names(context)};
+    const NodeNameMap& names = criteria.names;
     const std::vector<Snapshot> snapshots = IBX_TRY(source_.take(context, {.tables = TableParts::all()}));
     std::vector<routing::RouteReport> reports;
-    std::vector<Verdict> verdicts;
+    reports.reserve(snapshots.size());
+    std::vector<ibx::check::Examination> examinations;
     for (const Snapshot& snapshot : snapshots) {
-      reports.push_back(routing::judge_routes(snapshot, names, source_.via_for_advice(snapshot)));
-      verdicts.push_back(reports.back().verdict);
+      const routing::RouteReport& report = reports.emplace_back(routing::survey_all_routes(snapshot));
+      examinations.push_back(examine(snapshot, criteria, {.via = source_.via_for_advice(snapshot), .routes = &report},
+                                     ibx::check::route_rules));
     }
     const auto as_text = [&](Output& out, size_t i, const Verdict& verdict) {
       write_figures(out, reports[i], snapshots[i], names);
+      if (verdict.findings.empty() && verdict.unchecked.empty()) out.write("\n");
       write_findings(out, snapshots[i].via, verdict);
     };
     const auto as_json = [&](JsonWriter& json, size_t i, const Verdict& verdict) {
       write_figures(json, reports[i], snapshots[i].graph(), names);
       write_json(json, verdict);
     };
-    return reporting_.report(context, source_, snapshots, std::move(verdicts), {as_text, as_json});
+    return reporting_.report(context, source_, snapshots, std::move(examinations), {as_text, as_json});
   }
 
  private:

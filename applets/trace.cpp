@@ -3,7 +3,7 @@
 #include "applets/common/hardware_options.h"
 #include "check/verdict_output.h"
 #include "trace/live_reader.h"
-#include "trace/output.h"
+#include "trace_report/output.h"
 
 namespace ibx::applets::trace {
 namespace {
@@ -22,18 +22,28 @@ struct Subject {
 };
 using Subjects = std::vector<std::unique_ptr<Subject>>;
 
-// A word may miss in one fabric, as long as another has it.
-Result<> check_selections(const Subjects& subjects) {
-  for (const Selection::Miss& miss : subjects.front()->selection.misses) {
-    const auto misses_too = [&](const std::unique_ptr<Subject>& subject) {
-      return std::ranges::count(subject->selection.misses, miss.word, &Selection::Miss::word) != 0;
+// A word may miss in one fabric, as long as another has it. One that misses in all is a mistake, unless a fault could
+// be hiding that host.
+Result<> check_misses(std::span<const Report> reports) {
+  if (std::ranges::any_of(reports, &Report::may_hide_hosts)) return {};
+  for (const Selection::Miss& miss : reports.front().selection().misses) {
+    const auto misses_too = [&](const Report& report) {
+      return std::ranges::count(report.selection().misses, miss.word, &Selection::Miss::word) != 0;
     };
-    if (std::ranges::all_of(subjects, misses_too)) return Failed(miss.error);
+    if (std::ranges::all_of(reports, misses_too)) return Failed(miss.error);
   }
-  for (const auto& subject : subjects) IBX_TRY(check_route_count(subject->selection.hosts));
-  if (std::ranges::any_of(subjects, [](const auto& subject) { return subject->selection.hosts.size() > 1; })) return {};
-  if (subjects.front()->selection.misses.empty()) return usage_error("give at least two different hosts or ports");
+  if (std::ranges::any_of(reports, [](const Report& report) { return report.selection().hosts.size() > 1; })) return {};
   return fail("no fabric has two of these hosts");
+}
+
+Result<> check_selections(const Subjects& subjects) {
+  for (const auto& subject : subjects) IBX_TRY(check_route_count(subject->selection.hosts));
+  const auto has_two = [](const auto& subject) {
+    const Selection& chosen = subject->selection;
+    return chosen.hosts.size() + chosen.misses.size() + chosen.gaps.size() > 1;
+  };
+  if (std::ranges::none_of(subjects, has_two)) return usage_error("give at least two different hosts or ports");
+  return {};
 }
 
 class TraceCommand final : public Command {
@@ -69,7 +79,8 @@ class TraceCommand final : public Command {
 
     Subjects subjects = IBX_TRY(find_hosts(context));
     IBX_TRY(check_selections(subjects));
-    std::erase_if(subjects, [](const auto& subject) { return subject->selection.hosts.empty(); });
+    const auto has_no_host = [](const auto& subject) { return subject->selection.hosts.empty(); };
+    if (!std::ranges::all_of(subjects, has_no_host)) std::erase_if(subjects, has_no_host);
     follow_routes(context, subjects);
 
     std::vector<Report> reports;
@@ -77,9 +88,10 @@ class TraceCommand final : public Command {
     for (const auto& subject : subjects) {
       const Snapshot* earlier = subject->earlier ? &*subject->earlier : nullptr;
       reports.emplace_back(subject->snapshot, std::move(subject->selection), std::move(subject->survey), criteria_,
-                           ibx::check::Circumstances{earlier, {}, source_.via_for_advice(subject->snapshot)});
+                           ibx::check::RunFacts{earlier, {}, source_.via_for_advice(subject->snapshot)});
       verdicts.push_back(reports.back().verdict());
     }
+    IBX_TRY(check_misses(reports));
     print(context, reports);
     return ibx::check::exit_status_of(verdicts);
   }
@@ -119,7 +131,7 @@ class TraceCommand final : public Command {
 
   void read_hops(Subject& subject, bool is_last_look) const {
     if (!subject.reader) return;
-    subject.reader->read_counters(subject.survey);
+    subject.reader->read_counters(subject.survey, subject.selection.hosts);
     if (cables_) subject.reader->read_cables(subject.survey, {{true, is_last_look}, source_.vs_keys()});
   }
 

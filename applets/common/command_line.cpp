@@ -59,11 +59,32 @@ void CommandLine::several_values(std::string_view names, std::string_view value_
   if (options_.size() != before) options_.back().takes_several = true;
 }
 
-void CommandLine::file_name(std::string_view names, std::string_view help, std::string& path) {
-  option(names, "FILE", help, [&path](std::string_view text) -> Result<> {
+void CommandLine::file_option(std::string_view names, std::string_view help, Handler take) {
+  option(names, "FILE", help, [take = std::move(take)](std::string_view text) -> Result<> {
     if (text.empty()) return usage_error("the file name is empty");
+    return take(text);
+  });
+}
+
+void CommandLine::file_name(std::string_view names, std::string_view help, std::string& path) {
+  file_option(names, help, [&path](std::string_view text) -> Result<> {
+    if (!path.empty() && path != text) return usage_error("it takes one file, not both '{}' and '{}'", path, text);
     path = text;
     return {};
+  });
+}
+
+void CommandLine::stock_file_name(std::string_view names, std::string_view help, std::string& path) {
+  file_option(names, help, [&path](std::string_view text) {
+    path = text;
+    return Result<>();
+  });
+}
+
+void CommandLine::file_names(std::string_view names, std::string_view help, std::vector<std::string>& paths) {
+  file_option(names, help, [&paths](std::string_view text) {
+    paths.emplace_back(text);
+    return Result<>();
   });
 }
 

@@ -61,8 +61,11 @@ class CommandLine {
   // It takes every word up to the next option, so operands go before it. It may be repeated.
   void several_values(std::string_view names, std::string_view value_name, std::string_view help,
                       std::vector<std::string>& values);
-  // Refuses an empty name, as from a shell variable that is not set.
+  // All three refuse an empty name, as from a shell variable that is not set. This one also refuses a second file.
   void file_name(std::string_view names, std::string_view help, std::string& path);
+  // As with the stock tool's option, the last file counts.
+  void stock_file_name(std::string_view names, std::string_view help, std::string& path);
+  void file_names(std::string_view names, std::string_view help, std::vector<std::string>& paths);
   // A positive number of seconds, which may have a fraction.
   void seconds(std::string_view names, std::string_view help, std::optional<Duration>& value);
 
@@ -107,6 +110,8 @@ class CommandLine {
   [[nodiscard]] const std::string& notes() const { return notes_; }
 
  private:
+  void file_option(std::string_view names, std::string_view help, Handler take);
+
   void add(std::string_view names, Takes takes, std::string_view value_name, std::string_view help, Handler handler);
   void number_in_range(std::string_view names, std::string_view value_name, std::string_view help, uint64_t least,
                        uint64_t most, std::function<void(uint64_t)> store);

@@ -12,7 +12,7 @@ void ScanOptions::declare(CommandLine& line, std::string_view node_option_names,
                 if (!route_) return usage_error("'{}' is not a directed route, such as 0,1,7", text);
                 return {};
               });
-  line.file_name("--load-cache", "Take the topology from a cache", cache_);
+  line.stock_file_name("--load-cache", "Take the topology from a cache", cache_);
   line.option("-o,--outstanding_smps", "COUNT", "Most SMPs in flight; 0 for no overall limit",
               [&source](std::string_view text) -> Result<> {
                 const auto most = parse_number<unsigned>(text);

@@ -8,8 +8,25 @@
 
 namespace ibx::applets {
 
+using ibx::check::Conclusion;
 using ibx::check::PluginState;
 using ibx::check::Verdict;
+
+namespace {
+
+// An empty list must not pass for health, so what it cannot show goes to stderr.
+void print_hosts(const Context& context, std::span<const Verdict> verdicts) {
+  for (const Verdict& verdict : verdicts) {
+    for (const ibx::check::Finding& finding : verdict.findings) {
+      const bool is_serious = severity_of(finding.kind) != ibx::check::Severity::notice;
+      if (is_serious && finding.hosts().empty()) context.report("no known host for " + finding.message());
+    }
+    for (const ibx::check::Gap& gap : verdict.unchecked) context.report("could not check " + gap.message);
+  }
+  if (const std::string hosts = hosts_in_trouble(verdicts); !hosts.empty()) context.out.print("{}\n", hosts);
+}
+
+}  // namespace
 
 void VerdictOptions::declare(CommandLine& line) {
   line.option("--fail-on", "error|warning|notice", "The mildest finding that makes the run fail (default: notice)",
@@ -19,26 +36,38 @@ void VerdictOptions::declare(CommandLine& line) {
                 fail_on_ = *severity;
                 return {};
               });
-  line.file_name("--ignore", "Only count the known faults in FILE, such as: slow_link \"leaf2\" port 3", ignore_path_);
+  line.file_names("--ignore", "Only count the known faults in FILE, such as: slow_link \"leaf2\" port 3",
+                  ignore_paths_);
   line.flag("--nagios", "Put the verdict first, and exit with 0 for OK, 1 WARNING, 2 CRITICAL or 3 UNKNOWN",
             as_plugin_);
 }
 
+void VerdictOptions::declare_hosts(CommandLine& line) {
+  line.flag("--hosts", "Print only the hosts of the errors and warnings, as one Slurm host list", hosts_only_);
+}
+
 Result<> VerdictOptions::prepare(const FabricSource& source) {
   if (as_plugin_ && source.json()) return usage_error("give either --nagios or --json, not both");
-  if (!ignore_path_.empty()) known_faults_ = IBX_TRY(ibx::check::IgnoreList::load(ignore_path_));
+  if (hosts_only_ && (as_plugin_ || source.json())) return usage_error("--hosts goes with neither --nagios nor --json");
+  for (const std::string& path : ignore_paths_) IBX_TRY(known_faults_.load(path));
   return {};
 }
 
 int VerdictOptions::report(const Context& context, const FabricSource& source, std::span<const Snapshot> snapshots,
-                           std::vector<Verdict> verdicts, Writers writers) const {
+                           std::vector<ibx::check::Examination> examinations, Writers writers) const {
   if (!writers.text) {
     writers.text = [&](Output& out, size_t i, const Verdict& verdict) { write_text(out, snapshots[i].via, verdict); };
   }
   if (!writers.json) writers.json = [](JsonWriter& json, size_t, const Verdict& verdict) { write_json(json, verdict); };
-  const std::vector<std::string> unused = known_faults_.apply(verdicts);
+  Conclusion conclusion = conclude(std::move(examinations), known_faults_);
+  std::vector<Verdict>& verdicts = conclusion.verdicts;
+  const std::vector<std::string>& unused = conclusion.warnings;
   if (!as_plugin_) {
     for (const std::string& message : unused) context.report(message);
+    if (hosts_only_) {
+      print_hosts(context, verdicts);
+      return exit_status_of(verdicts, fail_on_);
+    }
     source.print(
         context, snapshots, [&](size_t i) { writers.text(context.out, i, verdicts[i]); },
         [&](JsonWriter& json, size_t i) { writers.json(json, i, verdicts[i]); });
@@ -47,7 +76,8 @@ int VerdictOptions::report(const Context& context, const FabricSource& source, s
 
   // A plugin's stderr is not shown, so all goes to stdout.
   for (const std::string& via : source.ports().missed_ports()) {
-    verdicts.front().unchecked.push_back({"fabric", fmt::format("the fabric on {}: it could not be opened", via)});
+    verdicts.front().unchecked.push_back(
+        {ibx::check::Topic::fabric, fmt::format("the fabric on {}: it could not be opened", via)});
   }
   Output details;
   for (size_t i = 0; i < verdicts.size(); ++i) writers.text(details, i, verdicts[i]);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "applets/common/fabric_source.h"
-#include "check/ignore_list.h"
+#include "check/diagnosis.h"
 
 namespace ibx::applets {
 
@@ -15,16 +15,19 @@ class VerdictOptions {
   };
 
   void declare(CommandLine& line);
+  // --hosts, for an applet whose findings hurt hosts.
+  void declare_hosts(CommandLine& line);
   // Reads the list of known faults. Call it before the fabric is read, so that a mistake costs no sweep.
   Result<> prepare(const FabricSource& source);
   // Prints a verdict for each snapshot, and gives the exit status.
   int report(const Context& context, const FabricSource& source, std::span<const Snapshot> snapshots,
-             std::vector<ibx::check::Verdict> verdicts, Writers writers = {}) const;
+             std::vector<ibx::check::Examination> examinations, Writers writers = {}) const;
 
  private:
   ibx::check::Severity fail_on_ = ibx::check::Severity::notice;
   bool as_plugin_ = false;
-  std::string ignore_path_;
+  bool hosts_only_ = false;
+  std::vector<std::string> ignore_paths_;
   ibx::check::IgnoreList known_faults_;
 };
 

@@ -1,7 +1,7 @@
 // The commands that advice suggests. All are built here, so that each can be pasted into a shell and does what is said.
+// They give nodes by GUID: a route holds on one host only, and a LID or a name can pass to another node.
 #pragma once
 
-#include <set>
 #include <string>
 #include <vector>
 
@@ -12,34 +12,31 @@ namespace ibx::check {
 // One word for a shell. It escapes with backslashes, because advice sets a whole command between single quotes.
 std::string shell_word(std::string_view word);
 
-// Each result is a noun for a sentence: 'ibx ...', with a warning in brackets after one that needs --force.
+// Each result is a noun for a sentence: 'ibx ...'.
 class Commands {
  public:
-  // An empty `via` is left out. The snapshot must outlive this.
-  Commands(const Snapshot& snapshot, std::string_view via) : snapshot_(snapshot), via_(via) {}
+  // An empty `via` is left out. The graph must outlive this.
+  Commands(const Graph& graph, std::string_view via) : graph_(graph), via_(via) {}
 
   // 'ibx APPLET --via PORT ARGUMENTS...'
   [[nodiscard]] std::string ibx(std::string_view applet, const std::vector<std::string>& arguments = {}) const;
 
-  // Has the link at this port train again, from the end at which that works.
+  // Has the link at this port train again. portstate says if that needs --force, which depends on where it is run.
   [[nodiscard]] std::string retrain(PortRef port) const;
   [[nodiscard]] std::string enable(PortRef port) const;
   // Shows the widths and speeds that the port supports and has enabled.
   [[nodiscard]] std::string show_settings(PortRef port) const;
-  // Zeroes these counters. That takes a command for each attribute that they were read from, joined by "and".
+  // Zeroes just these counters. That takes a command for each attribute that has them, joined by "and".
   [[nodiscard]] std::string clear(const PortReading& reading, CounterSet counters) const;
+  // The end port, as other applets take it.
+  [[nodiscard]] std::string address_of(PortRef port) const;
 
  private:
-  [[nodiscard]] std::vector<std::string> address_and_port(PortRef port) const;
-  [[nodiscard]] PortRef nearer_end(PortRef port) const;
-  [[nodiscard]] size_t hops_to(NodeIndex index) const;
-  [[nodiscard]] std::string_view cost_of_cutting(PortRef port) const;
+  [[nodiscard]] std::string at_port(std::string_view applet, std::vector<std::string> before, PortRef port,
+                                    std::string_view after = {}) const;
 
-  const Snapshot& snapshot_;
-  const Graph& graph_ = snapshot_.graph();
-  std::string_view via_;
-  mutable std::vector<size_t> hops_;                    // by node, once it is needed
-  mutable std::optional<std::set<PortRef>> lifelines_;  // of the subnet managers, likewise
+  const Graph& graph_;
+  std::string via_;
 };
 
 }  // namespace ibx::check

@@ -2,163 +2,131 @@
 
 #include <algorithm>
 
-#include "base/text.h"
-#include "check/fabric_check.h"
-#include "check/hardware_rules.h"
+#include "check/evidence/evidence.h"
+#include "check/folding.h"
+#include "check/ignore_match.h"
 #include "model/tiers.h"
 
 namespace ibx::check {
 namespace {
 
-// Fewer links than this can be at fault each for its own reason.
-constexpr size_t fewest_links_of_one_cause = 3;
-
-// Findings that say the same of different links.
-using Alike = std::vector<Finding*>;
-
-Finding combined(const Alike& alike, std::string subject, std::string_view advice) {
-  Finding all = *alike.front();
-  all.subject = std::move(subject);
-  all.advice = advice;
-  all.reach = alike.size();
-  all.ends.clear();
-  all.ports.clear();
-  all.details.clear();
-  all.counters.clear();
-  std::vector<std::string> links;
-  for (Finding* one : alike) {
-    all.ends.insert(all.ends.end(), one->ends.begin(), one->ends.end());
-    all.counters.insert(all.counters.end(), one->counters.begin(), one->counters.end());
-    links.push_back(std::exchange(one->subject, {}));
-  }
-  all.details.push_back(some_of(std::move(links)));
-  return all;
+// What a discovery that was cut short lacks says nothing about the fabric.
+std::optional<std::string> why_nothing_can_be_judged(const Topology& topology) {
+  const std::vector<Failure>& failures = topology.failures;
+  const auto not_run = std::ranges::find(failures, Failure::Kind::not_run, &Failure::kind);
+  if (not_run != failures.end()) return not_run->reason;
+  const auto lost = std::ranges::find(failures, Failure::Kind::local_port, &Failure::kind);
+  if (topology.graph.size() != 0 && lost == failures.end()) return std::nullopt;
+  const std::string reason = lost != failures.end() ? lost->reason : failures.empty() ? "" : failures.front().reason;
+  return fmt::format("the local port failed ({}); see 'ibx ports', and give -y if the fabric has an M_Key", reason);
 }
 
-size_t count_cables(const Graph& graph, NodeIndex index) {
-  return static_cast<size_t>(std::ranges::count_if(graph.node(index).ports, [&](const Port& port) {
-    return port.peer && !is_aggregation_node(graph.node(port.peer->node));
-  }));
+std::vector<ManagerStanding> standings_of(const Evidence& evidence, const Managers& managers) {
+  std::vector<ManagerStanding> standings;
+  for (const Manager& manager : managers.all) {
+    standings.push_back({evidence.end_of(manager)});
+    if (!manager.info) continue;
+    standings.back().priority = manager.info->get(SmInfo::priority);
+    standings.back().state = manager.info->get(SmInfo::state);
+  }
+  std::ranges::stable_sort(standings, std::greater(), [](const ManagerStanding& one) {
+    return std::pair(one.state == SmState::master, one.priority);
+  });
+  return standings;
 }
 
-std::string_view advice_for_the_fabric(Kind kind) {
-  if (kind == Kind::inactive_link) return "read the subnet manager's log";
-  if (kind == Kind::link_went_down) return "see whether the switches restarted or lost power";
-  return "see that the hardware is meant for that rate, and that the subnet manager does not limit it";
-}
-
-// When most links of the fabric, or all of a switch, have the same trouble, the cables are not its cause.
-void combine_alike(FabricCheck& check) {
-  std::vector<Finding>& findings = check.verdict.findings;
-  std::map<std::pair<Kind, std::string>, Alike> in_fabric;
-  std::map<std::tuple<NodeIndex, Kind, std::string>, Alike> at_node;
-  for (Finding& finding : findings) {
-    if (finding.kind != Kind::inactive_link && finding.kind != Kind::link_went_down && !finding.rate) continue;
-    const std::string sameness = finding.rate ? to_string(*finding.rate) : finding.problem;
-    in_fabric[{finding.kind, sameness}].push_back(&finding);
-    for (const PortRef port : finding.ports) at_node[{port.node, finding.kind, sameness}].push_back(&finding);
+// What was read, with no findings yet.
+Verdict figures_of(const Evidence& evidence) {
+  const Snapshot& snapshot = evidence.snapshot;
+  Verdict verdict{.nodes = evidence.graph.size()};
+  for (const Cable& cable : evidence.cables.all()) {
+    // JSON has always counted the link of an aggregation node.
+    if (!cable.is_internal || is_aggregation_node(evidence.graph.node(cable.b().node))) ++verdict.links;
   }
-  const auto are_at_least = [](const Alike& alike, size_t count) {
-    return alike.size() >= std::max(count, fewest_links_of_one_cause) &&
-           std::ranges::none_of(alike, [](const Finding* one) { return one->subject.empty(); });
-  };
-  const size_t links = check.verdict.links;
-  std::vector<Finding> wider;
-  for (const auto& [key, alike] : in_fabric) {
-    if (!are_at_least(alike, links / 2 + 1)) continue;
-    const std::string share = alike.size() == links ? "all" : fmt::format("{} of the", alike.size());
-    wider.push_back(combined(alike, fmt::format("{} {} links", share, links), advice_for_the_fabric(key.first)));
-  }
-  for (const auto& [key, alike] : at_node) {
-    const NodeIndex index = std::get<0>(key);
-    if (!are_at_least(alike, count_cables(check.graph, index))) continue;
-    wider.push_back(combined(alike, fmt::format("all {} links of {}", alike.size(), to_string(check.node_at(index))),
-                             std::get<1>(key) == Kind::link_went_down
-                                 ? "see whether that switch restarted or lost power"
-                                 : "look at that switch's port settings, firmware and log before its cables"));
-  }
-  std::erase_if(findings, [](const Finding& finding) { return finding.subject.empty(); });
-  std::ranges::move(wider, std::back_inserter(findings));
+  verdict.ports_read = snapshot.counters ? snapshot.counters->ports.size() : 0;
+  if (!snapshot.managers) return verdict;
+  const auto& managers = verdict.managers.emplace(standings_of(evidence, *snapshot.managers));
+  if (std::ranges::count(managers, SmState::master, &ManagerStanding::state) == 1) verdict.master_sm = managers[0].at;
+  return verdict;
 }
 
 void put_worst_first(std::vector<Finding>& findings) {
-  std::ranges::stable_sort(findings, [](const Finding& a, const Finding& b) {
-    if (a.kind != b.kind) return a.kind < b.kind;
-    return a.reach != b.reach ? a.reach > b.reach : naturally_before(a.subject, b.subject);
-  });
-}
-
-void absorb(Finding& worse, const Finding& milder) {
-  worse.details.push_back("also " + (milder.subject == worse.subject ? milder.problem : milder.message()));
-  worse.details.insert(worse.details.end(), milder.details.begin(), milder.details.end());
-  worse.counters.insert(worse.counters.end(), milder.counters.begin(), milder.counters.end());
-  if (std::ranges::find(worse.also, milder.kind) == worse.also.end()) worse.also.push_back(milder.kind);
-  if (!worse.rate) std::tie(worse.rate, worse.expected_rate) = std::tie(milder.rate, milder.expected_rate);
-}
-
-// A bad cable shows in several ways, and is one thing to mend.
-void keep_one_for_each_cable(std::vector<Finding>& findings) {
-  std::vector<Finding> kept;
-  std::map<PortRef, size_t> owners;
+  struct Rank {
+    Kind kind;
+    size_t weight;
+    std::string node;
+    PortNumber port;
+    Finding* finding;
+  };
+  std::vector<Rank> ranks;
   for (Finding& finding : findings) {
-    const auto owned = [&](PortRef port) { return owners.contains(port); };
-    if (!finding.ports.empty() && std::ranges::all_of(finding.ports, owned)) {
-      absorb(kept[owners[finding.ports.front()]], finding);
-      continue;
-    }
-    for (const PortRef port : finding.ports) owners.try_emplace(port, kept.size());
-    kept.push_back(std::move(finding));
+    const auto ends = finding.ends();
+    const LinkEnd first = ends.empty() ? LinkEnd() : static_cast<const LinkEnd&>(*ends.front());
+    ranks.push_back({finding.kind, finding.weight, first.name.value_or(""), first.port.value_or(0), &finding});
   }
-  findings = std::move(kept);
+  std::ranges::stable_sort(ranks, [](const Rank& a, const Rank& b) {
+    if (a.kind != b.kind) return a.kind < b.kind;
+    if (a.weight != b.weight) return a.weight > b.weight;
+    return a.node != b.node ? naturally_before(a.node, b.node) : a.port < b.port;
+  });
+  std::vector<Finding> sorted;
+  sorted.reserve(ranks.size());
+  for (const Rank& rank : ranks) sorted.push_back(std::move(*rank.finding));
+  findings = std::move(sorted);
+}
+
+void set_aside(std::vector<Finding>& findings, std::vector<Finding>& ignored, IgnoreMatch& known_faults) {
+  for (Finding& finding : std::exchange(findings, {})) {
+    std::vector<Finding>& list = known_faults.covers(finding) ? ignored : findings;
+    list.push_back(std::move(finding));
+  }
+}
+
+Verdict verdict_of(Examination examination, IgnoreMatch& known_faults) {
+  const Layout* layout = examination.evidence.get();
+  Verdict verdict = examination.evidence ? figures_of(*examination.evidence) : Verdict();
+  set_aside(examination.findings.found, verdict.ignored, known_faults);
+  verdict.ignored = fold(std::move(verdict.ignored), layout);
+  verdict.findings = fold(std::move(examination.findings.found), layout);
+  // An entry can be about "the fabric", which only folding makes the subject of a finding about most links.
+  if (known_faults.names_the_fabric()) set_aside(verdict.findings, verdict.ignored, known_faults);
+  put_worst_first(verdict.findings);
+  put_worst_first(verdict.ignored);
+  verdict.unchecked = std::move(examination.findings.gaps);
+  return verdict;
 }
 
 }  // namespace
 
-Verdict diagnose(const Snapshot& snapshot, const Criteria& criteria, const Circumstances& circumstances) {
-  FabricCheck check{snapshot, criteria, circumstances};
-  Verdict& verdict = check.verdict;
-  const auto& failures = snapshot.topology.failures;
-  const auto lost = std::ranges::find(failures, Failure::Kind::local_port, &Failure::kind);
-  if (const auto none = std::ranges::find(failures, Failure::Kind::not_run, &Failure::kind); none != failures.end()) {
-    verdict.unchecked.push_back({"fabric", "anything: " + none->reason});
-    return std::move(verdict);
+Examination examine(const Snapshot& snapshot, const Criteria& criteria, const RunFacts& run,
+                    std::span<const Rule> rules) {
+  Examination examination;
+  if (const auto why = why_nothing_can_be_judged(snapshot.topology)) {
+    examination.findings.unchecked(Topic::fabric, "anything: " + *why);
+    return examination;
   }
-  // What a discovery that was cut short lacks says nothing about the fabric.
-  if (check.graph.size() == 0 || lost != failures.end()) {
-    const std::string reason = lost != failures.end() ? lost->reason : failures.empty() ? "" : failures.front().reason;
-    verdict.unchecked.push_back(
-        {"fabric", fmt::format("anything: the local port failed ({}); see 'ibx ports', and give -y if the fabric has "
-                               "an M_Key",
-                               reason)});
-    return std::move(verdict);
-  }
-  check.tiers = find_tiers(check.graph);
-  verdict.nodes = check.graph.size();
-  verdict.links = check.graph.links().size();
-  verdict.ports_read = snapshot.counters ? snapshot.counters->ports.size() : 0;
+  examination.evidence = std::make_shared<const Evidence>(snapshot, criteria, run);
+  for (const Rule rule : rules) rule(*examination.evidence, examination.findings);
+  return examination;
+}
 
-  compare_with_baseline(check);
-  check_link_changes(check);
-  check_answers(check);
-  check_subnet(check);
-  check_link_rates(check);
-  check_counters(check);
-  check_management_changes(check);
-  check_hosts(check);
-  check_trunks(check);
-  check_idle_ports(check);
-  check_hardware(check);
-  // Only the reading of its counters shows that a node in the SA's tables has not hung.
-  if (snapshot.topology.source == Source::subnet_administrator && verdict.ports_read == 0) {
-    verdict.unchecked.push_back(
-        {"fabric", "whether the nodes answer: only the subnet manager says that they are there"});
+Conclusion conclude(std::vector<Examination> examinations, const IgnoreList& known_faults) {
+  std::vector<const Finding*> all;
+  for (const Examination& examination : examinations) {
+    for (const Finding& finding : examination.findings.found) all.push_back(&finding);
   }
+  IgnoreMatch match(known_faults, all);
+  Conclusion conclusion;
+  for (Examination& examination : examinations)
+    conclusion.verdicts.push_back(verdict_of(std::move(examination), match));
+  conclusion.warnings = match.unused_entries();
+  return conclusion;
+}
 
-  put_worst_first(verdict.findings);
-  combine_alike(check);
-  put_worst_first(verdict.findings);
-  keep_one_for_each_cable(verdict.findings);
-  return std::move(verdict);
+Verdict conclude(Examination examination) {
+  const IgnoreList none;
+  IgnoreMatch match(none, {});
+  return verdict_of(std::move(examination), match);
 }
 
 }  // namespace ibx::check

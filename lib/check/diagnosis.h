@@ -1,41 +1,39 @@
+// The one way from a snapshot to a verdict:
+//   examine():  evidence -> rules
+//   limit():    scope (check/scope.h), if only a part was asked about
+//   conclude(): ignore -> fold -> sort
 #pragma once
 
-#include <algorithm>
+#include <memory>
 
-#include "check/finding.h"
-#include "check/thresholds.h"
-#include "config/node_name_map.h"
-#include "model/baseline.h"
-#include "model/hardware_limits.h"
-#include "model/snapshot.h"
+#include "check/criteria.h"
+#include "check/ignore_list.h"
+#include "check/rules.h"
 
 namespace ibx::check {
 
-// What a fabric is held to.
-struct Criteria {
-  Thresholds thresholds;
-  std::optional<RateFloor> expected_rate;  // takes the place of comparing links with their like
-  std::optional<Baseline> baseline;
-  NodeNameMap names;
-  std::optional<HardwareLimits> hardware_limits;  // none: cables and sensors are not judged
-
-  // What a snapshot must have.
-  [[nodiscard]] Parts parts() const {
-    Parts wanted{.counters = thresholds.watched() | CounterSet{Counter::link_downed}, .managers = true};
-    const auto has_partitions = [](const Snapshot& then) { return then.partitions.has_value(); };
-    wanted.partitions = baseline && std::ranges::any_of(baseline->snapshots, has_partitions);
-    if (hardware_limits) wanted.hardware = HardwareParts::all();
-    return wanted;
-  }
+// What the rules found, each symptom by itself. It refers to the snapshot and the criteria.
+struct Examination {
+  // Null if nothing could be judged, or if the findings are not about a fabric.
+  std::shared_ptr<const Evidence> evidence;
+  Findings findings;
 };
 
-// What is known beside the snapshot that is judged.
-struct Circumstances {
-  const Snapshot* earlier = nullptr;      // of the same fabric, an interval before
-  std::span<const Snapshot> all_fabrics;  // they tell which parts of the baseline are theirs
-  std::string_view via;                   // for the commands that the advice gives, unless it is empty
+Examination examine(const Snapshot& snapshot, const Criteria& criteria, const RunFacts& run = {},
+                    std::span<const Rule> rules = fabric_rules);
+
+struct Conclusion {
+  std::vector<Verdict> verdicts;      // one for each examination
+  std::vector<std::string> warnings;  // about entries of the ignore list that had no effect
 };
 
-Verdict diagnose(const Snapshot& snapshot, const Criteria& criteria, const Circumstances& circumstances = {});
+// Known faults are set aside before folding, so that none of them can hide a new one.
+Conclusion conclude(std::vector<Examination> examinations, const IgnoreList& known_faults);
+Verdict conclude(Examination examination);
+
+// For a whole fabric, with nothing ignored.
+inline Verdict diagnose(const Snapshot& snapshot, const Criteria& criteria, const RunFacts& run = {}) {
+  return conclude(examine(snapshot, criteria, run));
+}
 
 }  // namespace ibx::check

@@ -5,81 +5,57 @@
 #include <algorithm>
 #include <array>
 
-#include "base/enum_rows.h"
 #include "base/text.h"
+#include "model/tiers.h"
 
 namespace ibx::check {
 namespace {
 
-struct KindFacts {
-  Kind key;
-  std::string_view name;
-  Severity severity;
-};
+constexpr auto topic_names =
+    std::to_array<std::string_view>({"fabric", "counters", "partitions", "baseline", "cables", "routes", "managers",
+                                     "states", "lids", "rates", "hosts"});
+static_assert(topic_names.size() == raw(Topic::count));
 
-constexpr auto kind_facts = std::to_array<KindFacts>({
-    {Kind::no_master_sm, "no_master_sm", Severity::error},
-    {Kind::several_master_sms, "several_master_sms", Severity::error},
-    {Kind::duplicate_guid, "duplicate_guid", Severity::error},
-    {Kind::duplicate_lid, "duplicate_lid", Severity::error},
-    {Kind::silent_node, "silent_node", Severity::error},
-    {Kind::bad_answer, "bad_answer", Severity::error},
-    {Kind::missing_node, "missing_node", Severity::error},
-    {Kind::missing_lid, "missing_lid", Severity::error},
-    {Kind::flapping_link, "flapping_link", Severity::error},
-    {Kind::inactive_link, "inactive_link", Severity::error},
-    {Kind::missing_link, "missing_link", Severity::error},
-    {Kind::rising_errors, "rising_errors", Severity::error},
-    {Kind::high_error_rate, "high_error_rate", Severity::error},
-    {Kind::hot_switch, "hot_switch", Severity::error},
-    {Kind::dead_end, "dead_end", Severity::error},
-    {Kind::forwarding_loop, "forwarding_loop", Severity::error},
-    {Kind::credit_loop, "credit_loop", Severity::error},
-    {Kind::broken_multicast, "broken_multicast", Severity::error},
-    {Kind::narrow_link, "narrow_link", Severity::warning},
-    {Kind::slow_link, "slow_link", Severity::warning},
-    {Kind::marginal_link, "marginal_link", Severity::warning},
-    {Kind::module_alarm, "module_alarm", Severity::warning},
-    {Kind::failed_fan, "failed_fan", Severity::warning},
-    {Kind::restarted_switch, "restarted_switch", Severity::warning},
-    {Kind::link_went_down, "link_went_down", Severity::warning},
-    {Kind::new_errors, "new_errors", Severity::warning},
-    {Kind::error_counters, "error_counters", Severity::warning},
-    {Kind::moved_link, "moved_link", Severity::warning},
-    {Kind::wrong_rail, "wrong_rail", Severity::warning},
-    {Kind::missing_adapter, "missing_adapter", Severity::warning},
-    {Kind::thin_trunk, "thin_trunk", Severity::warning},
-    {Kind::silent_sm, "silent_sm", Severity::warning},
-    {Kind::unreachable_switch, "unreachable_switch", Severity::warning},
-    {Kind::unbalanced_routes, "unbalanced_routes", Severity::warning},
-    {Kind::moved_master_sm, "moved_master_sm", Severity::warning},
-    {Kind::new_sm, "new_sm", Severity::warning},
-    {Kind::missing_sm, "missing_sm", Severity::warning},
-    {Kind::changed_pkeys, "changed_pkeys", Severity::warning},
-    {Kind::replaced_node, "replaced_node", Severity::notice},
-    {Kind::new_node, "new_node", Severity::notice},
-    {Kind::new_link, "new_link", Severity::notice},
-    {Kind::replaced_cable, "replaced_cable", Severity::notice},
-    {Kind::changed_firmware, "changed_firmware", Severity::notice},
-    {Kind::mixed_firmware, "mixed_firmware", Severity::notice},
-    {Kind::changed_sm_priority, "changed_sm_priority", Severity::notice},
-    {Kind::disabled_port, "disabled_port", Severity::notice},
-    {Kind::looped_cable, "looped_cable", Severity::notice},
-    {Kind::rebooted_hosts, "rebooted_hosts", Severity::notice},
-});
-static_assert(has_row_for_each(kind_facts, raw(Kind::count)));
-static_assert(std::ranges::is_sorted(kind_facts, {}, &KindFacts::severity), "findings are listed in order of kind");
+std::string counter_text(const CounterEvidence& one) {
+  if (one.is_unbelievable) return fmt::format("{} is not believable (above 2^63)", to_string(one.counter));
+  std::vector<std::string> notes;
+  if (one.gained.value_or(0) != 0) {
+    notes.push_back(fmt::format("+{}{}", *one.gained, one.was_cleared ? " since it was cleared" : ""));
+  }
+  if (one.threshold && one.value > *one.threshold) notes.push_back(fmt::format("threshold {}", *one.threshold));
+  if (one.is_full) notes.emplace_back("full");
+  return fmt::format("{} {}{}", to_string(one.counter), one.value, notes.empty() ? "" : " (" + join(notes, ", ") + ")");
+}
 
 }  // namespace
 
-std::string_view to_string(Kind kind) { return kind_facts.at(raw(kind)).name; }
-
-Severity severity_of(Kind kind) { return kind_facts.at(raw(kind)).severity; }
-
-std::string_view to_string(Severity severity) {
-  if (severity == Severity::error) return "error";
-  return severity == Severity::warning ? "warning" : "notice";
+std::string to_string(std::span<const CounterEvidence> counters) {
+  std::vector<std::string> ports, at_port;
+  for (size_t i = 0; i < counters.size(); ++i) {
+    at_port.push_back(counter_text(counters[i]));
+    const std::string port = to_string(counters[i].at);
+    if (i + 1 < counters.size() && to_string(counters[i + 1].at) == port) continue;
+    ports.push_back(fmt::format("{} at {}", join(at_port, ", "), port));
+    at_port.clear();
+  }
+  return join(ports, "; ");
 }
+
+std::vector<std::string> Finding::hosts() const {
+  // The host that a subnet manager runs on, or that a route passes, is not itself at fault.
+  if (facts_of(kind).concerns == Concerns::every_node) return {};
+  std::vector<std::string> names;
+  for (const std::vector<Place>* list : {&subject, &places}) {
+    for (const PlaceEnd* end : ends_of(*list)) names.push_back(end->host);
+  }
+  for (const PlaceEnd& end : cuts_off) names.push_back(end.host);
+  std::erase(names, "");
+  std::ranges::sort(names, naturally_before);
+  names.erase(std::unique(names.begin(), names.end()), names.end());
+  return names;
+}
+
+std::string_view to_string(Topic topic) { return topic_names.at(raw(topic)); }
 
 std::string_view state_name(const ManagerStanding& manager) {
   if (manager.state == SmState::master) return "master";

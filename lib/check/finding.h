@@ -1,75 +1,16 @@
+// What rules find, and the verdict that is made of it.
 #pragma once
 
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "base/text.h"
-#include "report/link_end.h"
+#include "check/kinds.h"
+#include "check/place.h"
 #include "wire/pma_counter.h"
 #include "wire/sm_info.h"
 
 namespace ibx::check {
-
-// From worst to mildest. Each has a row in finding.cpp, in the same order.
-enum class Kind : uint8_t {
-  no_master_sm,
-  several_master_sms,
-  duplicate_guid,
-  duplicate_lid,
-  silent_node,
-  bad_answer,
-  missing_node,
-  missing_lid,
-  flapping_link,
-  inactive_link,
-  missing_link,
-  rising_errors,
-  high_error_rate,
-  hot_switch,
-  dead_end,
-  forwarding_loop,
-  credit_loop,
-  broken_multicast,
-  narrow_link,
-  slow_link,
-  marginal_link,
-  module_alarm,
-  failed_fan,
-  restarted_switch,
-  link_went_down,
-  new_errors,
-  error_counters,
-  moved_link,
-  wrong_rail,
-  missing_adapter,
-  thin_trunk,
-  silent_sm,
-  unreachable_switch,
-  unbalanced_routes,
-  moved_master_sm,
-  new_sm,
-  missing_sm,
-  changed_pkeys,
-  replaced_node,
-  new_node,
-  new_link,
-  replaced_cable,
-  changed_firmware,
-  mixed_firmware,
-  changed_sm_priority,
-  disabled_port,
-  looped_cable,
-  rebooted_hosts,
-  count,  // not a kind
-};
-
-enum class Severity : uint8_t { error, warning, notice };
-
-// Stable names for JSON.
-std::string_view to_string(Kind kind);
-std::string_view to_string(Severity severity);
-Severity severity_of(Kind kind);
 
 struct CounterEvidence {
   LinkEnd at;
@@ -78,29 +19,76 @@ struct CounterEvidence {
   std::optional<uint64_t> threshold;
   std::optional<uint64_t> gained;  // during the interval, or else since the baseline
   bool is_full = false;            // it has stuck at its largest value
+  bool is_unbelievable = false;    // the device gave more than a port can count, so `value` is only a lower bound
+  bool was_cleared = false;        // in the time over which it gained
 };
 
+// SymbolErrorCounter 77 (+3, threshold 10), PortRcvErrors 3 at "leaf1" port 3
+std::string to_string(std::span<const CounterEvidence> counters);
+
+// What may lie behind a fault that has no name, so that it could be a host that was asked about.
+enum class MayHide : uint8_t { nothing, a_host, a_leaf };
+
+// A rule builds it once. Scope, ignore lists and folding read its data, and never its words.
 struct Finding {
   Kind kind;
-  std::string subject;  // the link or node
+  std::vector<Place> subject;  // what it is about, if that is not just `places`
+  std::vector<Place> places;   // the cables, ports and nodes at which it shows
+
+  // They speak of the subject without naming it.
   std::string problem;
-  std::string advice;
-  std::vector<LinkEnd> ends;  // two for each link, or one for each port or node
   std::vector<std::string> details;
-  std::vector<Kind> also;  // of milder findings on the same cable, which are among the details
+  std::string advice;
+
+  std::vector<PlaceEnd> cuts_off;  // nodes elsewhere that are lost or hidden because of it
+  MayHide may_hide = MayHide::nothing;
   std::optional<LinkRate> rate, expected_rate;
   std::vector<CounterEvidence> counters;
-  std::vector<PortRef> ports;  // whose other troubles have the same cause
-  size_t reach = 1;            // how much it affects, which orders findings of one kind
+  std::optional<uint64_t> cause;  // findings of one kind that a rule gives the same number are folded
+  size_t weight = 1;              // of two findings of one kind, the heavier is listed first
+  std::vector<Kind> also;         // of the milder findings on its cables that were folded into it
 
-  [[nodiscard]] std::string message() const { return subject + ": " + problem; }
+  [[nodiscard]] std::span<const Place> about() const { return subject.empty() ? places : subject; }
+  [[nodiscard]] std::string subject_text() const { return to_string(about()); }
+  [[nodiscard]] std::string message() const { return subject_text() + ": " + problem; }
+  [[nodiscard]] std::vector<const PlaceEnd*> ends() const { return ends_of(places); }
+  // The short names of the hosts whose own cable it is about or that it cuts off, in order.
+  [[nodiscard]] std::vector<std::string> hosts() const;
 };
+
+enum class Topic : uint8_t {
+  fabric,
+  counters,
+  partitions,
+  baseline,
+  cables,
+  routes,
+  managers,
+  states,
+  lids,
+  rates,
+  hosts,
+  count,  // not a topic
+};
+// A stable name, for JSON.
+std::string_view to_string(Topic topic);
 
 // Something that could not be checked.
 struct Gap {
-  std::string_view what;  // "fabric", "counters", "baseline", "managers", "states", "lids", "rates" or "partitions"
-  std::string message;
-  std::optional<Guid> node;  // if it is about just one
+  Topic topic;
+  std::string message;        // completes "could not check ..."
+  std::vector<Place> places;  // none if it could be anywhere
+};
+
+// What rules add to.
+struct Findings {
+  std::vector<Finding> found;
+  std::vector<Gap> gaps;
+
+  void add(Finding finding) { found.push_back(std::move(finding)); }
+  void unchecked(Topic topic, std::string message, std::vector<Place> places = {}) {
+    gaps.push_back({topic, std::move(message), std::move(places)});
+  }
 };
 
 // Its priority and state are unknown if it did not answer.

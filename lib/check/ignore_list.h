@@ -1,6 +1,7 @@
 // Known faults, which an operator has listed so that only new ones are reported.
 #pragma once
 
+#include <bitset>
 #include <span>
 
 #include "base/file.h"
@@ -14,29 +15,34 @@ class IgnoreList {
   static constexpr size_t max_file_size = mebibyte;
   static constexpr size_t max_entries = 10'000;
 
-  static Result<IgnoreList> parse(std::string_view text, std::string_view file_name);
-  static Result<IgnoreList> load(const std::string& path);
-
-  // Moves the findings that it covers to `ignored`. Gives a message for each entry that fits no finding.
-  std::vector<std::string> apply(std::span<Verdict> verdicts) const;
-
-  struct Place {
-    std::string node;  // a name or a GUID
-    std::optional<PortNumber> port;
+  // Nodes as they were typed, and some of their ports.
+  struct Nodes {
+    std::string names;       // a name, GUID, range or glob; empty for "an unknown node"
+    std::bitset<256> ports;  // none set: the nodes with all their ports
   };
   struct Entry {
+    enum class Where : uint8_t { anywhere, fabric, address, nodes, no_place };
+
     std::optional<Kind> kind;
     std::optional<Severity> worst;
-    std::string where;          // the rest of the line, which may begin with a finding's subject
-    std::vector<Place> places;  // what `where` says, if it is a place or the two ends of a link
-    size_t line = 0;
+    Where where = Where::anywhere;
+    AtAddress address{};
+    std::vector<Nodes> near, far;  // `far` has what follows <->
+    std::string origin;            // "FILE:LINE"
+
+    [[nodiscard]] bool is_for(Kind found) const {
+      return kind ? kind == found : severity_of(found) >= worst.value_or(Severity::error);
+    }
   };
 
+  // Both add to what the list has.
+  Result<> parse(std::string_view text, std::string_view file_name);
+  Result<> load(const std::string& path);
+
+  [[nodiscard]] std::span<const Entry> entries() const { return entries_; }
+
  private:
-  std::string file_name_;
   std::vector<Entry> entries_;
 };
-
-std::optional<Severity> parse_severity(std::string_view name);
 
 }  // namespace ibx::check

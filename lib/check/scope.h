@@ -1,32 +1,52 @@
-// Limits verdicts to a part of the fabric. Findings about the subnet managers concern every node, and stay.
+// Limits what was found, and what could not be checked, to a part of the fabric.
 #pragma once
 
+#include <set>
+
 #include "check/diagnosis.h"
-#include "model/name_index.h"
+#include "check/evidence/layout.h"
 
 namespace ibx::check {
 
-// Every node that a check knows of: in the fabrics, in the baseline, or only as the subject of a finding.
-class KnownNodes {
+// The places that were asked about. Whatever could hide them or cut them off concerns them too, as do the subnet
+// managers and the routes.
+class Scope {
  public:
-  KnownNodes(std::span<const Snapshot> fabrics, std::span<const Verdict> verdicts, const Criteria& criteria);
+  explicit Scope(const Layout& layout) : layout_(layout) {}
 
-  [[nodiscard]] const NameIndex& index() const { return index_; }
-  // Keeps what concerns the `chosen` places of the index. Gives the number of findings that it took out.
-  size_t limit(std::span<Verdict> verdicts, std::span<const NodeIndex> chosen) const;
+  // With all its cables.
+  void add_node(NodeIndex node);
+  // Both its ends, and their nodes as wholes, but not their other cables.
+  void add_cable(PortRef port);
+  // One that is known of, and is not in the fabric.
+  void add_absent(const LinkEnd& node);
+  // Something was asked about of which nothing is known, so it may be behind any fault that has no name.
+  void add_unknown() { has_unknown_ = true; }
+
+  // Gives the number of findings that it took out.
+  size_t limit(Examination& examination) const;
 
  private:
-  struct Known {
-    std::optional<Guid> guid;
-    std::string name;
-    bool is_absent;  // only the baseline has it
-  };
+  [[nodiscard]] bool covers(const PlaceEnd& end) const;
+  [[nodiscard]] bool covers(std::span<const Place> places) const;
+  [[nodiscard]] bool covers(const Finding& finding) const;
+  [[nodiscard]] bool may_have_further_adapters(const Examination& examination) const;
 
-  NameIndex index_;
-  std::vector<Known> nodes_;
+  const Layout& layout_;
+  std::set<NodeIndex> chosen_, touched_;
+  std::set<PortRef> ports_;
+  std::set<Guid> absent_guids_;
+  std::set<std::string> absent_names_;
+  bool has_unknown_ = false;
 };
 
-// Keeps what concerns the cables and nodes of the baseline. Gives the number of findings that it took out.
-size_t limit_to_baseline(Verdict& verdict, const Graph& graph, const Baseline& baseline, const NodeNameMap& names);
+// Whether some node may be there, or have been, whose name is not known.
+bool may_hide_names(const Examination& examination);
+
+// --only: names, GUIDs, ranges and globs. A name that fits nothing is a gap if it is in a range or could be hidden, and
+// otherwise an error. Both give the number of findings that they took out.
+Result<size_t> limit_to_names(std::span<Examination> examinations, std::span<const std::string> lists);
+// --only-planned
+size_t limit_to_baselines(Examination& examination);
 
 }  // namespace ibx::check

@@ -14,14 +14,12 @@ constexpr CounterSet judgeable_counters =
 
 // Waits, discards, relay errors and dropped SMPs come with congestion or any reboot, and a remote error is the echo
 // of a bad link elsewhere: none of them has a default.
-std::optional<uint64_t> built_in_threshold(Counter counter, const Thresholds::History& history) {
-  constexpr uint64_t few = 10, host_reboots = 40, many = 100;
-  const uint64_t downs =
-      std::max(history.faces_host ? host_reboots : few, history.was_rebooted ? history.link_downed : 0);
-  if (counter == Counter::link_downed) return downs;
+std::optional<uint64_t> built_in_threshold(Counter counter) {
+  // A link can bounce once or twice while its host boots, and both ends then remember that.
+  constexpr uint64_t falls_of_a_boot = 3, few = 10, many = 100;
+  if (counter == Counter::link_downed) return falls_of_a_boot;
   if (counter == Counter::xmit_constraint_errors || counter == Counter::rcv_constraint_errors) return many;
-  if (!physical_error_counters.contains(counter)) return std::nullopt;
-  return few + (history.link_downed <= downs ? errors_from_downs(counter, history.link_downed) : 0);
+  return physical_error_counters.contains(counter) ? std::optional(few) : std::nullopt;
 }
 
 std::optional<Counter> counter_named(std::string_view name) {
@@ -35,12 +33,6 @@ std::optional<Counter> counter_named(std::string_view name) {
 std::string quoted_excerpt(std::string_view text) { return fmt::format("'{}'", printable_ascii(text.substr(0, 40))); }
 
 }  // namespace
-
-uint64_t errors_from_downs(Counter counter, uint64_t downs) {
-  constexpr uint64_t each_time = 10;
-  constexpr CounterSet moved{Counter::symbol_errors, Counter::link_error_recoveries, Counter::rcv_errors};
-  return moved.contains(counter) ? each_time * downs : 0;
-}
 
 Result<Thresholds> Thresholds::parse(std::string_view text, std::string_view file_name) {
   Thresholds thresholds;
@@ -77,15 +69,16 @@ Result<Thresholds> Thresholds::load(const std::string& path) {
   return parse(text, file);
 }
 
-std::optional<uint64_t> Thresholds::of(Counter counter, const History& history) const {
-  return named_.contains(counter) ? given_[raw(counter)] : built_in_threshold(counter, history);
+std::optional<uint64_t> Thresholds::of(Counter counter) const {
+  return named_.contains(counter) ? given_[raw(counter)] : built_in_threshold(counter);
 }
 
 CounterSet Thresholds::watched() const {
   CounterSet set;
   for (const Counter counter : judgeable_counters) {
-    if (of(counter, {})) set.add(counter);
+    if (of(counter)) set.add(counter);
   }
+  if (!is_given(Counter::xmit_discards)) set.add(Counter::xmit_discards);
   return set;
 }
 

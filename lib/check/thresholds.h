@@ -13,29 +13,22 @@ inline constexpr CounterSet physical_error_counters{Counter::symbol_errors, Coun
                                                     Counter::rcv_errors, Counter::local_link_integrity_errors,
                                                     Counter::excessive_buffer_overruns};
 
-// How much a counter may gain on a sound link that goes down so often.
-uint64_t errors_from_downs(Counter counter, uint64_t downs);
-
 // The largest value of each error counter that is no finding.
 class Thresholds {
  public:
   static constexpr const char* default_path = "/etc/infiniband-diags/error_thresholds";
   static constexpr size_t max_file_size = mebibyte;
 
-  // What a port has been through, which only the built-in thresholds allow for.
-  struct History {
-    uint64_t link_downed = 0;
-    bool faces_host = false;
-    bool was_rebooted = false;  // its host is known to account for those downs
-  };
-
   // Lines of `SymbolErrorCounter=10`, as ibqueryerrors reads them. A counter that is not named keeps its default.
   static Result<Thresholds> parse(std::string_view text, std::string_view file_name);
   // With no path: the default file if there is one.
   static Result<Thresholds> load(const std::string& path = {});
 
-  // None for a counter that is not watched.
-  [[nodiscard]] std::optional<uint64_t> of(Counter counter, const History& history) const;
+  // None for a counter whose total is not judged.
+  [[nodiscard]] std::optional<uint64_t> of(Counter counter) const;
+  // A file names it, so its threshold is exact, with no allowance for restarts.
+  [[nodiscard]] bool is_given(Counter counter) const { return named_.contains(counter); }
+  // Those whose total or gain is judged.
   [[nodiscard]] CounterSet watched() const;
   // What the file gives, in its order; none is 'off'.
   using Given = std::pair<Counter, std::optional<uint64_t>>;

@@ -1,8 +1,10 @@
 #include "check/verdict_output.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/text.h"
+#include "model/host_list.h"
 #include "report/colour.h"
 
 namespace ibx::check {
@@ -18,8 +20,8 @@ Style style_of(Severity severity) {
 
 void write_finding(Output& out, const Finding& finding, const Painter& paint) {
   const Severity severity = severity_of(finding.kind);
-  out.print("\n{}: {}: {}\n", paint(style_of(severity), to_string(severity)), paint(Style::bold, finding.subject),
-            without_controls(finding.problem));
+  out.print("\n{}: {}: {}\n", paint(style_of(severity), to_string(severity)),
+            paint(Style::bold, finding.subject_text()), without_controls(finding.problem));
   for (const std::string& detail : finding.details) out.print("  {}\n", without_controls(detail));
   out.print("  try: {}\n", without_controls(finding.advice));
 }
@@ -59,6 +61,7 @@ void write_evidence(JsonWriter& json, const CounterEvidence& evidence) {
   json.member("threshold", evidence.threshold);
   json.member("gained", evidence.gained);
   json.member("full", evidence.is_full);
+  json.member("believable", !evidence.is_unbelievable);
 }
 
 template <typename Items, typename Write>
@@ -77,7 +80,8 @@ void write_finding_object(JsonWriter& json, const Finding& finding) {
   json.member("message", finding.message());
   write_list(json, "details", finding.details, [](JsonWriter& to, const std::string& detail) { to.value(detail); });
   json.member("advice", finding.advice);
-  write_list(json, "ends", finding.ends, [](JsonWriter& to, const LinkEnd& end) { ibx::write_json(to, end); });
+  write_list(json, "ends", finding.ends(), [](JsonWriter& to, const LinkEnd* end) { ibx::write_json(to, *end); });
+  write_list(json, "hosts", finding.hosts(), [](JsonWriter& to, const std::string& host) { to.value(host); });
   write_list(json, "also", finding.also, [](JsonWriter& to, Kind kind) { to.value(to_string(kind)); });
   json.member("rate", rate_text(finding.rate));
   json.member("expected_rate", rate_text(finding.expected_rate));
@@ -103,7 +107,7 @@ void write_manager_object(JsonWriter& json, const ManagerStanding& manager) {
 
 void write_gap_object(JsonWriter& json, const Gap& gap) {
   const auto object = json.object();
-  json.member("what", gap.what);
+  json.member("what", to_string(gap.topic));
   json.member("message", "could not check " + gap.message);
 }
 
@@ -122,6 +126,17 @@ int exit_status_of(std::span<const Verdict> verdicts, Severity fail_on) {
     if (std::ranges::any_of(verdict.findings, fails)) return exit_findings;
   }
   return std::ranges::all_of(verdicts, [](const Verdict& one) { return one.unchecked.empty(); }) ? 0 : exit_unchecked;
+}
+
+std::string hosts_in_trouble(std::span<const Verdict> verdicts) {
+  std::set<std::string> hosts;
+  for (const Verdict& verdict : verdicts) {
+    for (const Finding& finding : verdict.findings) {
+      if (severity_of(finding.kind) == Severity::notice) continue;
+      for (std::string& host : finding.hosts()) hosts.insert(std::move(host));
+    }
+  }
+  return to_host_list({hosts.begin(), hosts.end()});
 }
 
 void write_text(Output& out, std::string_view via, const Verdict& verdict) {

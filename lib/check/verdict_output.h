@@ -18,6 +18,9 @@ size_t count_findings(const Verdict& verdict, Severity severity);
 // "2 errors, 1 warning; 3 ignored", with no colour.
 std::string summary_text(const Verdict& verdict);
 
+// The hosts of the errors and warnings, as Slurm writes them: gpu[033-064].
+std::string hosts_in_trouble(std::span<const Verdict> verdicts);
+
 // A line on what was read, then write_findings().
 void write_text(Output& out, std::string_view via, const Verdict& verdict);
 // The findings, what could not be checked, and a line that sums them up.

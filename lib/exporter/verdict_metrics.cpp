@@ -3,23 +3,18 @@
 #include <map>
 #include <set>
 
+#include "model/cables.h"
+
 namespace ibx {
 namespace {
 
 using check::Kind;
 
-// These are given even as 0. The others need a baseline, an interval or tables, and a 0 would claim what nobody
-// checked.
-constexpr std::array kinds_of_any_sweep{
-    Kind::no_master_sm,   Kind::several_master_sms, Kind::duplicate_guid,  Kind::duplicate_lid, Kind::silent_node,
-    Kind::bad_answer,     Kind::missing_lid,        Kind::inactive_link,   Kind::narrow_link,   Kind::slow_link,
-    Kind::error_counters, Kind::wrong_rail,         Kind::missing_adapter, Kind::thin_trunk,    Kind::silent_sm,
-    Kind::disabled_port,  Kind::looped_cable,       Kind::rebooted_hosts};
-
 MetricFamily finding_counts(const Snapshot& snapshot, const check::Verdict& verdict, const std::string& fabric) {
   std::map<Kind, uint64_t> counts;
-  if (snapshot.counters && snapshot.managers) {
-    for (const Kind kind : kinds_of_any_sweep) counts[kind] = 0;
+  // A 0 for a kind that needs a baseline, an interval or tables would claim what nobody checked.
+  for (uint8_t kind = 0; snapshot.counters && snapshot.managers && kind < raw(Kind::count); ++kind) {
+    if (facts_of(Kind{kind}).needs == check::Needs::nothing) counts[Kind{kind}] = 0;
   }
   for (const check::Finding& finding : verdict.findings) ++counts[finding.kind];
   MetricFamily family("infiniband_exporter_findings", "What ibx check finds in the last sweep.");
@@ -57,18 +52,20 @@ void add_managers(std::vector<MetricFamily>& all, const Graph& graph, std::span<
 
 // One finding may stand for many links, or have a slow link folded into it, so each of its links is looked at.
 MetricFamily degraded_links(const Graph& graph, const check::Verdict& verdict, const std::string& fabric) {
+  const Cables cables(graph);
   std::set<std::string> series;
   for (const check::Finding& finding : verdict.findings) {
     if (!finding.rate || !finding.expected_rate) continue;
-    for (size_t at = 0; at + 1 < finding.ends.size(); at += 2) {
-      const LinkEnd &near = finding.ends[at], &far = finding.ends[at + 1];
-      const std::optional<NodeIndex> node = near.guid ? graph.find(*near.guid) : std::nullopt;
-      if (!node || !near.port || *near.port > graph.node(*node).port_count()) continue;
-      const LinkRate rate = graph.rate({*node, *near.port});
+    for (const check::Place& place : finding.places) {
+      const auto* ends = std::get_if<check::AtCable>(&place);
+      const std::optional<PortRef> port = ends != nullptr ? ends->a.ref() : std::nullopt;
+      if (!port || cables.at(*port) == nullptr) continue;
+      const LinkEnd &near = ends->a, &far = ends->b;
+      const LinkRate rate = rate_of(graph, *cables.at(*port));
       if (!rate.known() || (rate.lanes >= finding.expected_rate->lanes && rate.speed >= finding.expected_rate->speed))
         continue;
       series.insert(fmt::format(R"({},guid="{}",port="{}",{},{},uplink_port="{}",rate="{}",expected_rate="{}")", fabric,
-                                to_string(graph.port({*node, *near.port}).guid), *near.port,
+                                to_string(graph.port(*port).guid), port->port,
                                 metric_label("node", near.name.value_or("")),
                                 metric_label("uplink", far.name.value_or("")), far.port.value_or(0),
                                 to_string(*finding.rate), to_string(*finding.expected_rate)));

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "model/cables.h"
 
 namespace ibx {
 
@@ -17,7 +18,8 @@ Baseline Baseline::of(const Graph& graph) {
   for (const PortRef end : graph.end_ports()) {
     if (const Guid guid = graph.port(end).guid; guid != Guid{}) baseline.port_guids.emplace_back(end.node, guid);
   }
-  for (const Link& link : graph.links()) baseline.cables.push_back({link.a, link.b, rate_of(graph, link)});
+  const Cables cables(graph);
+  for (const ibx::Cable& cable : cables.all()) baseline.cables.push_back({cable.a(), cable.b(), rate_of(graph, cable)});
   return baseline;
 }
 

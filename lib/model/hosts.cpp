@@ -27,6 +27,11 @@ const HostAdapter* Host::find(std::string_view adapter) const {
 
 bool Host::is_several() const { return std::ranges::adjacent_find(adapters, {}, &HostAdapter::name) != adapters.end(); }
 
+std::string series_of(std::string host_name) {
+  std::erase_if(host_name, [](char c) { return c >= '0' && c <= '9'; });
+  return host_name;
+}
+
 Hosts::Hosts(const Graph& graph, const NodeNameMap& names) : places_(graph.size(), no_host) {
   std::unordered_map<std::string, size_t> by_name;
   for (NodeIndex index = 0; index < graph.size(); ++index) {

@@ -27,6 +27,9 @@ struct Host {
   [[nodiscard]] bool is_several() const;
 };
 
+// "gpu" for "gpu01". Hosts of one series are expected to be built alike.
+std::string series_of(std::string host_name);
+
 // Adapters with a factory description, and those with no cable, belong to no host.
 class Hosts {
  public:

@@ -1,5 +1,8 @@
 #include "report/link_end.h"
 
+#include "model/host_name.h"
+#include "model/tiers.h"
+
 namespace ibx {
 
 LinkEnd LinkEnd::at(const Graph& graph, PortRef port, const NodeNameMap& names) {
@@ -9,8 +12,14 @@ LinkEnd LinkEnd::at(const Graph& graph, PortRef port, const NodeNameMap& names) 
 }
 
 LinkEnd LinkEnds::marked(LinkEnd end) const {
-  if (!repeated_) repeated_.emplace(graph_, names_);
-  end.shares_name = end.name && repeated_->contains(*end.name);
+  if (!repeated_) {
+    repeated_.emplace(graph_, names_);
+    for (const Node& node : graph_.nodes()) repeated_short_names_.add(short_name_of(node, names_), node.guid());
+  }
+  if (!end.name) return end;
+  end.shares_name = repeated_->contains(*end.name);
+  std::string brief = short_switch_name(*end.name);
+  if (brief != *end.name && !brief.empty() && !repeated_short_names_.contains(brief)) end.short_name = std::move(brief);
   return end;
 }
 
@@ -18,7 +27,7 @@ std::string to_string(const LinkEnd& end) {
   std::string text = "an unknown node";
   if (end.guid) text = to_string(*end.guid);
   if (end.name && !end.name->empty()) {
-    text = fmt::format("\"{}\"", *end.name);
+    text = fmt::format("\"{}\"", end.short_name.value_or(*end.name));
     if (end.shares_name && end.guid) text += fmt::format(" ({})", to_string(*end.guid));
     if (end.shares_name && !end.guid && end.lid) text += fmt::format(" (LID {})", raw(*end.lid));
   }

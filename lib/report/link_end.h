@@ -12,9 +12,11 @@ struct LinkEnd {
   std::optional<PortNumber> port;
   std::optional<Lid> lid;
   bool shares_name = false;  // with another node, so that text gives its GUID or LID too
+  // What text calls a managed switch, unless that could be another node: "leaf1" for "MF0;leaf1:MQM8700/U1".
+  std::optional<std::string> short_name;
 
   static LinkEnd at(const Graph& graph, PortRef port, const NodeNameMap& names);
-  [[nodiscard]] LinkEnd node() const { return {name, guid, std::nullopt, lid, shares_name}; }
+  [[nodiscard]] LinkEnd node() const { return {name, guid, std::nullopt, lid, shares_name, short_name}; }
 };
 
 // The ends of one graph, for text: where nodes share a name, their ends say so. It refers to its arguments.
@@ -31,7 +33,9 @@ class LinkEnds {
  private:
   const Graph& graph_;
   const NodeNameMap& names_;
-  mutable std::optional<RepeatedNames> repeated_;  // found at first use, since a healthy fabric names few ends
+  // Found at first use, since a healthy fabric names few ends.
+  mutable std::optional<RepeatedNames> repeated_;
+  mutable RepeatedNames repeated_short_names_;
 };
 
 // "leaf1" port 3

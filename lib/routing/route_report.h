@@ -1,15 +1,14 @@
 #pragma once
 
-#include "check/finding.h"
 #include "model/snapshot.h"
 #include "routing/balance.h"
+#include "routing/credit_loops.h"
 
 namespace ibx::routing {
 
 // What there is to say of one fabric's routes.
 struct RouteReport {
-  check::Verdict verdict;
-  bool has_tables = false;  // else the figures are all zero, and mean nothing
+  std::string why_no_tables;  // if there are none; the figures are then all zero, and mean nothing
   size_t switches = 0, hosts = 0, multicast_groups = 0;
   PairCounts host_pairs, switch_pairs;
   std::map<unsigned, uint64_t> paths_by_length;
@@ -18,12 +17,17 @@ struct RouteReport {
   std::vector<TierLoad> tiers;
   std::vector<NodeIndex> adaptive_switches;
   std::vector<std::string> notes;  // how far the figures hold; they are no findings
+
+  std::vector<RouteFault> faults;
+  std::vector<CreditLoop> credit_loops;
+  std::string why_lanes_are_unknown;
+  std::vector<TreeFault> tree_faults;
+  std::vector<CrowdedUplink> crowded;
+  std::vector<PortRef> left_out;  // hosts' ports with no Active link, or no LID of their own
+
+  [[nodiscard]] bool has_tables() const { return why_no_tables.empty(); }
 };
 
-// `via` is for the commands that the advice gives, unless it is empty.
-RouteReport judge_routes(const Snapshot& snapshot, const NodeNameMap& names, std::string_view via = {});
-
-// For `check --routes`: adds the findings and gaps to those of the other rules.
-void add_to(check::Verdict& verdict, const RouteReport& report);
+RouteReport survey_all_routes(const Snapshot& snapshot);
 
 }  // namespace ibx::routing

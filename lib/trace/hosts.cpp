@@ -5,8 +5,8 @@
 #include <set>
 
 #include "base/text.h"
-#include "check/finding.h"
 #include "model/host_name.h"
+#include "model/hosts.h"
 #include "model/name_index.h"
 #include "model/names.h"
 #include "model/tiers.h"
@@ -78,7 +78,7 @@ class HostSelector {
     const Result<std::vector<NodeIndex>> nodes = index_.select({&name.text, 1}, &selection_.gaps);
     if (!nodes) return nodes.error().is_usage ? Failed(nodes.error()) : miss(Failed(nodes.error()));
     selection_.is_group |= name.text.find_first_of("[*?") != std::string::npos;
-    for (Host& host : hosts_of(*nodes)) IBX_TRY(take(std::move(host)));
+    for (Host& host : hosts_of(*nodes)) IBX_TRY(take_named(std::move(host), name));
     return {};
   }
 
@@ -86,7 +86,7 @@ class HostSelector {
     if (hosts_of(nodes).size() > 1) nodes = index_.closest(name.text);
     std::vector<Host> hosts = hosts_of(nodes);
     if (hosts.empty()) return miss(fail("'{}' has no port in the fabric", name.text));
-    if (hosts.size() == 1) return take(std::move(hosts[0]));
+    if (hosts.size() == 1) return take_named(std::move(hosts[0]), name);
     std::vector<std::string> listed;
     for (const NodeIndex index : nodes) {
       const Node& node = graph_.node(index);
@@ -116,7 +116,14 @@ class HostSelector {
     const Node& node = graph_.node(end.node);
     const auto parts = adapter_name_of(node, names_);
     const Lid lid = node.lid(end.port);
-    return {end, lid, is_unicast(lid) ? 1U << node.lmc(end.port) : 1U, parts ? parts->adapter : ""};
+    return {end, lid, is_unicast(lid) ? 1U << node.lmc(end.port) : 1U, parts ? parts->adapter : "",
+            parts ? series_of(parts->host) : ""};
+  }
+
+  // "gpu01" is a host, and "gpu01 mlx5_0" only one of its adapters.
+  Result<> take_named(Host host, const NodeName& typed) {
+    for (Terminal& end : host) end.is_of_named_host = typed.text.find(' ') == std::string::npos;
+    return take(std::move(host));
   }
 
   // A port that was named before would only count its routes twice.
@@ -148,7 +155,6 @@ bool are_on_one_rail(const Terminal& a, const Terminal& b) {
 
 using Rail = std::pair<const Terminal*, const Terminal*>;
 
-// Every port of both hosts is on at least one.
 std::vector<Rail> rails_between(const Host& a, const Host& b) {
   std::vector<Rail> rails;
   std::vector<const Terminal*> left_of_a, left_of_b;
@@ -162,6 +168,8 @@ std::vector<Rail> rails_between(const Host& a, const Host& b) {
     rails.emplace_back(&end, *twin);
     left_of_b.erase(twin);
   }
+  // A rail that a host lacks and its peer has is down, and no other stands in for it.
+  if (!rails.empty() && a.front().series == b.front().series && (left_of_a.empty() || left_of_b.empty())) return rails;
   for (size_t i = 0; i < std::max(left_of_a.size(), left_of_b.size()); ++i) {
     rails.emplace_back(i < left_of_a.size() ? left_of_a[i] : &a[i % a.size()],
                        i < left_of_b.size() ? left_of_b[i] : &b[i % b.size()]);

@@ -13,8 +13,10 @@ namespace ibx::trace {
 struct Terminal {
   std::optional<PortRef> port;  // an end port; none for a LID that no known port has
   Lid lid{};
-  unsigned lid_count = 1;  // all of an LMC, unless one LID was typed
-  std::string adapter;     // "mlx5_0", if its name says so
+  unsigned lid_count = 1;         // all of an LMC, unless one LID was typed
+  std::string adapter;            // "mlx5_0", if its name says so
+  std::string series;             // of its host
+  bool is_of_named_host = false;  // the whole host was asked about, with any adapter that it should have
   friend bool operator==(const Terminal&, const Terminal&) = default;
 };
 
@@ -46,7 +48,8 @@ inline constexpr size_t max_routes = 5'000'000;
 Result<> check_route_count(std::span<const Host> hosts);
 
 // Calls `visit` for each two hosts, each rail and each LID: there, and then back. A rail joins ports whose adapters
-// have one name; the other ports are joined in order.
+// have one name. Where a host lacks a rail of another of its series, that rail has no route. Other ports are joined
+// in order.
 void for_each_route(std::span<const Host> hosts,
                     const std::function<void(const Terminal& from, const Terminal& to, Lid lid)>& visit);
 

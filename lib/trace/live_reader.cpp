@@ -76,8 +76,20 @@ Survey LiveReader::read_tables(std::span<const Host> hosts) {
   }
 }
 
-void LiveReader::read_counters(const Survey& survey) {
-  add({.counters = standard_counters, .scope = {[&](const Graph& graph) { return survey.crossed_ports(graph); }}});
+void LiveReader::read_counters(const Survey& survey, std::span<const Host> hosts) {
+  const auto ports = [&](const Graph& graph) {
+    // Ports that are down tell of the hosts and rails that are absent.
+    std::vector<PortRef> all = down_switch_ports(graph);
+    std::ranges::copy(survey.crossed_ports(graph), back_inserter(all));
+    for (const Host& host : hosts) {
+      for (const Terminal& end : host) {
+        const auto leaf_port = end.port ? graph.port(*end.port).peer : std::nullopt;
+        if (leaf_port) all.insert(all.end(), {*end.port, *leaf_port});
+      }
+    }
+    return all;
+  };
+  add({.counters = standard_counters, .down_ports = true, .scope = {ports}});
 }
 
 void LiveReader::read_cables(const Survey& survey, const HardwareOptions& options) {

@@ -21,8 +21,9 @@ class LiveReader {
   // Reads the hosts' P_Keys, and table blocks hop by hop. If a path is broken it reads them all again, since the
   // subnet manager may have been sweeping.
   Survey read_routes(std::span<const Host> hosts);
+  // Of the cables that the routes cross, of the hosts' own, and of switch ports that are down.
+  void read_counters(const Survey& survey, std::span<const Host> hosts);
   // Of the cables that the routes cross.
-  void read_counters(const Survey& survey);
   void read_cables(const Survey& survey, const HardwareOptions& options);
 
  private:

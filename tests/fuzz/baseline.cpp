@@ -23,8 +23,9 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   static const ibx::Snapshot snapshot = make_snapshot();
   auto baseline = ibx::parse_baseline({reinterpret_cast<const char*>(data), size}, "fuzz");
   if (!baseline) return 0;
-  const ibx::check::Criteria criteria{.baseline = *std::move(baseline)};
-  ibx::check::Verdict verdict = ibx::check::diagnose(snapshot, criteria);
-  ibx::check::limit_to_baseline(verdict, snapshot.graph(), *criteria.baseline, criteria.names);
+  const ibx::check::Criteria criteria{.baselines = {*std::move(baseline)}};
+  ibx::check::Examination examination = ibx::check::examine(snapshot, criteria);
+  ibx::check::limit_to_baselines(examination);
+  ibx::check::conclude(std::move(examination));
   return 0;
 }

@@ -10,7 +10,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const auto file = ibx::parse_fabric_file(bytes, "fuzz");
   if (!file) return 0;
   ibx::check::Criteria criteria;
-  if (auto baseline = ibx::parse_baseline(bytes, "fuzz")) criteria.baseline = *std::move(baseline);
+  if (auto baseline = ibx::parse_baseline(bytes, "fuzz")) criteria.baselines = {*std::move(baseline)};
   for (const ibx::Snapshot& snapshot : file->fabrics) {
     if (snapshot.graph().size() != 0) write_in_every_format(snapshot.graph());
     ibx::check::diagnose(snapshot, criteria);

@@ -21,10 +21,10 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   };
   const bool reads_again = size % 2 == 1;
   const std::array taken{take_snapshot(bench.engine, {{.tables = {true, true, reads_again}}})};
-  const auto live = routing::judge_routes(taken[0], {});
+  const auto live = routing::survey_all_routes(taken[0]);
   const auto saved =
-      routing::judge_routes(decode_snapshots(encode_snapshots(taken).value(), "fuzz").value().fabrics[0], {});
+      routing::survey_all_routes(decode_snapshots(encode_snapshots(taken).value(), "fuzz").value().fabrics[0]);
   if (live.host_pairs.unreachable + live.host_pairs.unknown > live.host_pairs.all) std::abort();
-  if (live.verdict.findings.size() != saved.verdict.findings.size()) std::abort();
+  if (live.faults.size() != saved.faults.size() || live.credit_loops.size() != saved.credit_loops.size()) std::abort();
   return 0;
 }

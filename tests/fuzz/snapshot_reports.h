@@ -12,9 +12,10 @@ inline void make_every_report(const ibx::Snapshot& snapshot) {
   if (snapshot.graph().size() != 0) write_in_every_format(snapshot.graph());
   check::Criteria criteria;
   static_cast<void>(check::diagnose(snapshot, criteria));
-  criteria.baseline = Baseline::of(snapshot.graph());
+  criteria.baselines = {Baseline::of(snapshot.graph())};
   static_cast<void>(check::diagnose(snapshot, criteria));
-  static_cast<void>(routing::judge_routes(snapshot, {}));
+  const routing::RouteReport routes = routing::survey_all_routes(snapshot);
+  static_cast<void>(check::examine(snapshot, criteria, {.routes = &routes}, check::route_rules));
   if (snapshot.hardware) make_hardware_reports(snapshot);
   Output out;
   JsonWriter json(out);

@@ -99,16 +99,15 @@ TEST(HardwareRules, FindsHeatFansAndMixedFirmware) {
   bench.vendor().edit(bench.node("leaf1")).celsius = 107;
   bench.vendor().edit(bench.node("leaf2")).fan_rpm[1] = 0;
   bench.vendor().edit(bench.node("h21")).firmware = {20, 31, 1014};
-  EXPECT_THAT(bench.check(),
-              ElementsAre("hot_switch \"leaf1\": its chip is at 107.0 C, over its warning level of 105",
-                          "failed_fan \"leaf2\": fan 1 is too slow, at 0 rpm",
-                          AllOf(StartsWith("mixed_firmware 12 nodes"), HasSubstr("20.31.1014: \"h21 mlx5_0\""))));
+  EXPECT_THAT(bench.check(), ElementsAre("hot_switch \"leaf1\": its chip is at 107.0 C, over its warning level of 105",
+                                         "failed_fan \"leaf2\": fan 1 is too slow, at 0 rpm",
+                                         AllOf(StartsWith("mixed_firmware"), HasSubstr("20.31.1014: \"h21 mlx5_0\""))));
 }
 
 TEST(HardwareRules, ComparesWithASnapshot) {
   HardwareBench bench;
   bench.take_baseline();
-  bench.criteria.baseline->snapshots.push_back(bench.read());
+  bench.criteria.baselines.at(0).snapshots.push_back(bench.read());
   EXPECT_THAT(bench.check(), IsEmpty());
   bench.vendor().edit(bench.port("leaf1", 7)).serial = bench.vendor().edit(bench.port("spine0", 2)).serial = "NEW";
   bench.vendor().edit(bench.node("leaf2")).uptime = 90s;

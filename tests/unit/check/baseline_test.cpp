@@ -18,7 +18,7 @@ std::string plan_of(const Graph& graph) {
 class AgainstBaseline : public testing::TestWithParam<bool> {
  protected:
   static void take_baseline(CheckBench& of, const Graph& graph) {
-    of.criteria.baseline = GetParam() ? parse_baseline(plan_of(graph), "plan").value() : Baseline::of(graph);
+    of.criteria.baselines = {GetParam() ? parse_baseline(plan_of(graph), "plan").value() : Baseline::of(graph)};
   }
   void SetUp() override { take_baseline(bench, bench.fabric.graph()); }
 
@@ -45,15 +45,15 @@ TEST_P(AgainstBaseline, AMissingSwitchTakesItsHostsAndLinksWithIt) {
   for (const PortNumber port : {7, 8}) bench.fabric.unlink(bench.port("leaf2", port));
   bench.fabric.unlink(bench.port("h11", 1));
   EXPECT_THAT(bench.check(), ElementsAre(AllOf(StartsWith(R"(missing_node "leaf2")"), HasSubstr("4 nodes"),
-                                               HasSubstr(R"("spine1" port 3)")),
-                                         StartsWith(R"(missing_node "leaf1" port 2 <-> "h11)")));
+                                               HasSubstr(R"("spine[0-1]" port 3)")),
+                                         StartsWith(R"(missing_node "h11)")));
 }
 
 TEST_P(AgainstBaseline, AMissingLinkSaysThatItsPortIsDisabled) {
   bench.fabric.set_physical_state(bench.port("leaf1", 8), PhysicalState::disabled);
   EXPECT_THAT(bench.check(), ElementsAre(AllOf(StartsWith("missing_link"), HasSubstr(R"("spine1" port 2)"),
                                                HasSubstr(R"("leaf1" port 8 is disabled)"))));
-  EXPECT_THAT(bench.verdict.findings.at(0).advice, HasSubstr("portstate -D 0,1,7,2 8 enable"));
+  EXPECT_THAT(bench.verdict.findings.at(0).advice, HasSubstr("portstate 0x0002c90300000070 8 enable"));
 }
 
 TEST_P(AgainstBaseline, AMovedCableIsNeitherMissingNorNew) {
@@ -75,7 +75,7 @@ TEST_P(AgainstBaseline, TwoSwappedCablesAreOneFinding) {
   bench.recable(bench.port("h20", 1), bench.port("leaf1", 2));
   bench.recable(bench.port("spine0", 2), bench.port("leaf1", 8));
   bench.recable(bench.port("spine1", 2), bench.port("leaf1", 7));
-  const auto swap = AllOf(StartsWith("moved_link"), HasSubstr("swapped with"));
+  const auto swap = AllOf(StartsWith("moved_link"), HasSubstr("are swapped"));
   EXPECT_THAT(bench.check(), ElementsAre(swap, swap));
 }
 
@@ -89,7 +89,8 @@ TEST_P(AgainstBaseline, FindsNewLinksAndNewNodes) {
   CheckBench grown(builder.take());
   take_baseline(grown, bench.fabric.graph());
   EXPECT_THAT(grown.check(),
-              ElementsAre(AllOf(StartsWith("new_node"), HasSubstr(R"("leaf3" is not in)"), HasSubstr("h30")),
+              ElementsAre(StartsWith(R"(thin_trunk "leaf3" <-> "spine1")"),
+                          AllOf(StartsWith("new_node"), HasSubstr(R"("leaf3" is not in)"), HasSubstr("h30")),
                           StartsWith(R"(new_node "leaf0" port 6 <-> "guest" port 1)"),
                           StartsWith(R"(new_link "leaf0" port 5 <-> "spine0" port 5)")));
 }
@@ -110,14 +111,15 @@ TEST(Baseline, FindsLinksThatAllSlowedDown) {
   for (const PortNumber port : {1, 2, 3}) {
     for (const char* spine : {"spine0", "spine1"}) bench.degrade(bench.port(spine, port), "4xFDR");
   }
-  EXPECT_THAT(bench.check(),
-              ElementsAre(StartsWith(R"(slow_link all 3 links of "spine0": at 4xFDR, where the baseline has 4xEDR)"),
-                          HasSubstr("spine1")));
+  EXPECT_THAT(
+      bench.check(),
+      ElementsAre(StartsWith(R"(slow_link "spine0": all 3 of its links are at 4xFDR, where the baseline has 4xEDR)"),
+                  HasSubstr("spine1")));
 }
 
 TEST(Baseline, OfAnotherFabricIsUnchecked) {
   CheckBench bench;
-  bench.criteria.baseline = parse_baseline("x,1,h00,1\nx,2,y,1\n", "plan").value();
+  bench.criteria.baselines = {parse_baseline("x,1,h00,1\nx,2,y,1\n", "plan").value()};
   EXPECT_THAT(bench.check(), IsEmpty());
   EXPECT_THAT(bench.gaps(), ElementsAre(HasSubstr("none of this fabric's switches")));
 }
@@ -130,9 +132,9 @@ TEST(Plan, MayNameAHostThatHasSeveralAdaptersOrUseGuidsAndMappedNames) {
   builder.add_host("Mellanox Technologies Aggregation Node", {leaf, 8});
   CheckBench bench(builder.take());
   bench.criteria.names = NodeNameMap::parse("0x0002c90300000040 \"Store 1\"", "map").value();
-  bench.criteria.baseline =
+  bench.criteria.baselines = {
       parse_baseline("LEAF,1,gpu,1\nleaf,2,gpu,1\n0x0002c90300000000,3,gpu.site,1\nstore  1,1,leaf,4\n", "plan")
-          .value();
+          .value()};
   EXPECT_THAT(bench.check(), IsEmpty());
   bench.fabric.unlink({leaf, 2});
   EXPECT_THAT(bench.check(), ElementsAre(AllOf(StartsWith("missing_link"), HasSubstr(R"(port 2 <-> "gpu" port 1)"))));

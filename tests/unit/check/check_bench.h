@@ -45,7 +45,9 @@ struct CheckBench : SimBench {
       earlier = take_snapshot(engine, {criteria.parts()});
       loop.run_for(*interval);
     }
-    verdict = diagnose(take_snapshot(engine, {criteria.parts()}), criteria, {interval ? &earlier : nullptr});
+    Parts parts = criteria.parts();
+    parts.down_ports = reads_down_ports;
+    verdict = diagnose(take_snapshot(engine, {parts}), criteria, {interval ? &earlier : nullptr});
     std::vector<std::string> lines;
     for (const Finding& finding : verdict.findings) {
       EXPECT_NE(finding.advice, "");
@@ -61,7 +63,7 @@ struct CheckBench : SimBench {
     return messages;
   }
 
-  void take_baseline() { criteria.baseline = Baseline::of(fabric.graph()); }
+  void take_baseline() { criteria.baselines = {Baseline::of(fabric.graph())}; }
   [[nodiscard]] sim::PerformanceAgent& counters() const { return *fabric.agent<sim::PerformanceAgent>(); }
 
   // The hardware can still do what it could.
@@ -81,6 +83,7 @@ struct CheckBench : SimBench {
     fabric.link(a, b);
   }
 
+  bool reads_down_ports = true;  // else only its peers can show that something is absent, as in most files
   Criteria criteria;
   Verdict verdict;
 };

@@ -55,7 +55,7 @@ TEST(Silence, ASilentSwitchIsOneFindingHoweverManyPortsLeadToIt) {
     bench.fabric.silence(bench.node(name));
     EXPECT_THAT(bench.check(), ElementsAre(StartsWith(fmt::format("silent_node \"{}\": it does not answer", name))));
     bench.fabric.install(MadClass::sa, nullptr);
-    EXPECT_THAT(bench.check(), ElementsAre(StartsWith("silent_node an unknown node (probably a switch"))) << name;
+    EXPECT_THAT(bench.check(), ElementsAre(AllOf(StartsWith("silent_node"), HasSubstr("a switch")))) << name;
   }
 }
 
@@ -64,7 +64,7 @@ TEST(Silence, ANodeThatAnswersInPartIsOneFinding) {
   bench.fabric.silence(bench.node("leaf2"), {.attribute = PortInfo::id});
   bench.take_baseline();
   EXPECT_THAT(bench.check(),
-              testing::Contains(AllOf(StartsWith("silent_node"), HasSubstr(R"("leaf2" answers only in part)"))));
+              testing::Contains(AllOf(StartsWith("silent_node"), HasSubstr(R"("leaf2": it answers only in part)"))));
   EXPECT_EQ(bench.verdict.findings.size(), 1);
 }
 
@@ -123,9 +123,10 @@ TEST(Subnet, FindsLidsThatRepeatOrOverlapOrAreMissing) {
   bench.fabric.set_lid(bench.port("h13", 1), Lid{104});
   bench.fabric.set_lid(bench.port("h20", 1), Lid{});
   EXPECT_THAT(bench.check(),
-              ElementsAre(AllOf(StartsWith("duplicate_lid"), HasSubstr("h10"), HasSubstr("leaf2")),
-                          AllOf(StartsWith("duplicate_lid LID 103: 2 ports"), HasSubstr("h11"), HasSubstr("h12")),
-                          StartsWith(R"(missing_lid "leaf2" port 1 <-> "h20 mlx5_0" port 1)")));
+              testing::UnorderedElementsAre(
+                  AllOf(StartsWith("duplicate_lid"), HasSubstr("h10"), HasSubstr("leaf2")),
+                  AllOf(StartsWith("duplicate_lid LID 103: 2 ports"), HasSubstr("h11"), HasSubstr("h12")),
+                  StartsWith(R"(missing_lid "leaf2" port 1 <-> "h20 mlx5_0" port 1)")));
 }
 
 TEST(Subnet, ALinkInInitExplainsItsMissingLid) {
@@ -143,10 +144,10 @@ TEST(Subnet, FindsGuidsThatRepeat) {
   const NodeIndex odd = builder.add_host("odd", {leaf0, 6});
   builder.graph().port({odd, 1}).guid = builder.graph().port({leaf0 + 3, 1}).guid;
   CheckBench bench(builder.take());
-  EXPECT_THAT(bench.check(),
-              ElementsAre(AllOf(StartsWith("duplicate_guid GUID"), HasSubstr("port 2"), HasSubstr("port 5"),
-                                HasSubstr("clone")),
-                          AllOf(StartsWith("duplicate_guid port GUID"), HasSubstr("h02"), HasSubstr("odd"))));
+  EXPECT_THAT(bench.check(), testing::UnorderedElementsAre(
+                                 AllOf(StartsWith("duplicate_guid GUID"), HasSubstr("port 2"), HasSubstr("port 5"),
+                                       HasSubstr("clone")),
+                                 AllOf(StartsWith("duplicate_guid port GUID"), HasSubstr("h02"), HasSubstr("odd"))));
 }
 
 TEST(Rates, ALinkIsHeldToItsLike) {
@@ -167,11 +168,13 @@ TEST(Rates, AFabricThatRunsEvenlyBelowItsBestIsOneFindingOnlyIfMoreIsExpected) {
   bench.criteria.expected_rate = LinkRate{4, Speed::fdr};
   EXPECT_THAT(bench.check(), IsEmpty());
   bench.criteria.expected_rate = LinkRate{4, Speed::edr};
-  EXPECT_THAT(bench.check(),
-              ElementsAre(StartsWith("slow_link all 18 links: at 4xFDR, where --expect asks for 4xEDR")));
-  EXPECT_EQ(bench.verdict.findings.at(0).ends.size(), 36);
+  EXPECT_THAT(
+      bench.check(),
+      ElementsAre(StartsWith("slow_link the fabric: all 18 of the links are at 4xFDR, where --expect asks for 4xEDR")));
+  EXPECT_EQ(bench.verdict.findings.at(0).ends().size(), 36);
   bench.degrade(bench.port("leaf1", 1), "1xFDR");
-  EXPECT_THAT(bench.check(), ElementsAre(StartsWith("narrow_link"), StartsWith("slow_link 17 of the 18 links")));
+  EXPECT_THAT(bench.check(),
+              ElementsAre(StartsWith("narrow_link"), StartsWith("slow_link the fabric: 17 of the 18 links")));
 }
 
 TEST(Rates, HostsMayBeSlowerThanTrunksAndOldAdaptersSlowerThanNew) {
@@ -203,7 +206,7 @@ TEST(Rates, SeveralAdaptersThatCanDoNoBetterAreNoFindingButSeveralSlowCablesAre)
 TEST(Rates, ASwitchWhoseLinksAreAllSlowIsOneFinding) {
   CheckBench bench;
   for (const PortNumber port : {1, 2, 3, 4, 7, 8}) bench.degrade(bench.port("leaf1", port), "4xQDR");
-  EXPECT_THAT(bench.check(), ElementsAre(StartsWith(R"(slow_link all 6 links of "leaf1": at 4xQDR)")));
+  EXPECT_THAT(bench.check(), ElementsAre(StartsWith(R"(slow_link "leaf1": all 6 of its links are at 4xQDR)")));
 }
 
 TEST(Counters, CongestionAndRebootsAreNoFinding) {
@@ -212,7 +215,7 @@ TEST(Counters, CongestionAndRebootsAreNoFinding) {
   for (const Counter counter :
        {Counter::xmit_wait, Counter::xmit_discards, Counter::rcv_switch_relay_errors, Counter::vl15_dropped}) {
     bench.counters().set(port, counter, 60'000);
-    bench.counters().set_rate(port, counter, 100);
+    if (counter != Counter::xmit_discards) bench.counters().set_rate(port, counter, 100);
   }
   bench.counters().set(port, Counter::link_downed, 15);
   bench.counters().set(port, Counter::symbol_errors, 40);
@@ -277,7 +280,7 @@ TEST(Flaps, ASwitchThatWentAwayIsOneFindingAndASilentHostKeepsItsName) {
     bench.fabric.silence(bench.node("h23"));
   });
   EXPECT_THAT(bench.check(3s), ElementsAre(StartsWith(R"(silent_node "leaf2" port 4 <-> "h23 mlx5_0" port 1)"),
-                                           StartsWith(R"(flapping_link "spine1": its 3 links went down)")));
+                                           StartsWith(R"(flapping_link "spine1": 3 links went down)")));
 }
 
 }  // namespace

@@ -10,10 +10,12 @@ namespace {
 struct IgnoreListTest : testing::Test, CheckBench {
   // The kinds that are still reported.
   std::vector<Kind> left_by(std::string_view file) {
-    check();
-    const size_t found = verdict.findings.size();
-    unused = IgnoreList::parse(file, "known").value().apply({&verdict, 1});
-    EXPECT_EQ(verdict.findings.size() + verdict.ignored.size(), found);
+    IgnoreList list;
+    EXPECT_TRUE(list.parse(file, "known")) << file;
+    const Snapshot snapshot = take_snapshot(engine, {criteria.parts()});
+    Conclusion conclusion = conclude({examine(snapshot, criteria)}, list);
+    verdict = conclusion.verdicts.at(0);
+    unused = conclusion.warnings;
     std::vector<Kind> kinds;
     for (const Finding& finding : verdict.findings) kinds.push_back(finding.kind);
     return kinds;
@@ -41,7 +43,7 @@ TEST_F(IgnoreListTest, TakesAKindAPlaceOrAPastedLine) {
 TEST_F(IgnoreListTest, AKnownFaultDoesNotHideANewOneOnItsCable) {
   degrade(port("leaf1", 2), "1xEDR");
   counters().set(port("leaf1", 2), Counter::symbol_errors, 5000);
-  EXPECT_THAT(left_by("narrow_link leaf1 port 2"), ElementsAre(Kind::narrow_link));
+  EXPECT_THAT(left_by("narrow_link leaf1 port 2"), ElementsAre(Kind::error_counters));
   EXPECT_THAT(left_by("narrow_link leaf1 port 2\nerror_counters h11"), IsEmpty());
 }
 
@@ -51,13 +53,36 @@ TEST_F(IgnoreListTest, AKnownHostDoesNotHideThatTheFabricHasNoMaster) {
   EXPECT_THAT(left_by("no_master_sm the fabric"), IsEmpty());
 }
 
+TEST_F(IgnoreListTest, TakesRangesAndGlobs) {
+  for (const char* host : {"h10", "h11", "h21"}) degrade(port(host, 1), "1xEDR");
+  EXPECT_THAT(left_by("h[10-13]"), ElementsAre(Kind::narrow_link));
+  EXPECT_THAT(left_by("narrow_link leaf* ports 1-2"), IsEmpty());
+}
+
+TEST_F(IgnoreListTest, APastedLineCoversItsOwnPlacesAndNoOthers) {
+  for (const PortNumber number : {5, 6}) fabric.set_physical_state(port("leaf1", number), PhysicalState::disabled);
+  const std::string pasted = "notice: " + (check(), verdict.findings.at(0).message());
+  EXPECT_THAT(left_by(pasted), IsEmpty());
+  for (const PortNumber number : {5, 6}) fabric.set_physical_state(port("leaf2", number), PhysicalState::disabled);
+  EXPECT_THAT(left_by(pasted), ElementsAre(Kind::disabled_port));
+  // A count is no place.
+  EXPECT_EQ(left_by("notice: 2 ports: they are disabled").size(), 2);
+  EXPECT_THAT(unused, ElementsAre(HasSubstr("names no place")));
+}
+
+// The refusal, or else the warning about an entry that has no effect.
+std::string complaint_about(const std::string& file) {
+  IgnoreList list;
+  const Result<> parsed = list.parse(file, "known");
+  return parsed ? conclude({}, list).warnings.at(0) : parsed.error().message;
+}
+
 TEST(IgnoreList, RefusesWhatItCannotReadWithItsLine) {
   for (const std::string entry :
        {"slow_lnk leaf1 port 2", "leaf1 port two", "\"leaf1", "warning", "leaf1 <->", "slow_link leaf1 port 300x"}) {
-    const auto list = IgnoreList::parse("# known\n" + entry, "known");
-    // After a kind any text may be a subject, so that one is reported as fitting nothing.
-    EXPECT_THAT(list ? list->apply({}).at(0) : list.error().message, StartsWith("known:2: ")) << entry;
-    EXPECT_EQ(list.has_value(), entry.starts_with("slow_link")) << entry;
+    EXPECT_THAT(complaint_about("# known\n" + entry), StartsWith("known:2: ")) << entry;
+    // Released versions took any text after a kind, so such a file still loads.
+    EXPECT_EQ(IgnoreList().parse(entry, "known").has_value(), entry.starts_with("slow_link")) << entry;
   }
 }
 
@@ -67,8 +92,8 @@ TEST(IgnoreList, SaysSomethingOfEveryLineThatIsNoComment) {
   for (int round = 0; round < 2000; ++round) {
     std::string line = "x";
     for (size_t count = random() % 8; count != 0; --count) line += words.at(random() % words.size());
-    const auto list = IgnoreList::parse(line.substr(line.size() > 1 && std::isalpha(line[1]) != 0 ? 1 : 0), "known");
-    EXPECT_THAT(list ? list->apply({}).at(0) : list.error().message, StartsWith("known:1: ")) << line;
+    const std::string entry = line.substr(line.size() > 1 && std::isalpha(line[1]) != 0 ? 1 : 0);
+    EXPECT_THAT(complaint_about(entry), StartsWith("known:1: ")) << line;
   }
 }
 

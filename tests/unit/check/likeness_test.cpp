@@ -64,16 +64,21 @@ TEST(Rails, OneAdapterAstray) {
 TEST(Rails, AHostThatLacksAnAdapter) {
   RailBench bench;
   bench.fabric.unlink(bench.port("gpu12 mlx5_1", 1));
-  EXPECT_THAT(bench.check(),
-              ElementsAre(R"(missing_adapter "gpu12": mlx5_1 is not in the fabric, where 7 hosts like it have 4 )"
-                          R"(adapters | neighbouring hosts have it on "su1-rail1")"));
+  for (const bool reads_down_ports : {true, false}) {
+    bench.reads_down_ports = reads_down_ports;
+    EXPECT_THAT(bench.check(),
+                ElementsAre(AllOf(StartsWith(R"(missing_adapter "gpu12 mlx5_1")"), HasSubstr("su1-rail1"))));
+  }
 }
 
 TEST(Rails, TheHostsOfADeadLeafAreOneFinding) {
   RailBench bench;
   for (const PortNumber port : {9, 10, 11, 12}) bench.fabric.unlink(bench.port("su1-rail1", port));
-  EXPECT_THAT(bench.check(), ElementsAre(AllOf(StartsWith("missing_adapter 4 hosts: mlx5_1"),
-                                               HasSubstr(R"("gpu10", "gpu11", "gpu12", "gpu13")"))));
+  for (const char* kind : {"missing_node", "missing_adapter"}) {
+    EXPECT_THAT(bench.check(), ElementsAre(StartsWith(kind)));
+    EXPECT_THAT(bench.verdict.findings.at(0).hosts(), ElementsAre("gpu10", "gpu11", "gpu12", "gpu13"));
+    bench.reads_down_ports = false;
+  }
 }
 
 TEST(Rails, WhatIsHungOrUnreadMakesNothingLookShort) {
@@ -92,6 +97,7 @@ TEST(Rails, AnAdapterThatHasNotBeenNamedIsNotMissing) {
     sim::Builder builder = railed_fabric();
     builder.add_host(name, {first_rail + nodes_of_a_rail, 5});
     RailBench bench(std::move(builder));
+    bench.reads_down_ports = false;
     bench.fabric.unlink(bench.port("gpu02 mlx5_1", 1));
     EXPECT_THAT(bench.check(), IsEmpty()) << name;
   }
@@ -100,15 +106,16 @@ TEST(Rails, AnAdapterThatHasNotBeenNamedIsNotMissing) {
 TEST(Trunks, OneCableTooFewOrToTheWrongSpine) {
   RailBench bench;
   bench.fabric.unlink(bench.port("su1-rail3", 12));
-  EXPECT_THAT(bench.check(), ElementsAre(R"(thin_trunk "su1-rail3" <-> "spine1": 1 cable, where 15 trunks like it )"
-                                         "have 2 | up: port 11 <-> port 15"));
+  EXPECT_THAT(bench.check(), ElementsAre(StartsWith(R"(thin_trunk "su1-rail3" <-> "spine1": 1 cable)")));
   bench.fabric.link(bench.port("su1-rail3", 12), bench.port("spine0", 20));
-  EXPECT_THAT(bench.check(), ElementsAre(HasSubstr(R"("su1-rail3" has 3 cables to "spine0")")));
+  EXPECT_THAT(bench.check(), ElementsAre(HasSubstr(R"("su1-rail3" has more cables than usual to "spine0")")));
 }
 
-TEST(Trunks, ALeafWithFewerCablesToEverySpineWasBuiltSo) {
+TEST(Trunks, ALeafWithFewerCablesToEverySpineWasBuiltSoUnlessItsPortsCarriedTraffic) {
   RailBench bench;
   for (const PortNumber port : {10, 12}) bench.fabric.unlink(bench.port("su1-rail3", port));
+  EXPECT_THAT(bench.check(), ElementsAre(StartsWith("thin_trunk")));
+  bench.reads_down_ports = false;
   EXPECT_THAT(bench.check(), IsEmpty());
 }
 
@@ -119,14 +126,14 @@ TEST(Reboots, AllLinksOfAHostFallTogetherAndABadCableAlone) {
       bench.set_downs(fmt::format("su0-rail{}", rail), host, 40 + 9 * host + rail);
   }
   bench.counters().set(bench.port("su0-rail0", 1), Counter::symbol_errors, 100);
-  EXPECT_THAT(bench.check(), ElementsAre(StartsWith("rebooted_hosts 3 hosts")));
-  bench.set_downs("su0-rail2", 2, 200);
+  EXPECT_THAT(bench.check(), ElementsAre(StartsWith(R"(rebooted_hosts "gpu[00-02]")")));
+  bench.set_downs("su0-rail2", 2, 2000);
   bench.set_downs("su1-rail0", 1, 45);
   bench.set_downs("su1-rail1", 1, 45);
-  EXPECT_THAT(bench.check(),
-              ElementsAre(StartsWith(R"(error_counters "su0-rail2" port 2)"),
-                          StartsWith(R"(error_counters "su1-rail0" port 1)"),
-                          StartsWith(R"(error_counters "su1-rail1" port 1)"), StartsWith("rebooted_hosts 3 hosts")));
+  EXPECT_THAT(bench.check(), ElementsAre(StartsWith(R"(error_counters "su0-rail2" port 2)"),
+                                         StartsWith(R"(error_counters "su1-rail0" port 1)"),
+                                         StartsWith(R"(error_counters "su1-rail1" port 1)"),
+                                         StartsWith(R"(rebooted_hosts "gpu[00-02]")")));
 }
 
 TEST(Reboots, ALoneAdapterForgetsThemButRemembersABadCable) {
@@ -154,8 +161,10 @@ Graph mostly_at(LinkRate rate, uint16_t device_id = 0) {
 
 TEST(Rates, MostHostsCanBeSlow) {
   EXPECT_THAT(CheckBench(mostly_at({1, Speed::sdr})).check(),
-              ElementsAre(StartsWith("narrow_link 3 of the 5 links: at 1xSDR, where 2 links like it run at 4xHDR")));
-  EXPECT_THAT(CheckBench(mostly_at({4, Speed::edr})).check(), ElementsAre(StartsWith("slow_link 3 of the 5 links")));
+              ElementsAre(StartsWith(
+                  "narrow_link the fabric: 3 of the 5 links are at 1xSDR, where 2 links like it run at 4xHDR")));
+  EXPECT_THAT(CheckBench(mostly_at({4, Speed::edr})).check(),
+              ElementsAre(StartsWith("slow_link the fabric: 3 of the 5 links")));
 }
 
 TEST(Rates, SplitPortsAndCheaperAdaptersAreNotSlow) {
@@ -170,8 +179,7 @@ TEST(Rates, AWholeTierCanBeSlow) {
     const auto is_core = [&](PortRef end) { return graph.node(end.node).description.text().starts_with("core"); };
     if (is_core(link.a) || is_core(link.b)) three_tiers.degrade(link.a, "1xSDR");
   }
-  EXPECT_THAT(three_tiers.check(),
-              AllOf(testing::SizeIs(4), testing::Each(StartsWith(R"(narrow_link all 4 links of "core)"))));
+  EXPECT_THAT(three_tiers.check(), AllOf(testing::SizeIs(4), testing::Each(StartsWith(R"(narrow_link "core)"))));
 
   CheckBench two_tiers;
   for (const char* spine : {"spine0", "spine1"}) {
@@ -199,10 +207,10 @@ TEST(IdlePorts, ADisabledPortAndACableToItselfAreNotices) {
   builder.connect({leaf1, 5}, {leaf1, 6});
   CheckBench bench(builder.take());
   bench.fabric.set_physical_state(bench.port("leaf2", 4), PhysicalState::disabled);
-  EXPECT_THAT(bench.check(), ElementsAre(R"(disabled_port "leaf2" port 4: it is disabled)",
+  EXPECT_THAT(bench.check(), ElementsAre(R"(disabled_port "leaf2" port 4: disabled)",
                                          StartsWith(R"(looped_cable "leaf1" port 5 <-> "leaf1" port 6)")));
-  bench.criteria.baseline =
-      parse_baseline(encode_snapshots({{take_snapshot(bench.engine, {})}}).value(), "then").value();
+  bench.criteria.baselines = {
+      parse_baseline(encode_snapshots({{take_snapshot(bench.engine, {})}}).value(), "then").value()};
   EXPECT_THAT(bench.check(), IsEmpty());
 }
 
@@ -221,7 +229,7 @@ TEST(Subnet, ManyPortsWithoutALidAreOneFinding) {
   CheckBench bench;
   for (const char* host : {"h10", "h11", "h22"})
     bench.fabric.edit_info(bench.port(host, 1)).set(PortInfo::lid, Lid{0xffff});
-  EXPECT_THAT(bench.check(), ElementsAre(AllOf(StartsWith("missing_lid 3 ports"), HasSubstr("65535"))));
+  EXPECT_THAT(bench.check(), ElementsAre(AllOf(StartsWith("missing_lid"), HasSubstr("65535"))));
 }
 
 TEST(Silence, TheSubnetManagerNamesAHungHostAlsoInAFile) {

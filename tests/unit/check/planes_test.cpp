@@ -7,7 +7,10 @@ namespace {
 Graph four_planes() {
   constexpr LinkRate plane_rate{1, Speed::xdr};
   sim::Builder builder;
-  for (NodeIndex chip = 0; chip < 4; ++chip) builder.add_switch(fmt::format("chip{}", chip));
+  for (NodeIndex chip = 0; chip < 4; ++chip) {
+    NodeInfo& info = builder.graph().node(builder.add_switch(fmt::format("chip{}", chip))).info;
+    info.set(NodeInfo::device_id, sim::device_id::quantum_3).set(NodeInfo::system_guid, sim::default_first_guid);
+  }
   for (NodeIndex chip = 0; chip < 4; ++chip) builder.connect({chip, 7}, {(chip + 1) % 4, 8}, plane_rate);
   for (PortNumber number = 1; number <= 3; ++number) {
     const NodeIndex host = builder.add_adapter(fmt::format("gpu{} mlx5_0", number), 4);

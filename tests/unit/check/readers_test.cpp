@@ -10,11 +10,11 @@ TEST(ThresholdsReader, ChangesOnlyTheCountersThatItNames) {
       Thresholds::parse(
           "# site\r\n symbolerrorcounter = 0x20 # why\r\nPortXmitWait=0\nPortRcvErrors=off\nLinkRecovers=1\n", "f")
           .value();
-  EXPECT_EQ(thresholds.of(Counter::symbol_errors, {.link_downed = 3}), 32);
-  EXPECT_EQ(thresholds.of(Counter::xmit_wait, {}), 0);
-  EXPECT_EQ(thresholds.of(Counter::rcv_errors, {}), std::nullopt);
-  EXPECT_EQ(thresholds.of(Counter::link_downed, {}), 10);
-  EXPECT_FALSE(thresholds.watched().contains(Counter::xmit_discards));
+  EXPECT_EQ(thresholds.of(Counter::symbol_errors), 32);
+  EXPECT_EQ(thresholds.of(Counter::xmit_wait), 0);
+  EXPECT_EQ(thresholds.of(Counter::rcv_errors), std::nullopt);
+  EXPECT_EQ(thresholds.of(Counter::link_downed), 3);
+  EXPECT_FALSE(thresholds.watched().contains(Counter::vl15_dropped));
   EXPECT_THAT(thresholds.warnings(), testing::ElementsAre(testing::StartsWith("f:5: passing over 'LinkRecovers'")));
 }
 

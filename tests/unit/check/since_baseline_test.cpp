@@ -11,7 +11,7 @@ using namespace std::chrono_literals;
 // Through a file, as an operator does.
 void save_as_baseline(CheckBench& bench, std::vector<Snapshot> others = {}) {
   others.push_back(take_snapshot(bench.engine, {{Parts::all().counters, true, true}}));
-  bench.criteria.baseline = parse_baseline(encode_snapshots(others).value(), "then").value();
+  bench.criteria.baselines = {parse_baseline(encode_snapshots(others).value(), "then").value()};
 }
 
 void count(CheckBench& bench, std::string_view node, PortNumber port, Counter counter, uint64_t value) {
@@ -58,7 +58,7 @@ TEST(SinceBaseline, ASwitchThatRestartedIsOneFinding) {
   CheckBench bench;
   save_as_baseline(bench);
   for (const char* leaf : {"leaf0", "leaf1", "leaf2"}) count(bench, leaf, 8, Counter::link_downed, 1);
-  EXPECT_THAT(bench.check(), ElementsAre(StartsWith(R"(link_went_down all 3 links of "spine1")")));
+  EXPECT_THAT(bench.check(), ElementsAre(StartsWith(R"(restarted_switch "spine1")")));
 }
 
 TEST(SinceBaseline, ARebootIsANoticeAndALinkThatBothEndsSawFallIsNot) {
@@ -66,7 +66,7 @@ TEST(SinceBaseline, ARebootIsANoticeAndALinkThatBothEndsSawFallIsNot) {
   save_as_baseline(bench);
   count(bench, "leaf1", 1, Counter::link_downed, 1);
   count(bench, "leaf1", 1, Counter::symbol_errors, 6);
-  EXPECT_THAT(bench.check(), ElementsAre(AllOf(StartsWith("rebooted_hosts 1 host"), HasSubstr(R"("h10" 1 time)"))));
+  EXPECT_THAT(bench.check(), ElementsAre(AllOf(StartsWith("rebooted_hosts"), HasSubstr(R"("h10" 1 time)"))));
   count(bench, "h10", 1, Counter::link_downed, 1);
   EXPECT_THAT(bench.check(), ElementsAre(StartsWith("link_went_down")));
 }
@@ -110,9 +110,9 @@ TEST(SinceBaseline, ManagersThatCameWentOrChanged) {
   bench.fabric.stop_sm(bench.port("h10", 1));
   bench.fabric.start_sm(bench.port("h11", 1), SmState::standby, 9);
   bench.fabric.start_sm(bench.port("h20", 1), SmState::standby, 1);
-  EXPECT_THAT(bench.check(), ElementsAre(StartsWith(R"(new_sm "h20 mlx5_0" port 1 (priority 1))"),
-                                         StartsWith(R"(missing_sm "h10 mlx5_0")"),
-                                         HasSubstr("has priority 9, where the baseline has 2")));
+  EXPECT_THAT(bench.check(),
+              ElementsAre(StartsWith(R"(new_sm "h20 mlx5_0" port 1)"), StartsWith(R"(missing_sm "h10 mlx5_0")"),
+                          HasSubstr("has priority 9, where the baseline has 2")));
 }
 
 TEST(SinceBaseline, ARogueMasterIsOneFinding) {
@@ -143,10 +143,10 @@ TEST(SinceBaseline, PortsWhosePKeysChangedAlikeAreOneFinding) {
   tables[1].pkeys = tables[2].pkeys = {0x7fff, 0x8001};
   const Verdict verdict = diagnose(now, bench.criteria);
   ASSERT_EQ(verdict.findings.size(), 1);
-  EXPECT_EQ(verdict.findings[0].message(),
-            "2 ports: P_Keys changed since the baseline: lost 0xffff (full); gained 0x7fff (limited), 0x8001 (full)");
+  EXPECT_EQ(verdict.findings[0].problem,
+            "P_Keys changed since the baseline: lost 0xffff (full); gained 0x7fff (limited), 0x8001 (full)");
   now.partitions.reset();
-  EXPECT_EQ(diagnose(now, bench.criteria).unchecked.at(0).what, "partitions");
+  EXPECT_EQ(diagnose(now, bench.criteria).unchecked.at(0).topic, Topic::partitions);
 }
 
 }  // namespace

@@ -79,7 +79,7 @@ std::string dump_with(std::string_view sample, std::string_view from, std::strin
 
 std::vector<std::string_view> gaps_in(const check::Verdict& verdict) {
   std::vector<std::string_view> gaps;
-  for (const check::Gap& gap : verdict.unchecked) gaps.push_back(gap.what);
+  for (const check::Gap& gap : verdict.unchecked) gaps.push_back(to_string(gap.topic));
   return gaps;
 }
 
@@ -95,7 +95,7 @@ TEST(Dumps, ABareTopologyHasNothingInvented) {
 TEST(Dumps, EachKindIsABaselineForTheOthers) {
   for (const auto baseline : {port_list_sample, link_list_sample, db_csv_sample}) {
     for (const auto fabric : {port_list_sample, link_list_sample, db_csv_sample}) {
-      const auto verdict = check::diagnose(dumped(fabric), {.baseline = parse_baseline(baseline, "b").value()});
+      const auto verdict = check::diagnose(dumped(fabric), {.baselines = {parse_baseline(baseline, "b").value()}});
       EXPECT_EQ(verdict.links, 2U);
       EXPECT_THAT(gaps_in(verdict), testing::Not(testing::Contains("baseline")));
       for (const auto& finding : verdict.findings)

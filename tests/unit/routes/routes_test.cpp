@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "check/diagnosis.h"
 #include "collect/watch.h"
 #include "formats/snapshot_file.h"
 #include "routing/route_report.h"
@@ -16,9 +17,18 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 
 Snapshot read_tables(SimBench& bench) { return take_snapshot(bench.engine, {{.tables = TableParts::all()}}); }
-RouteReport judge(SimBench& bench) { return judge_routes(read_tables(bench), {}); }
 
-std::vector<Kind> kinds_in(const RouteReport& report) {
+struct JudgedRoutes : RouteReport {
+  check::Verdict verdict;
+};
+
+JudgedRoutes judge_routes(const Snapshot& snapshot) {
+  const RouteReport report = survey_all_routes(snapshot);
+  return {report, check::conclude(check::examine(snapshot, {}, {.routes = &report}, check::route_rules))};
+}
+JudgedRoutes judge(SimBench& bench) { return judge_routes(read_tables(bench)); }
+
+std::vector<Kind> kinds_in(const JudgedRoutes& report) {
   std::vector<Kind> kinds;
   for (const check::Finding& finding : report.verdict.findings) kinds.push_back(finding.kind);
   return kinds;
@@ -108,8 +118,8 @@ TEST(Routes, AgreeWithANaiveWalkOfAllPairs) {
     }
     EXPECT_EQ(!find_link_cycles(survey.mesh, survey.unicast.next_ports, {}).loops.empty(), naive.has_cycle());
 
-    const std::vector<Kind> kinds = kinds_in(judge_routes(snapshot, {}));
-    EXPECT_EQ(kinds, kinds_in(judge_routes(taken[0], {})));
+    const std::vector<Kind> kinds = kinds_in(judge_routes(snapshot));
+    EXPECT_EQ(kinds, kinds_in(judge_routes(taken[0])));
     EXPECT_EQ(std::ranges::count(kinds, Kind::dead_end) + std::ranges::count(kinds, Kind::forwarding_loop) != 0,
               naive.unreachable != 0);
     EXPECT_TRUE(!naive.has_cycle() || std::ranges::count(kinds, Kind::credit_loop) != 0);
@@ -123,7 +133,7 @@ TEST(Routes, AgreeWithANaiveWalkOfAllPairs) {
 
 TEST(Routes, OfTheEmbeddedFatTreeAreEven) {
   SimBench bench(sim::fat_tree(6));
-  const RouteReport report = judge(bench);
+  const JudgedRoutes report = judge(bench);
   EXPECT_THAT(kinds_in(report), IsEmpty());
   EXPECT_EQ(report.host_pairs.all, 54U * 53);
   ASSERT_EQ(report.tiers.size(), 4U);
@@ -134,7 +144,7 @@ TEST(Routes, OfTheEmbeddedFatTreeAreEven) {
 TEST(Routes, ThroughAnUnreadTableAreUnknown) {
   SimBench bench;
   bench.fabric.silence(bench.node("leaf2-0"), {.attribute = LinearForwardingBlock::id});
-  const RouteReport report = judge(bench);
+  const JudgedRoutes report = judge(bench);
   EXPECT_THAT(kinds_in(report), IsEmpty());
   EXPECT_EQ(report.host_pairs.unreachable, 0U);
   EXPECT_EQ(report.host_pairs.unknown, 2U * 2 * 14 + 2);
@@ -159,7 +169,7 @@ TEST(Routes, OverALinkThatCameUpSinceDiscoveryAreUnknown) {
   bench.fabric.unlink(near);
   Timer plug(bench.loop);
   plug.start_after(std::chrono::milliseconds(200), [&] { bench.fabric.link(near, far); });
-  const RouteReport report = judge(bench);
+  const JudgedRoutes report = judge(bench);
   EXPECT_THAT(kinds_in(report), IsEmpty());
   EXPECT_GT(report.host_pairs.unknown, 0U);
 }
@@ -169,10 +179,10 @@ TEST(Routes, ToAHostThatNoSwitchKnowsAreOneFinding) {
   for (NodeIndex node = 0; node < bench.fabric.graph().size(); ++node) {
     bench.fabric.routing().set_exit(node, bench.lid("node00009"), no_route);
   }
-  const RouteReport report = judge(bench);
+  const JudgedRoutes report = judge(bench);
   ASSERT_THAT(kinds_in(report), ElementsAre(Kind::dead_end));
   EXPECT_THAT(report.verdict.findings[0].message(),
-              testing::AllOf(HasSubstr("8 switches"), HasSubstr("15 host pairs")));
+              testing::AllOf(HasSubstr("leaf3-[0-1]"), HasSubstr("15 host pairs")));
 }
 
 TEST(Routes, FromTheManagerToASwitchMatter) {
@@ -189,7 +199,7 @@ TEST(Routes, ThatCrowdOneUplinkAreAFindingUnlessTheyAdapt) {
   for (NodeIndex host = 2; host < 16; ++host) bench.fabric.routing().set_exit(leaf, bench.fabric.lid({host, 1}), 3);
   EXPECT_THAT(kinds_in(judge(bench)), ElementsAre(Kind::unbalanced_routes));
   bench.fabric.enable_adaptive_routing(leaf);
-  const RouteReport report = judge(bench);
+  const JudgedRoutes report = judge(bench);
   EXPECT_THAT(kinds_in(report), IsEmpty());
   EXPECT_THAT(report.notes, ElementsAre(HasSubstr("only one of the possible paths")));
 }
@@ -198,7 +208,7 @@ TEST(CreditLoops, WithoutTheSaMayBeSeparatedByLanes) {
   SimBench bench(switch_torus(1, 5));
   EXPECT_THAT(judge(bench).verdict.findings.at(0).details.at(0), HasSubstr("on VL 0"));
   bench.fabric.install(MadClass::sa, nullptr);
-  const RouteReport report = judge(bench);
+  const JudgedRoutes report = judge(bench);
   ASSERT_THAT(kinds_in(report), ElementsAre(Kind::credit_loop, Kind::credit_loop));
   EXPECT_THAT(report.verdict.findings[0].problem, HasSubstr("unless virtual lanes separate it"));
 }
@@ -223,7 +233,7 @@ TEST(CreditLoops, StayPossibleWhereSomeSlsAreUnknown) {
   auto& sls = snapshot.tables.value().lanes.value().path_sls;
   sls.erase(sls.begin());
   for (SwitchTables& tables : snapshot.tables.value().switches) tables.multicast.blocks.clear();
-  const RouteReport report = judge_routes(snapshot, {});
+  const JudgedRoutes report = judge_routes(snapshot);
   ASSERT_THAT(kinds_in(report), ElementsAre(Kind::credit_loop, Kind::credit_loop));
   EXPECT_THAT(report.verdict.findings[0].problem + report.verdict.findings[1].problem, HasSubstr("unless"));
 }

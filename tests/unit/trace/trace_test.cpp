@@ -7,7 +7,7 @@
 #include "sim/management_agent.h"
 #include "support/counter_bench.h"
 #include "trace/live_reader.h"
-#include "trace/output.h"
+#include "trace_report/output.h"
 
 namespace ibx::trace {
 namespace {
@@ -29,7 +29,7 @@ Graph two_rails() {
 }
 
 struct TraceBench : CounterBench {
-  TraceBench() : CounterBench(two_rails()) {}
+  explicit TraceBench(Graph graph = two_rails()) : CounterBench(std::move(graph)) {}
 
   // `meanwhile` runs between two readings of the counters.
   const Report& trace(const std::vector<std::string>& words, const std::function<void()>& meanwhile = {}) {
@@ -37,14 +37,14 @@ struct TraceBench : CounterBench {
     LiveReader reader(engine, snapshot, {});
     Selection selection = reader.find_hosts(words, {}).value();
     Survey survey = reader.read_routes(selection.hosts);
-    reader.read_counters(survey);
+    reader.read_counters(survey, selection.hosts);
     if (meanwhile) {
       earlier = snapshot;
       meanwhile();
-      reader.read_counters(survey);
+      reader.read_counters(survey, selection.hosts);
     }
     return report.emplace(snapshot, std::move(selection), std::move(survey), criteria,
-                          check::Circumstances{meanwhile ? &earlier : nullptr});
+                          check::RunFacts{meanwhile ? &earlier : nullptr});
   }
 
   [[nodiscard]] std::vector<std::string> ends() const {
@@ -65,6 +65,22 @@ struct TraceBench : CounterBench {
   check::Criteria criteria;
   std::optional<Report> report;
 };
+
+TEST(Trace, ARailThatIsDownIsAFindingAndNoOtherStandsInForIt) {
+  sim::Builder builder;
+  const NodeIndex spine = builder.add_switch("spine");
+  for (const PortNumber rail : {1, 2}) {
+    const NodeIndex leaf = builder.add_switch(fmt::format("leaf{}", rail));
+    for (const PortNumber host : {1, 2, 3}) builder.add_host(fmt::format("gpu{} HCA-{}", host, rail), {leaf, host});
+    builder.connect({leaf, 8}, {spine, rail});
+  }
+  TraceBench bench(builder.take());
+  bench.fabric.unlink(bench.port("leaf2", 2));
+  const Report& report = bench.trace({"gpu1", "gpu2"});
+  EXPECT_EQ(bench.ends(), (std::vector<std::string>{"gpu1 HCA-1>gpu2 HCA-1", "gpu2 HCA-1>gpu1 HCA-1"}));
+  ASSERT_EQ(report.verdict().findings.size(), 1U);
+  EXPECT_EQ(report.verdict().findings[0].kind, check::Kind::missing_adapter);
+}
 
 TEST(Trace, PairsAdaptersByName) {
   TraceBench bench;

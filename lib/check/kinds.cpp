@@ -1,0 +1,107 @@
+#include "check/kinds.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/enum_rows.h"
+#include "base/ids.h"
+
+namespace ibx::check {
+namespace {
+
+namespace kind_table {
+
+using enum Kind;
+using enum Severity;
+using enum Needs;
+using enum Concerns;
+constexpr Folds cable{.with_cable = true}, host{.by_host = true};
+constexpr Folds cable_or_host{.with_cable = true, .by_host = true};
+constexpr Folds cable_or_most{.with_cable = true, .by_most = true};
+constexpr Folds any{true, true, true};
+constexpr std::string_view
+    see_power = "see whether it restarted or lost power",
+    see_host = "see whether the host has hung, lost its driver or has another M_Key",
+    see_device = "look at what these cables share before the cables: the device, its power, heat and firmware",
+    see_rate = "see that the hardware is meant for that rate, and that no setting or subnet manager limits it",
+    see_log = "read the subnet manager's log",
+    or_update = "put the cables as the baseline has them; if the change is meant, update the baseline";
+// clang-format off
+constexpr auto kind_facts = std::to_array<KindFacts>({
+  {no_master_sm, "no_master_sm", error, nothing, every_node},
+  {several_master_sms, "several_master_sms", error, nothing, every_node},
+  {duplicate_guid, "duplicate_guid", error, nothing, its_places, cable},
+  {duplicate_lid, "duplicate_lid", error},
+  {silent_node, "silent_node", error, nothing, its_places, cable_or_host, "it does not answer, though {0} are up", see_host},
+  {bad_answer, "bad_answer", error, nothing, its_places, cable_or_host, "it gives no usable answer on {0}", see_host},
+  {missing_node, "missing_node", error, nothing, its_places, cable_or_host, "{0} are down", "see that it has power and is cabled; if it is gone for good, update the baseline"},
+  {missing_lid, "missing_lid", error, nothing, its_places, cable},
+  {flapping_link, "flapping_link", error, interval, its_places, any, "{0} went down or came up while they were watched", see_power},
+  {inactive_link, "inactive_link", error, nothing, its_places, any, "{0} are {1}", see_log},
+  {missing_link, "missing_link", error, nothing, its_places, any, "{0} are down or not cabled", "see that it has power and is cabled; if the change is meant, update the baseline"},
+  {rising_errors, "rising_errors", error, interval, its_places, cable_or_most, "errors rose on {0}", see_device},
+  {high_error_rate, "high_error_rate", error, hardware, its_places, cable},
+  {hot_switch, "hot_switch", error, hardware},
+  {dead_end, "dead_end", error, tables, every_node},
+  {forwarding_loop, "forwarding_loop", error, tables, every_node},
+  {credit_loop, "credit_loop", error, tables, every_node},
+  {broken_multicast, "broken_multicast", error, tables, every_node},
+  {narrow_link, "narrow_link", warning, nothing, its_places, cable_or_most, "{0} are {1}", see_rate},
+  {slow_link, "slow_link", warning, nothing, its_places, cable_or_most, "{0} are {1}", see_rate},
+  {marginal_link, "marginal_link", warning, hardware, its_places, cable},
+  {module_alarm, "module_alarm", warning, hardware, its_places, cable},
+  {failed_fan, "failed_fan", warning, hardware},
+  {restarted_switch, "restarted_switch", warning, baseline},
+  {link_went_down, "link_went_down", warning, baseline, its_places, cable_or_most, "{0} went down since the baseline", see_device},
+  {new_errors, "new_errors", warning, baseline, its_places, cable_or_most, "errors rose on {0} since the baseline", see_device},
+  {error_counters, "error_counters", warning, nothing, its_places, cable_or_most, "errors are over threshold on {0}", see_device},
+  {moved_link, "moved_link", warning, baseline, its_places, host, "{0} are in other ports than the baseline has", or_update},
+  {wrong_rail, "wrong_rail", warning, nothing, its_places, host, "{0} are on the wrong rails", "move each cable to a leaf of its rail, unless the host numbers its adapters otherwise"},
+  {missing_adapter, "missing_adapter", warning, nothing, its_places, cable},
+  {thin_trunk, "thin_trunk", warning, nothing, its_places, cable_or_most, "these trunks lack cables", "look at the switch that they share, and then at the cables"},
+  {silent_sm, "silent_sm", warning, nothing, every_node},
+  {unreachable_switch, "unreachable_switch", warning, tables, every_node},
+  {unbalanced_routes, "unbalanced_routes", warning, tables, every_node},
+  {moved_master_sm, "moved_master_sm", warning, baseline, every_node},
+  {new_sm, "new_sm", warning, baseline, every_node},
+  {missing_sm, "missing_sm", warning, baseline, every_node},
+  {changed_pkeys, "changed_pkeys", warning, baseline},
+  {replaced_node, "replaced_node", notice, baseline, its_places, host, "{0} lead to other adapters than the baseline has"},
+  {new_node, "new_node", notice, baseline, its_places, host, "{0} lead to adapters that are not in the baseline"},
+  {new_link, "new_link", notice, baseline},
+  {replaced_cable, "replaced_cable", notice, hardware, its_places, cable},
+  {changed_firmware, "changed_firmware", notice, hardware, its_places, host},
+  {mixed_firmware, "mixed_firmware", notice, hardware},
+  {changed_sm_priority, "changed_sm_priority", notice, baseline, every_node},
+  {disabled_port, "disabled_port", notice, nothing, its_places, cable},
+  {looped_cable, "looped_cable", notice, nothing, its_places, cable},
+  {rebooted_hosts, "rebooted_hosts", notice},
+});
+// clang-format on
+
+}  // namespace kind_table
+
+using kind_table::kind_facts;
+static_assert(has_row_for_each(kind_facts, raw(Kind::count)));
+static_assert(std::ranges::is_sorted(kind_facts, {}, &KindFacts::severity), "findings are listed in order of kind");
+
+constexpr std::array<std::string_view, 3> severity_names{"error", "warning", "notice"};
+
+}  // namespace
+
+const KindFacts& facts_of(Kind kind) { return kind_facts.at(raw(kind)); }
+
+std::optional<Kind> parse_kind(std::string_view name) {
+  const auto* found = std::ranges::find(kind_facts, name, &KindFacts::name);
+  return found == kind_facts.end() ? std::nullopt : std::optional(found->key);
+}
+
+std::string_view to_string(Severity severity) { return severity_names.at(raw(severity)); }
+
+std::optional<Severity> parse_severity(std::string_view name) {
+  const auto* found = std::ranges::find(severity_names, name);
+  if (found == severity_names.end()) return std::nullopt;
+  return static_cast<Severity>(found - severity_names.begin());
+}
+
+}  // namespace ibx::check

@@ -1,0 +1,102 @@
+#include "check/place.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "base/text.h"
+#include "model/host_list.h"
+#include "model/host_name.h"
+#include "model/tiers.h"
+
+namespace ibx::check {
+namespace {
+
+constexpr size_t most_ranges_shown = 6;
+
+// " ports 1-4,7", or nothing.
+std::string ports_text(const std::set<PortNumber>& ports) {
+  std::vector<std::string> ranges;
+  for (auto first = ports.begin(); first != ports.end();) {
+    auto last = first;
+    while (std::next(last) != ports.end() && *std::next(last) == *last + 1) ++last;
+    ranges.push_back(first == last ? std::to_string(*first) : fmt::format("{}-{}", *first, *last));
+    first = std::next(last);
+  }
+  return ports.empty() ? "" : fmt::format(" {} {}", ports.size() == 1 ? "port" : "ports", join(ranges, ","));
+}
+
+// Nodes that differ only in a number and have the same ports become one range.
+std::string ends_text(std::span<const PlaceEnd> ends) {
+  std::map<std::string, std::pair<const PlaceEnd*, std::set<PortNumber>>> by_node;
+  for (const PlaceEnd& end : ends) {
+    auto& [example, ports] = by_node[to_string(end.node())];
+    example = &end;
+    if (end.port.value_or(0) != 0) ports.insert(*end.port);
+  }
+  std::vector<std::string> items;
+  std::map<std::string, std::vector<std::string>> names_by_rest;
+  for (const auto& [text, node] : by_node) {
+    const auto& [end, ports] = node;
+    const std::string name = end->short_name.value_or(end->name.value_or(""));
+    const auto adapter = end->host.empty() ? std::nullopt : parse_adapter_name(name);
+    if (name.empty() || end->shares_name || name.find_first_of(",[]\"") != std::string::npos) {
+      items.push_back(text + ports_text(ports));
+    } else if (adapter && !adapter->adapter.empty()) {
+      names_by_rest[fmt::format(" {}\"{}", adapter->adapter, ports_text(ports))].push_back(adapter->host);
+    } else {
+      names_by_rest['"' + ports_text(ports)].push_back(name);
+    }
+  }
+  for (const auto& [rest, names] : names_by_rest) {
+    const std::string list = to_host_list(names);
+    for (const std::string_view range : split_host_list(list)) items.push_back(fmt::format("\"{}{}", range, rest));
+  }
+  std::ranges::sort(items, naturally_before);
+  return some_of(items, most_ranges_shown);
+}
+
+std::string address_text(const AtAddress& address) {
+  if (address.type == AtAddress::Type::lid) return fmt::format("LID {}", address.value);
+  return (address.type == AtAddress::Type::port_guid ? "port GUID " : "GUID ") + to_string(Guid{address.value});
+}
+
+}  // namespace
+
+std::vector<const PlaceEnd*> ends_of(std::span<const Place> places) {
+  std::vector<const PlaceEnd*> ends;
+  for (const Place& place : places) {
+    if (const auto* node = std::get_if<AtNode>(&place)) ends.push_back(&node->end);
+    if (const auto* port = std::get_if<AtPort>(&place)) ends.push_back(&port->end);
+    if (const auto* cable = std::get_if<AtCable>(&place)) ends.insert(ends.end(), {&cable->a, &cable->b});
+  }
+  return ends;
+}
+
+std::string to_string(const Place& place) {
+  if (const auto* address = std::get_if<AtAddress>(&place)) return address_text(*address);
+  if (const auto* host = std::get_if<AtHost>(&place)) return to_string(LinkEnd{host->name});
+  const auto ends = ends_of({&place, 1});
+  if (ends.empty()) return "the fabric";
+  return ends.size() == 1 ? to_string(*ends[0]) : link_text(*ends[0], *ends[1]);
+}
+
+std::string to_string(std::span<const Place> places) {
+  if (places.size() < 2) return to_string(places.empty() ? Place() : places.front());
+  std::vector<PlaceEnd> near, far;
+  for (const Place& place : places) {
+    if (const auto* host = std::get_if<AtHost>(&place)) near.push_back({{host->name}});
+    const auto ends = ends_of({&place, 1});
+    if (!ends.empty()) near.push_back(*ends[0]);
+    if (ends.size() == 2 && !ends[0]->port) far.push_back(*ends[1]);
+  }
+  return far.empty() ? ends_text(near) : ends_text(near) + " <-> " + ends_text(far);
+}
+
+std::string list_of(std::span<const Place> places) {
+  std::vector<std::string> texts;
+  for (const Place& place : places) texts.push_back(to_string(place));
+  return some_of(texts);
+}
+
+}  // namespace ibx::check

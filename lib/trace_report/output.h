@@ -1,0 +1,11 @@
+#pragma once
+
+#include "trace_report/report.h"
+
+namespace ibx::trace {
+
+void write_text(Output& out, const Report& report);
+// The members of a fabric's object.
+void write_json(JsonWriter& json, const Report& report);
+
+}  // namespace ibx::trace
