@@ -1,39 +1,14 @@
-#include "applets/common/hardware_options.h"
-#include "applets/common/only_option.h"
+#include "applets/common/check_options.h"
 #include "applets/common/verdict_options.h"
-#include "base/text.h"
-#include "check/diagnosis.h"
-#include "check/scope.h"
 #include "check/verdict_output.h"
-#include "formats/fabric_file.h"
-#include "routing/route_report.h"
 
 namespace ibx::applets::check {
 namespace {
 
-using ibx::check::Criteria;
-using ibx::check::Examination;
-
 class CheckCommand final : public Command {
  public:
   void declare(CommandLine& line) override {
-    line.file_names("--baseline",
-                    "Compare with a snapshot, a topology or a cabling plan; it may be given several times", baselines_);
-    line.option("--expect", "RATE", "Hold every link to this rate, such as 4xHDR, HDR or 200G, and not to its like",
-                [this](std::string_view text) -> Result<> {
-                  criteria_.expected_rate = IBX_TRY(parse_rate_floor(text));
-                  return {};
-                });
-    line.seconds("--interval", "Look twice, so far apart, for errors that rise and links that flap", interval_);
-    line.file_name("--threshold-file,--thresholds",
-                   fmt::format("Limits for error counters (default: {})", ibx::check::Thresholds::default_path),
-                   thresholds_);
-    only_.declare(line, "Report on");
-    line.flag("--only-planned", "Report on only the cables and nodes that the baseline names", only_planned_);
-    line.flag("--routes", "Also judge the forwarding tables, as 'ibx routes' does", routes_);
-    line.flag("--cables", "Also judge error rates, modules, fans and firmware, with NVIDIA's vendor class", cables_);
-    declare_limits(line, "--cable-limit", hardware_limits_);
-    source_.declare_vs_keys(line);
+    options_.declare(line);
     reporting_.declare(line);
     reporting_.declare_hosts(line);
     source_.declare(line);
@@ -49,72 +24,16 @@ class CheckCommand final : public Command {
   }
 
   Result<int> run(Context& context) override {
-    if (only_planned_ && baselines_.empty()) return usage_error("--only-planned needs --baseline");
     IBX_TRY(reporting_.prepare(source_));
-    IBX_TRY(load_criteria(context));
-    std::vector<Snapshot> earlier;
-    if (interval_) {
-      IBX_TRY(source_.require_live("--interval"));
-      earlier = IBX_TRY(
-          source_.take(context, {.counters = criteria_.parts().counters, .hardware = {.error_rates = cables_}}));
-      context.loop.run_for(*interval_);
-    }
-    Parts parts = criteria_.parts();
-    if (routes_) parts.tables = TableParts::all();
-    const std::vector<Snapshot> snapshots = IBX_TRY(source_.take(context, parts));
-    std::vector<routing::RouteReport> routes(snapshots.size());
-    std::vector<Examination> examinations;
-    for (size_t i = 0; i < snapshots.size(); ++i) {
-      if (routes_) routes[i] = routing::survey_all_routes(snapshots[i]);
-      for (const std::string& note : routes[i].notes) context.report(snapshots[i].via + ": " + note);
-      examinations.push_back(examine(snapshots[i], criteria_,
-                                     {interval_ ? &earlier[i] : nullptr, snapshots,
-                                      source_.via_for_advice(snapshots[i]), routes_ ? &routes[i] : nullptr}));
-    }
-    IBX_TRY(limit(context, examinations));
-    return reporting_.report(context, source_, snapshots, std::move(examinations));
+    IBX_TRY(options_.prepare(context));
+    Inspection inspection = IBX_TRY(options_.inspect(context));
+    return reporting_.report(context, source_, inspection.snapshots, std::move(inspection.examinations));
   }
 
  private:
-  Result<> load_criteria(const Context& context) {
-    if (!cables_ && hardware_limits_ != HardwareLimits()) return usage_error("--cable-limit needs --cables");
-    if (cables_) criteria_.hardware_limits = hardware_limits_;
-    criteria_.thresholds = IBX_TRY(ibx::check::Thresholds::load(thresholds_));
-    for (const std::string& warning : criteria_.thresholds.warnings()) context.report(warning);
-    for (const std::string& path : baselines_) {
-      const Baseline& baseline = criteria_.baselines.emplace_back(IBX_TRY(ibx::read_baseline(path)));
-      for (const std::string& warning : baseline.warnings) context.report(warning);
-    }
-    criteria_.names = source_.names(context);
-    // A plan may be written in the map's names. Otherwise they are only a convenience.
-    const auto& error = source_.name_map_error();
-    return error && std::ranges::any_of(criteria_.baselines, &Baseline::is_plan) ? Failed(*error) : Result<>();
-  }
-
-  Result<> limit(const Context& context, std::span<Examination> examinations) const {
-    size_t left_out = 0;
-    if (only_.is_given()) {
-      const Result<size_t> removed = limit_to_names(examinations, only_.lists());
-      if (!removed) return Failed(Error{"--only: " + removed.error().message, removed.error().is_usage});
-      left_out += *removed;
-    }
-    for (Examination& examination : examinations) left_out += only_planned_ ? limit_to_baselines(examination) : 0;
-    if (left_out != 0)
-      context.report(fmt::format("left out {} about the rest of the fabric", count_of(left_out, "finding")));
-    return {};
-  }
-
-  Criteria criteria_;
-  OnlyOption only_;
-  bool only_planned_ = false;
-  std::vector<std::string> baselines_;
-  std::string thresholds_;
-  std::optional<Duration> interval_;
-  bool routes_ = false;
-  bool cables_ = false;
-  HardwareLimits hardware_limits_;
-  VerdictOptions reporting_;
   FabricSource source_;
+  CheckOptions options_{source_};
+  VerdictOptions reporting_;
 };
 
 }  // namespace

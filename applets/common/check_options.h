@@ -1,0 +1,48 @@
+#pragma once
+
+#include "applets/common/fabric_source.h"
+#include "applets/common/only_option.h"
+#include "check/diagnosis.h"
+#include "routing/route_report.h"
+
+namespace ibx::applets {
+
+// What one run read and found, with an entry for each fabric. The examinations refer to the other members.
+struct Inspection {
+  std::vector<Snapshot> earlier;  // empty without --interval
+  std::vector<Snapshot> snapshots;
+  std::vector<routing::RouteReport> routes;
+  std::vector<ibx::check::Examination> examinations;
+};
+
+// The options that say what a fabric is held to, and the reading and judging by them, for `check` and `report`.
+class CheckOptions {
+ public:
+  // The source must outlive this.
+  explicit CheckOptions(FabricSource& source) : source_(source) {}
+
+  void declare(CommandLine& line);
+  // Reads the files that the options name. Call it before the fabric is read, so that a mistake costs no sweep.
+  Result<> prepare(const Context& context);
+  // Reads `more_counters` beside those that the rules need. The result refers to this.
+  Result<Inspection> inspect(const Context& context, CounterSet more_counters = {});
+
+  [[nodiscard]] const ibx::check::Criteria& criteria() const { return criteria_; }
+  [[nodiscard]] std::span<const std::string> baseline_paths() const { return baselines_; }
+
+ private:
+  Result<> limit(const Context& context, std::span<ibx::check::Examination> examinations) const;
+
+  FabricSource& source_;
+  ibx::check::Criteria criteria_;
+  OnlyOption only_;
+  bool only_planned_ = false;
+  std::vector<std::string> baselines_;
+  std::string thresholds_;
+  std::optional<Duration> interval_;
+  bool routes_ = false;
+  bool cables_ = false;
+  HardwareLimits hardware_limits_;
+};
+
+}  // namespace ibx::applets
