@@ -139,20 +139,21 @@ void RouteFindings::list_links(Finding& finding, std::span<const PortRef> exits,
 }
 
 void RouteFindings::add_credit_loop(const CreditLoop& loop, std::string_view why_lanes_are_unknown) {
-  const bool is_certain = !loop.lanes.empty();
+  if (loop.lanes.empty()) {
+    return findings_.unchecked(
+        Topic::routes, fmt::format("whether a cycle of {} from {} is a credit loop, or virtual lanes separate it: {}",
+                                   count_of(loop.exits.size(), "link"), name_at(loop.exits.front()),
+                                   why_lanes_are_unknown.empty() ? "the SA gave no SL for some paths or groups"
+                                                                 : why_lanes_are_unknown));
+  }
   Finding finding{.kind = Kind::credit_loop, .weight = loop.links_involved};
-  finding.problem = fmt::format(
-      "a credit loop of {}{}, which can stall all traffic on them{}", count_of(loop.exits.size(), "link"),
-      loop.needs_multicast ? " that multicast closes" : "", is_certain ? "" : ", unless virtual lanes separate it");
+  finding.problem =
+      fmt::format("a credit loop of {}{}, which can stall all traffic on them", count_of(loop.exits.size(), "link"),
+                  loop.needs_multicast ? " that multicast closes" : "");
   list_links(finding, loop.exits, loop.lanes);
   if (loop.links_involved > loop.exits.size()) {
     finding.details.push_back(
         fmt::format("it is entangled with other cycles, on {} links in all", loop.links_involved));
-  }
-  if (!is_certain) {
-    finding.details.push_back(fmt::format(
-        "lanes may separate it, but not all are known: {}",
-        why_lanes_are_unknown.empty() ? "the SA gave no SL for some paths or groups" : why_lanes_are_unknown));
   }
   finding.advice =
       loop.needs_multicast

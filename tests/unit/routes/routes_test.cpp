@@ -209,8 +209,8 @@ TEST(CreditLoops, WithoutTheSaMayBeSeparatedByLanes) {
   EXPECT_THAT(judge(bench).verdict.findings.at(0).details.at(0), HasSubstr("on VL 0"));
   bench.fabric.install(MadClass::sa, nullptr);
   const JudgedRoutes report = judge(bench);
-  ASSERT_THAT(kinds_in(report), ElementsAre(Kind::credit_loop, Kind::credit_loop));
-  EXPECT_THAT(report.verdict.findings[0].problem, HasSubstr("unless virtual lanes separate it"));
+  EXPECT_THAT(kinds_in(report), IsEmpty());
+  EXPECT_EQ(report.verdict.unchecked.size(), 2);
 }
 
 TEST(CreditLoops, OfTablesThatASweepHasReplacedAreNotReported) {
@@ -234,8 +234,7 @@ TEST(CreditLoops, StayPossibleWhereSomeSlsAreUnknown) {
   sls.erase(sls.begin());
   for (SwitchTables& tables : snapshot.tables.value().switches) tables.multicast.blocks.clear();
   const JudgedRoutes report = judge_routes(snapshot);
-  ASSERT_THAT(kinds_in(report), ElementsAre(Kind::credit_loop, Kind::credit_loop));
-  EXPECT_THAT(report.verdict.findings[0].problem + report.verdict.findings[1].problem, HasSubstr("unless"));
+  EXPECT_THAT(report.verdict.unchecked.at(0).message, HasSubstr("virtual lanes"));
 }
 
 TEST(Multicast, BrokenTreesAreNamedByTheirCause) {
