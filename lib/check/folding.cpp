@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "check/thresholds.h"
 
 namespace ibx::check {
 namespace {
@@ -67,6 +68,14 @@ void fold_by_cable(std::vector<Finding>& findings) {
     }
     findings.push_back(std::move(finding));
   }
+}
+
+// Falls and physical errors are all signs of a bad link. Any other counter has a cause of its own.
+std::optional<Counter> telling_counter(const Finding& finding) {
+  if (finding.counters.empty() || facts_of(finding.kind).folds.by_host) return std::nullopt;
+  const Counter counter = finding.counters.front().counter;
+  if (counter == Counter::link_downed || physical_error_counters.contains(counter)) return std::nullopt;
+  return counter;
 }
 
 // Gathers findings of one kind. Each goes into at most one group.
@@ -135,7 +144,7 @@ class Groups {
  private:
   using Parts = std::vector<size_t>;
   // Findings can have one cause only if they agree in all this.
-  using Symptoms = std::tuple<Kind, std::vector<Kind>, uint8_t, Speed>;
+  using Symptoms = std::tuple<Kind, std::vector<Kind>, uint8_t, Speed, std::optional<Counter>>;
 
   static const Folds& folds(const Finding& finding) { return facts_of(finding.kind).folds; }
 
@@ -154,7 +163,8 @@ class Groups {
       // What is absent has one cause, whatever else its cables had.
       const bool is_graded = folds(one).by_most && !folds(one).by_host;
       const LinkRate rate = is_graded ? one.rate.value_or(LinkRate()) : LinkRate();
-      const Symptoms symptoms{one.kind, is_graded ? one.also : std::vector<Kind>(), rate.lanes, rate.speed};
+      const Symptoms symptoms{one.kind, is_graded ? one.also : std::vector<Kind>(), rate.lanes, rate.speed,
+                              telling_counter(one)};
       for (Key& key : keys_of(one)) groups[{symptoms, std::move(key)}].push_back(at);
     }
     return groups;

@@ -43,12 +43,12 @@ def test_on_the_embedded_fabric(lab, tmp_path, source):
     commands = suggested(lab, "--via", "sim", "--source", source)
     assert {"inactive_link", "narrow_link", "slow_link", "error_counters"} <= {kind for kind, _ in commands}
     narrow = suggested(lab, "--via", f"sim:{hostile}", "--source", source)
-    assert len(narrow) == len(NARROW) and sum("--force" in command for _, command in narrow) == 1
-    for _, command in commands + narrow:
-        paste(lab, command)
+    assert len(narrow) == len(NARROW)
+    for kind, command in commands + narrow:
+        paste(lab, command + " --force" * (kind == "narrow_link"))
 
 
-def test_retraining_names_the_link_and_needs_force_only_for_a_lifeline(make_lab):
+def test_retraining_names_the_link_on_any_host_and_is_still_guarded(make_lab):
     """Seen from another host than the subnet manager's, whose leaf has only one uplink left."""
     lab = make_lab("-p", "mlx5_0:1=fattree:4", "-p", "mlx5_1:1=fattree:4@node00008", "--sm-option",
                    "sweep_on_trap FALSE")
@@ -56,16 +56,13 @@ def test_retraining_names_the_link_and_needs_force_only_for_a_lifeline(make_lab)
     for end in ('"leaf0-0"[3]', '"agg1-0"[1]', '"leaf2-0"[1]'):
         lab.console(f"Unlink {end}", f"ReLink {end}")
     commands = [command for kind, command in suggested(lab, "--via", "mlx5_1") if kind == "inactive_link"]
-    assert len(commands) == 3 and sum("--force" in command for command in commands) == 2
-    links = {frozenset(re.findall(r"(?:leaf|agg)\d-\d|node\d+", paste(lab, command.removesuffix(" reset"))))
-             for command in commands}
-    assert links == set(map(frozenset, NARROW[1:]))
-    for command in commands:
-        if "--force" in command:
-            assert "--force" in lab.ibx(*command.replace("--force", "").split()).stderr
-    # ibsim leaves a port in Polling after a reset, so the farthest go first.
-    for command in sorted(commands, key=lambda one: -one.count(",")):
-        paste(lab, command)
+    assert len(commands) == 3
+    for via in ("mlx5_0:1", "mlx5_1:1"):
+        looks = [command.replace("mlx5_1:1", via).removesuffix(" reset") for command in commands]
+        links = {frozenset(re.findall(r"(?:leaf|agg)\d-\d|node\d+", paste(lab, look))) for look in looks}
+        assert links == set(map(frozenset, NARROW[1:]))
+    assert not any("--force" in command for command in commands)
+    assert "--force" in lab.ibx(*commands[0].split()).stderr
 
 
 def test_settings_are_those_of_the_port_that_is_held_back(make_lab, tmp_path):

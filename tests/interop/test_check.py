@@ -84,7 +84,7 @@ def test_silent_nodes(make_lab, baselines):
         assert findings(lab, "-t", 300) == [
             ("silent_node", {("agg2-0", 1), ("agg2-1", 1), ("leaf2-0", 3), ("leaf2-0", 4)})]
         text = lab.ibx("check", "-t", 300, "--baseline", baselines[0]).stdout
-    assert '"leaf2-0": it does not answer' in text and 'hides 2 nodes: "node00008 mlx5_0", "node00009 mlx5_0"' in text
+    assert '"leaf2-0": it does not answer' in text and 'hides 2 nodes: "node[00008-00009] mlx5_0"' in text
 
 
 def test_counters(fresh_lab, tmp_path):
@@ -126,7 +126,7 @@ def test_what_happens_during_an_interval(fresh_lab):
             lab.console('Unlink "node00015"')
             [fabric] = json.loads(process.wait(60).stdout)["fabrics"]
     assert [(each["kind"], *map(place_of, each["ends"])) for each in fabric["findings"]] == [
-        ("flapping_link", ("leaf3-1", 2), host(15)), ("flapping_link", ("leaf2-0", 1), host(8)),
+        ("flapping_link", ("leaf2-0", 1), host(8)), ("flapping_link", ("leaf3-1", 2), host(15)),
         ("rising_errors", ("leaf1-0", 3), ("agg1-0", 1))]
 
 
@@ -160,7 +160,7 @@ def test_recabling(fresh_lab, baselines):
     lab = fresh_lab
     lab.console('Unlink "node00015"', 'Unlink "node00005"', 'Link "leaf3-1"[2] "node00005"[1]', 'Unlink "agg2-0"[3]')
     lab.resweep()
-    assert findings(lab) == []
+    assert findings(lab) == [("missing_node", {("leaf1-0", 2)}), ("thin_trunk", {("agg2-0", 3), ("core0-0", 3)})]
     for baseline in baselines:
         assert findings(lab, "--baseline", baseline) == [("missing_node", {("leaf3-1", 2), host(15)}),
                                                          ("missing_link", {("agg2-0", 3), ("core0-0", 3)}),

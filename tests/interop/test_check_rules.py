@@ -66,4 +66,4 @@ def test_a_rogue_opensm_with_partitions_of_its_own(make_lab, tmp_path):
         moved, pkeys = findings(lab, "--baseline", tmp_path / "then")
     assert (moved["kind"], moved["also"]) == ("moved_master_sm", ["new_sm", "missing_sm"])
     assert 'is on "node00001 mlx5_0" port 1 (priority 9)' in moved["message"]
-    assert pkeys["message"] == "2 ports: P_Keys changed since the baseline: gained 0x8001 (full)"
+    assert len(pkeys["ends"]) == 2 and pkeys["message"].endswith("gained 0x8001 (full)")

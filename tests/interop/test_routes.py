@@ -83,7 +83,7 @@ def test_shortest_paths_round_a_ring_are_two_credit_loops(routed):
     assert [tier[key] for key in ("links", "min_paths", "max_paths", "min_lids", "max_lids")] == [10, 3, 3, 2, 2]
     assert lab.ibx("check").status == 0
     checked = lab.ibx("check", "--routes")
-    assert checked.status == 1 and checked.stdout.count("a credit loop,") == 2
+    assert checked.status == 1 and checked.stdout.count("a credit loop of") == 2
 
 
 def test_a_snapshot_asks_the_sa_for_paths_only_on_request(routed):

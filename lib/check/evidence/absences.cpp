@@ -18,6 +18,7 @@ std::vector<PortRef> find_lost_ports(const Sources& sources) {
   for (const PortReading& reading : layout.snapshot.counters->down_ports) {
     if (!reading.has_carried_traffic() || layout.cables.is_internal(reading.port)) continue;
     const PortRef port = layout.first_plane(reading.port);
+    if (layout.is_blind(port)) continue;
     // A socket with some planes up has a narrow cable.
     if (layout.graph.node(port.node).is_linked(port.port) || changed.contains(port)) continue;
     if (!sources.expected.speaks_of(port) && !sources.expected.is_planned_in_full(port.node)) lost.insert(port);

@@ -135,7 +135,8 @@ class RatePeers::Census {
   [[nodiscard]] std::optional<ExpectedRate> stated_by_listing(const Cable& cable) const {
     const auto best = knows_models_ ? std::nullopt : rate_it_could_be(graph_.port(cable.a()));
     const LinkRate rate = rate_of(graph_, cable);
-    if (!best || !carries_less(rate, *best)) return std::nullopt;
+    // No cable in a socket has more lanes than four, so ports that claim more are not telling what it could do.
+    if (!best || best->lanes > 4 || !carries_less(rate, *best)) return std::nullopt;
     // The two halves of a split port each offer four lanes.
     const bool is_split =
         rate.lanes == 2 && rate.speed == best->speed && whole_fabric_.count(rate) >= fewest_links_by_design;
