@@ -122,7 +122,7 @@ TEST(Routes, AgreeWithANaiveWalkOfAllPairs) {
     EXPECT_EQ(kinds, kinds_in(judge_routes(taken[0])));
     EXPECT_EQ(std::ranges::count(kinds, Kind::dead_end) + std::ranges::count(kinds, Kind::forwarding_loop) != 0,
               naive.unreachable != 0);
-    EXPECT_TRUE(!naive.has_cycle() || !report.credit_loops.empty());
+    EXPECT_TRUE(!naive.has_cycle() || !survey_all_routes(snapshot).credit_loops.empty());
     EXPECT_EQ(std::ranges::count(kinds, Kind::broken_multicast), 0);
     broken += naive.unreachable != 0 ? 1 : 0;
     looping += naive.has_cycle() ? 1 : 0;
