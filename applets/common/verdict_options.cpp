@@ -49,9 +49,19 @@ void VerdictOptions::declare_hosts(CommandLine& line) {
 Result<> VerdictOptions::prepare(const FabricSource& source) {
   if (as_plugin_ && source.json()) return usage_error("give either --nagios or --json, not both");
   if (hosts_only_ && (as_plugin_ || source.json())) return usage_error("--hosts goes with neither --nagios nor --json");
+  return load_known_faults();
+}
+
+Result<> VerdictOptions::load_known_faults() {
   for (const std::string& path : ignore_paths_) IBX_TRY(known_faults_.load(path));
   return {};
 }
+
+Conclusion VerdictOptions::conclude(std::vector<ibx::check::Examination> examinations) const {
+  return ibx::check::conclude(std::move(examinations), known_faults_);
+}
+
+int VerdictOptions::exit_status(std::span<const Verdict> verdicts) const { return exit_status_of(verdicts, fail_on_); }
 
 int VerdictOptions::report(const Context& context, const FabricSource& source, std::span<const Snapshot> snapshots,
                            std::vector<ibx::check::Examination> examinations, Writers writers) const {
@@ -59,11 +69,10 @@ int VerdictOptions::report(const Context& context, const FabricSource& source, s
     writers.text = [&](Output& out, size_t i, const Verdict& verdict) { write_text(out, snapshots[i].via, verdict); };
   }
   if (!writers.json) writers.json = [](JsonWriter& json, size_t, const Verdict& verdict) { write_json(json, verdict); };
-  Conclusion conclusion = conclude(std::move(examinations), known_faults_);
+  Conclusion conclusion = conclude(std::move(examinations));
   std::vector<Verdict>& verdicts = conclusion.verdicts;
-  const std::vector<std::string>& unused = conclusion.warnings;
   if (!as_plugin_) {
-    for (const std::string& message : unused) context.report(message);
+    for (const std::string& message : conclusion.warnings) context.report(message);
     if (hosts_only_) {
       print_hosts(context, verdicts);
       return exit_status_of(verdicts, fail_on_);
@@ -74,16 +83,24 @@ int VerdictOptions::report(const Context& context, const FabricSource& source, s
     return exit_status_of(verdicts, fail_on_);
   }
 
-  // A plugin's stderr is not shown, so all goes to stdout.
   for (const std::string& via : source.ports().missed_ports()) {
     verdicts.front().unchecked.push_back(
         {ibx::check::Topic::fabric, fmt::format("the fabric on {}: it could not be opened", via)});
   }
+  std::vector<std::string> names;
+  for (const Snapshot& snapshot : snapshots) names.push_back(snapshot.via);
+  return print_as_plugin(context, names, conclusion, writers.text);
+}
+
+// A plugin's stderr is not shown, so all goes to stdout.
+int VerdictOptions::print_as_plugin(const Context& context, std::span<const std::string> names,
+                                    const Conclusion& conclusion, const TextWriter& write) const {
+  const std::vector<Verdict>& verdicts = conclusion.verdicts;
   Output details;
-  for (size_t i = 0; i < verdicts.size(); ++i) writers.text(details, i, verdicts[i]);
-  for (const std::string& message : unused) details.print("{}\n", without_controls(message));
+  for (size_t i = 0; i < verdicts.size(); ++i) write(details, i, verdicts[i]);
+  for (const std::string& message : conclusion.warnings) details.print("{}\n", without_controls(message));
   const PluginState state = plugin_state_of(verdicts, fail_on_);
-  context.out.print("{}\n{}", plugin_headline(state, snapshots, verdicts), ibx::check::without_bars(details.text()));
+  context.out.print("{}\n{}", plugin_headline(state, names, verdicts), ibx::check::without_bars(details.text()));
   return raw(state);
 }
 

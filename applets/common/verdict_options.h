@@ -8,9 +8,10 @@ namespace ibx::applets {
 // --fail-on, --ignore and --nagios, and the printing of verdicts, for every applet that judges fabrics.
 class VerdictOptions {
  public:
+  using TextWriter = std::function<void(Output&, size_t, const ibx::check::Verdict&)>;
   // How a fabric is written, given its place among the snapshots. The defaults are check's write_text and write_json.
   struct Writers {
-    std::function<void(Output&, size_t, const ibx::check::Verdict&)> text;
+    TextWriter text;
     std::function<void(JsonWriter&, size_t, const ibx::check::Verdict&)> json;
   };
 
@@ -22,6 +23,15 @@ class VerdictOptions {
   // Prints a verdict for each snapshot, and gives the exit status.
   int report(const Context& context, const FabricSource& source, std::span<const Snapshot> snapshots,
              std::vector<ibx::check::Examination> examinations, Writers writers = {}) const;
+
+  // The steps of those two, for an applet that judges something other than snapshots.
+  Result<> load_known_faults();
+  [[nodiscard]] ibx::check::Conclusion conclude(std::vector<ibx::check::Examination> examinations) const;
+  [[nodiscard]] int exit_status(std::span<const ibx::check::Verdict> verdicts) const;
+  [[nodiscard]] bool as_plugin() const { return as_plugin_; }
+  // Each verdict has a name. Gives the plugin's status.
+  int print_as_plugin(const Context& context, std::span<const std::string> names,
+                      const ibx::check::Conclusion& conclusion, const TextWriter& write) const;
 
  private:
   ibx::check::Severity fail_on_ = ibx::check::Severity::notice;

@@ -12,8 +12,8 @@ namespace ibx::check {
 namespace {
 
 constexpr auto topic_names =
-    std::to_array<std::string_view>({"fabric", "counters", "partitions", "baseline", "cables", "routes", "managers",
-                                     "states", "lids", "rates", "hosts"});
+    std::to_array<std::string_view>({"fabric", "adapters", "pcie", "counters", "partitions", "baseline", "cables",
+                                     "routes", "managers", "states", "lids", "rates", "hosts"});
 static_assert(topic_names.size() == raw(Topic::count));
 
 std::string counter_text(const CounterEvidence& one) {

@@ -58,6 +58,8 @@ struct Finding {
 
 enum class Topic : uint8_t {
   fabric,
+  adapters,
+  pcie,
   counters,
   partitions,
   baseline,

@@ -17,6 +17,8 @@ enum class Kind : uint8_t {
   bad_answer,
   missing_node,
   missing_lid,
+  missing_driver,
+  missing_device_file,
   flapping_link,
   inactive_link,
   missing_link,
@@ -29,6 +31,7 @@ enum class Kind : uint8_t {
   broken_multicast,
   narrow_link,
   slow_link,
+  slow_pcie,
   marginal_link,
   module_alarm,
   failed_fan,
@@ -39,6 +42,9 @@ enum class Kind : uint8_t {
   moved_link,
   wrong_rail,
   missing_adapter,
+  mixed_pkeys,
+  ipoib_down,
+  wrong_firmware,
   thin_trunk,
   silent_sm,
   unreachable_switch,
@@ -54,6 +60,8 @@ enum class Kind : uint8_t {
   changed_firmware,
   mixed_firmware,
   changed_sm_priority,
+  transport_retries,
+  slow_receiver,
   disabled_port,
   looped_cable,
   rebooted_hosts,
@@ -63,7 +71,7 @@ enum class Kind : uint8_t {
 enum class Severity : uint8_t { error, warning, notice };
 
 // What must be known, beside one look at the fabric, before a kind can be ruled out.
-enum class Needs : uint8_t { nothing, baseline, interval, tables, hardware };
+enum class Needs : uint8_t { nothing, baseline, interval, tables, sysfs, hardware };
 
 // Whom a finding concerns when only a part of the fabric was asked about.
 enum class Concerns : uint8_t { its_places, every_node };

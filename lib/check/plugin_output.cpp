@@ -46,9 +46,9 @@ PluginState plugin_state_of(std::span<const Verdict> verdicts, Severity fail_on)
   return status == exit_unchecked ? PluginState::unknown : PluginState::ok;
 }
 
-std::string plugin_headline(PluginState state, std::span<const Snapshot> snapshots, std::span<const Verdict> verdicts) {
+std::string plugin_headline(PluginState state, std::span<const std::string> names, std::span<const Verdict> verdicts) {
   std::vector<std::string> summaries;
-  for (size_t i = 0; i < verdicts.size(); ++i) summaries.push_back(snapshots[i].via + ": " + summary_text(verdicts[i]));
+  for (size_t i = 0; i < verdicts.size(); ++i) summaries.push_back(names[i] + ": " + summary_text(verdicts[i]));
   return plugin_headline(state, join(summaries, "; ") + chief_trouble(verdicts)) + " | " + performance_data(verdicts);
 }
 
