@@ -18,6 +18,10 @@ std::string below_device(PortNumber port, std::string_view file) { return fmt::f
 
 }  // namespace
 
+Result<std::string> read_sysfs_file(const std::string& path) {
+  return std::string(trim(IBX_TRY(read_file(path, mebibyte))));
+}
+
 void DeviceFiles::add_simulated(const LocalPort& port) {
   constexpr std::array states{"NOP", "DOWN", "INIT", "ARMED", "ACTIVE"};
   const auto of_port = [&port](std::string_view file) { return below_device(port.name.number, file); };
@@ -45,6 +49,10 @@ std::vector<std::string> DeviceFiles::devices() const { return list_folder(folde
 
 bool DeviceFiles::has(const std::string& device) const { return std::ranges::count(devices(), device) != 0; }
 
+bool DeviceFiles::has(const PortName& port, const std::string& file) const {
+  return path_exists(folder_ + port.device + "/" + below_device(port.number, file));
+}
+
 std::vector<PortNumber> DeviceFiles::ports(const std::string& device) const {
   if (const auto found = simulated_.find(device); found != simulated_.end()) return {found->second.port};
   std::vector<PortNumber> numbers;
@@ -57,7 +65,7 @@ std::vector<PortNumber> DeviceFiles::ports(const std::string& device) const {
 
 Result<std::string> DeviceFiles::text(const std::string& device, const std::string& file) const {
   const auto found = simulated_.find(device);
-  if (found == simulated_.end()) return std::string(trim(IBX_TRY(read_file(folder_ + device + "/" + file, mebibyte))));
+  if (found == simulated_.end()) return read_sysfs_file(folder_ + device + "/" + file);
   if (!found->second.files.contains(file)) return fail("{} has no {}", device, file);
   return found->second.files.at(file);
 }

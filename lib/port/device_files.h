@@ -8,6 +8,9 @@
 
 namespace ibx {
 
+// Without the blanks around it.
+Result<std::string> read_sysfs_file(const std::string& path);
+
 // The sysfs files of this host's RDMA devices, as text. Unlike LocalPorts it folds and judges nothing, and reads only
 // what it is asked for, since most files cost a command to the firmware.
 class DeviceFiles {
@@ -20,6 +23,7 @@ class DeviceFiles {
   // The host's, in the order of their bytes.
   [[nodiscard]] std::vector<std::string> devices() const;
   [[nodiscard]] bool has(const std::string& device) const;
+  [[nodiscard]] bool has(const PortName& port, const std::string& file) const;
   // In rising order.
   [[nodiscard]] std::vector<PortNumber> ports(const std::string& device) const;
 

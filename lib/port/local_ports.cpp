@@ -5,22 +5,20 @@
 #include <algorithm>
 #include <cstring>
 #include <filesystem>
+#include <map>
 #include <set>
 
 #include "base/file.h"
 #include "base/text.h"
+#include "port/device_files.h"
 
 namespace ibx {
 namespace {
 
-Result<std::string> read_attribute_file(const std::string& path) {
-  return std::string(trim(IBX_TRY(read_file(path, mebibyte))));
-}
-
 // "0x1f", or the number before the colon in "4: ACTIVE".
 template <typename Number>
 Result<Number> read_number_file(const std::string& path) {
-  const std::string text = IBX_TRY(read_attribute_file(path));
+  const std::string text = IBX_TRY(read_sysfs_file(path));
   if (const auto number = parse_number<Number>(std::string_view(text).substr(0, text.find(':')))) return *number;
   return fail("{} holds '{}', which is not a number", path, text);
 }
@@ -74,7 +72,7 @@ std::vector<PortNumber> LocalPorts::port_numbers(const std::string& device) cons
 
 // The kernel answers this one from its cache.
 Gid LocalPorts::read_gid(const PortName& name) const {
-  return parse_gid(read_attribute_file(port_folder(name) + "gids/0").value_or("")).value_or(Gid());
+  return parse_gid(read_sysfs_file(port_folder(name) + "gids/0").value_or("")).value_or(Gid());
 }
 
 std::vector<std::string> LocalPorts::devices_to_read(std::string_view wanted) const {
@@ -99,14 +97,14 @@ Result<LocalPort> LocalPorts::read(const PortName& name) const {
   const std::string folder = port_folder(name);
   LocalPort port{.name = name};
   // Adapters such as Amazon's EFA say "Unknown". They have no subnet either.
-  const std::string link_layer = read_attribute_file(folder + "link_layer").value_or("InfiniBand");
+  const std::string link_layer = read_sysfs_file(folder + "link_layer").value_or("InfiniBand");
   port.is_infiniband = link_layer == "InfiniBand" || link_layer == "IB";
   port.state = PortState{IBX_TRY(read_number_file<uint8_t>(folder + "state"))};
   // 5 is ACTIVE_DEFER: active, and recovering from an error.
   port.state = std::min(port.state, PortState::active);
   port.physical_state = PhysicalState{read_number_file<uint8_t>(folder + "phys_state").value_or(0)};
-  port.rate = parse_sysfs_rate(read_attribute_file(folder + "rate").value_or(""));
-  port.node_guid = parse_guid(read_attribute_file(folder + "../../node_guid").value_or("")).value_or(Guid{});
+  port.rate = parse_sysfs_rate(read_sysfs_file(folder + "rate").value_or(""));
+  port.node_guid = parse_guid(read_sysfs_file(folder + "../../node_guid").value_or("")).value_or(Guid{});
   port.gid = read_gid(name);
   if (!port.is_infiniband) return port;
   port.lid = Lid{IBX_TRY(read_number_file<uint16_t>(folder + "lid"))};
@@ -119,29 +117,45 @@ Result<LocalPort> LocalPorts::read(const PortName& name) const {
 }
 
 // The vital product data of an HGX board's bridge say so, but not on each of its PCI functions. Only root may read
-// them.
+// them. Others know the bridge by its board id, or by its four InfiniBand functions, which no card for cables has.
 void LocalPorts::mark_management_bridges(std::vector<LocalPort>& ports) const {
+  constexpr std::string_view b200_bridge = "MT_0000001121", b300_bridge = "NVD0000000079";
+  constexpr size_t functions_of_a_bridge = 4;
   const auto pci_folder = [this](const LocalPort& port) {
     return fmt::format("{}/infiniband/{}/device", class_folder_, port.name.device);
   };
-  // "0000:05:00.2" without its function.
+  // ".../0000:05:00.2" without its function.
   const auto slot_of = [&](const LocalPort& port) {
-    std::error_code not_a_link;
-    const std::filesystem::path function = std::filesystem::read_symlink(pci_folder(port), not_a_link);
-    return not_a_link ? port.name.device : function.stem().string();
+    std::error_code absent;
+    std::filesystem::path function = std::filesystem::canonical(pci_folder(port), absent);
+    return absent ? port.name.device : function.replace_extension().string();
   };
+  std::map<std::string, std::string> slots;  // by device
+  for (const LocalPort& port : ports) slots[port.name.device] = slot_of(port);
   std::set<std::string> bridge_slots;
+  std::map<std::string, std::set<std::string>> unread_by_slot;
   for (const LocalPort& port : ports) {
-    if (!port.is_infiniband || bridge_slots.contains(slot_of(port))) continue;
-    const std::string product_data = read_file(pci_folder(port) + "/vpd", mebibyte).value_or("");
-    if (product_data.find("SMDL=SW_MNG") != std::string::npos) bridge_slots.insert(slot_of(port));
+    const std::string& slot = slots[port.name.device];
+    if (!port.is_infiniband || bridge_slots.contains(slot)) continue;
+    const std::string board = read_sysfs_file(port_folder(port.name) + "../../board_id").value_or("");
+    const Result<std::string> product_data = read_file(pci_folder(port) + "/vpd", mebibyte);
+    std::set<std::string>& unread = unread_by_slot[slot];
+    if (!product_data && path_exists(pci_folder(port) + "/vpd") && !path_exists(pci_folder(port) + "/physfn")) {
+      unread.insert(port.name.device);
+    }
+    if (product_data.value_or("").find("SMDL=SW_MNG") != std::string::npos || board == b200_bridge ||
+        board == b300_bridge || unread.size() == functions_of_a_bridge) {
+      bridge_slots.insert(slot);
+    }
   }
-  for (LocalPort& port : ports) port.is_management_bridge = bridge_slots.contains(slot_of(port));
+  for (LocalPort& port : ports) port.is_management_bridge = bridge_slots.contains(slots[port.name.device]);
 }
 
-LocalPorts::Listing LocalPorts::list(std::string_view device) const {
+LocalPorts::Listing LocalPorts::list(std::string_view device) const { return list_only(devices_to_read(device)); }
+
+LocalPorts::Listing LocalPorts::list_only(const std::vector<std::string>& devices) const {
   Listing listing;
-  for (const std::string& name : devices_to_read(device)) {
+  for (const std::string& name : devices) {
     const std::vector<PortNumber> numbers = port_numbers(name);
     if (numbers.empty()) listing.broken.push_back(fmt::format("{} is broken: it shows no ports", name));
     for (const PortNumber number : numbers) {
@@ -210,7 +224,7 @@ Result<std::string> LocalPorts::umad_path(const PortName& name) const {
   if (!abi) return fail("{}: the kernel module ib_umad is not loaded; run 'modprobe ib_umad'", to_string(name));
   if (*abi != known_abi) return fail("{}: ib_umad has ABI version {}, not {}", to_string(name), *abi, known_abi);
   for (const std::string& entry : list_folder(folder)) {
-    if (entry.starts_with("umad") && read_attribute_file(folder + entry + "/ibdev") == name.device &&
+    if (entry.starts_with("umad") && read_sysfs_file(folder + entry + "/ibdev") == name.device &&
         read_number_file<PortNumber>(folder + entry + "/port") == name.number) {
       return "/dev/infiniband/" + entry;
     }

@@ -20,6 +20,7 @@ class LocalPorts {
   // Most of these files cost a command to the firmware, and a sick adapter takes a minute to fail one. So if `device`
   // exists, only it and its SMI partner are read.
   [[nodiscard]] Listing list(std::string_view device = {}) const;
+  [[nodiscard]] Listing list_only(const std::vector<std::string>& devices) const;
   // Reads a listed port again, but for its P_Key table.
   [[nodiscard]] Result<LocalPort> reread(const LocalPort& port) const;
   // A glance of at most four commands to the firmware: its state, LID, SM and GID, and its first free P_Key.
