@@ -53,7 +53,7 @@ constexpr Group groups[] = {
     {"What is wrong?", "check routes cables nodes"},
     {"Why is it slow?", "top trace"},
     {"What is there, and what has changed?", "discover snapshot exporter"},
-    {"Is this port ready?", "ports portstate"},
+    {"Is this host or port ready?", "host ports portstate"},
     {"How do programs get their paths?", "acmd acme"},
     {"How do I install it?", "install"},
 };

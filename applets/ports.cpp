@@ -104,7 +104,7 @@ class Ports final : public Command {
     line.hide("--timeout,--retries,--m_key,--pkey-idx,--errors,--debug");  // it sends no MADs
     line.example("", "List every local port");
     line.example("--wait 120", "In a boot script: go on once any port is Active");
-    line.example("-q --via all --expect 4xHDR", "In a job prolog: every port must be at its full rate now");
+    line.example("-q --via all --expect 4xHDR", "Every port must be at its full rate now");
     line.notes(
         "With --wait or --expect, each --via needs one port that is ready, and '--via all' needs every InfiniBand "
         "port. Otherwise the exit status is 1, and stderr names the stage that was not reached: driver, cable, subnet "

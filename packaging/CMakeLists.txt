@@ -14,6 +14,10 @@ if(exporter IN_LIST applet_names)
   install(FILES systemd/ibx-exporter.service DESTINATION lib/systemd/system)
   install(FILES prometheus/ibx.rules.yml DESTINATION share/ibx)
 endif()
+if(host IN_LIST applet_names)
+  install(PROGRAMS host/slurm-health-check host/slurm-prolog DESTINATION share/ibx/host)
+  install(FILES host/nhc.conf host/node-problem-detector.json DESTINATION share/ibx/host)
+endif()
 
 # The three initramfs helpers share one folder and its list of modules. None acts until it is asked to.
 function(ibx_install_link target link)

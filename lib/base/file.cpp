@@ -121,7 +121,8 @@ Result<> make_folders(const std::string& folder) {
   for (size_t end = 0; end != std::string::npos;) {
     end = folder.find('/', end + 1);
     const std::string part = folder.substr(0, end);
-    if (!path_exists(part) && mkdir(part.c_str(), 0755) != 0) return fail_errno("cannot make " + part);
+    if (!path_exists(part) && mkdir(part.c_str(), 0755) != 0 && errno != EEXIST)
+      return fail_errno("cannot make " + part);
   }
   return {};
 }

@@ -58,6 +58,7 @@ def bare(kernel, unpacked, tmp_path_factory):
         "acmd": f"acmd -P --via sim:fattree:4 >acmd.log 2>&1 & {UNTIL_LISTENING}",
         "ib_acme": "ib_acme -f l -d 7",
         "no-driver": "ibx ports --wait 0.2",
+        "host": "ibx host -q --ports 1; ls /var/lib/ibx/host",
         "load": "ibx-load-modules && ibx-load-modules && cat /proc/modules",
         "install": "umount /proc; ibx install /tmp/bin; mount -t proc none /proc; /tmp/bin/discover --via sim",
     }))
@@ -105,6 +106,10 @@ def test_acmd_answers_ib_acme(bare):
 
 def test_the_gate_names_the_missing_driver(bare):
     assert bare["no-driver"].status == 1 and "driver" in bare["no-driver"].output
+
+
+def test_the_host_check_runs_and_keeps_its_state(bare):
+    assert re.match(r"(?s)IB adapter missing.*\.last", output_of(bare["host"]))
 
 
 def test_the_modules_load_and_may_be_loaded_again(bare):
