@@ -26,7 +26,7 @@ class Questions {
   // Every member has to read each question, so each urgency has only `window` new ones out at a time. A question
   // leaves the window with its answer or after `window_time`, by when a live owner would usually have answered.
   static constexpr size_t window = 16, max_open = 8192;
-  static constexpr Duration window_time = std::chrono::milliseconds(100);
+  static constexpr Duration window_time = std::chrono::milliseconds(200);
 
   Questions(EventLoop& loop, const Options& options, Send send);
 

@@ -118,3 +118,22 @@ def names(bench: Bench) -> None:
 
         ours, stock = bench.medians(resolving("ours", 1, False), resolving("stock", 3, True))
     bench.report.faster(f"acmd, {NAMES} new names by multicast, virtual machine", ours, "ibacm", stock, 1)
+
+
+@case
+def dead_names(bench: Bench) -> None:
+    """In the virtual machine too. The time includes the start of acme under emulation."""
+    live = [f"live{number}" for number in range(bench.runs + 1)]
+    with Machine("-pmlx5_0:1=fattree:4", "-pmlx5_1:1=fattree:4@node00005") as machine, \
+            acm_host(machine, "mlx5_0", [("asker", 0xffff)]) as asker, \
+            acm_host(machine, "mlx5_1", [(name, 0xffff) for name in live]):
+        names = iter(live)
+        ask = ("acme", "-S", asker.socket, "-f", "n")
+
+        def measure() -> float:
+            name = next(names)
+            machine.ibx(*ask, "-c", "-d", f"not-{name}-[1-1000]")
+            return machine.ibx(*ask, "-d", name).checked().seconds
+
+        [median] = bench.medians(measure)
+    bench.report.at_most("acmd, a live name behind 1,000 dead ones, virtual machine", median, 0.5, "s")
