@@ -3,15 +3,16 @@
 #include "applets/common/hardware_options.h"
 #include "base/text.h"
 #include "check/scope.h"
-#include "formats/fabric_file.h"
+#include "formats/plan/fit.h"
 
 namespace ibx::applets {
 
 using ibx::check::Examination;
 
 void CheckOptions::declare(CommandLine& line) {
-  line.file_names("--baseline", "Compare with a snapshot, a topology or a cabling plan; it may be given several times",
+  line.file_names("--baseline", "Compare with a snapshot, a topology or a cabling plan (- is stdin); may be repeated",
                   baselines_);
+  plans_.declare(line);
   line.option("--expect", "RATE", "Hold every link to this rate, such as 4xHDR, HDR or 200G, and not to its like",
               [this](std::string_view text) -> Result<> {
                 criteria_.expected_rate = IBX_TRY(parse_rate_floor(text));
@@ -36,13 +37,15 @@ Result<> CheckOptions::prepare(const Context& context) {
   criteria_.thresholds = IBX_TRY(ibx::check::Thresholds::load(thresholds_));
   for (const std::string& warning : criteria_.thresholds.warnings()) context.report(warning);
   for (const std::string& path : baselines_) {
-    const Baseline& baseline = criteria_.baselines.emplace_back(IBX_TRY(ibx::read_baseline(path)));
+    const Baseline& baseline = criteria_.baselines.emplace_back(IBX_TRY(plans_.read(path)));
     for (const std::string& warning : baseline.warnings) context.report(warning);
   }
+  const bool has_plan = std::ranges::any_of(criteria_.baselines, &Baseline::is_plan);
+  if (plans_.is_given() && !has_plan) return usage_error("--sheet and --columns need a cabling plan as --baseline");
   criteria_.names = source_.names(context);
   // A plan may be written in the map's names. Otherwise they are only a convenience.
   const auto& error = source_.name_map_error();
-  return error && std::ranges::any_of(criteria_.baselines, &Baseline::is_plan) ? Failed(*error) : Result<>();
+  return error && has_plan ? Failed(*error) : Result<>();
 }
 
 Result<Inspection> CheckOptions::inspect(const Context& context, CounterSet more_counters) {
@@ -57,6 +60,7 @@ Result<Inspection> CheckOptions::inspect(const Context& context, CounterSet more
   }
   if (routes_) parts.tables = TableParts::all();
   snapshots = IBX_TRY(source_.take(context, parts));
+  for (Baseline& baseline : criteria_.baselines) fit_plan(baseline, snapshots, criteria_.names);
   routes.resize(snapshots.size());
   for (size_t i = 0; i < snapshots.size(); ++i) {
     if (routes_) routes[i] = routing::survey_all_routes(snapshots[i]);

@@ -2,6 +2,7 @@
 
 #include "applets/common/fabric_source.h"
 #include "applets/common/only_option.h"
+#include "applets/common/plan_options.h"
 #include "check/diagnosis.h"
 #include "routing/route_report.h"
 
@@ -36,6 +37,7 @@ class CheckOptions {
   FabricSource& source_;
   ibx::check::Criteria criteria_;
   OnlyOption only_;
+  PlanOptions plans_;
   bool only_planned_ = false;
   std::vector<std::string> baselines_;
   std::string thresholds_;

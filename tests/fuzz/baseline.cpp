@@ -1,6 +1,7 @@
 #include "check/diagnosis.h"
 #include "check/scope.h"
 #include "formats/fabric_file.h"
+#include "formats/plan/fit.h"
 #include "sim/demo.h"
 
 namespace {
@@ -23,6 +24,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   static const ibx::Snapshot snapshot = make_snapshot();
   auto baseline = ibx::parse_baseline({reinterpret_cast<const char*>(data), size}, "fuzz");
   if (!baseline) return 0;
+  ibx::fit_plan(*baseline, {&snapshot, 1}, {});
   const ibx::check::Criteria criteria{.baselines = {*std::move(baseline)}};
   ibx::check::Examination examination = ibx::check::examine(snapshot, criteria);
   ibx::check::limit_to_baselines(examination);

@@ -74,7 +74,7 @@ def workbook(openpyxl, tmp_path):
     return save
 
 
-@pytest.mark.parametrize("via", ["sim", FABRIC])
+@pytest.mark.parametrize("via", ["sim", "sim:xdr", FABRIC])
 def test_a_fabric_agrees_with_the_plan_that_discover_writes(via):
     plan = ibx("discover", "--via", via, "--format", "csv").stdout
     with_plan, without = check("-", via=via, stdin=plan), ibx("check", "--via", via, "--json")
@@ -119,6 +119,41 @@ def test_a_merged_cell_names_the_switch_of_each_of_its_rows(openpyxl, workbook, 
     book["Cables"].merge_cells("A2:A4")
     book.save(plan)
     assert findings(check(plan)) == expected
+
+
+def test_several_sheets_with_cables_need_a_choice(workbook, rows, expected):
+    plan = workbook(Left=rows[:9], Right=[rows[0], *rows[9:]], Old=[["a", 1, "b", 1]])
+    refused = check(plan)
+    assert not refused.stdout
+    assert b"'Left', 'Right', 'Old'" in refused.stderr
+    assert b"--sheet" in refused.stderr
+    assert findings(check(plan, "--sheet", "left", "--sheet", "3")) == expected
+    assert b"no sheet is called 'Middle'" in check(plan, "--sheet", "Middle").stderr
+
+
+def test_columns_are_chosen_where_the_heading_is_ambiguous(workbook, rows, expected):
+    heading = ["Switch", "pPort", "vPort", "Target", "Target port", "Rate"]
+    plan = workbook(Cables=[heading, *([switch, 1, *rest] for switch, *rest in rows[1:])])
+    assert b"three port columns" in check(plan).stderr
+    assert findings(check(plan, "--columns", "Switch,vPort,D,5")) == expected
+
+
+def test_a_row_with_an_unknown_label_is_unchecked_and_the_rest_is_used(rows, expected):
+    result = ibx("check", "--via", FABRIC, "--baseline", "-", stdin=as_csv([*rows, ["agg0-0", "sw1p1", "n1", 1]]))
+    assert f"standard input:{len(rows) + 1}: ".encode() in result.stdout
+    assert findings(check("-", stdin=as_csv([*rows, ["agg0-0", "sw1p1", "n1", 1]]))) == expected
+
+
+def test_a_number_under_hca_port_is_that_of_an_adapter():
+    written = ibx("discover", "--via", "sim:xdr", "--format", "csv").stdout.decode()
+    plan = [["Name", "HCA/Port", "Name", "Port"]]
+    for switch, port, node, node_port, *_ in list(csv.reader(io.StringIO(written)))[1:]:
+        host, _, adapter = node.partition(" mlx5_")
+        plan.append([host, int(adapter) + 1 if adapter else node_port, switch, port])
+    assert ["gpu01", 2] in [row[:2] for row in plan]
+    assert check("-", via="sim:xdr", stdin=as_csv(plan)).returncode == 0
+    swapped = [[host, 3 - number if host == "gpu01" else number, *rest] for host, number, *rest in plan]
+    assert findings(check("-", via="sim:xdr", stdin=as_csv(swapped)))
 
 
 def test_a_workbook_that_cannot_be_read_says_why(workbook, rows):
