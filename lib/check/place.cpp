@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "model/host_list.h"
 #include "model/host_name.h"
+#include "model/port_list.h"
 #include "model/tiers.h"
 
 namespace ibx::check {
@@ -16,14 +17,7 @@ constexpr size_t most_ranges_shown = 6;
 
 // " ports 1-4,7", or nothing.
 std::string ports_text(const std::set<PortNumber>& ports) {
-  std::vector<std::string> ranges;
-  for (auto first = ports.begin(); first != ports.end();) {
-    auto last = first;
-    while (std::next(last) != ports.end() && *std::next(last) == *last + 1) ++last;
-    ranges.push_back(first == last ? std::to_string(*first) : fmt::format("{}-{}", *first, *last));
-    first = std::next(last);
-  }
-  return ports.empty() ? "" : fmt::format(" {} {}", ports.size() == 1 ? "port" : "ports", join(ranges, ","));
+  return ports.empty() ? "" : fmt::format(" {} {}", ports.size() == 1 ? "port" : "ports", to_port_list(ports));
 }
 
 // Nodes that differ only in a number and have the same ports become one range.

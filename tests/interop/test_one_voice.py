@@ -16,7 +16,8 @@ HOSTILE = b"\x1b[2J\xc2\x9b\r\nFORGED\"'\\,$(id)`id`\xff"
 # With their operands, the applets that take --node-name-map.
 NAMING = ["cables", "check", "discover", "dump_fts", "dump_lfts", "dump_mfts", "exporter --once", "ibaddr leaf0-0",
           "ibhosts", "iblinkinfo", "ibnodes", "ibping -fc1 -t1 -r0 leaf0-0", "ibportstate leaf0-0 1", "ibqueryerrors",
-          "ibroute leaf0-0", "ibrouters", "ibswitches", "ibtracert leaf0-0 leaf1-0", "nodes", "perfquery leaf0-0 1",
+          "ibroute leaf0-0", "ibrouters", "ibswitches", "ibtracert leaf0-0 leaf1-0", "impact",
+          "nodes", "perfquery leaf0-0 1",
           "perfquery --fabric", "portstate leaf0-0 1", "routes", "saquery", "sminfo node00000", "smpquery nd leaf0-0",
           "snapshot /dev/null", "top -n1 -i0.01", "trace node00000 node00001"]
 
@@ -164,7 +165,7 @@ def test_hostile_text_in_a_snapshot_stays_text(run, renamed):
     path = renamed(lambda name: b"=" + name + HOSTILE, vendor=b'=\x1b[2J\n",\xff')
     with_json = ["check --routes --cables", "trace --cables 4 9", "trace 4 9 16 23", "routes", "cables", "cables 8 9",
                  "nodes", "iblinkinfo", "ibqueryerrors -r", "ibhosts", "ibswitches", "ibnodes", "discover",
-                 "perfquery --fabric"]
+                 "perfquery --fabric", "impact", "impact leaf*"]
     others = ["check --nagios", "cables --csv", "exporter --once --cables --sensors", "iblinkinfo -l", "dump_fts",
               "dump_mfts", "discover -p", "discover --format dot", "snapshot /dev/null"]
     for line in with_json + [f"{line} --json" for line in with_json] + others:
