@@ -25,7 +25,7 @@ void AddressOptions::declare(CommandLine& line) {
 
 Result<ResolverOptions> AddressOptions::options_for(const Context& context, const IbdiagConfig& config,
                                                     const std::optional<TypedAddress>& address) {
-  ResolverOptions options{.sa = {config.sa_key, sm_lid_}, .for_change = changes_fabric_};
+  ResolverOptions options{.sa = {config.sa_key, sm_lid_}, .for_change = changes_fabric_, .topology = topology_};
   const NodeName* name = address ? std::get_if<NodeName>(&*address) : nullptr;
   // The default map is read only when it is needed.
   if (name != nullptr || !name_map_.path().empty()) options.names = &names(context);

@@ -22,6 +22,8 @@ class AddressOptions {
   const NodeNameMap& names(const Context& context) { return name_map_.names(context); }
   // A name is then refused if it may mean another node: one that is silent, or one in a map that is broken.
   void set_changes_fabric(bool changes) { changes_fabric_ = changes; }
+  // Addresses are then looked up in this, with no further discovery.
+  void use_topology(const Topology& topology) { topology_ = &topology; }
 
   // With no text: the local port.
   Result<Destination> resolve(const Context& context, Engine& engine, const IbdiagConfig& config,
@@ -39,6 +41,7 @@ class AddressOptions {
   std::optional<Lid> sm_lid_;
   NameMapOption name_map_;
   bool changes_fabric_ = false;
+  const Topology* topology_ = nullptr;
 };
 
 enum class Headings : uint8_t { no, yes };

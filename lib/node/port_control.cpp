@@ -107,19 +107,26 @@ Result<std::optional<PortControl>> PortControl::safe_other_end() {
   return other;
 }
 
-Result<> PortControl::check_safe_to_take_down(const NodeNameMap& names) {
+Result<> PortControl::check_safe_to_take_down(const NodeNameMap& names, const Topology* topology) {
   if (carries_route(engine_, reader_.address(), node_, port_)) {
     return refusal_to_cut(engine_, reader_.address(), node_, port_);
   }
   if (IBX_TRY(status()).physical_state != PhysicalState::link_up) return {};
-  return check_cuts_nobody_off(engine_, node_guid(), port_, names);
+  return check_cuts_nobody_off(engine_, node_guid(), port_, names, topology);
 }
 
-Result<PortChange> PortControl::apply(PortAction action, bool force, const NodeNameMap& names) {
-  if (port_ == 0) return fail("port 0 is the switch's own management port, and has no link to change");
-  const bool takes_down = action != PortAction::enable;
-  if (takes_down && !force) IBX_TRY(check_safe_to_take_down(names));
-  const bool cuts = takes_down && force && carries_route(engine_, reader_.address(), node_, port_);
+Result<> PortControl::check_has_link() const {
+  return port_ != 0 ? Result<>() : fail("port 0 is the switch's own management port, and has no link to change");
+}
+
+Result<PortChange> PortControl::preview(std::optional<PortAction> action) {
+  const PortStatus now = IBX_TRY(status());
+  return PortChange{action && is_needed(*action, now.physical_state), now, now};
+}
+
+Result<PortChange> PortControl::change(PortAction action) {
+  IBX_TRY(check_has_link());
+  const bool cuts = action != PortAction::enable && carries_route(engine_, reader_.address(), node_, port_);
 
   // Without this bit a device may take the writer for one that predates extended speeds.
   const bool has_extended = (capabilities_.get(PortInfo::capability_mask) & port_capability::extended_speeds) != 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/snapshot.h"
 #include "node/smp_reader.h"
 #include "report/link_end.h"
 #include "wire/link_rate.h"
@@ -38,9 +39,14 @@ class PortControl {
   // there can be enabled again.
   Result<std::optional<PortControl>> safe_other_end();
   // Fails if the link carries the route, or if others cannot do without it (node/port_guard.h). It changes nothing.
-  Result<> check_safe_to_take_down(const NodeNameMap& names);
-  // Sends at most one Set. Without `force`, it takes a link down only if that is safe.
-  Result<PortChange> apply(PortAction action, bool force, const NodeNameMap& names = {});
+  // Without a topology it discovers one.
+  Result<> check_safe_to_take_down(const NodeNameMap& names, const Topology* topology = nullptr);
+  // Fails for a switch's port 0.
+  [[nodiscard]] Result<> check_has_link() const;
+  // Sends at most one Set, whether that is safe or not.
+  Result<PortChange> change(PortAction action);
+  // Says whether change() would send one.
+  Result<PortChange> preview(std::optional<PortAction> action);
 
  private:
   PortControl(Engine& engine, const Route& route, PortNumber port);

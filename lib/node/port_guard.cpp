@@ -1,7 +1,6 @@
 #include "node/port_guard.h"
 
 #include <algorithm>
-#include <array>
 
 #include "base/text.h"
 #include "collect/discovery.h"
@@ -25,7 +24,7 @@ bool forwards_replies(Engine& engine, const SmpAddress& address, PortNumber port
 }
 
 Failed cannot_tell(std::string_view why) {
-  return fail("cannot tell whom this link would cut off, because {}; --force takes it down all the same", why);
+  return fail("cannot tell whom this would cut off, because {}; --force takes it down all the same", why);
 }
 
 bool is_trunk(const Graph& graph, PortRef end) {
@@ -35,16 +34,17 @@ bool is_trunk(const Graph& graph, PortRef end) {
 
 bool is_active(const Port& port) { return port.info && port.info->get(PortInfo::state) == PortState::active; }
 
-// The graph without the trunks that cannot stand in for the link at `cut`, such as one that is still training.
-Graph without_idle_trunks(Graph graph, PortRef cut) {
-  const bool needs_active = is_active(graph.port(cut));
+// The graph without the trunks that cannot stand in for these links, such as one that is still training.
+Graph without_idle_trunks(Graph graph, std::span<const PortRef> cuts) {
+  const bool needs_active = std::ranges::any_of(cuts, [&graph](PortRef cut) { return is_active(graph.port(cut)); });
+  const auto is_cut = [cuts](PortRef end) { return std::ranges::count(cuts, end) != 0; };
   const auto is_idle = [&](PortRef end) {
     const Port& port = graph.port(end);
     return !port.link_up() || (needs_active && !is_active(port));
   };
   for (const Link& link : graph.links()) {
-    if (link.a == cut || link.b == cut || !is_trunk(graph, link.a)) continue;
-    if (is_idle(link.a) || is_idle(link.b)) graph.disconnect(link.a);
+    if (!is_trunk(graph, link.a) || (!is_idle(link.a) && !is_idle(link.b))) continue;
+    if (!is_cut(link.a) && !is_cut(link.b)) graph.disconnect(link.a);
   }
   return graph;
 }
@@ -60,7 +60,7 @@ Result<> check_keeps_hosts(const Graph& graph, std::span<const PortRef> cut_off,
   }
   std::ranges::sort(adapters, naturally_before);
   if (!adapters.empty()) {
-    return fail("this link is the last way to {}: {}; --force takes it down all the same",
+    return fail("this would cut the last way to {}: {}; --force takes it down all the same",
                 count_of(adapters.size(), "host port"), some_of(adapters, most_named));
   }
   for (const PortRef end : cut_off) {
@@ -124,7 +124,7 @@ Result<> check_keeps_a_manager(Engine& engine, const Topology& topology, std::sp
   }
   if (lost) {
     return fail(
-        "this link alone joins the subnet manager on {} to the rest of the fabric, which has no other; start a standby "
+        "this would part the subnet manager on {} from the rest of the fabric, which has no other; start a standby "
         "there, or give --force",
         to_string(LinkEnd::at(graph, *lost, names)));
   }
@@ -159,10 +159,7 @@ Failed refusal_to_cut(const Engine& engine, const SmpAddress& address, const Nod
   const Route& route = *address.route;
   const bool is_last_hop = node.get(NodeInfo::local_port) == port;
   const bool from_adapter = engine.port().name.number != 0;
-  if (is_last_hop && route.hops() <= (from_adapter ? 1 : 0)) {
-    return fail("port {} has the link of {}, this host's way into the fabric; --force takes it down all the same", port,
-                to_string(engine.port().name));
-  }
+  if (is_last_hop && route.hops() <= (from_adapter ? 1 : 0)) return refusal_to_cut_own_link(engine, port);
   const std::string other_end = is_last_hop
                                     ? fmt::format("use the link's other end (-D {} {}), or ",
                                                   to_string(first_hops(route, route.hops() - 1)), route.ports().back())
@@ -171,25 +168,45 @@ Failed refusal_to_cut(const Engine& engine, const SmpAddress& address, const Nod
               to_string(route), other_end);
 }
 
-Result<> check_cuts_nobody_off(Engine& engine, Guid node_guid, PortNumber port, const NodeNameMap& names) {
-  const Topology topology = discover(engine, {.ask_for_fdr10 = false});
+Failed refusal_to_cut_own_link(const Engine& engine, PortNumber port) {
+  return fail("port {} has the link of {}, this host's way into the fabric; --force takes it down all the same", port,
+              to_string(engine.port().name));
+}
+
+Result<> check_cuts_nobody_off(Engine& engine, const Topology& topology, std::span<const PortRef> cuts,
+                               const NodeNameMap& names) {
   const Graph& graph = topology.graph;
+  Loss links, trunks;
+  std::vector<PortRef> cut_off;
+  bool has_silent_end = false;
+  for (const PortRef cut : cuts) {
+    if (graph.port(cut).peer) {
+      links.links.push_back(cut);
+      if (is_trunk(graph, cut)) trunks.links.push_back(cut);
+    } else if (graph.node(cut.node).is_linked(cut.port) && graph.node(cut.node).is_switch()) {
+      IBX_TRY(check_hides_no_hosts(engine, graph, cut));
+      has_silent_end = true;
+    } else if (graph.node(cut.node).is_linked(cut.port)) {
+      cut_off.push_back(graph.end_port(cut));
+    }
+  }
+  const Graph working = without_idle_trunks(graph, links.links);
+  if (!trunks.links.empty()) IBX_TRY(check_keeps_hosts(graph, cut_off_by(working, trunks), names));
+  std::ranges::copy(cut_off_by(working, links), back_inserter(cut_off));
+  return check_keeps_a_manager(engine, topology, cut_off, has_silent_end, names);
+}
+
+Result<> check_cuts_nobody_off(Engine& engine, Guid node_guid, PortNumber port, const NodeNameMap& names,
+                               const Topology* topology) {
+  const Topology discovered = topology == nullptr ? discover(engine, {.ask_for_fdr10 = false}) : Topology();
+  const Topology& known = topology == nullptr ? discovered : *topology;
+  const Graph& graph = known.graph;
   const std::optional<NodeIndex> node = graph.find(node_guid);
   if (!node || port > graph.node(*node).port_count() || !graph.node(*node).is_linked(port)) {
     return cannot_tell("a discovery of the fabric does not find it");
   }
   const PortRef cut{*node, port};
-  const bool far_end_is_silent = !graph.port(cut).peer;
-  std::vector<PortRef> cut_off;
-  if (!far_end_is_silent) {
-    cut_off = cut_off_by(without_idle_trunks(graph, cut), {.links = {cut}});
-    if (is_trunk(graph, cut)) IBX_TRY(check_keeps_hosts(graph, cut_off, names));
-  } else if (graph.node(*node).is_switch()) {
-    IBX_TRY(check_hides_no_hosts(engine, graph, cut));
-  } else {
-    return check_keeps_a_manager(engine, topology, std::array{graph.end_port(cut)}, false, names);
-  }
-  return check_keeps_a_manager(engine, topology, cut_off, far_end_is_silent, names);
+  return check_cuts_nobody_off(engine, known, {&cut, 1}, names);
 }
 
 }  // namespace ibx

@@ -3,6 +3,7 @@
 
 #include "config/node_name_map.h"
 #include "mad/smp.h"
+#include "model/snapshot.h"
 #include "wire/node_info.h"
 
 namespace ibx {
@@ -11,9 +12,14 @@ namespace ibx {
 bool carries_route(Engine& engine, const SmpAddress& address, const NodeInfo& node, PortNumber port);
 // For such a port: why it is left alone, and what to do instead.
 Failed refusal_to_cut(const Engine& engine, const SmpAddress& address, const NodeInfo& node, PortNumber port);
+Failed refusal_to_cut_own_link(const Engine& engine, PortNumber port);
 
-// For a link that is up. Fails if it is the only subnet manager's way to the fabric, or a trunk that is the last way to
-// some hosts, or if silent nodes leave that in doubt. It discovers the fabric.
-Result<> check_cuts_nobody_off(Engine& engine, Guid node_guid, PortNumber port, const NodeNameMap& names);
+// Fails if these links are the only subnet manager's way to the fabric, or trunks that are the last way to some hosts,
+// or if silent nodes leave that in doubt.
+Result<> check_cuts_nobody_off(Engine& engine, const Topology& topology, std::span<const PortRef> cuts,
+                               const NodeNameMap& names);
+// The same for one link that is up. Without a topology it discovers one.
+Result<> check_cuts_nobody_off(Engine& engine, Guid node_guid, PortNumber port, const NodeNameMap& names,
+                               const Topology* topology = nullptr);
 
 }  // namespace ibx

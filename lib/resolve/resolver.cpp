@@ -63,7 +63,8 @@ Resolver::Resolver(Engine& engine, Reach reach, const ResolverOptions& options)
       reach_(reach_from(engine.port(), reach)),
       sa_(engine, options.sa),
       names_(options.names != nullptr ? *options.names : no_names_),
-      for_change_(options.for_change) {}
+      for_change_(options.for_change),
+      topology_(options.topology) {}
 
 Result<Destination> Resolver::resolve(std::string_view text, AddressForm form) {
   return resolve(IBX_TRY(parse_address(text, form)));
@@ -156,7 +157,7 @@ Result<std::vector<EndPort>> Resolver::search_in(const Directory& directory, con
   if (search.takes_host) return IBX_TRY(directory.find_nodes(search.address));
   const EndPort found = IBX_TRY(directory.find(search.address));
   if (const auto* name = std::get_if<NodeName>(&search.address); name != nullptr && for_change_) {
-    IBX_TRY(check_no_silent_namesake(engine_, name->text, found, names_, sa_.settings()));
+    IBX_TRY(check_no_silent_namesake(engine_, name->text, found, names_, sa_.settings(), topology_));
   }
   return std::vector{found};
 }
@@ -196,13 +197,14 @@ Resolver::Destinations Resolver::search_without_sa(const Search& search, const S
 
 // Before a change, only a discovery can show that the address means no other node.
 Resolver::Destinations Resolver::search_for_route(const Search& search) {
-  if (for_change_) return search_fabric(search);
+  if (for_change_ || topology_ != nullptr) return search_fabric(search);
   const auto part = find_part(engine_, {.addresses = {search.address}, .needs_cables = false}, names_,
                               {.ask_for_fdr10 = false, .sa = sa_.settings()});
   return part ? search_topology(*part, search) : search_fabric(search);
 }
 
 Resolver::Destinations Resolver::search_fabric(const Search& search) {
+  if (topology_ != nullptr) return search_topology(*topology_, search);
   return search_topology(discover(engine_, {.ask_for_fdr10 = false}), search);
 }
 

@@ -36,6 +36,7 @@ struct ResolverOptions {
   const NodeNameMap* names = nullptr;  // must outlive the resolver
   // A short name is then refused if it could also mean a silent adapter, and a route is found only by discovery.
   bool for_change = false;
+  const Topology* topology = nullptr;  // takes the place of a discovery; must outlive the resolver
 };
 
 // From what a person types to where MADs go. GUIDs, GIDs and names are asked of the port's SA; where there is none,
@@ -81,6 +82,7 @@ class Resolver {
   NodeNameMap no_names_;
   const NodeNameMap& names_;
   bool for_change_;
+  const Topology* topology_;
 };
 
 }  // namespace ibx

@@ -27,12 +27,12 @@ bool sa_knows_the_silent(const Topology& topology, std::span<const NodeRecord> r
 }  // namespace
 
 Result<> check_no_silent_namesake(Engine& engine, std::string_view name, const EndPort& found, const NodeNameMap& names,
-                                  const SaSettings& sa) {
+                                  const SaSettings& sa, const Topology* known) {
   const std::string whole_name = names.name_of(found.node_guid, found.description);
   const bool is_whole = name_key(name) == name_key(whole_name) || name_key(name) == name_key(found.description);
   if (is_whole || found.type == NodeType::switch_node) return {};
 
-  Topology topology = find_topology(engine, {.ask_for_fdr10 = false, .sa = sa});
+  Topology topology = known != nullptr ? *known : find_topology(engine, {.ask_for_fdr10 = false, .sa = sa});
   std::set<Guid> called = Directory(topology.graph, names).nodes_called(name).value_or(std::set<Guid>());
   bool is_in_doubt = false;
   if (!topology.failures.empty()) {

@@ -85,6 +85,52 @@ def test_cuts_off_the_only_sm_only_by_force(make_lab):
     assert "Disabled" in lab.ibx(*command, "--force").checked().stdout
 
 
+def undo(lab, done):
+    [command] = re.findall(r"'ibx (.*)'", done.stderr)
+    return lab.ibx(*command.split()).checked()
+
+
+def test_ranges_are_changed_and_undone(make_lab):
+    lab = make_lab("--no-sm")
+    done = lab.ibx("portstate", "leaf0-1", "1-2", "agg0-0", "3", "disable").checked()
+    assert "cut off: node[00002-00003]" in done.stderr
+    ports = [("0,1,3,2", 1), ("0,1,3,2", 2), ("0,1,3", 3)]
+    assert {port_info(lab, 1, *port)["PhysLinkState"] for port in ports} == {"Disabled"}
+    undo(lab, done)
+    assert "Disabled" not in {port_info(lab, 1, *port)["PhysLinkState"] for port in ports}
+
+
+def test_all_trunks_take_one_discovery_and_can_be_undone(make_lab):
+    lab = make_lab("--no-sm", "-p", "mlx5_0:1=fattree:6")
+    with lab.counting() as discovery:
+        lab.ibx("discover").checked()
+    with lab.counting() as tally:
+        done = lab.ibx("portstate", "--json", "agg0-0", "all", "disable").checked()
+    assert tally.smp < 1.5 * discovery.smp
+    steps = done.json()["fabrics"]
+    assert len(steps) == 6 and all(step["far_end"]["name"] == "agg0-0" for step in steps)
+    assert {port_info(lab, 1, step["route"], step["port"])["PhysLinkState"] for step in steps} == {"Disabled"}
+    undo(lab, done)
+    assert "Disabled" not in {port_info(lab, 1, step["route"], step["port"])["PhysLinkState"] for step in steps}
+
+
+def test_trunks_are_guarded_together(make_lab):
+    lab = make_lab("--no-sm")
+    for ports in "all", "3-4":
+        refused = lab.ibx("portstate", "leaf0-1", ports, "disable")
+        assert (refused.status, refused.stdout) == (1, "") and "node00002" in refused.stderr
+    assert lab.ibx("portstate", "leaf0-0", "1-2", "disable").status == 1
+    assert "Disabled" not in lab.output("iblinkinfo")
+
+
+def test_a_dry_run_changes_nothing(lab):
+    dry = lab.ibx("portstate", "--dry-run", "--force", "leaf0-1", "all", "disable").checked()
+    assert "node[00002-00003]" in dry.stdout and dry.stdout.count("would disable") == 2
+    first, _ = lab.ibx("portstate", "--dry-run", "--json", "leaf0-1", "1,2", "reset").json()["fabrics"]
+    assert (first["changed"], first["impact"]["cut_off"]) == (False, ["node00002", "node00003"])
+    assert lab.output("iblinkinfo").count("Active/") == 96
+
+
 def test_json(lab):
     [fabric] = json.loads(lab.ibx("portstate", "--json", "--via", "sim", "0,1", 2, "disable").stdout)["fabrics"]
     assert fabric.pop("far_end").keys() == {"guid", "name", "port", "lid"}
@@ -96,7 +142,8 @@ def test_json(lab):
     }
 
 
-@pytest.mark.parametrize("arguments", ["leaf0-0", "leaf0-0 disable", "leaf0-0 2 off", "leaf0-0 256", "-D 1,1 2"])
+@pytest.mark.parametrize("arguments", ["leaf0-0", "leaf0-0 disable", "leaf0-0 2 off", "leaf0-0 256", "-D 1,1 2",
+                                       "leaf0-0 3-1", "--dry-run leaf0-0 2"])
 def test_usage_errors(lab, arguments):
     assert lab.ibx("portstate", *arguments.split()).status == 2
 

@@ -2,6 +2,9 @@
 
 #include <gmock/gmock.h>
 
+#include "collect/discovery.h"
+#include "node/port_plan.h"
+#include "support/random_fabric.h"
 #include "support/sim_bench.h"
 
 namespace ibx {
@@ -9,7 +12,10 @@ namespace {
 
 struct PortControlTest : testing::Test, SimBench {
   Result<PortChange> apply(std::string_view route, PortNumber number, PortAction action, bool force = false) {
-    return IBX_TRY(PortControl::reach(engine, parse_route(route).value(), number)).apply(action, force);
+    PortControl control = IBX_TRY(PortControl::reach(engine, parse_route(route).value(), number));
+    IBX_TRY(control.check_has_link());
+    if (action != PortAction::enable && !force) IBX_TRY(control.check_safe_to_take_down({}));
+    return control.change(action);
   }
   void expect_refusal(const Result<PortChange>& change, const char* words) {
     ASSERT_FALSE(change);
@@ -162,6 +168,24 @@ TEST_F(PortControlTest, RefusesPortsThatHaveNoLink) {
   expect_refusal(apply("0,1", 5, PortAction::disable), "has no port 5");
 }
 
+TEST(PortPlan, NoStepCutsTheWayToALaterOne) {
+  for_each_seed(40, [](Dice& dice) {
+    SimBench bench(random_fabric(dice));
+    const Graph graph = discover(bench.engine).graph;
+    std::vector<PortRef> ports;
+    for (const Link& link : graph.links()) {
+      if (dice.one_in(2)) ports.push_back(dice.one_in(2) ? link.a : link.b);
+    }
+    const std::vector<PortStep> steps = plan_taking_down(graph, ports);
+    EXPECT_EQ(steps.size(), ports.size());
+    for (const PortStep& step : steps) {
+      PortControl control = PortControl::reach(bench.engine, step.route, step.used.port).value();
+      EXPECT_EQ(control.node_guid(), graph.node(step.used.node).guid());
+      EXPECT_EQ(control.change(PortAction::disable).value().after.value().physical_state, PhysicalState::disabled);
+    }
+  });
+}
+
 TEST(PortControlWithNoSm, AnAdapterThatRefusesItsOwnLidPointsToTheOtherEnd) {
   SimBench bench(sim::fat_tree(4), {.managed = false});
   bench.fabric.faults().tamper = [](const sim::Delivery& request, sim::Message& reply) {
@@ -170,7 +194,7 @@ TEST(PortControlWithNoSm, AnAdapterThatRefusesItsOwnLidPointsToTheOtherEnd) {
     }
     return true;
   };
-  const auto change = PortControl::reach(bench.engine, {}, 1).value().apply(PortAction::disable, true);
+  const auto change = PortControl::reach(bench.engine, {}, 1).value().change(PortAction::disable);
   ASSERT_FALSE(change);
   EXPECT_THAT(change.error().message, testing::HasSubstr("use the link's other end"));
 }
@@ -180,7 +204,7 @@ TEST(PortControlKeys, AnAdapterKeepsItsKeyAndLid) {
   const PortRef own = bench.port("node00000", 1);
   const Lid lid = bench.fabric.lid(own);
   bench.fabric.set_m_key(own, 5, 2);
-  ASSERT_TRUE(PortControl::reach(bench.engine, {}, 1).value().apply(PortAction::disable, true));
+  ASSERT_TRUE(PortControl::reach(bench.engine, {}, 1).value().change(PortAction::disable));
   EXPECT_EQ(bench.fabric.m_key(own), 5);
   EXPECT_EQ(bench.fabric.lid(own), lid);
 }
