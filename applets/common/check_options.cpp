@@ -18,7 +18,8 @@ void CheckOptions::declare(CommandLine& line) {
                 criteria_.expected_rate = IBX_TRY(parse_rate_floor(text));
                 return {};
               });
-  line.seconds("--interval", "Look twice, so far apart, for errors that rise and links that flap", interval_);
+  line.seconds("--interval", "Look twice, so far apart, for errors that rise, links that flap and congestion",
+               interval_);
   line.file_name("--threshold-file,--thresholds",
                  fmt::format("Limits for error counters (default: {})", ibx::check::Thresholds::default_path),
                  thresholds_);
@@ -51,7 +52,7 @@ Result<> CheckOptions::prepare(const Context& context) {
 Result<Inspection> CheckOptions::inspect(const Context& context, CounterSet more_counters) {
   Inspection inspection;
   auto& [earlier, snapshots, routes, examinations] = inspection;
-  Parts parts = criteria_.parts();
+  Parts parts = criteria_.parts(interval_.has_value());
   parts.counters = parts.counters | more_counters;
   if (interval_) {
     IBX_TRY(source_.require_live("--interval"));

@@ -4,6 +4,7 @@
 #include "applets/perfquery/counter_output.h"
 #include "applets/perfquery/rounds.h"
 #include "base/text.h"
+#include "model/port_use.h"
 #include "report/failures.h"
 
 namespace ibx::applets::perfquery {
@@ -62,7 +63,10 @@ struct FabricCounters {
     json.member("port_guid", reading.guid);
     write_described_end(json.key("peer"), graph, graph.port(reading.port).peer, names);
     write_counters(json, reading.counters);
-    if (const PortDelta* delta = find_delta(deltas, reading.port)) write_delta(json, *delta);
+    if (const PortDelta* delta = find_delta(deltas, reading.port)) {
+      write_delta(json, *delta);
+      json.member("stalled", stalled_share(graph, *delta));
+    }
   }
 };
 

@@ -21,7 +21,7 @@ struct Criteria {
   std::optional<HardwareLimits> hardware_limits;  // none: cables and sensors are not judged
 
   // What a snapshot must have.
-  [[nodiscard]] Parts parts() const;
+  [[nodiscard]] Parts parts(bool with_interval = false) const;
 };
 
 // What else the run that took a snapshot knows.

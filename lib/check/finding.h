@@ -42,6 +42,8 @@ struct Finding {
 
   std::vector<PlaceEnd> cuts_off;  // nodes elsewhere that are lost or hidden because of it
   MayHide may_hide = MayHide::nothing;
+  std::string_view root;            // of congestion: a stable name, such as "slow_host"
+  std::vector<PlaceEnd> held_back;  // the ports that are stalled by it, those of hosts first. They are not at fault
   std::optional<LinkRate> rate, expected_rate;
   std::vector<CounterEvidence> counters;
   std::optional<uint64_t> cause;  // findings of one kind that a rule gives the same number are folded

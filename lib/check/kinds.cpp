@@ -58,6 +58,7 @@ constexpr auto kind_facts = std::to_array<KindFacts>({
   {link_went_down, "link_went_down", warning, baseline, its_places, cable_or_most, "{0} went down since the baseline", see_device},
   {new_errors, "new_errors", warning, baseline, its_places, cable_or_most, "errors rose on {0} since the baseline", see_device},
   {error_counters, "error_counters", warning, nothing, its_places, cable_or_most, "errors are over threshold on {0}", see_device},
+  {congestion, "congestion", warning, interval},
   {moved_link, "moved_link", warning, baseline, its_places, host, "{0} are in other ports than the baseline has", or_update},
   {wrong_rail, "wrong_rail", warning, nothing, its_places, host, "{0} are on the wrong rails", "move each cable to a leaf of its rail, unless the host numbers its adapters otherwise"},
   {missing_adapter, "missing_adapter", warning, nothing, its_places, cable},

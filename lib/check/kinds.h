@@ -39,6 +39,7 @@ enum class Kind : uint8_t {
   link_went_down,
   new_errors,
   error_counters,
+  congestion,
   moved_link,
   wrong_rail,
   missing_adapter,

@@ -19,6 +19,7 @@ void check_absences(const Evidence& evidence, Findings& findings);
 void check_rails(const Evidence& evidence, Findings& findings);
 void check_link_rates(const Evidence& evidence, Findings& findings);
 void check_counters(const Evidence& evidence, Findings& findings);
+void check_congestion(const Evidence& evidence, Findings& findings);
 void check_management_changes(const Evidence& evidence, Findings& findings);
 void check_idle_ports(const Evidence& evidence, Findings& findings);
 void check_hardware(const Evidence& evidence, Findings& findings);
@@ -37,6 +38,7 @@ inline constexpr auto fabric_rules = std::to_array<Rule>({
     check_rails,
     check_link_rates,
     check_counters,
+    check_congestion,
     check_management_changes,
     check_idle_ports,
     check_hardware,

@@ -124,6 +124,7 @@ bool Scope::covers(const Finding& finding) const {
   if (facts_of(finding.kind).concerns == Concerns::every_node || finding.places.empty()) return true;
   return covers(finding.subject) || covers(finding.places) ||
          std::ranges::any_of(finding.cuts_off, [this](const PlaceEnd& end) { return covers(end); }) ||
+         std::ranges::any_of(finding.held_back, [this](const PlaceEnd& end) { return covers(end); }) ||
          (has_unknown_ && finding.may_hide != MayHide::nothing);
 }
 

@@ -86,6 +86,13 @@ void write_finding_object(JsonWriter& json, const Finding& finding) {
   json.member("rate", rate_text(finding.rate));
   json.member("expected_rate", rate_text(finding.expected_rate));
   write_list(json, "counters", finding.counters, write_evidence);
+  if (finding.kind != Kind::congestion) return;
+  json.member("root", finding.root);
+  std::vector<std::string> held_back;
+  for (const PlaceEnd& end : finding.held_back) {
+    if (!end.host.empty() && (held_back.empty() || held_back.back() != end.host)) held_back.push_back(end.host);
+  }
+  write_list(json, "held_back", held_back, [](JsonWriter& to, const std::string& host) { to.value(host); });
 }
 
 void write_managers(Output& out, std::span<const ManagerStanding> managers) {

@@ -44,7 +44,7 @@ StyledText count_cell(std::optional<double> value, Style style) {
 }
 
 Style note_style(const Flow& flow) {
-  if (flow.new_errors != 0) return Style::bad;
+  if (flow.new_errors != 0 || flow.root) return Style::bad;
   return flow.state != PortState::active || flow.worst.stuck || !flow.errors_per_second ? Style::warning : Style::faint;
 }
 
@@ -61,6 +61,7 @@ std::string percentage(std::optional<double> share) {
 std::string note_on(const Flow& flow) {
   const Flow::WorstCounter& worst = flow.worst;
   if (flow.state != PortState::active) return fmt::format("link is {}", to_string(flow.state));
+  if (flow.root) return std::string(describe(*flow.root));
   if (worst.is_unbelievable) return fmt::format("{}: not believable", words_for(worst.counter, true));
   if (worst.stuck) return fmt::format("{}: counter full", words_for(worst.counter, true));
   if (worst.total != 0) {
@@ -85,7 +86,7 @@ FlowTable::FlowTable(std::span<const Sample> samples, Order order, size_t width)
               {{"TRAFFIC", Align::right, 9}, Field::traffic, 9, Order::traffic},
               {{"", Align::right, 12}, Field::bar, 22},
               {{"LOAD", Align::right, 4}, Field::load, 4, Order::load},
-              {{"WAIT/s", Align::right, 7}, Field::wait, 7, Order::wait},
+              {{"WAIT", Align::right, 8}, Field::wait, 8, Order::wait},
               {{"DROP/s", Align::right, 6}, Field::drops, 6, Order::drops},
               {{"ERR/s", Align::right, 6}, Field::error_rate, 6},
               {{"ERRORS", Align::right, 6}, Field::errors, 6, Order::errors},
@@ -180,7 +181,8 @@ StyledText FlowTable::cell(const Column& column, const Row& row) const {
     case Field::load:
       return StyledText(percentage(flow.load()));
     case Field::wait:
-      return count_cell(flow.waits_per_second, Style::plain);
+      return StyledText(waiting_text(flow.stalled, flow.waits_per_second),
+                        flow.waits_per_second.value_or(0) == 0 ? Style::faint : Style::plain);
     case Field::drops:
       return count_cell(flow.drops_per_second, Style::warning);
     case Field::error_rate:

@@ -1,8 +1,10 @@
 #include "top/flows.h"
 
 #include <algorithm>
+#include <set>
 
 #include "model/cables.h"
+#include "model/host_list.h"
 #include "model/host_name.h"
 #include "model/name_index.h"
 #include "model/repeated_names.h"
@@ -90,6 +92,8 @@ void add_plane(Flow& cable, const Flow& plane) {
   const bool knows_traffic = cable.bytes_per_second && plane.bytes_per_second;
   cable.bytes_per_second =
       knows_traffic ? std::optional(*cable.bytes_per_second + *plane.bytes_per_second) : std::nullopt;
+  cable.stalled = std::max(cable.stalled, plane.stalled);
+  if (plane.root) cable.root = plane.root;
   cable.rate.lanes += plane.rate.lanes;
   cable.rate.speed = std::min(cable.rate.speed, plane.rate.speed);
   cable.state = std::min(cable.state, plane.state);
@@ -117,6 +121,32 @@ void join_planes(std::vector<Flow>& flows, const Graph& graph) {
     joined.push_back(flow);
   }
   flows = std::move(joined);
+}
+
+std::string held_back_text(const Sample& sample, const Graph& graph, const routing::Jam& jam,
+                           const NodeNameMap& names) {
+  std::set<std::string> hosts;
+  for (const PortRef port : jam.held_back) {
+    const auto adapter = adapter_name_of(graph.node(port.node), names);
+    hosts.insert(adapter ? adapter->host : sample.names[port.node]);
+  }
+  return hosts.empty() ? "" : "; holds back " + to_host_list({hosts.begin(), hosts.end()});
+}
+
+void add_jams(Sample& sample, const Graph& graph, std::span<const PortDelta> deltas, const NodeNameMap& names) {
+  std::map<PortRef, routing::Jam::Root> roots;
+  for (const routing::Jam& jam : routing::find_jams(graph, deltas)) {
+    const PortRef first = jam.ports.front();
+    const std::string more = jam.ports.size() > 1 ? fmt::format(" or {} more", jam.ports.size() - 1) : "";
+    sample.jams.push_back(fmt::format("{} -> {}{}: {}{}", sample.label(first), sample.label(graph.port(first).peer),
+                                      more, describe(jam.root), held_back_text(sample, graph, jam, names)));
+    if (jam.root == routing::Jam::Root::not_found) continue;
+    for (const PortRef port : jam.ports) roots[port] = jam.root;
+  }
+  for (Flow& flow : sample.flows) {
+    if (const auto found = flow.from ? roots.find(*flow.from) : roots.end(); found != roots.end())
+      flow.root = found->second;
+  }
 }
 
 }  // namespace
@@ -156,12 +186,14 @@ Sample Sampler::take(const Snapshot& snapshot, std::span<const PortDelta> deltas
     flow.bytes_per_second =
         traffic_between(is_plane(flow.from) ? nullptr : sender, is_plane(flow.to) ? nullptr : receiver);
     flow.waits_per_second = rate_of(sender, Counter::xmit_wait);
+    if (sender != nullptr) flow.stalled = stalled_share(graph, *sender);
     flow.drops_per_second = rate_of(sender, Counter::xmit_discards);
     if (const PortReading* reading = flow.to ? sweep.find(*flow.to) : nullptr) add_receiver(flow, *reading, receiver);
     if (flow.from && !graph.node(flow.from->node).is_switch()) {
       sample.host_bytes_per_second += flow.bytes_per_second.value_or(0);
     }
   }
+  add_jams(sample, graph, deltas, names_);
   if (!only_.empty()) keep_links_of(sample.flows, NameIndex(graph, names_).select_present(only_));
   const auto sort_key = [&](const Flow& flow) {
     return std::tuple(!flow.from, sample.name_at(flow.from), flow.from, flow.to);

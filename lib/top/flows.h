@@ -5,6 +5,7 @@
 #include "config/node_name_map.h"
 #include "model/counter_delta.h"
 #include "model/snapshot.h"
+#include "routing/jams.h"
 
 namespace ibx::top {
 
@@ -34,6 +35,9 @@ struct Flow {
     bool is_unbelievable = false;  // in 64 bits, so `total` is the narrow counter's
   } worst;
 
+  std::optional<double> stalled;           // the sender's waiting as a share of the time
+  std::optional<routing::Jam::Root> root;  // if a jam begins here
+
   // The share of the link's capacity, from 0 to 1.
   [[nodiscard]] std::optional<double> load() const;
 };
@@ -47,6 +51,7 @@ struct Sample {
   size_t linked_ports = 0, read_ports = 0;
   double host_bytes_per_second = 0;      // what all nodes but switches send
   std::vector<std::string> whole_names;  // which a filter may name too
+  std::vector<std::string> jams;         // of the whole fabric, the worst first: each root, and whom it holds back
 
   [[nodiscard]] std::string_view name_at(std::optional<PortRef> end) const;
   // "leaf2[3]", or "?"

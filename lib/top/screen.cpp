@@ -10,7 +10,7 @@ namespace ibx::top {
 namespace {
 
 constexpr size_t max_filter_size = 200;
-constexpr size_t leader_count = 3, least_rows_for_leaders = 14;
+constexpr size_t leader_count = 3, most_jam_lines = 3, least_rows_for_leaders = 14;
 
 constexpr auto help_entries = std::to_array<std::pair<std::string_view, std::string_view>>({
     {"l t w d e n", "sort by load, traffic, wait, drops, errors or name"},
@@ -24,11 +24,11 @@ constexpr auto help_entries = std::to_array<std::pair<std::string_view, std::str
     {"", ""},
     {"FROM TO", "a row is one direction of a link; ? did not answer"},
     {"LOAD", "TRAFFIC as a share of what the LINK can carry"},
-    {"WAIT/s", "ticks in which FROM had data but could not send: congestion"},
+    {"WAIT", "time in which FROM had data but could not send: % or ticks"},
     {"DROP/s", "packets that FROM discarded"},
     {"ERR/s", "link errors that TO counted: a bad cable or transceiver"},
     {"ERRORS", "the same, added up since this view began"},
-    {"NOTE", "TO's main error counter, as the port holds it"},
+    {"NOTE", "the root of congestion, or TO's main error counter"},
 });
 
 std::vector<StyledText> help_lines() {
@@ -221,6 +221,7 @@ void Screen::add_links(std::vector<StyledText>& lines, ScreenSize size) {
   }
   if (!rows_) rows_ = select_rows(samples_, selection_);
   if (size.rows >= least_rows_for_leaders) {
+    std::ranges::move(jam_lines(samples_, most_jam_lines), back_inserter(lines));
     std::vector<StyledText> leaders = leaders_among(*rows_);
     leaders.resize(leader_count);  // so that the heading stays put while nothing matches
     lines.insert(lines.end(), leaders.begin(), leaders.end());

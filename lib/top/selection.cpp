@@ -24,6 +24,9 @@ bool matches(const Row& row, std::span<const std::string_view> words) {
 // A stuck counter hides whatever happens now, so it goes before any that is merely high.
 auto error_rank(const Flow& flow) { return std::tuple(flow.new_errors, flow.worst.stuck, flow.worst.total); }
 
+// Ticks of unknown length cannot be compared with shares, so they come after those that are above zero.
+auto wait_rank(const Flow& flow) { return std::pair(flow.stalled.value_or(0), flow.waits_per_second); }
+
 }  // namespace
 
 std::optional<Order> parse_order(std::string_view name) {
@@ -39,7 +42,7 @@ bool outranks(const Flow& a, const Flow& b, Order order) {
     case Order::traffic:
       return a.bytes_per_second > b.bytes_per_second;
     case Order::wait:
-      return a.waits_per_second > b.waits_per_second;
+      return wait_rank(a) > wait_rank(b);
     case Order::drops:
       return a.drops_per_second > b.drops_per_second;
     case Order::errors:
@@ -61,6 +64,10 @@ std::vector<Row> select_rows(std::span<const Sample> samples, const Selection& s
   }
   std::stable_sort(rows.begin(), rows.end(),
                    [&](const Row& a, const Row& b) { return outranks(*a.flow, *b.flow, selection.order); });
+  // A root waits less than its victims, or not at all.
+  if (selection.order == Order::wait) {
+    std::stable_partition(rows.begin(), rows.end(), [](const Row& row) { return row.flow->root.has_value(); });
+  }
   if (selection.reversed) std::reverse(rows.begin(), rows.end());
   return rows;
 }

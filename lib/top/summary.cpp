@@ -57,8 +57,25 @@ std::vector<StyledText> leaders_among(std::span<const Row> rows) {
   const std::optional<double> load = busiest.flow->load();
   const std::optional<double> waits = congested.flow->waits_per_second;
   return {leader_line("Busiest", busiest, load, StyledText(percentage(load), Style::bold)),
-          leader_line("Most waiting", congested, waits, StyledText(figure(waits) + "/s", Style::bold)),
+          leader_line("Most waiting", congested, waits,
+                      StyledText(waiting_text(congested.flow->stalled, waits), Style::bold)),
           error_line(rows)};
+}
+
+std::vector<StyledText> jam_lines(std::span<const Sample> samples, size_t most) {
+  std::vector<StyledText> lines;
+  for (const Sample& sample : samples) {
+    for (const std::string& jam : sample.jams) {
+      lines.push_back(StyledText("Congestion", Style::bad)
+                          .pad_to(title_width)
+                          .add(samples.size() > 1 ? sample.via + ": " + jam : jam));
+    }
+  }
+  if (lines.size() <= most) return lines;
+  const size_t left_out = lines.size() - (most - 1);
+  lines.resize(most - 1);
+  lines.push_back(StyledText("Congestion", Style::bad).pad_to(title_width).add(fmt::format("and {} more", left_out)));
+  return lines;
 }
 
 std::string plain_report(const Sample& sample, const Selection& selection, size_t max_rows, std::string_view time) {
@@ -66,6 +83,7 @@ std::string plain_report(const Sample& sample, const Selection& selection, size_
   std::string text = fmt::format("# {} {}: {}{}\n", time, without_controls(sample.via), totals_of(samples),
                                  sample.problems.empty() ? "" : "; " + count_of(sample.problems.size(), "problem"));
   const std::vector<Row> rows = select_rows(samples, selection);
+  for (const StyledText& line : jam_lines(samples, SIZE_MAX)) text += "# " + line.text() + '\n';
   for (const StyledText& line : leaders_among(rows)) text += "# " + line.text() + '\n';
   const FlowTable table(samples, selection.order);
   text += table.heading().text() + '\n';

@@ -81,7 +81,7 @@ def first_row(ends):
 
 def test_one_screen_names_the_busiest_the_congested_and_the_faulty_link(pane):
     pane.start_top()
-    pane.wait_for(r"^Most waiting .*M/s +leaf4\[3\] -> storage01 mlx5_0\[1\]")
+    pane.wait_for(r"^Most waiting +1\.\d% +leaf4\[3\] -> storage01 mlx5_0\[1\]")
     pane.wait_for(r"^Most errors .* spine1\[2\] -> leaf1\[10\]")
     pane.wait_for(first_row(r"leaf4\[3\] +storage01 mlx5_0\[1\] .*GB/s \[\|{8,} *\] +(9\d|100)%"))
     pane.press("p")

@@ -42,10 +42,10 @@ struct CheckBench : SimBench {
   std::vector<std::string> check(std::optional<Duration> interval = {}) {
     Snapshot earlier;
     if (interval) {
-      earlier = take_snapshot(engine, {criteria.parts()});
+      earlier = take_snapshot(engine, {criteria.parts(true)});
       loop.run_for(*interval);
     }
-    Parts parts = criteria.parts();
+    Parts parts = criteria.parts(interval.has_value());
     parts.down_ports = reads_down_ports;
     verdict = diagnose(take_snapshot(engine, {parts}), criteria, {interval ? &earlier : nullptr});
     std::vector<std::string> lines;

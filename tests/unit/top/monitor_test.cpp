@@ -90,6 +90,20 @@ TEST_F(MonitorTest, CongestionIsTheSendersAndErrorsAreTheReceivers) {
   EXPECT_THAT(down().errors_per_second, Optional(DoubleNear(20, 1)));
 }
 
+TEST_F(MonitorTest, TheRootOfAJamComesBeforeThoseThatWaitLonger) {
+  constexpr double ticks_per_second = edr_bytes_per_second / 8;
+  agent.set_rate(port("node00000", 1), Counter::xmit_wait, 0.9 * ticks_per_second);
+  agent.set_rate(leaf, Counter::xmit_wait, 0.8 * ticks_per_second);
+  agent.set_rate(port("agg0-0", 2), Counter::xmit_wait, 0.7 * ticks_per_second);
+  agent.set_traffic(port("leaf0-1", 1), edr_bytes_per_second);
+  sample_again();
+  EXPECT_THAT(up().stalled, Optional(DoubleNear(0.8, 0.01)));
+  EXPECT_THAT(sample.jams, testing::ElementsAre(AllOf(HasSubstr("node00002"), HasSubstr("node00000"))));
+  const std::vector<Row> rows = select_rows({&sample, 1}, {.order = Order::wait});
+  EXPECT_EQ(sample.label(rows[0].flow->from), "leaf0-1[1]");
+  EXPECT_EQ(sample.label(rows[1].flow->from), "leaf0-0[3]");
+}
+
 TEST_F(MonitorTest, ABurstOfErrorsIsRememberedAndOldOnesAreNotNew) {
   agent.set(agg, Counter::symbol_errors, 900);
   sample_again();

@@ -65,7 +65,7 @@ TEST_F(ScreenTest, BarsShowTheShareOfEachLinksOwnRate) {
 
 TEST_F(ScreenTest, EachOrderHasAKeyAndKeepsItsColumnOnANarrowScreen) {
   for (const auto& [key, host, column] : {std::tuple("t", "host02", "TRAFFIC"),
-                                          {"w", "host04", "WAIT/s"},
+                                          {"w", "host04", "WAIT"},
                                           {"d", "host01", "DROP/s"},
                                           {"e", "host05", "ERRORS"},
                                           {"l", "host03", "LOAD"},
