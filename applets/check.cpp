@@ -26,7 +26,7 @@ class CheckCommand final : public Command {
   Result<int> run(Context& context) override {
     IBX_TRY(reporting_.prepare(source_));
     IBX_TRY(options_.prepare(context));
-    Inspection inspection = IBX_TRY(options_.inspect(context));
+    Inspection inspection = IBX_TRY(options_.inspect_narrowly(context));
     return reporting_.report(context, source_, inspection.snapshots, std::move(inspection.examinations));
   }
 

@@ -1,3 +1,4 @@
+#include "applets/common/progress.h"
 #include "applets/common/verdict_options.h"
 #include "check/verdict_output.h"
 #include "report/route_output.h"
@@ -27,6 +28,7 @@ class RoutesCommand final : public Command {
     reports.reserve(snapshots.size());
     std::vector<ibx::check::Examination> examinations;
     for (const Snapshot& snapshot : snapshots) {
+      const Progress progress(context, "Following every route");
       const routing::RouteReport& report = reports.emplace_back(routing::survey_all_routes(snapshot));
       examinations.push_back(examine(snapshot, criteria, {.via = source_.via_for_advice(snapshot), .routes = &report},
                                      ibx::check::route_rules));

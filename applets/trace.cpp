@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "applets/common/hardware_options.h"
+#include "applets/common/progress.h"
 #include "check/verdict_output.h"
 #include "trace/live_reader.h"
 #include "trace_report/output.h"
@@ -19,6 +20,7 @@ struct Subject {
   Selection selection;
   ibx::trace::Survey survey;
   std::optional<Snapshot> earlier;  // an interval before
+  std::optional<Report> report;     // on what has been read so far
 };
 using Subjects = std::vector<std::unique_ptr<Subject>>;
 
@@ -77,26 +79,73 @@ class TraceCommand final : public Command {
     for (const std::string& warning : criteria_.thresholds.warnings()) context.report(warning);
     criteria_.names = source_.names(context);
 
-    Subjects subjects = IBX_TRY(find_hosts(context));
-    IBX_TRY(check_selections(subjects));
-    const auto has_no_host = [](const auto& subject) { return subject->selection.hosts.empty(); };
-    if (!std::ranges::all_of(subjects, has_no_host)) std::erase_if(subjects, has_no_host);
-    follow_routes(context, subjects);
-
-    std::vector<Report> reports;
+    const std::vector<Report> reports = IBX_TRY(trace(context));
     std::vector<ibx::check::Verdict> verdicts;
-    for (const auto& subject : subjects) {
-      const Snapshot* earlier = subject->earlier ? &*subject->earlier : nullptr;
-      reports.emplace_back(subject->snapshot, std::move(subject->selection), std::move(subject->survey), criteria_,
-                           ibx::check::RunFacts{earlier, {}, source_.via_for_advice(subject->snapshot)});
-      verdicts.push_back(reports.back().verdict());
-    }
+    for (const Report& report : reports) verdicts.push_back(report.verdict());
     IBX_TRY(check_misses(reports));
     print(context, reports);
     return ibx::check::exit_status_of(verdicts);
   }
 
  private:
+  Result<std::vector<Report>> trace(const Context& context) {
+    const Progress progress(context, "Following the routes");
+    subjects_ = IBX_TRY(look_narrowly(context));
+    if (subjects_.empty()) subjects_ = IBX_TRY(look_at_whole_fabrics(context));
+    if (interval_) wait_for_interval(context, *interval_);
+    std::vector<Report> reports;
+    for (const auto& subject : subjects_) {
+      if (interval_) {
+        subject->earlier = subject->snapshot;
+        read_hops(*subject, true);
+      }
+      if (interval_ || !subject->report) judge(*subject);
+      reports.push_back(*std::move(subject->report));
+    }
+    return reports;
+  }
+
+  // Asks only the nodes on the routes. Gives no subject if the whole fabric could tell more.
+  Result<Subjects> look_narrowly(const Context& context) {
+    Subjects subjects;
+    std::optional<ConfirmedView> view = IBX_TRY(source_.locate_in_view(context, ibx::trace::question_of(words_)));
+    if (!view) return subjects;
+    Subject& subject = *subjects.emplace_back(std::make_unique<Subject>());
+    subject.snapshot = std::move(view->snapshot);
+    LiveReader& reader = start_reader(subject);
+    subject.selection = IBX_TRY(reader.find_hosts(words_, criteria_.names));
+    IBX_TRY(check_selections(subjects));
+    subject.survey = reader.read_routes(subject.selection.hosts);
+    if (!reader.confirm_routes(subject.survey)) return Subjects();
+    read_hops(subject, true);
+    judge(subject);
+    return subject.report->needs_whole_fabric() ? Subjects() : std::move(subjects);
+  }
+
+  Result<Subjects> look_at_whole_fabrics(const Context& context) {
+    Subjects subjects = IBX_TRY(find_hosts(context));
+    IBX_TRY(check_selections(subjects));
+    const auto has_no_host = [](const auto& subject) { return subject->selection.hosts.empty(); };
+    if (!std::ranges::all_of(subjects, has_no_host)) std::erase_if(subjects, has_no_host);
+    for (const auto& subject : subjects) {
+      const auto& hosts = subject->selection.hosts;
+      subject->survey = subject->reader ? subject->reader->read_routes(hosts) : survey_routes(subject->snapshot, hosts);
+      read_hops(*subject, !interval_);
+    }
+    return subjects;
+  }
+
+  LiveReader& start_reader(Subject& subject) const {
+    return subject.reader.emplace(source_.engine_of(subject.snapshot), subject.snapshot,
+                                  source_.watch_options({}).discovery.sa);
+  }
+
+  void judge(Subject& subject) const {
+    const Snapshot* earlier = subject.earlier ? &*subject.earlier : nullptr;
+    subject.report.emplace(subject.snapshot, subject.selection, subject.survey, criteria_,
+                           ibx::check::RunFacts{earlier, {}, source_.via_for_advice(subject.snapshot)});
+  }
+
   Result<Subjects> find_hosts(const Context& context) {
     const Parts stored{.counters = standard_counters,
                        .partitions = true,
@@ -108,17 +157,15 @@ class TraceCommand final : public Command {
                          snapshots.size());
     }
     Subjects subjects;
-    for (size_t i = 0; i < snapshots.size(); ++i) {
+    for (Snapshot& snapshot : snapshots) {
       Subject& subject = *subjects.emplace_back(std::make_unique<Subject>());
-      subject.snapshot = std::move(snapshots[i]);
+      subject.snapshot = std::move(snapshot);
       if (subject.snapshot.graph().size() == 0) {
         source_.report_failures(context, {&subject.snapshot, 1});
         return fail("nothing is known of the fabric of {}", subject.snapshot.via);
       }
       if (source_.is_live()) {
-        Engine& engine = *IBX_TRY(source_.connections(context))[i].engine;
-        LiveReader& reader = subject.reader.emplace(engine, subject.snapshot, source_.watch_options({}).discovery.sa);
-        subject.selection = IBX_TRY(reader.find_hosts(words_, criteria_.names));
+        subject.selection = IBX_TRY(start_reader(subject).find_hosts(words_, criteria_.names));
       } else if (subject.snapshot.tables) {
         subject.selection = IBX_TRY(ibx::trace::select_hosts(subject.snapshot.graph(), words_, criteria_.names));
       } else {
@@ -133,20 +180,6 @@ class TraceCommand final : public Command {
     if (!subject.reader) return;
     subject.reader->read_counters(subject.survey, subject.selection.hosts);
     if (cables_) subject.reader->read_cables(subject.survey, {{true, is_last_look}, source_.vs_keys()});
-  }
-
-  void follow_routes(const Context& context, const Subjects& subjects) const {
-    for (const auto& subject : subjects) {
-      const auto& hosts = subject->selection.hosts;
-      subject->survey = subject->reader ? subject->reader->read_routes(hosts) : survey_routes(subject->snapshot, hosts);
-      read_hops(*subject, !interval_);
-    }
-    if (!interval_) return;
-    context.loop.run_for(*interval_);
-    for (const auto& subject : subjects) {
-      subject->earlier = subject->snapshot;
-      read_hops(*subject, true);
-    }
   }
 
   void print(const Context& context, std::span<const Report> reports) const {
@@ -171,6 +204,7 @@ class TraceCommand final : public Command {
   std::string thresholds_;
   ibx::check::Criteria criteria_;
   FabricSource source_;
+  Subjects subjects_;  // the reports refer to them
 };
 
 }  // namespace

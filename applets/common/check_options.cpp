@@ -1,7 +1,9 @@
 #include "applets/common/check_options.h"
 
 #include "applets/common/hardware_options.h"
+#include "applets/common/progress.h"
 #include "base/text.h"
+#include "check/partial_view.h"
 #include "check/scope.h"
 #include "formats/plan/fit.h"
 
@@ -51,16 +53,45 @@ Result<> CheckOptions::prepare(const Context& context) {
 
 Result<Inspection> CheckOptions::inspect(const Context& context, CounterSet more_counters) {
   Inspection inspection;
-  auto& [earlier, snapshots, routes, examinations] = inspection;
   Parts parts = criteria_.parts(interval_.has_value());
   parts.counters = parts.counters | more_counters;
   if (interval_) {
     IBX_TRY(source_.require_live("--interval"));
-    earlier = IBX_TRY(source_.take(context, {.counters = parts.counters, .hardware = {.error_rates = cables_}}));
-    context.loop.run_for(*interval_);
+    inspection.earlier =
+        IBX_TRY(source_.take(context, {.counters = parts.counters, .hardware = {.error_rates = cables_}}));
+    wait_for_interval(context, *interval_);
   }
   if (routes_) parts.tables = TableParts::all();
-  snapshots = IBX_TRY(source_.take(context, parts));
+  inspection.snapshots = IBX_TRY(source_.take(context, parts));
+  if (const size_t left_out = IBX_TRY(judge(context, inspection)); left_out != 0) {
+    context.report(fmt::format("left out {} about the rest of the fabric", count_of(left_out, "finding")));
+  }
+  return inspection;
+}
+
+Result<Inspection> CheckOptions::inspect_narrowly(const Context& context) {
+  // A second look, routes and firmware are each compared over the whole fabric.
+  if (!only_.is_given() || interval_ || routes_ || cables_) return inspect(context);
+  std::optional<ConfirmedView> view = IBX_TRY(source_.locate_in_view(context, only_.question()));
+  if (!view) return inspect(context);
+  Parts parts = criteria_.parts();
+  parts.scope.ports = [&](const Graph& graph) {
+    return ports_to_read(graph, view->nodes.ports_and_peers(graph), criteria_);
+  };
+  Inspection part;
+  part.snapshots.push_back(std::move(view->snapshot));
+  IBX_TRY(source_.add(context, part.snapshots, parts));
+  std::vector<Baseline> as_read = criteria_.baselines;  // judging fits a plan to the fabric
+  const bool will_do = judge(context, part) && !needs_whole_fabric(part.examinations.front()) &&
+                       !has_unproven_restart(*part.examinations.front().evidence);
+  if (will_do) return part;
+  criteria_.baselines = std::move(as_read);
+  return inspect(context);
+}
+
+Result<size_t> CheckOptions::judge(const Context& context, Inspection& inspection) {
+  const Progress progress(context, "Judging the fabric");
+  auto& [earlier, snapshots, routes, examinations] = inspection;
   for (Baseline& baseline : criteria_.baselines) fit_plan(baseline, snapshots, criteria_.names);
   routes.resize(snapshots.size());
   for (size_t i = 0; i < snapshots.size(); ++i) {
@@ -70,11 +101,10 @@ Result<Inspection> CheckOptions::inspect(const Context& context, CounterSet more
                                    {interval_ ? &earlier[i] : nullptr, snapshots, source_.via_for_advice(snapshots[i]),
                                     routes_ ? &routes[i] : nullptr}));
   }
-  IBX_TRY(limit(context, examinations));
-  return inspection;
+  return limit(examinations);
 }
 
-Result<> CheckOptions::limit(const Context& context, std::span<Examination> examinations) const {
+Result<size_t> CheckOptions::limit(std::span<Examination> examinations) const {
   size_t left_out = 0;
   if (only_.is_given()) {
     const Result<size_t> removed = limit_to_names(examinations, only_.lists());
@@ -82,9 +112,7 @@ Result<> CheckOptions::limit(const Context& context, std::span<Examination> exam
     left_out += *removed;
   }
   for (Examination& examination : examinations) left_out += only_planned_ ? limit_to_baselines(examination) : 0;
-  if (left_out != 0)
-    context.report(fmt::format("left out {} about the rest of the fabric", count_of(left_out, "finding")));
-  return {};
+  return left_out;
 }
 
 }  // namespace ibx::applets

@@ -27,12 +27,16 @@ class CheckOptions {
   Result<> prepare(const Context& context);
   // Reads `more_counters` beside those that the rules need. The result refers to this.
   Result<Inspection> inspect(const Context& context, CounterSet more_counters = {});
+  // The same, but with --only it asks just those nodes, unless the whole fabric could tell more about them.
+  Result<Inspection> inspect_narrowly(const Context& context);
 
   [[nodiscard]] const ibx::check::Criteria& criteria() const { return criteria_; }
   [[nodiscard]] std::span<const std::string> baseline_paths() const { return baselines_; }
 
  private:
-  Result<> limit(const Context& context, std::span<ibx::check::Examination> examinations) const;
+  // Both give the number of findings that are left out.
+  Result<size_t> judge(const Context& context, Inspection& inspection);
+  Result<size_t> limit(std::span<ibx::check::Examination> examinations) const;
 
   FabricSource& source_;
   ibx::check::Criteria criteria_;

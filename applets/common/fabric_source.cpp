@@ -88,6 +88,16 @@ Result<std::vector<Snapshot>> FabricSource::locate(const Context& context, const
   return update_and_take(context, running);
 }
 
+Result<std::optional<ConfirmedView>> FabricSource::locate_in_view(const Context& context, const Question& question) {
+  if (!is_live() || IBX_TRY(connections(context)).size() != 1) return std::nullopt;
+  const NodeNameMap& known_names = names(context);
+  const Progress progress(context, [this] { return progress_text(); });
+  const Connection& connection = connections_.front();
+  auto view = find_in_managers_view(*connection.engine, question, known_names, watch_options({}).discovery);
+  if (view) view->snapshot.via = connection.via;
+  return view;
+}
+
 Result<> FabricSource::add(const Context& context, std::span<Snapshot> fabrics, const Parts& parts) {
   if (!is_live()) return {};
   std::vector<Snapshot> taken(std::make_move_iterator(fabrics.begin()), std::make_move_iterator(fabrics.end()));

@@ -46,6 +46,8 @@ class FabricSource {
   // The first of two steps, for a report about a few nodes. A live fabric gives only a topology: of the part that the
   // question is about where that can be found, and otherwise of the whole. A file gives what take() would.
   Result<std::vector<Snapshot>> locate(const Context& context, const Question& question, const Parts& parts = {});
+  // In its place, for a verdict. None unless there is one live fabric, whose subnet manager's view will do.
+  Result<std::optional<ConfirmedView>> locate_in_view(const Context& context, const Question& question);
   // The second step: reads these parts of live fabrics. If LIDs have moved, counters cost a new discovery.
   Result<> add(const Context& context, std::span<Snapshot> fabrics, const Parts& parts);
   // Fails if no fabric has a node, or if a port went: what was found by then is an arbitrary part of its fabric.

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "model/host_name.h"
+#include "model/hosts.h"
 #include "model/neighbourhood.h"
 #include "model/tiers.h"
 
@@ -23,12 +24,6 @@ std::vector<EndPort> lowest_of_each_node(std::vector<EndPort> ports) {
   const auto same_node = [](const EndPort& a, const EndPort& b) { return a.node == b.node; };
   ports.erase(std::unique(ports.begin(), ports.end(), same_node), ports.end());
   return ports;
-}
-
-// "gpu" for "gpu07".
-std::string series_of(std::string host) {
-  std::erase_if(host, [](char c) { return c >= '0' && c <= '9'; });
-  return host;
 }
 
 }  // namespace

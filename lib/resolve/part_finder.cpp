@@ -187,7 +187,7 @@ std::optional<ConfirmedView> find_in_managers_view(Engine& engine, const Questio
   for (const NodeIndex node : *nodes) choice.add(graph.node(node).guid());
   if (!confirm_ports(engine, *view, choice.ports_and_peers(graph))) return std::nullopt;
   if (end_ports <= most_addresses_confirmed && !confirm_addresses(engine, *view)) return std::nullopt;
-  return ConfirmedView{*std::move(view), std::move(choice)};
+  return ConfirmedView{{.topology = *std::move(view)}, std::move(choice)};
 }
 
 }  // namespace ibx

@@ -30,8 +30,8 @@ std::optional<Topology> find_part(Engine& engine, const Question& question, cons
                                   const DiscoveryOptions& options);
 
 struct ConfirmedView {
-  Topology topology;
-  NodeChoice nodes;  // those that the question is about
+  Snapshot snapshot;  // with only a topology
+  NodeChoice nodes;   // those that the question is about
 };
 
 // For a verdict, which compares nodes with their like: the subnet manager's view of the whole fabric, in which those

@@ -7,102 +7,61 @@
 #include "base/text.h"
 #include "model/host_name.h"
 #include "model/hosts.h"
-#include "model/name_index.h"
 #include "model/names.h"
 #include "model/tiers.h"
-#include "resolve/address_text.h"
 
 namespace ibx::trace {
 namespace {
 
 class HostSelector {
  public:
-  HostSelector(const Graph& graph, const NodeNameMap& names) : graph_(graph), names_(names), index_(graph, names) {
-    for (const PortRef end : graph.end_ports()) end_ports_[end.node].push_back(end);
-  }
+  HostSelector(const Graph& graph, const NodeNameMap& names) : graph_(graph), names_(names), directory_(graph, names) {}
 
   Result<Selection> run(std::span<const std::string> words) {
     for (const std::string& word : words) {
       const Result<TypedAddress> address = parse_address(word);
       if (!address) return usage_error("{}", address.error().message);
       word_ = word;
-      IBX_TRY(std::visit([this](const auto& typed) { return this->add(typed); }, *address));
+      IBX_TRY(add(*address));
     }
     selection_.is_group |= selection_.hosts.size() + selection_.misses.size() > 2;
     return std::move(selection_);
   }
 
  private:
-  Result<> add(Lid lid) {
-    if (lids_.is_shared(lid)) return fail("several ports have LID {}; 'ibx check' names them", raw(lid));
-    return take({{lids_.find(lid), lid}});
-  }
-
-  Result<> add(Guid guid) {
-    Host by_port, by_node;
-    for (const auto& [node, ends] : end_ports_) {
-      for (const PortRef end : ends) {
-        if (graph_.port(end).guid == guid) by_port.push_back(terminal_at(end));
-        if (graph_.node(node).guid() == guid) by_node.push_back(terminal_at(end));
-      }
+  Result<> add(const TypedAddress& address) {
+    if (std::holds_alternative<CombinedRoute>(address)) return usage_error("a combined route is no address here");
+    const Lookup<std::vector<EndPort>> found = directory_.find_all(address);
+    if (!found && found.error().is_ambiguous) return Failed(found.error());
+    // The tables may have a LID that no known port has.
+    if (const auto* lid = std::get_if<Lid>(&address)) {
+      return take({{found ? std::optional(found->front().ref()) : std::nullopt, *lid}});
     }
-    if (by_port.size() > 1) return fail("several ports have the GUID {}; 'ibx check' names them", to_string(guid));
-    if (by_port.empty() && by_node.empty()) return miss(fail("no port or node has the GUID {}", to_string(guid)));
-    return take(by_port.empty() ? by_node : by_port);
+    const auto* name = std::get_if<NodeName>(&address);
+    if (!found) return name != nullptr ? add_list(*name) : miss(Failed(found.error()));
+    Host host;
+    for (const EndPort& port : *found) host.push_back(terminal_at(port.ref()));
+    return name != nullptr ? take_named(std::move(host), *name) : take(std::move(host));
   }
 
-  Result<> add(const Gid& gid) {
-    const PortRef origin = graph_.origin();
-    const uint64_t prefix = graph_.node(origin.node).addressing_info(origin.port).get(PortInfo::gid_prefix);
-    if (gid.prefix == default_subnet_prefix || gid.prefix == prefix || prefix == 0) return add(gid.guid);
-    return miss(fail("{} is not in this subnet, whose prefix is {}", to_string(gid), to_string(Gid{prefix})));
-  }
-
-  Result<> add(const Route& route) {
-    PortRef at = graph_.origin();
-    for (const PortNumber port : route.ports()) {
-      const Node& node = graph_.node(at.node);
-      const bool can_leave =
-          port <= node.port_count() && (node.is_switch() || PortRef{at.node, port} == graph_.origin());
-      const std::optional<PortRef> next = can_leave ? node.ports[port].peer : std::nullopt;
-      if (!next) return miss(fail("route {} leads to no node that answers", to_string(route)));
-      at = *next;
-    }
-    return take({terminal_at(graph_.end_port(at))});
-  }
-
-  static Result<> add(const CombinedRoute& /*unused*/) { return usage_error("a combined route is no address here"); }
-
-  Result<> add(const NodeName& name) {
-    if (const std::vector<NodeIndex> nodes = index_.all(name.text); !nodes.empty()) return add_one_host(name, nodes);
-    const Result<std::vector<NodeIndex>> nodes = index_.select({&name.text, 1}, &selection_.gaps);
+  Result<> add_list(const NodeName& list) {
+    const Result<std::vector<NodeIndex>> nodes = directory_.index().select({&list.text, 1}, &selection_.gaps);
     if (!nodes) return nodes.error().is_usage ? Failed(nodes.error()) : miss(Failed(nodes.error()));
-    selection_.is_group |= name.text.find_first_of("[*?") != std::string::npos;
-    for (Host& host : hosts_of(*nodes)) IBX_TRY(take_named(std::move(host), name));
+    std::vector<Host> hosts = hosts_of(*nodes);
+    if (hosts.empty()) return miss(fail("'{}' has no port in the fabric", list.text));
+    selection_.is_group |= list.text.find_first_of("[*?") != std::string::npos;
+    for (Host& host : hosts) IBX_TRY(take_named(std::move(host), list));
     return {};
   }
 
-  Result<> add_one_host(const NodeName& name, std::vector<NodeIndex> nodes) {
-    if (hosts_of(nodes).size() > 1) nodes = index_.closest(name.text);
-    std::vector<Host> hosts = hosts_of(nodes);
-    if (hosts.empty()) return miss(fail("'{}' has no port in the fabric", name.text));
-    if (hosts.size() == 1) return take_named(std::move(hosts[0]), name);
-    std::vector<std::string> listed;
-    for (const NodeIndex index : nodes) {
-      const Node& node = graph_.node(index);
-      listed.push_back(fmt::format("\"{}\" ({})", name_of(node, names_), to_string(node.guid())));
-    }
-    return fail("'{}' is ambiguous; it fits {} nodes: {}", name.text, nodes.size(), some_of(std::move(listed)));
-  }
-
   // In order of name. A node that names no host is one by itself.
-  std::vector<Host> hosts_of(std::span<const NodeIndex> nodes) {
+  [[nodiscard]] std::vector<Host> hosts_of(std::span<const NodeIndex> nodes) const {
     std::map<std::pair<std::string, std::optional<NodeIndex>>, Host> by_name;
-    for (const NodeIndex index : nodes) {
-      const auto parts = adapter_name_of(graph_.node(index), names_);
-      const std::pair key(parts ? parts->full_host : name_of(graph_.node(index), names_),
-                          parts ? std::nullopt : std::optional(index));
-      for (const PortRef end : end_ports_[index]) by_name[key].push_back(terminal_at(end));
+    for (const EndPort& port : directory_.ports_of(nodes)) {
+      const std::string host = directory_.host_of(port);
+      const std::pair key(host.empty() ? directory_.name_of(port) : host,
+                          host.empty() ? std::optional(port.node) : std::nullopt);
+      by_name[key].push_back(terminal_at(port.ref()));
     }
     std::vector<Host> hosts;
     for (auto& [name, host] : by_name) {
@@ -141,9 +100,7 @@ class HostSelector {
 
   const Graph& graph_;
   const NodeNameMap& names_;
-  NameIndex index_;
-  LidIndex lids_{graph_};
-  std::map<NodeIndex, std::vector<PortRef>> end_ports_;
+  Directory directory_;
   std::set<std::pair<std::optional<PortRef>, Lid>> taken_;
   std::string word_;
   Selection selection_;
@@ -186,6 +143,21 @@ bool Selection::is_whole() const {
 
 Result<Selection> select_hosts(const Graph& graph, std::span<const std::string> words, const NodeNameMap& names) {
   return HostSelector(graph, names).run(words);
+}
+
+Question question_of(std::span<const std::string> words) {
+  Question question;
+  for (const std::string& word : words) {
+    const Result<TypedAddress> address = parse_address(word);
+    if (!address) return {};
+    const bool is_list = std::holds_alternative<NodeName>(*address) && word.find_first_of("[,*?") != std::string::npos;
+    if (is_list) {
+      question.lists.push_back(word);
+    } else {
+      question.addresses.push_back(*address);
+    }
+  }
+  return question;
 }
 
 bool is_local_address(std::string_view word) {

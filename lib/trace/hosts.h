@@ -3,9 +3,7 @@
 
 #include <functional>
 
-#include "base/result.h"
-#include "config/node_name_map.h"
-#include "model/graph.h"
+#include "resolve/part_finder.h"
 
 namespace ibx::trace {
 
@@ -39,6 +37,9 @@ struct Selection {
 
 // A word that finds nothing is a miss; one that is malformed or ambiguous is an error.
 Result<Selection> select_hosts(const Graph& graph, std::span<const std::string> words, const NodeNameMap& names);
+
+// About the whole fabric if a word is malformed.
+Question question_of(std::span<const std::string> words);
 
 // Whether the word means something in one fabric only, as a LID does.
 bool is_local_address(std::string_view word);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "check/partial_view.h"
+#include "collect/managers_view.h"
 #include "collect/sa_topology.h"
 #include "model/silent_nodes.h"
 
@@ -48,7 +50,8 @@ void LiveReader::add_absent_node(const Graph& managers_view, NodeIndex index) {
 Survey LiveReader::read_routes(std::span<const Host> hosts) {
   read_partitions(hosts);
   Survey survey = read_tables(hosts);
-  if (survey.has_broken_path()) survey = read_tables(hosts);
+  // In the manager's view a broken path leads to a discovery, and so to a second reading, anyway.
+  if (survey.has_broken_path() && snapshot_.topology.coverage == Coverage::whole) survey = read_tables(hosts);
   return survey;
 }
 
@@ -76,17 +79,33 @@ Survey LiveReader::read_tables(std::span<const Host> hosts) {
   }
 }
 
+bool LiveReader::confirm_routes(const Survey& survey) {
+  if (!survey.faults.empty()) return false;
+  const Graph& graph = snapshot_.graph();
+  const std::vector<PortRef> crossed = survey.crossed_ports(graph);
+  const auto is_on_routes = [&](PortRef end) {
+    return graph.node(end.node).is_switch() && std::ranges::binary_search(crossed, end.node, {}, &PortRef::node);
+  };
+  // The verdict also covers the trunks between these switches, whichever of their cables the routes take.
+  std::vector<PortRef> ports = crossed;
+  for (const Link& link : graph.links()) {
+    if (is_on_routes(link.a) && is_on_routes(link.b)) ports.push_back(link.a);
+  }
+  return confirm_ports(engine_, snapshot_.topology, ports);
+}
+
 void LiveReader::read_counters(const Survey& survey, std::span<const Host> hosts) {
   const auto ports = [&](const Graph& graph) {
-    // Ports that are down tell of the hosts and rails that are absent.
-    std::vector<PortRef> all = down_switch_ports(graph);
-    std::ranges::copy(survey.crossed_ports(graph), back_inserter(all));
+    std::vector<PortRef> all = survey.crossed_ports(graph);
     for (const Host& host : hosts) {
       for (const Terminal& end : host) {
         const auto leaf_port = end.port ? graph.port(*end.port).peer : std::nullopt;
         if (leaf_port) all.insert(all.end(), {*end.port, *leaf_port});
       }
     }
+    // Ports that are down tell of the hosts and rails that are absent. In the manager's view, no host is.
+    if (snapshot_.topology.coverage == Coverage::managers_view) return check::with_telling_down_ports(graph, all);
+    std::ranges::copy(down_switch_ports(graph), back_inserter(all));
     return all;
   };
   add({.counters = standard_counters, .down_ports = true, .scope = {ports}});

@@ -21,6 +21,8 @@ class LiveReader {
   // Reads the hosts' P_Keys, and table blocks hop by hop. If a path is broken it reads them all again, since the
   // subnet manager may have been sweeping.
   Survey read_routes(std::span<const Host> hosts);
+  // For a topology that is the subnet manager's view: whether all routes arrive, over cables that are as it has them.
+  bool confirm_routes(const Survey& survey);
   // Of the cables that the routes cross, of the hosts' own, and of switch ports that are down.
   void read_counters(const Survey& survey, std::span<const Host> hosts);
   // Of the cables that the routes cross.

@@ -53,6 +53,8 @@ class Report {
   [[nodiscard]] const check::Verdict& verdict() const { return verdict_; }
   // Whether a host that was not found may be behind a silent or dead port.
   [[nodiscard]] bool may_hide_hosts() const { return may_hide_hosts_; }
+  // For a snapshot that is the subnet manager's view: whether a discovery could tell more.
+  [[nodiscard]] bool needs_whole_fabric() const { return needs_whole_fabric_; }
   [[nodiscard]] bool has_interval() const { return has_interval_; }
 
   [[nodiscard]] LinkEnd end_at(PortRef port) const { return ends_.at(port); }
@@ -85,6 +87,7 @@ class Report {
   Survey survey_;
   bool has_interval_;
   bool may_hide_hosts_ = false;
+  bool needs_whole_fabric_ = false;
   std::vector<PortDelta> deltas_;
   check::Verdict verdict_;
   std::map<PortRef, size_t> finding_at_;  // places in verdict_.findings

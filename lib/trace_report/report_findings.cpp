@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "check/evidence/evidence.h"
+#include "check/partial_view.h"
 #include "check/scope.h"
 #include "report/path_text.h"
 #include "trace_report/report.h"
@@ -81,6 +82,7 @@ Report::Report(const Snapshot& snapshot, Selection selection, Survey survey, con
     for (const Fault& fault : survey_.faults) judge(fault, examination);
     note_unknown_ends(examination.findings);
   }
+  needs_whole_fabric_ = check::needs_whole_fabric(examination);
   verdict_ = conclude(std::move(examination));
   for (size_t place = 0; place < verdict_.findings.size(); ++place) {
     for (const check::PlaceEnd* end : verdict_.findings[place].ends()) {

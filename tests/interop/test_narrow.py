@@ -57,6 +57,13 @@ def test_costs_a_fraction_of_a_walk(cluster, question):
     assert mads <= 200 < mads_of(cluster, "discover")[1] / 5
 
 
+@pytest.mark.parametrize("question", ["check --only gpu20", "trace gpu20 gpu41"])
+def test_a_verdict_costs_a_fraction_of_a_walk(cluster, question):
+    with cluster.counting() as tally:
+        cluster.ibx(*question.split()).checked()
+    assert tally.other <= 6 and tally.smp + tally.perf < 500  # 208 of them ask who has each LID
+
+
 def test_answers_as_the_whole_fabric_does(cluster):
     as_from_a_snapshot(cluster, QUESTIONS)
 
@@ -65,6 +72,9 @@ def test_falls_back_to_the_walk_for_a_silent_node(cluster):
     with silent_adapter(cluster):
         as_from_a_snapshot(cluster, ["iblinkinfo -S leaf2-2", "iblinkinfo -S gpu20"])
         result = cluster.ibx("cables", "gpu20", "--json", "-t", 100)
+        for question in ["check", "--only", "gpu20"], ["trace", "gpu20", "gpu41"]:
+            findings = cluster.ibx(*question, "--json", "-t", 100).json()["fabrics"][0]["findings"]
+            assert [finding["kind"] for finding in findings] == ["silent_node"]
     assert result.status == 3 and result.json()["fabrics"][0]["failures"]
 
 

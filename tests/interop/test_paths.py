@@ -183,14 +183,6 @@ def test_trace_takes_the_stock_path_there_and_back(lab):
     assert lab.ibx("trace", a, b).stdout.count("delivered over 6 cables") == 2
 
 
-def test_trace_reads_little_more_than_a_discovery(two_fabrics):
-    with two_fabrics.counting() as discovery:
-        two_fabrics.ibx("discover", "-P", 2).checked()
-    with two_fabrics.counting() as trace:
-        traced(two_fabrics, "-P", 2, "node00001", "node00050")
-    assert trace.smp - discovery.smp <= 40 and trace.perf <= 70 and trace.other == 0
-
-
 def test_trace_follows_each_lid_of_an_lmc(lmc):
     paths = traced(lmc, "node00001", "node00014")["paths"]
     assert len({path["to"]["lid"] for path in paths}) == 4
