@@ -81,13 +81,27 @@ class AbsenceFinder {
         if (group.tier == 1U && group.leads != PortGroup::Leads::to_each_other && !is_known) leaves.push_back(&group);
       }
     }
-    std::erase_if(unexplained_, [&](const Shortage* shortage) {
-      // One who lacks more rails than there are leaves gone was built that way.
-      const bool fits = shortage->is_evident || lacks_few(*shortage, leaves.size());
-      if (leaves.empty() || !shortage->leaves.empty() || !fits) return false;
-      for (PortGroup* leaf : leaves) leaf->cuts_off.push_back(end_of(layout_, *shortage));
-      return true;
-    });
+    std::vector<const Shortage*> without_leaf = unexplained_;
+    std::erase_if(without_leaf, [](const Shortage* shortage) { return !shortage->leaves.empty(); });
+    std::set<const Shortage*> explained;
+    for (PortGroup* leaf : leaves) {
+      // Hosts on the same leaves have lost the same one, however each has numbered its adapters.
+      std::map<std::set<NodeIndex>, size_t> fits;
+      size_t best = 0;
+      for (const Shortage* shortage : without_leaf) {
+        size_t& fit = fits[leaves_of(*shortage->host)];
+        fit = std::max(fit, fit_of(*shortage, *leaf));
+        best = std::max(best, fit);
+      }
+      for (const Shortage* shortage : without_leaf) {
+        // A host that lacks more rails than there are leaves gone was built that way.
+        const bool is_plausible = shortage->is_evident || lacks_few(*shortage, leaves.size());
+        if (best != 0 ? 2 * fits[leaves_of(*shortage->host)] <= best : !is_plausible) continue;
+        leaf->cuts_off.push_back(end_of(layout_, *shortage));
+        explained.insert(shortage);
+      }
+    }
+    std::erase_if(unexplained_, [&](const Shortage* shortage) { return explained.contains(shortage); });
   }
 
   void add_evident_shortages() {
@@ -107,6 +121,36 @@ class AbsenceFinder {
   [[nodiscard]] bool are_out_of_service(std::span<const PortRef> ends, size_t cables) const {
     return static_cast<size_t>(std::ranges::count_if(ends, [this](PortRef end) { return layout_.is_disabled(end); })) >=
            cables;
+  }
+
+  [[nodiscard]] std::optional<int> first_port_to(NodeIndex spine, const HostAdapter* adapter) const {
+    const std::vector<Port>& ports = layout_.graph.node(spine).ports;
+    const auto found = std::ranges::find_if(ports, [&](const Port& port) {
+      return adapter != nullptr && port.peer &&
+             layout_.cables.first_chip(port.peer->node) == layout_.cables.first_chip(adapter->leaf_port.node);
+    });
+    return found != ports.end() ? std::optional(static_cast<int>(found - ports.begin())) : std::nullopt;
+  }
+
+  // Spines take their leaves in a regular order. So the leaf that a host lacks is as many ports from its other leaves
+  // as a peer's is from the peer's. Gives how often that leads to a port of the absent leaf.
+  [[nodiscard]] size_t fit_of(const Shortage& shortage, const PortGroup& leaf) const {
+    size_t hits = 0;
+    for (const PortRef port : leaf.ports) {
+      const auto wanted = first_port_to(port.node, shortage.example->find(shortage.adapter));
+      for (const HostAdapter& adapter : shortage.host->adapters) {
+        const auto own = first_port_to(port.node, &adapter);
+        const auto twin = first_port_to(port.node, shortage.example->find(adapter.name));
+        if (wanted && own && twin && *own + *wanted - *twin == port.port) ++hits;
+      }
+    }
+    return hits;
+  }
+
+  static std::set<NodeIndex> leaves_of(const Host& host) {
+    std::set<NodeIndex> leaves;
+    for (const HostAdapter& adapter : host.adapters) leaves.insert(adapter.leaf_port.node);
+    return leaves;
   }
 
   static bool lacks_few(const Shortage& shortage, size_t most) {

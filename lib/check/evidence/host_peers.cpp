@@ -214,7 +214,7 @@ class PeerComparison {
     const Host& example = *peers.front();
     for (const HostAdapter& usual : example.adapters) {
       if (host.find(usual.name) != nullptr) continue;
-      Shortage shortage{&host, usual.name, peers.size(), example.adapters.size(), is_evident};
+      Shortage shortage{&host, usual.name, peers.size(), example.adapters.size(), is_evident, &example};
       for (const HostAdapter& own : host.adapters) locate(shortage, own, example);
       const std::multiset<NodeIndex> leaves = leaves_of(host);
       if (shortage.leaves.empty() && *leaves.begin() == *leaves.rbegin()) {
@@ -226,11 +226,15 @@ class PeerComparison {
 
   // By the hosts that have an adapter of the same name as `own` on the same leaf.
   void locate(Shortage& shortage, const HostAdapter& own, const Host& example) const {
+    const std::multiset<NodeIndex> leaves = leaves_of(*shortage.host);
+    const bool has_leaf_of_its_own = leaves_of(example).count(leaf_of(*example.find(shortage.adapter))) == 1;
     for (const Host* neighbour : hosts_at_.at(leaf_of(own))) {
       const HostAdapter *twin = neighbour->find(own.name), *wanted = neighbour->find(shortage.adapter);
       if (twin == nullptr || wanted == nullptr || leaf_of(*twin) != leaf_of(own)) continue;
       if (neighbour->adapters.size() > example.adapters.size()) continue;
       const NodeIndex leaf = leaf_of(*wanted);
+      // The neighbour has it on the wrong rail.
+      if (has_leaf_of_its_own && leaves.contains(leaf)) continue;
       if (shortage.leaves.insert(leaf).second) shortage.may_be_unnamed |= has_spare_adapter(leaf, *neighbour);
       const int port = wanted->leaf_port.port + own.leaf_port.port - twin->leaf_port.port;
       if (port < 1 || port > layout_.graph.node(leaf).port_count()) continue;

@@ -15,6 +15,7 @@ struct Shortage {
   size_t peers, usual_adapters;
   // The peers are so many, and the host lacks so little, that it can hardly have been built that way.
   bool is_evident;
+  const Host* example = nullptr;  // a peer that has it
   // An adapter that names no host is where this one should be.
   bool may_be_unnamed = false;
   std::set<NodeIndex> leaves;      // on which its neighbours have that adapter

@@ -102,8 +102,8 @@ Finding missing_adapters(const Evidence& evidence, std::span<const MissingAdapte
 }
 
 void check_adapters(const Evidence& evidence, Findings& findings) {
-  // Hosts that lack the same adapters on the same leaves have one cause.
-  std::map<std::tuple<std::vector<std::string>, std::set<NodeIndex>, bool>, uint64_t> causes;
+  // Hosts of a series that lack the same adapters on the same leaves have one cause.
+  std::map<std::tuple<std::vector<std::string>, std::set<NodeIndex>, std::string, bool>, uint64_t> causes;
   for (std::span rest = evidence.absences.adapters; !rest.empty();) {
     const Host* host = rest.front().shortage->host;
     const auto end = std::ranges::find_if(rest, [host](const auto& one) { return one.shortage->host != host; });
@@ -117,7 +117,9 @@ void check_adapters(const Evidence& evidence, Findings& findings) {
     }
     if (leaves.empty()) leaves.insert(host->adapters.front().leaf_port.node);
     Finding finding = missing_adapters(evidence, own);
-    finding.cause = causes.try_emplace({names, leaves, own.front().port.has_value()}, causes.size()).first->second;
+    finding.cause =
+        causes.try_emplace({names, leaves, series_of(host->name), own.front().port.has_value()}, causes.size())
+            .first->second;
     findings.add(std::move(finding));
   }
 }

@@ -121,6 +121,26 @@ TEST_F(Causes, ADeadLeafNamesEveryHostThatItCutsOff) {
   EXPECT_EQ(hurt(), "gpu[00-11]");
 }
 
+TEST(DeadLeaf, IsNotBlamedForARailThatOtherHostsNeverHad) {
+  planted::Cabler cabler;
+  const std::array spines{cabler.add_switch("spine0"), cabler.add_switch("spine1")};
+  for (int number = 0; number < 16; ++number) {
+    const NodeIndex leaf = cabler.add_switch(fmt::format("leaf{}", number));
+    for (int host = 0; host < 3; ++host)
+      cabler.add_host(fmt::format("gpu{}{} mlx5_{}", number / 4, host, number % 4), leaf);
+    for (const NodeIndex spine : spines) cabler.connect(leaf, spine);
+  }
+  planted::Site site(cabler.take());
+  for (const char* leaf : {"leaf6", "leaf9"}) site.pull(site.cabled_ports(site.node(leaf)));
+  Snapshot snapshot = take_snapshot(site.engine, {site.criteria.parts()});
+  // As if "leaf6" had never been there.
+  std::erase_if(snapshot.counters.value().down_ports, [](const PortReading& one) { return one.port.port == 7; });
+  const std::vector<Finding> found = diagnose(snapshot, site.criteria).findings;
+  ASSERT_EQ(found.size(), 2);
+  EXPECT_THAT(found[0].hosts(), ElementsAre("gpu20", "gpu21", "gpu22"));
+  EXPECT_THAT(found[1].hosts(), ElementsAre("gpu10", "gpu11", "gpu12"));
+}
+
 TEST_F(Causes, ALeafThatLacksACableToOneSpineIsFoundWithNoCounters) {
   reads_down_ports = false;
   fabric.unlink(port("leaf3", 14));
