@@ -31,9 +31,12 @@ def test_slurm_gets_one_tree(run):
                      "SwitchName=spine1 Switches=leaf[1,3]", "SwitchName=spine2 Switches=leaf[1,3]"]
 
 
-def test_a_plan_has_a_row_for_each_cable(run):
-    rows = [line.split(",") for line in run("discover", "--format", "csv").splitlines()[1:]]
-    assert [row[4] for row in rows] == ["4xXDR"] * CABLES
+def test_a_plan_has_a_row_for_each_cable_and_the_fabric_meets_it(run, tmp_path):
+    plan = tmp_path / "plan.csv"
+    plan.write_text(run("discover", "--format", "csv"))
+    assert [line.split(",")[4] for line in plan.read_text().splitlines()[1:]] == ["4xXDR"] * CABLES
+    fabric, = json.loads(run("check", "--baseline", plan, "--expect", "800G", "--routes", "--json"))["fabrics"]
+    assert fabric["findings"] == fabric["unchecked"] == []
 
 
 def test_trace_follows_each_plane(run):

@@ -7,6 +7,7 @@
 #include "model/cables.h"
 #include "model/hosts.h"
 #include "model/tiers.h"
+#include "sim/xdr.h"
 
 namespace ibx::check::planted {
 
@@ -73,6 +74,7 @@ struct Shape {
   const char* name;
   Graph (*make)(std::mt19937&);
 };
+inline const Shape four_planes{"four_planes", [](std::mt19937&) { return sim::xdr_graph(); }};
 inline const auto shapes = std::to_array<Shape>({
     {"rails",
      [](std::mt19937& random) {
@@ -81,6 +83,7 @@ inline const auto shapes = std::to_array<Shape>({
     {"one_rail", [](std::mt19937& random) { return pod(random, 1); }},
     {"three_tiers", [](std::mt19937&) { return sim::fat_tree(4); }},
     {"torus", torus},
+    four_planes,
 });
 
 // A host, one of its cables, that leaf's uplinks, and a switch above it.
@@ -211,5 +214,28 @@ inline const auto faults = std::to_array<Fault>({
    }, true, false, true},
 });
 // clang-format on
+
+template <size_t Plane>
+void cut_host_plane(Site& site, const Victim& victim) {
+  site.fabric.unlink(site.cables.socket_of(victim.host_port).at(Plane));
+}
+
+template <size_t Plane>
+void cut_trunk_plane(Site& site, const Victim& victim) {
+  site.fabric.unlink(site.cables.socket_of(victim.uplink).at(Plane));
+}
+
+// The first plane is the one by which a cable is named.
+inline const auto faults_of_planes = std::to_array<Fault>({
+    {"first plane of a host down", cut_host_plane<0>, true},
+    {"third plane of a host down", cut_host_plane<2>, true},
+    {"first plane of a trunk down", cut_trunk_plane<0>},
+    {"last plane of a trunk down", cut_trunk_plane<3>},
+    {"errors on one plane",
+     [](Site& site, const Victim& v) {
+       site.counters().set(site.cables.socket_of(v.host_port).back(), Counter::symbol_errors, 5000);
+     },
+     true},
+});
 
 }  // namespace ibx::check::planted

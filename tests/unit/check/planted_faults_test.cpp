@@ -78,9 +78,9 @@ class PlantedFaults : public testing::TestWithParam<Shape> {
   std::mt19937 random{static_cast<unsigned>(GTEST_FLAG_GET(random_seed))};
 };
 
-TEST_P(PlantedFaults, EachIsOneFindingInEveryView) {
-  for (const Fault& fault : faults) {
-    Trial trial(GetParam(), random);
+void expect_one_finding_each(const Shape& shape, std::span<const Fault> planted, std::mt19937& random) {
+  for (const Fault& fault : planted) {
+    Trial trial(shape, random);
     const Victim victim = trial.site.choose_victim(random).value();
     SCOPED_TRACE(fmt::format("{}, at {}", fault.name, victim.host));
     EXPECT_EQ(text_of(trial.ask(trial.plain)), "");
@@ -96,6 +96,13 @@ TEST_P(PlantedFaults, EachIsOneFindingInEveryView) {
       }
     }
   }
+}
+
+TEST_P(PlantedFaults, EachIsOneFindingInEveryView) { expect_one_finding_each(GetParam(), faults, random); }
+
+TEST(PlantedFaultsOfPlanes, EachIsOneFindingInEveryView) {
+  std::mt19937 random{static_cast<unsigned>(GTEST_FLAG_GET(random_seed))};
+  expect_one_finding_each(four_planes, faults_of_planes, random);
 }
 
 TEST_P(PlantedFaults, NeitherOfTwoHidesTheOtherEvenIfItIsIgnoredOrOutOfScope) {
