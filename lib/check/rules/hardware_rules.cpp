@@ -25,8 +25,10 @@ void report_cable(const Evidence& evidence, const JudgedCable& cable, Findings& 
                     : worst.kind == Trouble::Kind::module_alarm ? Kind::module_alarm
                                                                 : Kind::marginal_link;
   const bool is_optical = worse.module && !worse.module->rx_dbm.values.empty();
+  const bool has_lost_data = std::ranges::any_of(
+      cable.ends, [](const JudgedPort& end) { return end.since_clear && end.since_clear->symbol_errors > 0U; });
   const std::string_view remedy = worst.is_of_heat ? "see that air flows round the module"
-                                  : kind == Kind::marginal_link
+                                  : kind == Kind::marginal_link && !has_lost_data
                                       ? "no data is lost yet, but reseat the cable when you can"
                                   : is_optical ? "clean and reseat the cable, and replace it if that does not help"
                                                : "reseat the cable, and replace it if that does not help";
@@ -155,6 +157,22 @@ void note_hardware_gaps(const Evidence& evidence, const Hardware& hardware, std:
   }
 }
 
+void note_unknown_light(const Evidence& evidence, std::span<const JudgedCable> cables, Findings& findings) {
+  std::map<NodeIndex, std::vector<PortRef>> by_node;
+  for (const JudgedCable& cable : cables) {
+    for (const JudgedPort& end : cable.ends) {
+      if (end.module && end.module->lanes_unknown) by_node[end.port.node].push_back(end.port);
+    }
+  }
+  for (const auto& [node, ports] : by_node) {
+    if (!evidence.snapshot.hardware.value().find(node)->unsupported.empty()) continue;  // that is a gap already
+    findings.unchecked(Topic::cables,
+                       fmt::format("the light at {} of {}: it is not known which lanes of a module are whose",
+                                   count_of(ports.size(), "port"), to_string(evidence.node_at(node))),
+                       places_at(evidence, ports));
+  }
+}
+
 }  // namespace
 
 void check_hardware(const Evidence& evidence, Findings& findings) {
@@ -169,6 +187,7 @@ void check_hardware(const Evidence& evidence, Findings& findings) {
   for (const JudgedCable& cable : report.cables()) {
     if (!cable.ends.front().troubles.empty()) report_cable(evidence, cable, findings);
   }
+  note_unknown_light(evidence, report.cables(), findings);
   const std::vector<NodeFacts> nodes = all_node_facts(evidence.snapshot);
   for (const NodeFacts& node : nodes) check_switch(evidence, node, *limits, findings);
   check_firmware(evidence, nodes, findings);

@@ -48,6 +48,15 @@ TEST(HardwareRules, AFadingCableIsOneFinding) {
   EXPECT_THAT(bench.check(), ElementsAre(AllOf(StartsWith("module_alarm"), Not(HasSubstr("temperature")))));
 }
 
+TEST(HardwareRules, LightOnUnknownLanesIsAGapAndNoAlarm) {
+  HardwareBench bench;
+  bench.fabric.edit_node(bench.node("leaf1")).info.set(NodeInfo::device_id, sim::device_id::quantum_2);
+  bench.vendor().edit(bench.node("leaf1")).maps_ports = false;
+  bench.vendor().edit(bench.port("leaf1", 7)).rx_dbm[2] = -20;
+  EXPECT_THAT(bench.check(), IsEmpty());
+  EXPECT_THAT(bench.gaps(), ElementsAre(HasSubstr("leaf1")));
+}
+
 TEST(HardwareRules, AnIntervalShowsWhatTheAverageHides) {
   HardwareBench bench;
   bench.vendor().edit(bench.port("leaf1", 7)).symbol_ber = 1e-13;
