@@ -66,7 +66,9 @@ RouteReport survey_all_routes(const Snapshot& snapshot) {
   const RouteSurvey survey(snapshot.graph(), tables);
   report.left_out = survey.mesh.left_out;
   report.switches = survey.mesh.switches.size();
-  report.hosts = static_cast<size_t>(std::ranges::count(survey.mesh.terminals, true, &Terminal::is_host));
+  report.hosts = survey.mesh.host_ports;
+  for (const Mesh::Switch& one : survey.mesh.switches)
+    report.private_table_switches += one.may_use_private_tables ? 1 : 0;
   report.multicast_groups = survey.multicast.groups;
   report.host_pairs = survey.unicast.host_pairs;
   report.switch_pairs = survey.unicast.switch_pairs;

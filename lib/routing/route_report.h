@@ -15,6 +15,7 @@ struct RouteReport {
   uint64_t detours = 0;
   unsigned longest_detour = 0;
   std::vector<TierLoad> tiers;
+  size_t private_table_switches = 0;  // that may use such tables, so that routes through them are unknown
   std::vector<NodeIndex> adaptive_switches;
   std::vector<std::string> notes;  // how far the figures hold; they are no findings
 

@@ -315,6 +315,7 @@ void UnicastSurveyor::charge(SwitchIndex from, const Terminal& to, Lid lid, uint
   if (fault.host_pairs == 0 && (host_pairs != 0 || fault.management_pairs == 0)) {
     fault.source = source_on(from, to, host_pairs != 0);
     fault.destination = to.port;
+    fault.plane = mesh_.plane_of(to);
   }
   fault.host_pairs += host_pairs;
   fault.management_pairs += management_pairs;

@@ -23,6 +23,7 @@ struct RouteFault {
   uint64_t lid_digest = 0;        // equal for faults that have the same destinations
   std::vector<Lid> lids;          // the first few
   PortRef source, destination;    // one such pair, of hosts if there is one
+  Plane plane = no_plane;
 };
 
 struct ChannelLoad {

@@ -44,24 +44,28 @@ class RouteFindings {
   Findings& findings_;
 };
 
-// Switches that all lack the same entries have one cause, which is none of them.
+// Switches that all lack the same entries have one cause, which is none of them. So have the planes of a cable.
 void RouteFindings::add_faults(std::span<const RouteFault> faults) {
   std::map<std::pair<size_t, uint64_t>, std::vector<const RouteFault*>> lacking;
+  std::map<std::pair<RouteFault::Cause, PortRef>, std::vector<const RouteFault*>> by_socket;
   for (const RouteFault& fault : faults) {
     if (fault.cause == RouteFault::Cause::no_entry) {
       lacking[{fault.lid_count, fault.lid_digest}].push_back(&fault);
     } else {
-      add_alike(std::array{&fault});
+      by_socket[{fault.cause, evidence_.cables.socket_of(fault.at).front()}].push_back(&fault);
     }
   }
+  for (const auto& [socket, alike] : by_socket) add_alike(alike);
   for (const auto& [destinations, alike] : lacking) add_alike(alike);
 }
 
 void RouteFindings::add_alike(std::span<const RouteFault* const> alike) {
   const RouteFault& fault = *std::ranges::max(alike, {}, &RouteFault::host_pairs);
+  // The same hosts are on every plane, so the plane that cuts off most stands for all.
+  std::map<Plane, uint64_t> by_plane;
   uint64_t host_pairs = 0, management_pairs = 0;
   for (const RouteFault* one : alike) {
-    host_pairs += one->host_pairs;
+    host_pairs = std::max(host_pairs, by_plane[one->plane] += one->host_pairs);
     management_pairs += one->management_pairs;
   }
   const Kind kind = fault.cause == RouteFault::Cause::loop ? Kind::forwarding_loop : Kind::dead_end;
@@ -70,11 +74,17 @@ void RouteFindings::add_alike(std::span<const RouteFault* const> alike) {
   const std::string cut_off = host_pairs != 0 ? count_of(host_pairs, "host pair")
                                               : count_of(management_pairs, "route") + " for managing switches";
   finding.problem = fmt::format("{}, which cuts off {}", cause_of(fault, alike.size() > 1), cut_off);
+  if (fault.plane != no_plane) {
+    finding.problem +=
+        by_plane.size() == 1 ? fmt::format(" on plane {}", fault.plane) : fmt::format(" on {} planes", by_plane.size());
+  }
   if (fault.cause == RouteFault::Cause::loop) {
     for (const PortRef exit : fault.loop) finding.subject.push_back(place_at({exit.node, 0}));
     list_links(finding, fault.loop);
-  } else {
+  } else if (fault.cause == RouteFault::Cause::no_entry) {
     for (const RouteFault* one : alike) finding.places.push_back(place_at(one->at));
+  } else {
+    finding.places.push_back(place_at(fault.at));
   }
   finding.details.push_back(destinations_of(fault));
   finding.details.push_back(
@@ -201,7 +211,11 @@ void RouteFindings::add_crowded(std::span<const CrowdedUplink> crowded) {
 
 void note_unjudged_routes(const Evidence& evidence, const routing::RouteReport& report, Findings& findings) {
   const auto note = [&](std::string message) { findings.unchecked(Topic::routes, std::move(message)); };
-  if (const uint64_t pairs = report.host_pairs.unknown; pairs != 0) {
+  const uint64_t pairs = report.host_pairs.unknown;
+  if (report.private_table_switches != 0) {
+    note(fmt::format("the routes of {}: {} may use private forwarding tables, which cannot be read",
+                     count_of(pairs, "host pair"), count_of(report.private_table_switches, "switch", "switches")));
+  } else if (pairs != 0) {
     note(fmt::format("the routes of {}, which lead through what could not be read", count_of(pairs, "host pair")));
   }
   if (!report.left_out.empty()) {

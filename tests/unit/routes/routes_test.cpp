@@ -5,6 +5,7 @@
 #include "formats/snapshot_file.h"
 #include "routing/route_report.h"
 #include "routing/route_survey.h"
+#include "sim/xdr.h"
 #include "support/random_fabric.h"
 #include "support/sim_bench.h"
 
@@ -183,6 +184,20 @@ TEST(Routes, ToAHostThatNoSwitchKnowsAreOneFinding) {
   ASSERT_THAT(kinds_in(report), ElementsAre(Kind::dead_end));
   EXPECT_THAT(report.verdict.findings[0].message(),
               testing::AllOf(HasSubstr("leaf3-[0-1]"), HasSubstr("15 host pairs")));
+}
+
+TEST(Routes, OverAPulledCableOfFourPlanesAreOneFinding) {
+  SimBench bench(sim::xdr_graph());
+  bench.fabric.routing().freeze();
+  for (unsigned chip = 1; chip <= 4; ++chip) {
+    bench.fabric.unlink(bench.port(fmt::format("MF0;leaf4:Q3400_RA/U{}", chip), 4));
+    bench.fabric.routing().set_exit(bench.node(fmt::format("MF0;leaf4:Q3400_RA/U{}", chip)), bench.lid("gpu05 mlx5_1"),
+                                    4);
+  }
+  const JudgedRoutes report = judge(bench);
+  EXPECT_EQ(report.hosts, 15U);
+  ASSERT_THAT(kinds_in(report), ElementsAre(Kind::dead_end));
+  EXPECT_EQ(report.verdict.findings[0].weight, 14U);
 }
 
 TEST(Routes, FromTheManagerToASwitchMatter) {

@@ -5,7 +5,9 @@
 #include "collect/watch.h"
 #include "sim/builder.h"
 #include "sim/management_agent.h"
+#include "sim/xdr.h"
 #include "support/counter_bench.h"
+#include "support/random_fabric.h"
 #include "trace/live_reader.h"
 #include "trace_report/output.h"
 
@@ -80,6 +82,28 @@ TEST(Trace, ARailThatIsDownIsAFindingAndNoOtherStandsInForIt) {
   EXPECT_EQ(bench.ends(), (std::vector<std::string>{"gpu1 HCA-1>gpu2 HCA-1", "gpu2 HCA-1>gpu1 HCA-1"}));
   ASSERT_EQ(report.verdict().findings.size(), 1U);
   EXPECT_EQ(report.verdict().findings[0].kind, check::Kind::missing_adapter);
+}
+
+TEST(Trace, FollowsEachPlaneThatBothEndsHave) {
+  TraceBench bench(sim::xdr_graph());
+  bench.fabric.unlink(bench.port("gpu05 mlx5_0", 1));
+  bench.fabric.routing().set_exit(bench.node("MF0;leaf1:Q3400_RA/U3"), bench.lid("gpu05 mlx5_0"), no_route);
+  const Report& report = bench.trace({"gpu01 mlx5_0", "gpu05 mlx5_0"});
+  EXPECT_EQ(report.survey().routes, 6U);
+  EXPECT_EQ(report.survey().delivered, 5U);
+  std::vector<check::Kind> kinds;
+  for (const check::Finding& finding : report.verdict().findings) kinds.push_back(finding.kind);
+  EXPECT_EQ(kinds, (std::vector{check::Kind::dead_end, check::Kind::narrow_link}));
+}
+
+TEST(Trace, AccusesNoTableThatPrivateOnesMayOverride) {
+  TraceBench bench(switch_torus(1, 5));
+  for (NodeIndex node = 0; node < 5; ++node) bench.fabric.enable_adaptive_routing(node);
+  bench.fabric.routing().set_exit(bench.node("s1"), bench.lid("s3"), no_route);
+  const Report& report = bench.trace({"s1", "s3"});
+  for (const TracedPath& traced : report.survey().paths) EXPECT_EQ(traced.path.end, PathEnd::private_table);
+  EXPECT_TRUE(report.verdict().findings.empty());
+  EXPECT_FALSE(report.verdict().unchecked.empty());
 }
 
 TEST(Trace, PairsAdaptersByName) {
