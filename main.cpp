@@ -50,7 +50,7 @@ struct Group {
   std::string_view question, applets;
 };
 constexpr Group groups[] = {
-    {"What is wrong?", "check impact routes cables nodes"},
+    {"What is wrong?", "check report impact routes cables nodes"},
     {"Why is it slow?", "top trace"},
     {"What is there, and what has changed?", "discover snapshot exporter"},
     {"Is this host or port ready?", "host ports portstate"},

@@ -11,6 +11,7 @@ class CheckCommand final : public Command {
     options_.declare(line);
     reporting_.declare(line);
     reporting_.declare_hosts(line);
+    reporting_.declare_csv(line);
     source_.declare(line);
     line.example("", "Say what is wrong with the fabric on the first active port");
     line.example("--via sim", "See the faults of the embedded demonstration fabric");

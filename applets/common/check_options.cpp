@@ -51,10 +51,9 @@ Result<> CheckOptions::prepare(const Context& context) {
   return error && has_plan ? Failed(*error) : Result<>();
 }
 
-Result<Inspection> CheckOptions::inspect(const Context& context, CounterSet more_counters) {
+Result<Inspection> CheckOptions::inspect(const Context& context) {
   Inspection inspection;
   Parts parts = criteria_.parts(interval_.has_value());
-  parts.counters = parts.counters | more_counters;
   if (interval_) {
     IBX_TRY(source_.require_live("--interval"));
     inspection.earlier =
@@ -91,7 +90,7 @@ Result<Inspection> CheckOptions::inspect_narrowly(const Context& context) {
 
 Result<size_t> CheckOptions::judge(const Context& context, Inspection& inspection) {
   const Progress progress(context, "Judging the fabric");
-  auto& [earlier, snapshots, routes, examinations] = inspection;
+  auto& [earlier, snapshots, routes, examinations, unlimited] = inspection;
   for (Baseline& baseline : criteria_.baselines) fit_plan(baseline, snapshots, criteria_.names);
   routes.resize(snapshots.size());
   for (size_t i = 0; i < snapshots.size(); ++i) {
@@ -100,8 +99,14 @@ Result<size_t> CheckOptions::judge(const Context& context, Inspection& inspectio
     examinations.push_back(examine(snapshots[i], criteria_,
                                    {interval_ ? &earlier[i] : nullptr, snapshots, source_.via_for_advice(snapshots[i]),
                                     routes_ ? &routes[i] : nullptr}));
+    if (only_.is_given() || only_planned_) unlimited.push_back(examinations.back().findings);
   }
   return limit(examinations);
+}
+
+std::string CheckOptions::limit_text() const {
+  const std::string only = only_.is_given() ? "--only " + join(only_.lists(), " ") : "";
+  return std::string(trim(only + (only_planned_ ? " --only-planned" : "")));
 }
 
 Result<size_t> CheckOptions::limit(std::span<Examination> examinations) const {

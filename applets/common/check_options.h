@@ -14,6 +14,7 @@ struct Inspection {
   std::vector<Snapshot> snapshots;
   std::vector<routing::RouteReport> routes;
   std::vector<ibx::check::Examination> examinations;
+  std::vector<ibx::check::Findings> unlimited;  // all that was found; empty unless only a part was asked about
 };
 
 // The options that say what a fabric is held to, and the reading and judging by them, for `check` and `report`.
@@ -25,12 +26,13 @@ class CheckOptions {
   void declare(CommandLine& line);
   // Reads the files that the options name. Call it before the fabric is read, so that a mistake costs no sweep.
   Result<> prepare(const Context& context);
-  // Reads `more_counters` beside those that the rules need. The result refers to this.
-  Result<Inspection> inspect(const Context& context, CounterSet more_counters = {});
+  // The result refers to this.
+  Result<Inspection> inspect(const Context& context);
   // The same, but with --only it asks just those nodes, unless the whole fabric could tell more about them.
   Result<Inspection> inspect_narrowly(const Context& context);
 
-  [[nodiscard]] const ibx::check::Criteria& criteria() const { return criteria_; }
+  // "--only gpu[01-16]"; empty for the whole fabric.
+  [[nodiscard]] std::string limit_text() const;
   [[nodiscard]] std::span<const std::string> baseline_paths() const { return baselines_; }
 
  private:

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "check/plugin_output.h"
+#include "check/punch_list.h"
 #include "check/verdict_output.h"
 
 namespace ibx::applets {
@@ -46,9 +47,16 @@ void VerdictOptions::declare_hosts(CommandLine& line) {
   line.flag("--hosts", "Print only the hosts of the errors and warnings, as one Slurm host list", hosts_only_);
 }
 
+void VerdictOptions::declare_csv(CommandLine& line) {
+  line.flag("--csv", "Print a punch list for a spreadsheet: what to move where, by switch", as_csv_);
+}
+
 Result<> VerdictOptions::prepare(const FabricSource& source) {
   if (as_plugin_ && source.json()) return usage_error("give either --nagios or --json, not both");
   if (hosts_only_ && (as_plugin_ || source.json())) return usage_error("--hosts goes with neither --nagios nor --json");
+  if (as_csv_ && (as_plugin_ || hosts_only_ || source.json())) {
+    return usage_error("--csv goes with none of --nagios, --hosts and --json");
+  }
   return load_known_faults();
 }
 
@@ -65,6 +73,7 @@ int VerdictOptions::exit_status(std::span<const Verdict> verdicts) const { retur
 
 int VerdictOptions::report(const Context& context, const FabricSource& source, std::span<const Snapshot> snapshots,
                            std::vector<ibx::check::Examination> examinations, Writers writers) const {
+  if (as_csv_) return print_csv(context, source, snapshots, examinations);
   if (!writers.text) {
     writers.text = [&](Output& out, size_t i, const Verdict& verdict) { write_text(out, snapshots[i].via, verdict); };
   }
@@ -90,6 +99,24 @@ int VerdictOptions::report(const Context& context, const FabricSource& source, s
   std::vector<std::string> names;
   for (const Snapshot& snapshot : snapshots) names.push_back(snapshot.via);
   return print_as_plugin(context, names, conclusion, writers.text);
+}
+
+int VerdictOptions::print_csv(const Context& context, const FabricSource& source, std::span<const Snapshot> snapshots,
+                              std::span<const ibx::check::Examination> examinations) const {
+  const Conclusion conclusion = conclude({examinations.begin(), examinations.end()});
+  for (const std::string& message : conclusion.warnings) context.report(message);
+  ibx::check::write_punch_heading(context.out);
+  for (size_t i = 0; i < snapshots.size(); ++i) {
+    const Verdict& verdict = conclusion.verdicts[i];
+    const auto& evidence = examinations[i].evidence;
+    const auto items = evidence ? punch_list_of(*evidence, verdict) : std::vector<ibx::check::PunchItem>();
+    ibx::check::write_punch_rows(context.out, snapshots[i].via, items, verdict.unchecked);
+  }
+  for (const std::string& via : source.ports().missed_ports()) {
+    const ibx::check::Gap gap{ibx::check::Topic::fabric, "anything: the port could not be opened"};
+    ibx::check::write_punch_rows(context.out, via, {}, {&gap, 1});
+  }
+  return exit_status(conclusion.verdicts);
 }
 
 // A plugin's stderr is not shown, so all goes to stdout.

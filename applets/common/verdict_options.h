@@ -18,6 +18,8 @@ class VerdictOptions {
   void declare(CommandLine& line);
   // --hosts, for an applet whose findings hurt hosts.
   void declare_hosts(CommandLine& line);
+  // --csv, for an applet that judges cabling.
+  void declare_csv(CommandLine& line);
   // Reads the list of known faults. Call it before the fabric is read, so that a mistake costs no sweep.
   Result<> prepare(const FabricSource& source);
   // Prints a verdict for each snapshot, and gives the exit status.
@@ -29,14 +31,19 @@ class VerdictOptions {
   [[nodiscard]] ibx::check::Conclusion conclude(std::vector<ibx::check::Examination> examinations) const;
   [[nodiscard]] int exit_status(std::span<const ibx::check::Verdict> verdicts) const;
   [[nodiscard]] bool as_plugin() const { return as_plugin_; }
+  [[nodiscard]] bool has_own_format() const { return as_plugin_ || hosts_only_ || as_csv_; }
   // Each verdict has a name. Gives the plugin's status.
   int print_as_plugin(const Context& context, std::span<const std::string> names,
                       const ibx::check::Conclusion& conclusion, const TextWriter& write) const;
 
  private:
+  [[nodiscard]] int print_csv(const Context& context, const FabricSource& source, std::span<const Snapshot> snapshots,
+                              std::span<const ibx::check::Examination> examinations) const;
+
   ibx::check::Severity fail_on_ = ibx::check::Severity::notice;
   bool as_plugin_ = false;
   bool hosts_only_ = false;
+  bool as_csv_ = false;
   std::vector<std::string> ignore_paths_;
   ibx::check::IgnoreList known_faults_;
 };

@@ -59,6 +59,11 @@ Result<> write_pictures(const Context& context, Output& out, const Report& repor
         only.is_given() ? sketch_of(graph, report.names, NameIndex(graph, report.names).select_present(only.lists()))
                         : sketch_of(graph, report.names);
     if (!sketch.boxes.empty()) write_dot(out, sketch, fabric.via);
+    if (is_too_large_to_read(sketch)) {
+      context.report(
+          fmt::format("the picture of {} has {} lines, too many to follow; 'ibx report FILE.html' draws grids",
+                      fabric.via, sketch.bundles.size()));
+    }
   }
   return {};
 }

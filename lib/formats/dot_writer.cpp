@@ -13,6 +13,8 @@ namespace {
 constexpr size_t longest_row = 12;
 // Past these, labels on the lines hide each other, and dot needs minutes to find a better order.
 constexpr size_t most_labelled_bundles = 40, most_bundles_to_untangle = 1000;
+// Past this, the lines run together and one cannot be followed by eye.
+constexpr size_t most_legible_bundles = 150;
 
 // In a quoted string Graphviz still expands backslash sequences and HTML entities.
 std::string dot_text(std::string_view text) {
@@ -183,6 +185,8 @@ size_t count_switch_boxes(std::string_view picture) {
            line.find(look_of(Sketch::Kind::director)) != std::string_view::npos;
   }));
 }
+
+bool is_too_large_to_read(const Sketch& sketch) { return sketch.bundles.size() > most_legible_bundles; }
 
 void write_dot(Output& out, const Sketch& sketch, std::string_view title) {
   const auto sizes = tier_sizes(sketch);

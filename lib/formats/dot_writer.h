@@ -12,4 +12,6 @@ void write_dot(Output& out, const Sketch& sketch, std::string_view title);
 // In what write_dot() wrote. A director is one box.
 size_t count_switch_boxes(std::string_view picture);
 
+bool is_too_large_to_read(const Sketch& sketch);
+
 }  // namespace ibx

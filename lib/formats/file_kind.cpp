@@ -18,10 +18,15 @@ struct KindMark {
 };
 
 constexpr KindMark kind_marks[] = {
-    {FileKind::node_list, "ca\t : 0x", " devid "},           {FileKind::node_list, "switch\t : 0x", " devid "},
-    {FileKind::node_list, "router\t : 0x", " devid "},       {FileKind::json, "{", "\"origin\""},
-    {FileKind::dot, "graph \"", "InfiniBand fabric"},        {FileKind::slurm, "switchname=", ""},
-    {FileKind::plan, "switch,port,node,port,rate,note", ""}, {FileKind::metrics, "infiniband_", ""},
+    {FileKind::node_list, "ca\t : 0x", " devid "},
+    {FileKind::node_list, "switch\t : 0x", " devid "},
+    {FileKind::node_list, "router\t : 0x", " devid "},
+    {FileKind::json, "{", "\"origin\""},
+    {FileKind::dot, "graph \"", "InfiniBand fabric"},
+    {FileKind::slurm, "switchname=", ""},
+    {FileKind::plan, "switch,port,node,port,rate,note", ""},
+    {FileKind::metrics, "infiniband_", ""},
+    {FileKind::page, "<!doctype html>", "content=\"ibx report\""},
 };
 
 // A whole topology has none of the lines that a diff marks as old or new.
@@ -62,7 +67,7 @@ std::optional<FileKind> kind_of_file(std::string_view beginning) {
 }
 
 std::string_view to_string(FileKind kind) {
-  constexpr std::array<std::string_view, 11> names{"a snapshot",
+  constexpr std::array<std::string_view, 12> names{"a snapshot",
                                                    "a cache",
                                                    "a topology",
                                                    "a list of ports",
@@ -72,7 +77,8 @@ std::string_view to_string(FileKind kind) {
                                                    "a picture of a fabric",
                                                    "Slurm's tree of switches",
                                                    "a plan that ibx wrote",
-                                                   "a file of InfiniBand metrics"};
+                                                   "a file of InfiniBand metrics",
+                                                   "a page that ibx wrote"};
   return names[raw(kind)];
 }
 

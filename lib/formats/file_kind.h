@@ -18,7 +18,8 @@ enum class FileKind : uint8_t {
   dot,
   slurm,
   plan,
-  metrics
+  metrics,
+  page
 };
 
 // So much of a file's beginning tells its kind.
