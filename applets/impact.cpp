@@ -1,11 +1,11 @@
 #include <deque>
 
-#include "applets/common/fabric_source.h"
+#include "applets/common/baselines.h"
 #include "base/input.h"
 #include "base/text.h"
 #include "check/diagnosis.h"
 #include "check/verdict_output.h"
-#include "formats/fabric_file.h"
+#include "formats/plan/fit.h"
 #include "impact/output.h"
 #include "model/host_list.h"
 
@@ -28,6 +28,7 @@ class ImpactCommand final : public Command {
     line.flag("--hosts", "Print only the hosts that are hurt, as one Slurm host list", hosts_only_);
     line.file_names("--baseline", "With no place: find the faults as 'ibx check --baseline' does", baselines_);
     line.file_names("--ignore", "With no place: leave out the known faults in FILE", ignore_paths_);
+    plans_.declare(line);
     source_.declare(line);
     line.example("--via sim spine1", "What a spine's reboot would do, in the embedded demonstration fabric");
     line.example("'leaf[1-2]:9-10' gpu07", "The loss of four cables and a host");
@@ -44,6 +45,7 @@ class ImpactCommand final : public Command {
     if (!source_.is_live() && !hosts_only_) parts.tables = tables_for_routes;
     std::vector<Snapshot> snapshots = IBX_TRY(source_.take(context, parts));
     IBX_TRY(source_.require_nodes(context, snapshots));
+    for (Baseline& baseline : criteria_.baselines) fit_plan(baseline, snapshots, criteria_.names);
     std::deque<Layout> layouts;
     for (const Snapshot& snapshot : snapshots) layouts.emplace_back(snapshot, criteria_.names);
     const std::vector<Outage> outages = IBX_TRY(find_outages(context, snapshots, layouts));
@@ -79,14 +81,10 @@ class ImpactCommand final : public Command {
       return usage_error("--baseline and --ignore choose among faults, so they go with no place");
     }
     if (jobs_path_ == "-" && source_.file() == "-") return usage_error("only one of --jobs and --from can be -");
-    criteria_.names = source_.names(context);
+    IBX_TRY(load_baselines(context, source_, baselines_, plans_, criteria_));
     if (!jobs_path_.empty()) jobs_text_ = IBX_TRY(read_input(jobs_path_, SlurmJobs::max_file_size));
     if (!words_.empty()) return {};
     criteria_.thresholds = IBX_TRY(ibx::check::Thresholds::load(""));
-    for (const std::string& path : baselines_) {
-      const Baseline& baseline = criteria_.baselines.emplace_back(IBX_TRY(ibx::read_baseline(path)));
-      for (const std::string& warning : baseline.warnings) context.report(warning);
-    }
     for (const std::string& path : ignore_paths_) IBX_TRY(known_faults_.load(path));
     return {};
   }
@@ -155,6 +153,7 @@ class ImpactCommand final : public Command {
   bool hosts_only_ = false;
   ibx::check::Criteria criteria_;
   ibx::check::IgnoreList known_faults_;
+  PlanOptions plans_;
   FabricSource source_;
 };
 

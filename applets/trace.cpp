@@ -1,8 +1,11 @@
 #include <algorithm>
 
+#include "applets/common/baselines.h"
 #include "applets/common/hardware_options.h"
 #include "applets/common/progress.h"
 #include "check/verdict_output.h"
+#include "formats/plan/fit.h"
+#include "routing/jams.h"
 #include "trace/live_reader.h"
 #include "trace_report/output.h"
 
@@ -38,6 +41,11 @@ Result<> check_misses(std::span<const Report> reports) {
   return fail("no fabric has two of these hosts");
 }
 
+bool is_jammed(const std::unique_ptr<Subject>& subject) {
+  const auto &before = subject->earlier.value().counters, &after = subject->snapshot.counters;
+  return before && after && !routing::find_jams(subject->snapshot.graph(), deltas_between(*before, *after)).empty();
+}
+
 Result<> check_selections(const Subjects& subjects) {
   for (const auto& subject : subjects) IBX_TRY(check_route_count(subject->selection.hosts));
   const auto has_two = [](const auto& subject) {
@@ -54,17 +62,21 @@ class TraceCommand final : public Command {
     line.operands("HOST HOST...",
                   "Each is a host or node name, a range such as gpu[01-16], a LID, GUID, GID or directed route", words_,
                   1, std::numeric_limits<size_t>::max());
-    line.seconds("--interval", "Read the counters twice, so far apart, for load and errors that rise", interval_);
+    line.file_names("--baseline", "Compare with a snapshot, a topology or a cabling plan, as 'ibx check' does",
+                    baselines_);
+    line.seconds("--interval", "Read the counters twice, so far apart, for load, congestion and errors that rise",
+                 interval_);
     line.file_name("--threshold-file,--thresholds",
                    fmt::format("Limits for error counters (default: {})", ibx::check::Thresholds::default_path),
                    thresholds_);
     line.flag("--cables", "Also show each hop's error rates and modules, with NVIDIA's vendor class", cables_);
     declare_limits(line, "--cable-limit", hardware_limits_);
     source_.declare_vs_keys(line);
+    plans_.declare(line);
     source_.declare(line);
     line.example("gpu01 gpu02", "The way there and back on each rail, with the worst hop marked");
     line.example("--via sim --interval 1 gpu01 gpu05", "With load, in the embedded demonstration fabric");
-    line.example("'gpu[01-16]'", "The links that a job's routes share most");
+    line.example("'gpu[01-16]'", "The links in trouble among all that a job may cross");
     line.example("--from monday.ibx 4 16", "Between two LIDs, as the fabric was");
     line.notes(
         "Exit status: 0 healthy, 1 findings on these routes, 2 usage, 3 no findings but something could not be "
@@ -77,7 +89,7 @@ class TraceCommand final : public Command {
     if (cables_) criteria_.hardware_limits = hardware_limits_;
     criteria_.thresholds = IBX_TRY(ibx::check::Thresholds::load(thresholds_));
     for (const std::string& warning : criteria_.thresholds.warnings()) context.report(warning);
-    criteria_.names = source_.names(context);
+    IBX_TRY(load_baselines(context, source_, baselines_, plans_, criteria_));
 
     const std::vector<Report> reports = IBX_TRY(trace(context));
     std::vector<ibx::check::Verdict> verdicts;
@@ -90,19 +102,31 @@ class TraceCommand final : public Command {
  private:
   Result<std::vector<Report>> trace(const Context& context) {
     const Progress progress(context, "Following the routes");
-    subjects_ = IBX_TRY(look_narrowly(context));
+    // Only the cables beside the routes tell a switch's restart since the baseline from falls of its links.
+    reads_every_port_ = !baselines_.empty();
+    if (!reads_every_port_) subjects_ = IBX_TRY(look_narrowly(context));
     if (subjects_.empty()) subjects_ = IBX_TRY(look_at_whole_fabrics(context));
-    if (interval_) wait_for_interval(context, *interval_);
+    if (interval_) look_again(context);
+    if (interval_ && !reads_every_port_ && std::ranges::any_of(subjects_, is_jammed)) {
+      context.report("some ports are stalled, so every port is watched for one more interval to find the root");
+      reads_every_port_ = true;
+      for (const auto& subject : subjects_) read_hops(*subject, false);
+      look_again(context);
+    }
     std::vector<Report> reports;
     for (const auto& subject : subjects_) {
-      if (interval_) {
-        subject->earlier = subject->snapshot;
-        read_hops(*subject, true);
-      }
       if (interval_ || !subject->report) judge(*subject);
       reports.push_back(*std::move(subject->report));
     }
     return reports;
+  }
+
+  void look_again(const Context& context) const {
+    wait_for_interval(context, interval_.value());
+    for (const auto& subject : subjects_) {
+      subject->earlier = subject->snapshot;
+      read_hops(*subject, true);
+    }
   }
 
   // Asks only the nodes on the routes. Gives no subject if the whole fabric could tell more.
@@ -156,6 +180,7 @@ class TraceCommand final : public Command {
       return usage_error("a LID or a route means something in one fabric only, and there are {}; give names or GUIDs",
                          snapshots.size());
     }
+    for (Baseline& baseline : criteria_.baselines) fit_plan(baseline, snapshots, criteria_.names);
     Subjects subjects;
     for (Snapshot& snapshot : snapshots) {
       Subject& subject = *subjects.emplace_back(std::make_unique<Subject>());
@@ -178,7 +203,11 @@ class TraceCommand final : public Command {
 
   void read_hops(Subject& subject, bool is_last_look) const {
     if (!subject.reader) return;
-    subject.reader->read_counters(subject.survey, subject.selection.hosts);
+    if (reads_every_port_) {
+      subject.reader->read_all_counters();
+    } else {
+      subject.reader->read_counters(subject.survey, subject.selection.hosts);
+    }
     if (cables_) subject.reader->read_cables(subject.survey, {{true, is_last_look}, source_.vs_keys()});
   }
 
@@ -197,12 +226,14 @@ class TraceCommand final : public Command {
     }
   }
 
-  std::vector<std::string> words_;
+  std::vector<std::string> words_, baselines_;
   std::optional<Duration> interval_;
   bool cables_ = false;
+  bool reads_every_port_ = false;
   HardwareLimits hardware_limits_;
   std::string thresholds_;
   ibx::check::Criteria criteria_;
+  PlanOptions plans_;
   FabricSource source_;
   Subjects subjects_;  // the reports refer to them
 };

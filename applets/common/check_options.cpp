@@ -1,5 +1,6 @@
 #include "applets/common/check_options.h"
 
+#include "applets/common/baselines.h"
 #include "applets/common/hardware_options.h"
 #include "applets/common/progress.h"
 #include "base/text.h"
@@ -39,16 +40,7 @@ Result<> CheckOptions::prepare(const Context& context) {
   if (cables_) criteria_.hardware_limits = hardware_limits_;
   criteria_.thresholds = IBX_TRY(ibx::check::Thresholds::load(thresholds_));
   for (const std::string& warning : criteria_.thresholds.warnings()) context.report(warning);
-  for (const std::string& path : baselines_) {
-    const Baseline& baseline = criteria_.baselines.emplace_back(IBX_TRY(plans_.read(path)));
-    for (const std::string& warning : baseline.warnings) context.report(warning);
-  }
-  const bool has_plan = std::ranges::any_of(criteria_.baselines, &Baseline::is_plan);
-  if (plans_.is_given() && !has_plan) return usage_error("--sheet and --columns need a cabling plan as --baseline");
-  criteria_.names = source_.names(context);
-  // A plan may be written in the map's names. Otherwise they are only a convenience.
-  const auto& error = source_.name_map_error();
-  return error && has_plan ? Failed(*error) : Result<>();
+  return load_baselines(context, source_, baselines_, plans_, criteria_);
 }
 
 Result<Inspection> CheckOptions::inspect(const Context& context) {

@@ -73,6 +73,7 @@ std::string share_text(double share) {
 
 std::string waiting_text(std::optional<double> stalled, std::optional<double> waits_per_second) {
   if (stalled) return share_text(*stalled);
+  if (waits_per_second == 0) return "0";
   return waits_per_second ? with_si_prefix(*waits_per_second) + "/s" : "-";
 }
 

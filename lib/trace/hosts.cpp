@@ -114,6 +114,11 @@ using Rail = std::pair<const Terminal*, const Terminal*>;
 
 std::vector<Rail> rails_between(const Host& a, const Host& b) {
   std::vector<Rail> rails;
+  rails.reserve(a.size());
+  if (std::ranges::equal(a, b, are_on_one_rail)) {
+    for (size_t i = 0; i < a.size(); ++i) rails.emplace_back(&a[i], &b[i]);
+    return rails;
+  }
   std::vector<const Terminal*> left_of_a, left_of_b;
   for (const Terminal& end : b) left_of_b.push_back(&end);
   for (const Terminal& end : a) {

@@ -111,6 +111,11 @@ void LiveReader::read_counters(const Survey& survey, std::span<const Host> hosts
   add({.counters = standard_counters, .down_ports = true, .scope = {ports}});
 }
 
+void LiveReader::read_all_counters() {
+  snapshot_.scope.reset();
+  add({.counters = standard_counters, .down_ports = true});
+}
+
 void LiveReader::read_cables(const Survey& survey, const HardwareOptions& options) {
   options_.vs_keys = options.keys;
   add({.hardware = options.parts, .scope = {[&](const Graph& graph) { return survey.crossed_ports(graph); }}});

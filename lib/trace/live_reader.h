@@ -25,6 +25,8 @@ class LiveReader {
   bool confirm_routes(const Survey& survey);
   // Of the cables that the routes cross, of the hosts' own, and of switch ports that are down.
   void read_counters(const Survey& survey, std::span<const Host> hosts);
+  // Of every port, since the root of a jam can lie far from the routes.
+  void read_all_counters();
   // Of the cables that the routes cross.
   void read_cables(const Survey& survey, const HardwareOptions& options);
 

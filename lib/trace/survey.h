@@ -24,13 +24,14 @@ struct Survey {
   static constexpr size_t most_paths = 10'000;
 
   size_t routes = 0, delivered = 0;
-  std::vector<TracedPath> paths;                           // the first `most_paths`
-  std::vector<Fault> faults;                               // in the order met
-  std::map<PortRef, size_t> routes_by_exit;                // how many leave by each port
+  std::vector<TracedPath> paths;             // the first `most_paths`
+  std::vector<Fault> faults;                 // in the order met
+  std::map<PortRef, size_t> routes_by_exit;  // how many leave by each port
+  std::vector<PortRef> adaptive_exits;       // of all shortest paths, for the routes that adaptive routing may move
   std::set<std::pair<NodeIndex, unsigned>> unread_blocks;  // of the linear tables, at which paths ended
 
   [[nodiscard]] bool has_broken_path() const;
-  // Both ends of each cable that a route crosses, in order.
+  // Both ends of each cable that a route crosses or may cross, in order.
   [[nodiscard]] std::vector<PortRef> crossed_ports(const Graph& graph) const;
 };
 

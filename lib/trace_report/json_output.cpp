@@ -16,6 +16,7 @@ void write_hop_members(JsonWriter& json, const HopFacts& hop) {
   json.member("load", hop.load);
   json.member("new_errors", hop.new_errors);
   json.member("waits_per_second", hop.waits_per_second);
+  json.member("stalled", hop.stalled);
   json.member("finding", hop.finding != nullptr ? std::optional(to_string(hop.finding->kind)) : std::nullopt);
   if (!hop.cable_ends.empty()) {
     const auto ends = json.key("cable").array();
@@ -62,6 +63,7 @@ void write_json(JsonWriter& json, const Report& report) {
   const Survey& survey = report.survey();
   json.member("routes", survey.routes);
   json.member("delivered_routes", survey.delivered);
+  json.member("cables", report.cable_count());
   json.member("paths_left_out", survey.routes - survey.paths.size());
   {
     const auto paths = json.key("paths").array();
@@ -73,6 +75,13 @@ void write_json(JsonWriter& json, const Report& report) {
       const auto object = json.object();
       json.member("routes", link.routes);
       write_hop_members(json, report.facts_of(link.hop));
+    }
+  }
+  {
+    const auto links = json.key("troubled_links").array();
+    for (const routing::Hop& hop : report.troubled_links()) {
+      const auto object = json.object();
+      write_hop_members(json, report.facts_of(hop));
     }
   }
   {

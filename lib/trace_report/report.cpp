@@ -4,12 +4,16 @@
 #include <array>
 
 #include "base/text.h"
+#include "model/cables.h"
+#include "model/port_use.h"
 
 namespace ibx::trace {
 namespace {
 
 // Below this a link has room to spare.
 constexpr double heavy_load = 0.5;
+// Management traffic alone stays far below this.
+constexpr double idle_load = 0.01;
 
 // Those that cost a job packets. The others move with every reboot.
 uint64_t harmful_errors(const HopFacts& hop) {
@@ -28,6 +32,7 @@ struct Yardstick {
 
 constexpr auto yardsticks = std::to_array<Yardstick>({
     {[](const HopFacts& hop) { return static_cast<double>(hop.new_errors.value_or(0)); }, "its errors rose most"},
+    {[](const HopFacts& hop) { return hop.stalled.value_or(0); }, "its sender was stalled longest in the interval"},
     {[](const HopFacts& hop) { return hop.waits_per_second.value_or(0); }, "its sender waited most in the interval"},
     {[](const HopFacts& hop) { return hop.load >= heavy_load ? hop.load.value_or(0) : 0; }, "it has the highest load"},
     {[](const HopFacts& hop) { return static_cast<double>(harmful_errors(hop)); }, "it has the most errors"},
@@ -130,6 +135,7 @@ HopFacts Report::facts_of(const routing::Hop& hop) const {
   const PortDelta* delta = find_delta(deltas_, sender->port);
   if (delta == nullptr) return facts;
   facts.waits_per_second = delta->per_second(Counter::xmit_wait);
+  facts.stalled = stalled_share(graph, *delta);
   facts.bytes_per_second = delta->per_second(Counter::xmit_data);
   const LinkRate capacity =
       graph.node(hop.from.node).is_switch() ? facts.rate : graph.node(hop.from.node).summed_rate(hop.from.port);
@@ -157,6 +163,47 @@ std::vector<SharedLink> Report::shared_links() const {
   return links;
 }
 
+std::vector<routing::Hop> Report::troubled_links() const {
+  const Graph& graph = snapshot_.graph();
+  const std::vector<PortRef> crossed = survey_.crossed_ports(graph);
+  std::set<PortRef> listed;
+  std::vector<routing::Hop> links;
+  for (const check::Finding& finding : verdict_.findings) {
+    for (const check::PlaceEnd* end : finding.ends()) {
+      const std::optional<PortRef> port = end->ref();
+      if (!port || !std::ranges::binary_search(crossed, *port) || finding.kind == check::Kind::thin_trunk) continue;
+      const routing::Hop hop{*port, graph.port(*port).peer};
+      if (facts_of(hop).finding != nullptr && listed.insert(std::min(*port, hop.to.value_or(*port))).second)
+        links.push_back(hop);
+    }
+  }
+  return links;
+}
+
+std::vector<routing::Hop> Report::busy_trunks() const {
+  const Graph& graph = snapshot_.graph();
+  std::multimap<double, routing::Hop, std::greater<>> by_load;
+  for (const PortRef port : survey_.crossed_ports(graph)) {
+    const std::optional<PortRef> peer = graph.port(port).peer;
+    const PortDelta* delta = find_delta(deltas_, port);
+    if (delta == nullptr || !peer || !graph.node(port.node).is_switch() || !graph.node(peer->node).is_switch())
+      continue;
+    if (const auto load = use_of(graph, *delta).load; load >= idle_load)
+      by_load.emplace(*load, routing::Hop{port, peer});
+  }
+  std::vector<routing::Hop> trunks;
+  for (const auto& [load, hop] : by_load) trunks.push_back(hop);
+  return trunks;
+}
+
+size_t Report::cable_count() const {
+  const Cables cables(snapshot_.graph());
+  std::set<const Cable*> crossed;
+  for (const PortRef port : survey_.crossed_ports(snapshot_.graph())) crossed.insert(cables.at(port));
+  crossed.erase(nullptr);
+  return crossed.size();
+}
+
 std::optional<bool> Report::adaptive_routing_at(NodeIndex node) const {
   const SwitchTables* own = snapshot_.tables.value().find(node);
   return own != nullptr ? own->adaptive_routing : false;
@@ -176,8 +223,10 @@ std::vector<std::string> Report::notes() const {
     if (is_on != false) (is_on ? adaptive : unsure).push_back(to_string(end_at({node, 0})));
   }
   if (!adaptive.empty()) {
-    all.push_back(fmt::format("adaptive routing is on at {}, so the table shows only one of the possible paths",
-                              some_of(std::move(adaptive))));
+    all.push_back(
+        fmt::format("adaptive routing is on at {}, so the table shows only one of the possible paths; the cables of "
+                    "all shortest ones are judged",
+                    some_of(std::move(adaptive))));
   }
   if (!unsure.empty()) {
     all.push_back(fmt::format("{} did not say whether adaptive routing is on; if it is, traffic can take other paths",

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "check/diagnosis.h"
+#include "check/scope.h"
 #include "model/counter_delta.h"
 #include "report/cable_report.h"
 #include "trace/survey.h"
@@ -19,6 +20,7 @@ struct HopFacts {
   std::optional<uint64_t> wait;  // the sender's PortXmitWait
   bool wait_is_full = false;
   std::optional<double> bytes_per_second, load, waits_per_second;  // in the interval
+  std::optional<double> stalled;                                   // the same, as a share of the time
   std::optional<uint64_t> new_errors;                              // the same
   const check::Finding* finding = nullptr;                         // the worst on this cable
   std::vector<std::pair<LinkEnd, JudgedPort>> cable_ends;          // with --cables, those that were read
@@ -65,12 +67,19 @@ class Report {
   [[nodiscard]] std::vector<HopFacts> facts_of(const routing::Path& path) const;
   // The links between switches that more than one route crosses in one direction, the most shared first.
   [[nodiscard]] std::vector<SharedLink> shared_links() const;
+  // One direction of each cable on the routes that has a finding, the worst first.
+  [[nodiscard]] std::vector<routing::Hop> troubled_links() const;
+  // In the interval, the busiest first. Those that were idle are left out.
+  [[nodiscard]] std::vector<routing::Hop> busy_trunks() const;
+  // The cables that the routes cross or may cross.
+  [[nodiscard]] size_t cable_count() const;
   // What qualifies the result without being wrong, such as adaptive routing.
   [[nodiscard]] std::vector<std::string> notes() const;
   [[nodiscard]] bool is_routed_adaptively(const routing::Path& path) const;
 
  private:
-  void limit_to_routes(check::Examination& examination) const;
+  void limit_to_routes(check::Examination& examination);
+  void add_what_is_absent(const check::Findings& findings, check::Scope& scope);
   void judge(const Fault& fault, check::Examination& examination) const;
   void note_unknown_ends(check::Findings& findings) const;
   void add_cable_end(HopFacts& facts, PortRef port) const;

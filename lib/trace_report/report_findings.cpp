@@ -5,6 +5,7 @@
 #include "check/evidence/evidence.h"
 #include "check/partial_view.h"
 #include "check/scope.h"
+#include "model/host_list.h"
 #include "report/path_text.h"
 #include "trace_report/report.h"
 
@@ -17,7 +18,8 @@ using check::Topic;
 // Those of `ibx check` that are about cables and nodes.
 constexpr auto rules_on_routes = std::to_array<check::Rule>(
     {check::check_link_changes, check::check_answers, check::check_subnet, check::check_cabling, check::check_absences,
-     check::check_rails, check::check_link_rates, check::check_counters, check::check_hardware});
+     check::check_rails, check::check_link_rates, check::check_counters, check::check_congestion,
+     check::check_hardware});
 
 Kind kind_of_end(routing::PathEnd end) {
   switch (end) {
@@ -91,7 +93,7 @@ Report::Report(const Snapshot& snapshot, Selection selection, Survey survey, con
   }
 }
 
-void Report::limit_to_routes(check::Examination& examination) const {
+void Report::limit_to_routes(check::Examination& examination) {
   const check::Evidence& evidence = *examination.evidence;
   check::Scope scope(evidence);
   for (const PortRef port : survey_.crossed_ports(evidence.graph)) scope.add_cable(port);
@@ -117,9 +119,38 @@ void Report::limit_to_routes(check::Examination& examination) const {
       if (!end->index && host_names.contains(end->host)) scope.add_absent(*end);
     }
   }
+  add_what_is_absent(examination.findings, scope);
   if (!selection_.misses.empty() || !selection_.gaps.empty()) scope.add_unknown();
   std::erase_if(found, [](const check::Finding& one) { return severity_of(one.kind) == check::Severity::notice; });
   scope.limit(examination);
+}
+
+// The hosts that were asked for and only a baseline knows, and the cables that the routes' switches had between them.
+void Report::add_what_is_absent(const check::Findings& findings, check::Scope& scope) {
+  std::set<std::string> names(selection_.gaps.begin(), selection_.gaps.end());
+  for (const Selection::Miss& miss : selection_.misses) {
+    for (const std::string_view item : split_host_list(miss.word)) {
+      for (std::string& name : expand_ranges(item).value_or(std::vector<std::string>())) names.insert(std::move(name));
+    }
+  }
+  const std::vector<PortRef> crossed = survey_.crossed_ports(snapshot_.graph());
+  const auto is_on_routes = [&](const check::PlaceEnd& end) {
+    return end.ref() && std::ranges::binary_search(crossed, *end.index, {}, &PortRef::node);
+  };
+  const auto add_if_named = [&](const check::PlaceEnd& end) {
+    if (end.index || (!names.contains(end.host) && !names.contains(end.name.value_or("")))) return;
+    scope.add_absent(end);
+    may_hide_hosts_ = true;
+  };
+  for (const check::Finding& finding : findings.found) {
+    for (const check::PlaceEnd* end : finding.ends()) add_if_named(*end);
+    std::ranges::for_each(finding.cuts_off, add_if_named);
+    if (finding.kind != Kind::missing_link) continue;
+    for (const check::Place& place : finding.places) {
+      const auto* cable = std::get_if<check::AtCable>(&place);
+      if (cable != nullptr && is_on_routes(cable->a) && is_on_routes(cable->b)) scope.add_cable(cable->a.ref().value());
+    }
+  }
 }
 
 std::string Report::why_it_ends(const TracedPath& traced) const {

@@ -2,10 +2,12 @@
 
 import re
 import signal
+import time
 
 import pytest
 
 import routed
+from iblab import IBX
 
 FATAL = re.compile(r"^\S+: iberror: .*\n", re.M)  # which ibx writes to stderr
 # host1 to host3: no entry. host3 to host4: an empty port. host3 to host1: the wrong host. host4 to host2: a loop.
@@ -210,6 +212,29 @@ def test_trace_counts_the_routes_on_each_link(ring):
     assert fabric["routes"] == 20 and [link["routes"] for link in fabric["shared_links"]] == [3] * 10
     assert "5 hosts, 20 routes, all delivered" in ring.ibx("trace", "host[0-4]").stdout
     assert "host5" in traced(ring, "host[3-5]", status=3)["unchecked"][0]["message"]
+
+
+def test_trace_holds_a_job_to_a_baseline(fresh_lab):
+    fresh_lab.ibx("snapshot", "good.ibx").checked()
+    job = "--baseline", "good.ibx", "node0000[0-3]"
+    assert traced(fresh_lab, *job)["findings"] == []
+    fresh_lab.console('Unlink "node00003"', 'Unlink "node00012"', 'Unlink "leaf0-1"[4]')
+    fresh_lab.resweep()
+    findings = traced(fresh_lab, *job, status=1)["findings"]
+    assert [finding["hosts"] for finding in findings if finding["kind"] == "missing_node"] == [["node00003"]]
+
+
+def test_trace_finds_the_root_of_a_jam_beside_its_routes(fresh_lab):
+    """ibsim carries no traffic, so the counters are raised by hand, as fast as a stalled port would."""
+    stalled = '"node00002"[1]', '"leaf0-1"[3]', '"leaf0-1"[4]', '"agg0-0"[1]', '"agg0-1"[1]', '"leaf0-0"[2]'
+    with fresh_lab.start(IBX, "trace", "--json", "--interval", 1, "node00002", "node00000") as trace:
+        began = time.monotonic()
+        while trace.running():
+            ticks = int((time.monotonic() - began) * 3e8) % 2**32
+            fresh_lab.console(*(f"PerformanceSet {port} PortCounters.PortXmitWait={ticks}" for port in stalled))
+        [finding] = trace.wait().json()["fabrics"][0]["findings"]
+    assert (finding["kind"], finding["root"], finding["hosts"]) == ("congestion", "slow_host", ["node00001"])
+    assert finding["held_back"] == ["node00002"]
 
 
 def test_trace_refuses_what_names_no_two_hosts(ring):

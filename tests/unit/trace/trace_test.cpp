@@ -147,6 +147,59 @@ TEST(Trace, SaysThatAdaptiveRoutingHasOtherPaths) {
   EXPECT_NE(bench.text().find("adaptive routing is on at \"right\", so the table shows only one"), std::string::npos);
 }
 
+// "g00" to "g39" have eight rails. Each rail has two leaves, and every leaf has a cable to "spine0" to "spine2".
+Graph eight_rails() {
+  sim::Builder builder;
+  std::vector<NodeIndex> spines;
+  for (int spine = 0; spine < 3; ++spine) spines.push_back(builder.add_switch(fmt::format("spine{}", spine), 16));
+  for (PortNumber number = 0; number < 16; ++number) {
+    const NodeIndex leaf = builder.add_switch(fmt::format("leaf{}", number), 23);
+    for (PortNumber host = 0; host < 20; ++host) {
+      builder.add_host(fmt::format("g{:02} mlx5_{}", 20 * (number % 2) + host, number / 2),
+                       {leaf, static_cast<PortNumber>(host + 1)});
+    }
+    for (PortNumber spine = 0; spine < 3; ++spine)
+      builder.connect({leaf, static_cast<PortNumber>(21 + spine)},
+                      {spines[spine], static_cast<PortNumber>(number + 1)});
+  }
+  return builder.take();
+}
+
+TEST(Trace, EightHealthyRailsFitOnOneScreen) {
+  TraceBench bench(eight_rails());
+  EXPECT_EQ(bench.trace({"g00", "g20"}).survey().routes, 16);
+  EXPECT_LT(std::ranges::count(bench.text(), '\n'), 24);
+  EXPECT_NE(bench.text().find("mlx5_7"), std::string::npos);
+}
+
+TEST(Trace, AdaptiveRoutingBringsInEveryShortestPathAndNoOther) {
+  TraceBench bench(eight_rails());
+  const auto troubled = [&bench] { return bench.trace({"g00 mlx5_0", "g20 mlx5_0"}).troubled_links().size(); };
+  for (const char* spine : {"spine0", "spine1", "spine2"}) {
+    for (PortNumber port = 1; port <= 2; ++port) bench.set(spine, port, Counter::symbol_errors, 500);
+  }
+  bench.set("spine0", 3, Counter::symbol_errors, 500);
+  EXPECT_LE(troubled(), 4);
+  for (const char* leaf : {"leaf0", "leaf1"}) bench.fabric.enable_adaptive_routing(bench.node(leaf));
+  EXPECT_EQ(troubled(), 6);
+  EXPECT_EQ(bench.report->cable_count(), 8);
+}
+
+TEST(Trace, AJobsRoutesAreAllCountedBeyondThePathsThatAreKept) {
+  TraceBench bench(eight_rails());
+  bench.set("leaf3", 5, Counter::symbol_errors, 500);
+  const Report& report = bench.trace({"g[00-39]"});
+  std::map<PortRef, size_t> one_by_one;
+  for_each_route(report.selection().hosts, [&](const Terminal& from, const Terminal&, Lid lid) {
+    const routing::Path path = routing::follow_tables(bench.snapshot.graph(), *bench.snapshot.tables, *from.port, lid);
+    for (const routing::Hop& hop : path.hops) ++one_by_one[hop.from];
+  });
+  EXPECT_EQ(report.survey().delivered, 40 * 39 * 8);
+  EXPECT_TRUE(report.survey().routes_by_exit == one_by_one);
+  EXPECT_EQ(report.troubled_links().size(), 1);
+  EXPECT_EQ(bench.text().find("spine"), std::string::npos);
+}
+
 TEST(Trace, RisingErrorsAreWorseThanOldOnes) {
   TraceBench bench;
   bench.set("left", 1, Counter::symbol_errors, 500);

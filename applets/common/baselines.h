@@ -1,0 +1,13 @@
+#pragma once
+
+#include "applets/common/fabric_source.h"
+#include "applets/common/plan_options.h"
+#include "check/criteria.h"
+
+namespace ibx::applets {
+
+// Gives the criteria these baselines, and the names that they may be written in.
+Result<> load_baselines(const Context& context, FabricSource& source, std::span<const std::string> paths,
+                        const PlanOptions& plans, ibx::check::Criteria& criteria);
+
+}  // namespace ibx::applets
