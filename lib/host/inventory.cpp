@@ -18,6 +18,19 @@ std::optional<uint64_t> number_in_file(const std::string& path) {
   return parse_u64(read_sysfs_file(path).value_or(""));
 }
 
+// The hardware address of an IPoIB interface has 20 bytes, and ends with its port's GUID. Where a saved tree lacks it,
+// the interface's type and port number tell.
+bool is_ipoib_of(const LocalPort& port, const std::string& interface) {
+  constexpr size_t address_digits = 40, guid_digits = 16;
+  constexpr uint64_t infiniband_type = 32;  // ARPHRD_INFINIBAND
+  std::string address = read_sysfs_file(interface + "/address").value_or("");
+  std::erase(address, ':');
+  if (address.size() == address_digits)
+    return parse_u64(address.substr(address_digits - guid_digits), 16) == raw(port.gid.guid);
+  return number_in_file(interface + "/type").value_or(infiniband_type) == infiniband_type &&
+         number_in_file(interface + "/dev_port").value_or(0) + 1 == port.name.number;
+}
+
 class InventoryReader {
  public:
   InventoryReader(const InventoryOptions& options, const check::Thresholds& thresholds)
@@ -136,16 +149,12 @@ class InventoryReader {
   }
 
   void read_interfaces(Adapter& adapter) {
-    constexpr uint64_t infiniband_hardware = 32, enabled_flag = 1;  // ARPHRD_INFINIBAND and IFF_UP
+    constexpr uint64_t enabled_flag = 1;  // IFF_UP
     const std::string net = parent_of(adapter.name) + "/net/";
     for (const std::string& name : list_folder(net)) {
       const std::string folder = net + name;
-      if (number_in_file(folder + "/type").value_or(infiniband_hardware) != infiniband_hardware) continue;
-      // Both count from 0. Older kernels set only dev_id.
-      const uint64_t number = 1 + std::max(number_in_file(folder + "/dev_port").value_or(0),
-                                           number_in_file(folder + "/dev_id").value_or(0));
       const auto port =
-          std::ranges::find(adapter.ports, number, [](const HostPort& one) -> uint64_t { return one.name.number; });
+          std::ranges::find_if(adapter.ports, [&](const HostPort& one) { return is_ipoib_of(one, folder); });
       if (port == adapter.ports.end() || !port->active()) continue;
       const Result<std::string> state = read_sysfs_file(folder + "/operstate");
       if (!state) {

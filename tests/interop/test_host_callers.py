@@ -24,7 +24,8 @@ def tree(tmp_path):
 @pytest.fixture
 def env(tree, tmp_path):
     """In it, `ibx` reads the tree."""
-    write(tmp_path, {"bin/ibx": f'#!/bin/sh\nexec {IBX} "$@" --sysfs {tree.root}', "bin/logger": '#!/bin/sh\necho "$@"'})
+    write(tmp_path, {"bin/ibx": f'#!/bin/sh\nexec {IBX} "$@" --sysfs {tree.root}',
+                     "bin/logger": '#!/bin/sh\necho "$@"'})
     for program in (tmp_path / "bin").iterdir():
         program.chmod(0o755)
     return {"PATH": f"{tmp_path}/bin:{os.environ['PATH']}", "IBX_STATE": str(tmp_path / "state"),

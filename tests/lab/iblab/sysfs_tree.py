@@ -78,7 +78,8 @@ class SysfsTree:
         link(self.root / "class/infiniband" / name, device)
         write(self.root / f"class/infiniband_mad/umad{index}", {"ibdev": name, "port": 1})
         write(self.root / f"class/infiniband_verbs/uverbs{index}", {"ibdev": name})
-        write(function / f"net/ib{index}", {"type": 32, "dev_port": 0, "dev_id": "0x0", "flags": "0x1003",
+        address = bytes.fromhex("00001049fe80000000000000" + guid.replace(":", "")).hex(":")
+        write(function / f"net/ib{index}", {"type": 32, "dev_port": 0, "address": address, "flags": "0x1003",
                                             "operstate": "up"})
 
     def device(self, name: str) -> Path:
