@@ -19,6 +19,16 @@ from .channel import SerialChannel
 from .image import initramfs
 from .options import parse_options
 
+# For `ibx host` to walk: a device in a root port, one behind a switch, and a link that is below what both its ends can
+# do. QEMU's endpoints have one lane, so the lower end of that link is a root port too, which the endpoint slows down.
+PCIE_DEVICES = [
+    "pcie-root-port,id=plain,chassis=1,x-speed=16,x-width=16", "virtio-rng-pci,bus=plain",
+    "pcie-root-port,id=root,chassis=2,x-speed=8,x-width=8", "x3130-upstream,id=up,bus=root",
+    "xio3130-downstream,id=down,bus=up,chassis=3", "virtio-rng-pci,bus=down",
+    "pcie-root-port,id=riser,chassis=4,x-speed=8,x-width=16",
+    "pcie-root-port,id=card,bus=riser,chassis=5,x-speed=16,x-width=8", "virtio-rng-pci,bus=card",
+]
+
 
 @dataclass
 class Losses:
@@ -56,6 +66,7 @@ class Machine(Host):
                  "-virtfs", "local,path=/,mount_tag=root,security_model=none,readonly=on,multidevs=remap",
                  "-virtfs", f"local,path={self.state},mount_tag=state,security_model=none",
                  "-chardev", f"socket,id=relay,fd={channel.far.fileno()}",
+                 *(word for device in PCIE_DEVICES for word in ("-device", device)),
                  "-device", "virtio-serial-pci", "-device", "virtserialport,chardev=relay"],
                 stdin=subprocess.DEVNULL, pass_fds=[channel.far.fileno()]))
         parts.callback(qemu.kill)
