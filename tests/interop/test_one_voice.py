@@ -165,7 +165,7 @@ def test_hostile_text_in_a_snapshot_stays_text(run, renamed):
     path = renamed(lambda name: b"=" + name + HOSTILE, vendor=b'=\x1b[2J\n",\xff')
     with_json = ["check --routes --cables", "trace --cables 4 9", "trace 4 9 16 23", "routes", "cables", "cables 8 9",
                  "nodes", "iblinkinfo", "ibqueryerrors -r", "ibhosts", "ibswitches", "ibnodes", "discover",
-                 "perfquery --fabric", "impact", "impact leaf*"]
+                 "perfquery --fabric", "impact", "impact *leaf*"]
     others = ["check --nagios", "cables --csv", "exporter --once --cables --sensors", "iblinkinfo -l", "dump_fts",
               "dump_mfts", "discover -p", "discover --format dot", "snapshot /dev/null"]
     for line in with_json + [f"{line} --json" for line in with_json] + others:
