@@ -1,9 +1,11 @@
 """What the lab and the virtual machine have in common: a host with ports on ibsim, as seen from outside."""
 
 import contextlib
+import functools
 import re
 import signal
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
@@ -79,15 +81,36 @@ class Host(ABC):
     # The fabric
 
     def console(self, *commands: str, fabric: int = 0) -> str:
-        """Has ibsim carry out each command, and returns what it printed."""
+        """Has ibsim carry out each command, and returns what it printed. `Unlink` counts a fall at both ends."""
+        printed = "".join(self._carry_out(command, fabric) for command in commands)
+        self.settle()
+        return printed
+
+    @functools.cached_property
+    def _falls(self) -> Counter[tuple[int, str, str]]:
+        """LinkDownedCounter by fabric, node and port, as the console last set it."""
+        return Counter()
+
+    def _carry_out(self, command: str, fabric: int) -> str:
+        if given := re.match(r'(?i)PerformanceSet "(.+)"\[(\d+)] PortCounters.LinkDownedCounter=(\d+)', command):
+            self._falls[fabric, given[1], given[2]] = int(given[3])
+        ends = []
+        if unlinked := re.match(r'(?i)Unlink "(.+)"(?:\[(\d+)])?', command):
+            links = re.findall(r'\t\[([1-9]\d*)]\t"(.+)"\[(\d+)]', self._ask_ibsim(f'Dump "{unlinked[1]}"', fabric))
+            ends = [end for port, far, far_port in links if unlinked[2] in (None, port)
+                    for end in ((unlinked[1], port), (far, far_port))]
+        lines = [command]
+        for node, port in ends:
+            self._falls[fabric, node, port] = count = min(self._falls[fabric, node, port] + 1, 255)
+            lines.append(f'PerformanceSet "{node}"[{port}] PortCounters.LinkDownedCounter={count}')
+        return [self._ask_ibsim(line, fabric) for line in lines][0]
+
+    def _ask_ibsim(self, command: str, fabric: int) -> str:
         log = self.state / f"ibsim{fabric}.log"
         wait_until(lambda: IBSIM_PROMPT in log.read_bytes(), "ibsim's first prompt")
         start = log.stat().st_size
-        for command in commands:
-            before = log.stat().st_size
-            self._tell_ibsim(command + "\n", fabric)
-            wait_until(lambda: IBSIM_PROMPT in read_from(log, before), f"ibsim to take '{command}'")
-        self.settle()
+        self._tell_ibsim(command + "\n", fabric)
+        wait_until(lambda: IBSIM_PROMPT in read_from(log, start), f"ibsim to take '{command}'")
         return read_from(log, start).replace(IBSIM_PROMPT, b"").decode("latin-1")
 
     @contextlib.contextmanager
