@@ -52,7 +52,7 @@ struct Group {
 constexpr Group groups[] = {
     {"What is wrong?", "check report impact routes cables nodes"},
     {"Why is it slow?", "top trace"},
-    {"What is there, and what has changed?", "discover snapshot exporter"},
+    {"What is there, and what has changed?", "discover snapshot accept exporter history"},
     {"Is this host or port ready?", "host ports portstate"},
     {"How do programs get their paths?", "acmd acme"},
     {"How do I install it?", "install"},

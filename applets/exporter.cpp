@@ -6,6 +6,7 @@
 #include <list>
 
 #include "applets/common/output_files.h"
+#include "applets/common/state_use.h"
 #include "base/text.h"
 #include "exporter/collector_set.h"
 #include "exporter/hardware_metrics.h"
@@ -15,6 +16,9 @@ namespace ibx::applets::exporter {
 namespace {
 
 constexpr int exit_failed = 1;
+constexpr double default_history_megabytes = 64, least_history_megabytes = 0.1, most_history_megabytes = 1e6;
+// From cron, runs that are no further apart count as watching.
+constexpr Duration longest_gap_between_runs = std::chrono::minutes(6);
 constexpr int smallest_returned_block = 128 << 10;
 
 class Exporter final : public Command {
@@ -36,6 +40,15 @@ class Exporter final : public Command {
     line.flag("--sensors", "Also read switches' temperatures, fans and power supplies, likewise", hardware_.sensors);
     line.seconds("--hardware-interval", "Time between readings of cables and sensors (default: 300)",
                  hardware_interval_);
+    line.option("--history-size", "MB", "The most that the history may take (default: 64); 0 keeps and uses no state",
+                [this](std::string_view text) -> Result<> {
+                  history_megabytes_ = parse_decimal(text).value_or(-1);
+                  const bool fits =
+                      history_megabytes_ >= least_history_megabytes && history_megabytes_ <= most_history_megabytes;
+                  if (fits || history_megabytes_ == 0) return {};
+                  return usage_error("'{}' is not 0, or from {} to {}", text, least_history_megabytes,
+                                     most_history_megabytes);
+                });
     output_.declare(line);
     line.explain("--force", "With --textfile, replace FILE even if it does not hold such metrics");
     source_.declare_vs_keys(line);
@@ -63,6 +76,7 @@ class Exporter final : public Command {
     const Result<std::span<Connection>> connections = source_.connections(context);
     if (!connections) return fail_without_port(context, connections.error());
     CollectorSet collectors(context.loop, *connections, ports.missed_ports(), ports.final_engine_options(), options_);
+    collectors_ = &collectors;
     return once_ ? sweep_once(context, collectors) : serve(context, collectors);
   }
 
@@ -74,6 +88,7 @@ class Exporter final : public Command {
     auto names = NodeNameMap::load(source_.name_map_path());
     if (!names) return context.report("keeping the old node names: " + names.error().message);
     options_.criteria.names = *std::move(names);
+    ++options_.criteria_version;
     context.report("read the node name map again");
   }
 
@@ -96,13 +111,21 @@ class Exporter final : public Command {
           {.hardware = hardware_}, hardware_interval_.value_or(std::chrono::minutes(5)), hardware_metrics};
     }
     options_.log = [&context](std::string_view message) { context.report(message); };
+    const std::optional<std::string> folder = state_folder_for(source_);
+    if (history_megabytes_ != 0 && (folder || !once_)) {
+      const Duration patience = once_ ? longest_gap_between_runs : 3 * options_.interval + std::chrono::seconds(2);
+      options_.recording = {folder, static_cast<size_t>(history_megabytes_ * 1e6), patience, !once_};
+    }
     options_.reconnect = [this, &context](const std::string& via, const EngineOptions& engine) {
       return source_.ports().reopen(context.loop, via, engine);
     };
   }
 
-  static MetricsPage page_of(std::span<const FabricMetrics* const> fabrics, TimePoint now) {
+  MetricsPage page_of(std::span<const FabricMetrics* const> fabrics, TimePoint now) const {
     std::vector<MetricFamilies> sources;
+    if (collectors_ != nullptr && reads_all_ports(source_)) {
+      sources.push_back(std::make_shared<std::vector<MetricFamily>>(1, collectors_->accepted_fabrics_reached()));
+    }
     for (const FabricMetrics* fabric : fabrics) fabric->add_to(sources, now);
     return MetricsPage(std::move(sources));
   }
@@ -123,7 +146,7 @@ class Exporter final : public Command {
     context.report(why.message);
     const std::vector<std::string> vias = source_.ports().vias().value_or(std::vector<std::string>());
     FabricMetrics unread(vias.empty() ? "default" : join(vias, ","), options_.interval, context.loop.now());
-    unread.record(nullptr, options_.criteria, {}, context.loop.now());
+    unread.record(nullptr, options_.criteria, {}, context.loop.now(), {});
     return print(context, std::array<const FabricMetrics*, 1>{&unread});
   }
 
@@ -142,12 +165,14 @@ class Exporter final : public Command {
     Parts wanted = parts_;
     wanted.hardware = hardware_;
     std::vector<Snapshot> snapshots = IBX_TRY(source_.take(context, wanted));
+    const ibx::history::Recollection past = IBX_TRY(recall(context, source_, snapshots));
     std::list<FabricMetrics> fabrics;
     std::vector<const FabricMetrics*> all;
     for (Snapshot& snapshot : snapshots) {
       const TimePoint taken = context.loop.now() - (snapshot.time ? wall_clock() - *snapshot.time : Duration());
       const Duration took = snapshot.topology.elapsed + (snapshot.counters ? snapshot.counters->elapsed : Duration());
-      fabrics.emplace_back(snapshot.via, options_.interval, taken).record(&snapshot, options_.criteria, took, taken);
+      fabrics.emplace_back(snapshot.via, options_.interval, taken)
+          .record(&snapshot, options_.criteria, took, taken, {past.fabrics[all.size()].added_to({})});
       if (const auto& slow = options_.slow_sweep)
         fabrics.back().record_slow(slow->metrics(snapshot, options_.criteria.names));
       if (hardware_.any() && !snapshot.hardware) context.report("the file has no cables or sensors");
@@ -196,13 +221,15 @@ class Exporter final : public Command {
 
   FabricSource source_;
   OutputFiles output_{source_};
-  Parts parts_{.counters = standard_counters, .managers = true};
+  Parts parts_{.counters = standard_counters, .managers = true, .down_ports = true};
   std::optional<ListenAddress> listen_;
   bool once_ = false;
   std::string textfile_;
   std::optional<Duration> interval_, rediscover_, hardware_interval_;
   HardwareParts hardware_;
+  double history_megabytes_ = default_history_megabytes;
   CollectorOptions options_;
+  const CollectorSet* collectors_ = nullptr;  // while there are ports
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include "applets/common/baselines.h"
 #include "applets/common/hardware_options.h"
 #include "applets/common/progress.h"
+#include "applets/common/state_use.h"
 #include "check/verdict_output.h"
 #include "formats/plan/fit.h"
 #include "routing/jams.h"
@@ -23,7 +24,8 @@ struct Subject {
   Selection selection;
   ibx::trace::Survey survey;
   std::optional<Snapshot> earlier;  // an interval before
-  std::optional<Report> report;     // on what has been read so far
+  ibx::history::Recollection past;
+  std::optional<Report> report;  // on what has been read so far
 };
 using Subjects = std::vector<std::unique_ptr<Subject>>;
 
@@ -115,7 +117,7 @@ class TraceCommand final : public Command {
     }
     std::vector<Report> reports;
     for (const auto& subject : subjects_) {
-      if (interval_ || !subject->report) judge(*subject);
+      if (interval_ || !subject->report) IBX_TRY(judge(context, *subject));
       reports.push_back(*std::move(subject->report));
     }
     return reports;
@@ -142,7 +144,7 @@ class TraceCommand final : public Command {
     subject.survey = reader.read_routes(subject.selection.hosts);
     if (!reader.confirm_routes(subject.survey)) return Subjects();
     read_hops(subject, true);
-    judge(subject);
+    IBX_TRY(judge(context, subject));
     return subject.report->needs_whole_fabric() ? Subjects() : std::move(subjects);
   }
 
@@ -164,10 +166,13 @@ class TraceCommand final : public Command {
                                   source_.watch_options({}).discovery.sa);
   }
 
-  void judge(Subject& subject) const {
+  Result<> judge(const Context& context, Subject& subject) {
+    subject.past = IBX_TRY(recall(context, source_, {&subject.snapshot, 1}));
     const Snapshot* earlier = subject.earlier ? &*subject.earlier : nullptr;
-    subject.report.emplace(subject.snapshot, subject.selection, subject.survey, criteria_,
-                           ibx::check::RunFacts{earlier, {}, source_.via_for_advice(subject.snapshot)});
+    subject.report.emplace(
+        subject.snapshot, subject.selection, subject.survey, criteria_,
+        subject.past.fabrics.front().added_to({earlier, {}, source_.via_for_advice(subject.snapshot)}));
+    return {};
   }
 
   Result<Subjects> find_hosts(const Context& context) {

@@ -13,6 +13,7 @@ from iblab.paths import SEARCH_PATH
 
 os.environ["PATH"] = SEARCH_PATH
 os.environ.pop("IBX_VIA", None)
+os.environ.pop("IBX_STATE", None)
 
 
 @pytest.fixture(scope="session")

@@ -84,14 +84,19 @@ Result<size_t> CheckOptions::judge(const Context& context, Inspection& inspectio
   const Progress progress(context, "Judging the fabric");
   auto& [earlier, snapshots, routes, examinations, unlimited] = inspection;
   for (Baseline& baseline : criteria_.baselines) fit_plan(baseline, snapshots, criteria_.names);
+  past_ = IBX_TRY(recall(context, source_, snapshots));
   routes.resize(snapshots.size());
   for (size_t i = 0; i < snapshots.size(); ++i) {
     if (routes_) routes[i] = routing::survey_all_routes(snapshots[i]);
     for (const std::string& note : routes[i].notes) context.report(snapshots[i].via + ": " + note);
-    examinations.push_back(examine(snapshots[i], criteria_,
-                                   {interval_ ? &earlier[i] : nullptr, snapshots, source_.via_for_advice(snapshots[i]),
-                                    routes_ ? &routes[i] : nullptr}));
+    examinations.push_back(
+        examine(snapshots[i], criteria_,
+                past_.fabrics[i].added_to({interval_ ? &earlier[i] : nullptr, snapshots,
+                                           source_.via_for_advice(snapshots[i]), routes_ ? &routes[i] : nullptr})));
     if (only_.is_given() || only_planned_) unlimited.push_back(examinations.back().findings);
+  }
+  for (const auto& fabric : past_.unreached) {
+    if (reads_all_ports(source_)) examinations.front().findings.add(unreached_fabric(fabric));
   }
   return limit(examinations);
 }

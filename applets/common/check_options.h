@@ -3,6 +3,7 @@
 #include "applets/common/fabric_source.h"
 #include "applets/common/only_option.h"
 #include "applets/common/plan_options.h"
+#include "applets/common/state_use.h"
 #include "check/diagnosis.h"
 #include "routing/route_report.h"
 
@@ -42,6 +43,7 @@ class CheckOptions {
 
   FabricSource& source_;
   ibx::check::Criteria criteria_;
+  ibx::history::Recollection past_;
   OnlyOption only_;
   PlanOptions plans_;
   bool only_planned_ = false;

@@ -43,6 +43,8 @@ Verdict figures_of(const Evidence& evidence) {
     // JSON has always counted the link of an aggregation node.
     if (!cable.is_internal || is_aggregation_node(evidence.graph.node(cable.b().node))) ++verdict.links;
   }
+  for (const Baseline& one : evidence.run.accepted) verdict.accepted = std::max(verdict.accepted, one.accepted_at);
+  verdict.can_accept = evidence.run.can_accept;
   verdict.ports_read = snapshot.counters ? snapshot.counters->ports.size() : 0;
   if (!snapshot.managers) return verdict;
   const auto& managers = verdict.managers.emplace(standings_of(evidence, *snapshot.managers));

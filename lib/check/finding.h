@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/time.h"
 #include "check/kinds.h"
 #include "check/place.h"
 #include "wire/pma_counter.h"
@@ -107,6 +108,8 @@ std::string_view state_name(const ManagerStanding& manager);
 
 struct Verdict {
   size_t nodes = 0, links = 0, ports_read = 0;
+  std::optional<WallTime> accepted;  // when the fabric that it was held to was accepted
+  bool can_accept = false;           // the run has a state folder
   std::optional<LinkEnd> master_sm;
   std::optional<std::vector<ManagerStanding>> managers;  // masters first, then by priority; none if not asked
   std::vector<Finding> findings;                         // worst first

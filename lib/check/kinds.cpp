@@ -25,22 +25,24 @@ constexpr std::string_view
     see_device = "look at what these cables share before the cables: the device, its power, heat and firmware",
     see_rate = "see that the hardware is meant for that rate, and that no setting or subnet manager limits it",
     see_log = "read the subnet manager's log",
-    or_update = "put the cables as the baseline has them; if the change is meant, update the baseline";
+    or_update =
+        "put the cables as the baseline has them; if the change is meant, update the baseline or run 'ibx accept'";
 // clang-format off
 constexpr auto kind_facts = std::to_array<KindFacts>({
+  {missing_fabric, "missing_fabric", error, baseline, every_node},
   {no_master_sm, "no_master_sm", error, nothing, every_node},
   {several_master_sms, "several_master_sms", error, nothing, every_node},
   {duplicate_guid, "duplicate_guid", error, nothing, its_places, cable},
   {duplicate_lid, "duplicate_lid", error},
   {silent_node, "silent_node", error, nothing, its_places, cable_or_host, "it does not answer, though {0} are up", see_host},
   {bad_answer, "bad_answer", error, nothing, its_places, cable_or_host, "it gives no usable answer on {0}", see_host},
-  {missing_node, "missing_node", error, nothing, its_places, cable_or_host, "{0} are down", "see that it has power and is cabled; if it is gone for good, update the baseline"},
+  {missing_node, "missing_node", error, nothing, its_places, cable_or_host, "{0} are down", "see that it has power and is cabled; if it is gone for good, update the baseline or run 'ibx accept'"},
   {missing_lid, "missing_lid", error, nothing, its_places, cable},
   {missing_driver, "missing_driver", error, sysfs},
   {missing_device_file, "missing_device_file", error, sysfs},
   {flapping_link, "flapping_link", error, interval, its_places, any, "{0} went down or came up while they were watched", see_power},
   {inactive_link, "inactive_link", error, nothing, its_places, any, "{0} are {1}", see_log},
-  {missing_link, "missing_link", error, nothing, its_places, any, "{0} are down or not cabled", "see that it has power and is cabled; if the change is meant, update the baseline"},
+  {missing_link, "missing_link", error, nothing, its_places, any, "{0} are down or not cabled", "see that it has power and is cabled; if the change is meant, update the baseline or run 'ibx accept'"},
   {rising_errors, "rising_errors", error, interval, its_places, cable_or_most, "errors rose on {0}", see_device},
   {high_error_rate, "high_error_rate", error, hardware, its_places, cable},
   {hot_switch, "hot_switch", error, hardware},
@@ -55,8 +57,8 @@ constexpr auto kind_facts = std::to_array<KindFacts>({
   {module_alarm, "module_alarm", warning, hardware, its_places, cable},
   {failed_fan, "failed_fan", warning, hardware},
   {restarted_switch, "restarted_switch", warning, baseline},
-  {link_went_down, "link_went_down", warning, baseline, its_places, cable_or_most, "{0} went down since the baseline", see_device},
-  {new_errors, "new_errors", warning, baseline, its_places, cable_or_most, "errors rose on {0} since the baseline", see_device},
+  {link_went_down, "link_went_down", warning, baseline, its_places, cable_or_most, "{0} went down", see_device},
+  {new_errors, "new_errors", warning, baseline, its_places, cable_or_most, "errors rose on {0}", see_device},
   {error_counters, "error_counters", warning, nothing, its_places, cable_or_most, "errors are over threshold on {0}", see_device},
   {congestion, "congestion", warning, interval},
   {moved_link, "moved_link", warning, baseline, its_places, host, "{0} are in other ports than the baseline has", or_update},

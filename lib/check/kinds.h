@@ -9,6 +9,7 @@ namespace ibx::check {
 
 // From worst to mildest. Each has a row in kinds.cpp, in the same order.
 enum class Kind : uint8_t {
+  missing_fabric,
   no_master_sm,
   several_master_sms,
   duplicate_guid,

@@ -11,6 +11,7 @@ struct Evidence;
 using Rule = void (*)(const Evidence&, Findings&);
 
 void check_link_changes(const Evidence& evidence, Findings& findings);
+void check_past_falls(const Evidence& evidence, Findings& findings);
 void check_answers(const Evidence& evidence, Findings& findings);
 void check_managers(const Evidence& evidence, Findings& findings);
 void check_subnet(const Evidence& evidence, Findings& findings);
@@ -30,6 +31,7 @@ void note_discovery_failures(const Evidence& evidence, Findings& findings);
 // Those of `ibx check`.
 inline constexpr auto fabric_rules = std::to_array<Rule>({
     check_link_changes,
+    check_past_falls,
     check_answers,
     check_managers,
     check_subnet,

@@ -195,6 +195,7 @@ size_t limit_to_baselines(Examination& examination) {
   if (!examination.evidence) return 0;
   Scope scope(*examination.evidence);
   for (const CablingDifferences& baseline : examination.evidence->expected.comparisons()) {
+    if (baseline.is_accepted) continue;
     for (const PortRef port : baseline.ports) scope.add_cable(port);
     for (const auto& [end, nodes] : baseline.members) scope.add_absent(end);
   }

@@ -13,11 +13,6 @@ namespace {
 constexpr size_t most_gaps_shown = 10;
 constexpr std::array severities{Severity::error, Severity::warning, Severity::notice};
 
-Style style_of(Severity severity) {
-  if (severity == Severity::error) return Style::bad;
-  return severity == Severity::warning ? Style::bold_warning : Style::bold_notice;
-}
-
 void write_finding(Output& out, const Finding& finding, const Painter& paint) {
   const Severity severity = severity_of(finding.kind);
   out.print("\n{}: {}: {}\n", paint(style_of(severity), to_string(severity)),
@@ -71,10 +66,44 @@ void write_list(JsonWriter& json, std::string_view name, const Items& items, Wri
 }
 
 void write_finding_object(JsonWriter& json, const Finding& finding) {
+  const auto object = json.object();
+  write_members(json, finding);
+}
+
+void write_managers(Output& out, std::span<const ManagerStanding> managers) {
+  std::vector<std::string> texts;
+  for (const ManagerStanding& manager : managers) {
+    const std::string standing =
+        manager.priority ? fmt::format("{}, priority {}", state_name(manager), *manager.priority) : "state unknown";
+    texts.push_back(fmt::format("{} ({})", to_string(manager.at), standing));
+  }
+  out.print("subnet managers: {}\n", without_controls(join(texts, ", ")));
+}
+
+void write_manager_object(JsonWriter& json, const ManagerStanding& manager) {
+  const auto object = json.object();
+  ibx::write_members(json, manager.at);
+  json.member("priority", manager.priority);
+  json.member("state", state_name(manager));
+}
+
+void write_gap_object(JsonWriter& json, const Gap& gap) {
+  const auto object = json.object();
+  json.member("what", to_string(gap.topic));
+  json.member("message", "could not check " + gap.message);
+}
+
+}  // namespace
+
+Style style_of(Severity severity) {
+  if (severity == Severity::error) return Style::bad;
+  return severity == Severity::warning ? Style::bold_warning : Style::bold_notice;
+}
+
+void write_members(JsonWriter& json, const Finding& finding) {
   const auto rate_text = [](std::optional<LinkRate> rate) {
     return rate ? std::optional(to_string(*rate)) : std::nullopt;
   };
-  const auto object = json.object();
   json.member("kind", to_string(finding.kind));
   json.member("severity", to_string(severity_of(finding.kind)));
   json.member("message", finding.message());
@@ -94,31 +123,6 @@ void write_finding_object(JsonWriter& json, const Finding& finding) {
   }
   write_list(json, "held_back", held_back, [](JsonWriter& to, const std::string& host) { to.value(host); });
 }
-
-void write_managers(Output& out, std::span<const ManagerStanding> managers) {
-  std::vector<std::string> texts;
-  for (const ManagerStanding& manager : managers) {
-    const std::string standing =
-        manager.priority ? fmt::format("{}, priority {}", state_name(manager), *manager.priority) : "state unknown";
-    texts.push_back(fmt::format("{} ({})", to_string(manager.at), standing));
-  }
-  out.print("subnet managers: {}\n", without_controls(join(texts, ", ")));
-}
-
-void write_manager_object(JsonWriter& json, const ManagerStanding& manager) {
-  const auto object = json.object();
-  write_members(json, manager.at);
-  json.member("priority", manager.priority);
-  json.member("state", state_name(manager));
-}
-
-void write_gap_object(JsonWriter& json, const Gap& gap) {
-  const auto object = json.object();
-  json.member("what", to_string(gap.topic));
-  json.member("message", "could not check " + gap.message);
-}
-
-}  // namespace
 
 size_t count_findings(const Verdict& verdict, Severity severity) {
   return static_cast<size_t>(
@@ -152,15 +156,24 @@ void write_text(Output& out, std::string_view via, const Verdict& verdict) {
             count_of(verdict.links, "link"), count_of(verdict.ports_read, "port"),
             verdict.master_sm ? ", master SM on " + without_controls(to_string(*verdict.master_sm)) : "");
   if (verdict.managers && !verdict.managers->empty()) write_managers(out, *verdict.managers);
+  if (verdict.can_accept && !verdict.accepted && verdict.findings.empty() && verdict.unchecked.empty()) {
+    out.write("if this is how the fabric should be, 'ibx accept' has later checks hold it to that\n");
+  }
   write_findings(out, via, verdict);
 }
 
 void write_findings(Output& out, std::string_view via, const Verdict& verdict) {
   const Painter paint(out);
+  if (verdict.accepted) out.print("baseline: the fabric as accepted at {}\n", ibx::to_string(*verdict.accepted));
   for (const Finding& finding : verdict.findings) write_finding(out, finding, paint);
   write_gaps(out, verdict.unchecked, paint);
   const bool is_brief = verdict.findings.empty() && verdict.unchecked.empty();
   out.print("{}{}: {}\n", is_brief ? "" : "\n", paint(Style::bold, via), summary_of(verdict, paint));
+}
+
+void write_findings(JsonWriter& json, const Verdict& verdict) {
+  write_list(json, "findings", verdict.findings, write_finding_object);
+  write_list(json, "unchecked", verdict.unchecked, write_gap_object);
 }
 
 void write_json(JsonWriter& json, const Verdict& verdict) {
@@ -174,8 +187,8 @@ void write_json(JsonWriter& json, const Verdict& verdict) {
   } else {
     json.member("managers", std::optional<bool>());
   }
-  write_list(json, "findings", verdict.findings, write_finding_object);
-  write_list(json, "unchecked", verdict.unchecked, write_gap_object);
+  json.member("accepted", verdict.accepted ? std::optional(to_seconds(*verdict.accepted)) : std::nullopt);
+  write_findings(json, verdict);
   write_list(json, "ignored", verdict.ignored, write_finding_object);
 }
 

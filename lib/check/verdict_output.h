@@ -5,6 +5,7 @@
 
 #include "base/json_writer.h"
 #include "check/finding.h"
+#include "report/colour.h"
 
 namespace ibx::check {
 
@@ -27,5 +28,11 @@ void write_text(Output& out, std::string_view via, const Verdict& verdict);
 void write_findings(Output& out, std::string_view via, const Verdict& verdict);
 // The members of a fabric's object.
 void write_json(JsonWriter& json, const Verdict& verdict);
+// Just "findings" and "unchecked".
+void write_findings(JsonWriter& json, const Verdict& verdict);
+// Of an open object.
+void write_members(JsonWriter& json, const Finding& finding);
+
+Style style_of(Severity severity);
 
 }  // namespace ibx::check

@@ -86,6 +86,7 @@ void Watch::take_topology(Topology found) {
   if (options_.keep_silent_nodes && !found.failures.empty()) restore_silent_nodes(found.graph, snapshot_.graph());
   link_went_ = has_kind(found.failures, Failure::Kind::link_changed);
   snapshot_.topology = std::move(found);
+  ++discoveries_;
   discovered_at_ = engine_.loop().now();
   discovery_gap_ = std::min(2 * discovery_gap_, options_.rediscover_every);
   agents_.clear();
@@ -94,6 +95,7 @@ void Watch::take_topology(Topology found) {
 }
 
 void Watch::start_parts() {
+  has_down_ports_ = false;
   if (const PortChooser& choose = options_.parts.scope.ports) snapshot_.scope = choose(snapshot_.graph());
   if (options_.parts.managers) start_managers();
   if (options_.parts.managers && has_silent_ports(snapshot_.topology)) {
@@ -157,7 +159,7 @@ void Watch::start_sweep() {
   sweep_began_ = engine_.loop().now();
   if (!snapshot_.counters) snapshot_.counters.emplace();
   SweepOptions wanted{options_.parts.counters, &agents_};
-  if (options_.parts.down_ports) wanted.down_ports = down_switch_ports;
+  if (options_.parts.down_ports && !has_down_ports_) wanted.down_ports = down_switch_ports;
   if (snapshot_.scope) limit_sweep(wanted, snapshot_.graph(), *snapshot_.scope);
   tasks_[&snapshot_.counters] =
       start_sweeping(engine_, snapshot_.graph(), wanted, [this](CounterSweep sweep) { check_sweep(std::move(sweep)); });
@@ -183,6 +185,9 @@ void Watch::take_audit(std::vector<Failure> moved) {
   }
   if (shows_change()) discovery_gap_ = options_.rediscover_every / 10;
   if (unchecked_.ports.empty()) discovered_at_.reset();
+  if (std::exchange(has_down_ports_, !unchecked_.ports.empty())) {
+    unchecked_.down_ports = std::move(snapshot_.counters->down_ports);
+  }
   snapshot_.counters = std::exchange(unchecked_, {});
   end_task(&snapshot_.counters);
 }

@@ -47,6 +47,8 @@ class Watch {
   [[nodiscard]] const std::vector<PortDelta>& deltas() const { return deltas_; }  // since the update before
   // When the update began to read counters, after any discovery.
   [[nodiscard]] TimePoint sweep_began() const { return sweep_began_; }
+  // How many have ended so far.
+  [[nodiscard]] uint64_t discoveries() const { return discoveries_; }
   // The watch then begins afresh.
   Snapshot take();
 
@@ -75,6 +77,8 @@ class Watch {
   std::optional<TimePoint> discovered_at_;  // none: the graph is not to be trusted
   std::pair<Lid, Lid> own_and_sm_lid_;      // at that time
   Duration discovery_gap_;
+  uint64_t discoveries_ = 0;
+  bool has_down_ports_ = false;  // they count nothing, so one reading lasts until the next discovery
   TimePoint sweep_began_;
   bool was_given_ = false;   // the snapshot came from start_from(), and no update has begun since
   bool lids_moved_ = false;  // by the last audit

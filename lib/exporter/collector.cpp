@@ -22,20 +22,42 @@ Collector::Collector(EventLoop& loop, std::string via, const EngineOptions& engi
       loop_(loop),
       engine_options_(engine),
       metrics_(std::move(via), options.interval, loop.now()),
-      timer_(loop, options.interval, [this] { begin_sweep(); }) {}
+      timer_(loop, options.interval, [this] { begin_sweep(); }) {
+  if (auto recording = options.recording) {
+    recording->log = [this](std::string_view message) { options_.log(fmt::format("{}: {}", metrics_.via(), message)); };
+    recorder_.emplace(*std::move(recording));
+  }
+}
 
 void Collector::begin_sweep() {
   began_ = loop_.now();
   if (const Result<> connected = ensure_connection(); !connected)
     return end_sweep(nullptr, {connected.error().message});
-  if (lookout_->take_news()) watch_->distrust_topology();
-  watch_->update(
-      [this] { end_sweep(&watch_->snapshot(), describe_failures(watch_->snapshot(), options_.criteria.names)); });
+  const bool has_other_criteria =
+      std::exchange(criteria_version_, options_.criteria_version) != options_.criteria_version;
+  if (lookout_->take_news() || has_other_criteria) watch_->distrust_topology();
+  watch_->update([this] { look_for_changes(true); });
+}
+
+// A sweep whose graph proves to be out of date is done again after a discovery, so that a fault shows at once.
+void Collector::look_for_changes(bool may_sweep_again) {
+  const Snapshot& snapshot = watch_->snapshot();
+  const auto go_on = [this, &snapshot, may_sweep_again](bool has_changed) {
+    if (has_changed) watch_->distrust_topology();
+    if (has_changed && may_sweep_again) return watch_->update([this] { look_for_changes(false); });
+    end_sweep(&snapshot, describe_failures(snapshot, options_.criteria.names));
+  };
+  if (!repeat_ || !snapshot.counters || snapshot.counters->ports.empty()) return go_on(false);
+  if (port_lookout_->take_failures(snapshot) && watch_->discoveries() == recorded_discoveries_) return go_on(true);
+  port_lookout_->look(snapshot, watch_->deltas(),
+                      recorder_ ? recorder_->ports_with_losses(snapshot) : std::vector<PortRef>(), go_on);
 }
 
 Result<> Collector::ensure_connection() {
   if (connection_ && (connection_->engine->port_lost() || !connection_->transport->refresh())) {
+    port_lookout_.reset();
     watch_.reset();
+    recorded_discoveries_ = 0;
     slow_watch_.reset();
     lookout_.reset();
     is_sweeping_slowly_ = false;
@@ -48,12 +70,24 @@ Result<> Collector::ensure_connection() {
     verified.verify_every_lid = true;
     watch_.emplace(*connection_->engine, metrics_.via(), std::move(verified));
   }
+  if (!port_lookout_) port_lookout_.emplace(*connection_->engine);
   if (!lookout_) lookout_.emplace(*connection_->engine, options_.watch.discovery.sa);
   return {};
 }
 
 void Collector::end_sweep(const Snapshot* snapshot, const std::vector<std::string>& problems) {
-  metrics_.record(snapshot, options_.criteria, loop_.now() - began_, loop_.now());
+  FabricMetrics::Past past;
+  if (snapshot != nullptr && snapshot->counters && !snapshot->counters->ports.empty()) {
+    const bool is_rediscovered = std::exchange(recorded_discoveries_, watch_->discoveries()) != watch_->discoveries();
+    if (recorder_) {
+      past.news = recorder_->take(*snapshot, options_.criteria, is_rediscovered, wall_clock());
+      past.run = recorder_->recalled().added_to({});
+      past.remembered = &recorder_->remembered();
+    }
+  } else if (recorder_) {
+    recorder_->pause();
+  }
+  metrics_.record(snapshot, options_.criteria, loop_.now() - began_, loop_.now(), past);
   if (problems.empty() && logged_.had_any()) options_.log(metrics_.via() + ": every port is read again");
   log_new(logged_, problems);
   if (snapshot != nullptr && metrics_.up()) {

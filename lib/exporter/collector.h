@@ -4,6 +4,7 @@
 #include "collect/watch.h"
 #include "exporter/fabric_metrics.h"
 #include "exporter/manager_lookout.h"
+#include "exporter/port_lookout.h"
 #include "report/failures.h"
 #include "via/connection.h"
 
@@ -20,7 +21,9 @@ struct CollectorOptions {
   Duration interval = std::chrono::seconds(15);  // from the start of one sweep to the start of the next
   WatchOptions watch = WatchOptions{{.counters = standard_counters, .managers = true}}.for_long_runs();
   std::optional<SlowSweep> slow_sweep;
-  check::Criteria criteria;  // for the findings; it has the names too
+  check::Criteria criteria;                           // for the findings; it has the names too
+  uint64_t criteria_version = 0;                      // whoever changes the criteria counts this up
+  std::optional<history::RecorderOptions> recording;  // its log is set by the collector
   // Opens a port again after its device has gone.
   std::function<Result<Connection>(const std::string& via, const EngineOptions&)> reconnect;
   // Told of each failure when it first appears, and of recovery.
@@ -43,6 +46,8 @@ class Collector {
   [[nodiscard]] bool has_swept() const { return metrics_.sweeps() != 0 && !is_sweeping_slowly_; }
 
   [[nodiscard]] const FabricMetrics& metrics() const { return metrics_; }
+  // Null if it does not record.
+  [[nodiscard]] const history::Recorder* recorder() const { return recorder_ ? &*recorder_ : nullptr; }
   // Zero while the port is not open.
   [[nodiscard]] Guid port_guid() const { return connection_ ? connection_->engine->port().gid.guid : Guid{}; }
 
@@ -52,6 +57,7 @@ class Collector {
  private:
   void begin_sweep();
   Result<> ensure_connection();
+  void look_for_changes(bool may_sweep_again);
   void end_sweep(const Snapshot* snapshot, const std::vector<std::string>& problems);
   void begin_slow_sweep_if_due();
   void log_new(RepeatFilter& logged, const std::vector<std::string>& problems) const;
@@ -62,6 +68,9 @@ class Collector {
   std::optional<Connection> connection_;
   std::optional<Watch> watch_, slow_watch_;
   std::optional<ManagerLookout> lookout_;
+  std::optional<PortLookout> port_lookout_;
+  std::optional<history::Recorder> recorder_;
+  uint64_t recorded_discoveries_ = 0, criteria_version_ = 0;
   FabricMetrics metrics_;
   SweepTimer timer_;
   bool repeat_ = true;

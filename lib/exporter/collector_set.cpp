@@ -1,6 +1,7 @@
 #include "exporter/collector_set.h"
 
 #include <algorithm>
+#include <map>
 
 namespace ibx {
 
@@ -70,6 +71,22 @@ void CollectorSet::stop_after_this_sweep() {
 
 bool CollectorSet::have_all_swept() const {
   return std::ranges::all_of(members_, [](const Member& member) { return member.collector.has_swept(); });
+}
+
+MetricFamily CollectorSet::accepted_fabrics_reached() const {
+  std::map<std::pair<std::string, WallTime>, bool> reached;
+  for (const Member& member : members_) {
+    const history::Recorder* recorder = member.collector.recorder();
+    if (recorder == nullptr || !member.collector.metrics().up()) continue;
+    for (const auto& [fabric, is_its_own] : recorder->accepted_fabrics()) reached[fabric] |= is_its_own;
+  }
+  std::map<std::string, bool> by_name;
+  for (const auto& [fabric, is_reached] : reached) by_name.try_emplace(fabric.first, true).first->second &= is_reached;
+  MetricFamily family("infiniband_exporter_accepted_up", "0 for an accepted fabric that no port leads to.");
+  if (std::ranges::any_of(members_, [](const Member& one) { return one.collector.metrics().sweeps() == 0; }))
+    return family;
+  for (const auto& [name, is_reached] : by_name) family.add(metric_label("fabric", name), is_reached ? 1 : 0);
+  return family;
 }
 
 std::vector<const FabricMetrics*> CollectorSet::metrics() const {

@@ -22,6 +22,8 @@ class CollectorSet {
   // Lets the sweeps under way end, and starts no others.
   void stop_after_this_sweep();
   [[nodiscard]] bool have_all_swept() const;
+  // infiniband_exporter_accepted_up, for a run that should reach them all. Empty until each port has been swept.
+  [[nodiscard]] MetricFamily accepted_fabrics_reached() const;
   // Without those of a port that may yet prove to be on another's fabric.
   [[nodiscard]] std::vector<const FabricMetrics*> metrics() const;
 

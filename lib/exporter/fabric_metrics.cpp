@@ -28,7 +28,8 @@ size_t count_failed_nodes(const Snapshot& snapshot) {
 
 }  // namespace
 
-void FabricMetrics::record(const Snapshot* snapshot, const check::Criteria& criteria, Duration took, TimePoint ended) {
+void FabricMetrics::record(const Snapshot* snapshot, const check::Criteria& criteria, Duration took, TimePoint ended,
+                           const Past& past) {
   const MetricFamilies earlier = std::exchange(swept_, nullptr);
   counts_ = {};
   if (snapshot != nullptr && snapshot->counters && snapshot->counters->not_run() == nullptr) {
@@ -36,7 +37,12 @@ void FabricMetrics::record(const Snapshot* snapshot, const check::Criteria& crit
   }
   // A file without counters still tells cables and rates.
   if (snapshot != nullptr && (up() || !snapshot->counters)) {
-    std::vector<MetricFamily> all = verdict_metrics(*snapshot, criteria);
+    if (past.remembered == nullptr || past.news.may_change_verdict) {
+      verdict_ = verdict_metrics(*snapshot, criteria, past.run);
+      if (past.remembered != nullptr) verdict_.push_back(manager_presence(*snapshot, *past.remembered, criteria.names));
+    }
+    if (past.news.has_other_memory) history_.start_from(past.remembered->graph(), criteria.names);
+    std::vector<MetricFamily> all = verdict_;
     std::ranges::move(history_.update(*snapshot, criteria.names), std::back_inserter(all));
     std::ranges::move(port_metrics(*snapshot, criteria.names), std::back_inserter(all));
     if (earlier) share_labels(all, *earlier);

@@ -3,6 +3,7 @@
 #include "check/diagnosis.h"
 #include "exporter/link_history.h"
 #include "exporter/metrics_text.h"
+#include "history/recorder.h"
 #include "model/snapshot.h"
 
 namespace ibx {
@@ -13,8 +14,16 @@ class FabricMetrics {
   FabricMetrics(std::string via, Duration interval, TimePoint now)
       : via_(std::move(via)), interval_(interval), last_success_(now) {}
 
+  // What the state folder and the recorder add to a sweep.
+  struct Past {
+    check::RunFacts run;
+    const Snapshot* remembered = nullptr;  // null with no recorder
+    history::Recorder::News news;
+  };
+
   // Takes a sweep that has ended. A null snapshot is one that could not begin.
-  void record(const Snapshot* snapshot, const check::Criteria& criteria, Duration took, TimePoint ended);
+  void record(const Snapshot* snapshot, const check::Criteria& criteria, Duration took, TimePoint ended,
+              const Past& past);
   // Takes the metrics of a slow sweep, which stay until the next.
   void record_slow(std::vector<MetricFamily> families);
   void add_to(std::vector<MetricFamilies>& sources, TimePoint now) const;
@@ -30,6 +39,7 @@ class FabricMetrics {
   std::string via_;
   Duration interval_;
   MetricFamilies swept_, slow_;
+  std::vector<MetricFamily> verdict_;  // it stays while the recorder sees nothing that could change it
   LinkHistory history_;
   TimePoint last_success_;
   Duration took_{};

@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "model/cables.h"
+#include "model/host_name.h"
 #include "model/names.h"
 
 namespace ibx {
@@ -33,6 +34,9 @@ struct LinkHistory::Writer {
   MetricFamily switch_up{"infiniband_switch_up", "0 for a switch that was seen, and is now gone or gives no counters."};
   MetricFamily port_up{"infiniband_switch_port_up", "0 for a link that was seen, and is now down."};
   MetricFamily down_info{"infiniband_switch_port_down_info", "What a link that is down led to; one for each cable."};
+  MetricFamily host_info{"infiniband_port_host_info",
+                         "The host of an adapter's port, and of the switch port that faces it."};
+  std::set<std::pair<Guid, PortNumber>> told_adapters{};
   std::set<std::pair<Guid, size_t>> told_ends{};  // of the cables in `down_info`, by whole switch and port number
 
   [[nodiscard]] std::string name_label(std::string_view label, Guid guid) const {
@@ -48,6 +52,7 @@ struct LinkHistory::Writer {
       const Cable& cable = seen.cables[number];
       if (!cable.was_up) continue;
       const std::string port = device + ",port=\"" + std::to_string(number) + '"';
+      add_host_info(port, cable);
       const Port* near = find_port(graph, guid, number);
       if (near != nullptr && (near->peer || near->link_up())) {
         port_up.add(port, 1);
@@ -68,6 +73,16 @@ struct LinkHistory::Writer {
     }
   }
 
+  void add_host_info(const std::string& near, const Cable& cable) {
+    const auto host = history.hosts_.find(cable.far_node);
+    if (host == history.hosts_.end()) return;
+    host_info.add(near + ',' + host->second, 1);
+    if (cable.far_port_guid == Guid{} || !told_adapters.emplace(cable.far_port_guid, cable.far_port).second) return;
+    host_info.add(fmt::format(R"({},guid="{}",port="{}",{})", fabric, to_string(cable.far_port_guid), cable.far_port,
+                              host->second),
+                  1);
+  }
+
   void add_down_info(const std::string& near, const Cable& cable) {
     if (cable.far_node == Guid{}) return down_info.add(near + R"(,uplink="an unknown node",uplink_port="?")", 1);
     const auto far_switch = history.switches_.find(cable.far_node);
@@ -83,7 +98,10 @@ struct LinkHistory::Writer {
 
 void LinkHistory::note(const Graph& graph, const NodeNameMap& names) {
   for (const Node& node : graph.nodes()) {
-    if (auto name = known_name_of(node, names)) names_[node.guid()] = *std::move(name);
+    if (auto name = known_name_of(node, names); name && std::exchange(names_[node.guid()], *name) != *name) {
+      hosts_.erase(node.guid());
+      if (const auto adapter = adapter_name_of(node, names)) hosts_[node.guid()] = metric_label("host", adapter->host);
+    }
     if (!node.is_switch() || node.ports[0].guid == Guid{}) continue;
     Switch& seen = switches_[node.guid()];
     seen.port_guid = node.ports[0].guid;
@@ -92,11 +110,17 @@ void LinkHistory::note(const Graph& graph, const NodeNameMap& names) {
     for (size_t number = 1; number < node.ports.size(); ++number) {
       const Port& port = node.ports[number];
       if (const auto peer = port.peer) {
-        seen.cables[number] = {graph.node(peer->node).guid(), peer->port, true, is_inside_chassis(graph, *peer)};
+        seen.cables[number] = {graph.node(peer->node).guid(), peer->port, true, is_inside_chassis(graph, *peer),
+                               graph.port(*peer).guid};
       }
       seen.cables[number].was_up |= port.link_up();
     }
   }
+}
+
+void LinkHistory::start_from(const Graph& graph, const NodeNameMap& names) {
+  *this = {};
+  note(graph, names);
 }
 
 // A cable that is now in another port is not down.
@@ -134,9 +158,10 @@ std::vector<MetricFamily> LinkHistory::update(const Snapshot& snapshot, const No
     // Prometheus cannot take one series twice.
     if (port_guids.insert(seen.port_guid).second) writer.add_switch(guid, seen);
   }
-  std::erase_if(names_, [&](const auto& each) { return !named.contains(each.first); });
+  for (auto* by_node : {&names_, &hosts_})
+    std::erase_if(*by_node, [&](const auto& each) { return !named.contains(each.first); });
   std::vector<MetricFamily> all;
-  for (MetricFamily* family : {&writer.switch_up, &writer.port_up, &writer.down_info})
+  for (MetricFamily* family : {&writer.host_info, &writer.switch_up, &writer.port_up, &writer.down_info})
     all.push_back(std::move(*family));
   return all;
 }

@@ -13,7 +13,10 @@ namespace ibx {
 // alert on a series that has vanished.
 class LinkHistory {
  public:
-  // Takes note of the snapshot, and gives infiniband_switch_up, _port_up and _port_down_info.
+  // Forgets all but this graph.
+  void start_from(const Graph& graph, const NodeNameMap& names);
+  // Takes note of the snapshot, and gives infiniband_port_host_info, infiniband_switch_up, _port_up and
+  // _port_down_info.
   std::vector<MetricFamily> update(const Snapshot& snapshot, const NodeNameMap& names);
 
  private:
@@ -22,6 +25,7 @@ class LinkHistory {
     PortNumber far_port = 0;
     bool was_up = false;
     bool is_internal = false;
+    Guid far_port_guid{};
   };
   struct Switch {
     Guid port_guid{};
@@ -34,8 +38,8 @@ class LinkHistory {
   static void forget_moved_cables(const Graph& graph, Guid guid, Switch& seen);
   static bool was_replaced(const Graph& graph, const Switch& seen);
 
-  std::map<Guid, Switch> switches_;  // both by node GUID
-  std::unordered_map<Guid, std::string> names_;
+  std::map<Guid, Switch> switches_;  // all by node GUID
+  std::unordered_map<Guid, std::string> names_, hosts_;
 };
 
 }  // namespace ibx

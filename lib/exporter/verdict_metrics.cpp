@@ -1,14 +1,21 @@
 #include "exporter/verdict_metrics.h"
 
+#include <algorithm>
 #include <map>
 #include <set>
 
+#include "history/remembered.h"
 #include "model/cables.h"
+#include "model/host_list.h"
+#include "model/names.h"
 
 namespace ibx {
 namespace {
 
 using check::Kind;
+
+// Each becomes an alert, and the worst come first.
+constexpr size_t most_findings_named = 200;
 
 MetricFamily finding_counts(const Snapshot& snapshot, const check::Verdict& verdict, const std::string& fabric) {
   std::map<Kind, uint64_t> counts;
@@ -76,15 +83,59 @@ MetricFamily degraded_links(const Graph& graph, const check::Verdict& verdict, c
   return family;
 }
 
+// Its "guid" and "port" are those of its first port on a switch, so that a rule can leave it to that port's own alert.
+MetricFamily named_findings(const Graph& graph, const check::Verdict& verdict, const std::string& fabric) {
+  std::set<std::string> series;
+  for (const check::Finding& finding : verdict.findings) {
+    if (series.size() == most_findings_named) break;
+    std::optional<PortRef> port;
+    for (const check::PlaceEnd* end : finding.ends()) {
+      if (!port && end->index && graph.node(*end->index).is_switch()) port = end->ref();
+    }
+    series.insert(fmt::format(R"({},kind="{}",severity="{}",{},{},guid="{}",port="{}")", fabric,
+                              to_string(finding.kind), to_string(severity_of(finding.kind)),
+                              metric_label("subject", finding.subject_text()),
+                              metric_label("hosts", to_host_list(finding.hosts())),
+                              port ? to_string(graph.port(*port).guid) : "", port ? std::to_string(port->port) : ""));
+  }
+  MetricFamily family("infiniband_exporter_finding_info", "A finding of the last sweep, with its place and its hosts.");
+  for (const std::string& labels : series) family.add(labels, 1);
+  return family;
+}
+
 }  // namespace
 
-std::vector<MetricFamily> verdict_metrics(const Snapshot& snapshot, const check::Criteria& criteria) {
-  const check::Verdict verdict = diagnose(snapshot, criteria);
+MetricFamily manager_presence(const Snapshot& snapshot, const Snapshot& remembered, const NodeNameMap& names) {
+  MetricFamily family("infiniband_exporter_sm_up", "0 for a subnet manager that was seen, and is now gone or silent.");
+  if (!snapshot.managers || !remembered.managers) return family;
+  const Graph& graph = remembered.graph();
+  std::set<Guid> told;
+  for (const Manager& manager : remembered.managers->all) {
+    if (!manager.port || !told.insert(graph.port(*manager.port).guid).second) continue;
+    const auto port = history::same_port(graph, *manager.port, snapshot.graph());
+    const auto answers = [&port](const Manager& now) { return port && now.port == port && now.info; };
+    family.add(fmt::format(R"({},guid="{}",{})", metric_label("fabric", snapshot.via),
+                           to_string(graph.port(*manager.port).guid),
+                           metric_label("node", name_of(graph.node(manager.port->node), names))),
+               std::ranges::any_of(snapshot.managers->all, answers) ? 1 : 0);
+  }
+  return family;
+}
+
+std::vector<MetricFamily> verdict_metrics(const Snapshot& snapshot, const check::Criteria& criteria,
+                                          const check::RunFacts& run) {
+  const check::Verdict verdict = diagnose(snapshot, criteria, run);
   const std::string fabric = metric_label("fabric", snapshot.via);
   std::vector<MetricFamily> all;
   all.emplace_back("infiniband_exporter_unchecked", "Things that ibx check could not judge in the last sweep.")
       .add(fabric, verdict.unchecked.size());
   if (verdict.nodes == 0) return all;
+  if (verdict.accepted) {
+    all.emplace_back("infiniband_exporter_accepted_timestamp_seconds",
+                     "When the fabric that it is held to was accepted.")
+        .add_real(fabric, to_seconds(*verdict.accepted));
+  }
+  all.push_back(named_findings(snapshot.graph(), verdict, fabric));
   all.push_back(finding_counts(snapshot, verdict, fabric));
   all.push_back(degraded_links(snapshot.graph(), verdict, fabric));
   if (verdict.managers) add_managers(all, snapshot.graph(), *verdict.managers, fabric);

@@ -44,15 +44,18 @@ void Baseline::add(const Graph& graph) {
   }
 }
 
-const Snapshot* Baseline::snapshot_of(const Graph& graph) const {
-  // Hosts can be on several fabrics.
+size_t shared_switches(const Graph& graph, const Graph& other) {
   const bool has_switch = std::ranges::any_of(graph.nodes(), &Node::is_switch);
+  return static_cast<size_t>(std::ranges::count_if(graph.nodes(), [&](const Node& node) {
+    return node.is_switch() == has_switch && !node.guid_unknown && other.find(node.guid());
+  }));
+}
+
+const Snapshot* Baseline::snapshot_of(const Graph& graph) const {
   const Snapshot* best = nullptr;
-  ptrdiff_t most_shared = 0;
+  size_t most_shared = 0;
   for (const Snapshot& snapshot : snapshots) {
-    const ptrdiff_t shared = std::ranges::count_if(graph.nodes(), [&](const Node& node) {
-      return node.is_switch() == has_switch && !node.guid_unknown && snapshot.graph().find(node.guid());
-    });
+    const size_t shared = shared_switches(graph, snapshot.graph());
     if (shared <= most_shared) continue;
     best = &snapshot;
     most_shared = shared;

@@ -37,6 +37,7 @@ struct Baseline {
   };
 
   bool is_plan = false;
+  std::optional<WallTime> accepted_at;  // if it is from `ibx accept`
   std::vector<Member> members;
   std::vector<Cable> cables;
   std::vector<PortRef> spare_ports;      // that a plan says have no cable; as the ends of `cables`
@@ -56,6 +57,9 @@ struct Baseline {
   // The one that has most of this fabric's switches, or of its nodes if it has no switch; null if none has any.
   [[nodiscard]] const Snapshot* snapshot_of(const Graph& graph) const;
 };
+
+// How many of its switches `other` has too or, if it has none, how many of its nodes. Hosts can be on several fabrics.
+size_t shared_switches(const Graph& graph, const Graph& other);
 
 // Names that differ only in case or spacing give one key.
 std::string name_key(std::string_view name);

@@ -18,8 +18,8 @@ using check::Topic;
 // Those of `ibx check` that are about cables and nodes.
 constexpr auto rules_on_routes = std::to_array<check::Rule>(
     {check::check_link_changes, check::check_answers, check::check_subnet, check::check_cabling, check::check_absences,
-     check::check_rails, check::check_link_rates, check::check_counters, check::check_congestion,
-     check::check_hardware});
+     check::check_rails, check::check_link_rates, check::check_counters, check::check_congestion, check::check_hardware,
+     check::check_past_falls});
 
 Kind kind_of_end(routing::PathEnd end) {
   switch (end) {

@@ -263,3 +263,87 @@ tests:
             exp_annotations:
               summary: Some cables or sensors of f cannot be read
               description: The exporter's log names them.
+
+  - name: a host that has lost one rail pages, and one that is off does not
+    interval: 1m
+    input_series:
+      - {series: 'infiniband_switch_port_up{fabric="f",guid="0x1",port="1"}', values: 0x30}
+      - {series: 'infiniband_switch_port_up{fabric="g",guid="0x2",port="1"}', values: 1x30}
+      - {series: 'infiniband_switch_port_up{fabric="f",guid="0x1",port="2"}', values: 0x30}
+      - {series: 'infiniband_port_host_info{fabric="f",guid="0x1",port="1",host="a"}', values: 1x30}
+      - {series: 'infiniband_port_host_info{fabric="g",guid="0x2",port="1",host="a"}', values: 1x30}
+      - {series: 'infiniband_port_host_info{fabric="f",guid="0x1",port="2",host="b"}', values: 1x30}
+      - {series: 'infiniband_switch_port_down_info{fabric="f",guid="0x1",port="1",switch="leaf",uplink="a mlx5_0"}', values: 1x30}
+      - {series: 'infiniband_switch_port_down_info{fabric="f",guid="0x1",port="2",switch="leaf",uplink="b",uplink_port="1"}', values: 1x30}
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: InfinibandHostRailDown
+        exp_alerts:
+          - exp_labels: {severity: critical, fabric: f, guid: "0x1", port: "1", switch: leaf, uplink: a mlx5_0, host: a}
+            exp_annotations:
+              summary: "a has lost a rail: leaf port 1 to a mlx5_0 is down"
+              description: Drain the host, then reseat or replace the cable.
+      - eval_time: 20m
+        alertname: InfinibandHostLinkDown
+        exp_alerts:
+          - exp_labels: {severity: info, fabric: f, guid: "0x1", port: "2", switch: leaf, uplink: b, uplink_port: "1"}
+            exp_annotations:
+              summary: "Link to a host is down: leaf port 2 to b port 1"
+              description: See whether the host is running, then reseat or replace the cable.
+
+  - name: a takeover alerts for an hour, and the lost manager until it is back
+    interval: 1m
+    input_series:
+      - {series: 'infiniband_exporter_master_sms{fabric="f"}', values: 1x90}
+      - {series: 'infiniband_exporter_sm_info{fabric="f",guid="0x1",node="a",state="master"}', values: 1x9 stale}
+      - {series: 'infiniband_exporter_sm_info{fabric="f",guid="0x2",node="b",state="master"}', values: _x10 1x80}
+      - {series: 'infiniband_exporter_sm_up{fabric="f",guid="0x1",node="a"}', values: 1x9 0x80}
+    alert_rule_test:
+      - {eval_time: 5m, alertname: InfinibandMasterSmChanged, exp_alerts: []}
+      - eval_time: 11m
+        alertname: InfinibandMasterSmChanged
+        exp_alerts:
+          - exp_labels: {severity: warning, fabric: f, guid: "0x2", node: b, state: master}
+            exp_annotations:
+              summary: b has become the master subnet manager on f within the last hour
+              description: Read the log of the former master to learn why it gave way.
+      - {eval_time: 80m, alertname: InfinibandMasterSmChanged, exp_alerts: []}
+      - eval_time: 80m
+        alertname: InfinibandStandbySmLost
+        exp_alerts:
+          - exp_labels: {severity: warning, fabric: f, guid: "0x1", node: a}
+            exp_annotations:
+              summary: The subnet manager on a is gone, and cannot take over on f
+              description: Start it again. If it is gone for good, run ibx accept --only with the name of its host.
+
+  - name: findings alert by their severity, and a dead exporter alerts whatever its job is called
+    interval: 1m
+    input_series:
+      - {series: 'infiniband_exporter_finding_info{kind="silent_node",severity="error",subject="gpu01",hosts="gpu01"}', values: 1x30}
+      - {series: 'infiniband_exporter_finding_info{kind="new_node",severity="notice",subject="gpu02"}', values: 1x30}
+      - {series: 'infiniband_exporter_fabric_up{instance="head",job="ib",fabric="f"}', values: 1x5 stale}
+      - {series: 'up{instance="head",job="ib"}', values: 1x5 0x25}
+      - {series: 'up{instance="web",job="node"}', values: 0x30}
+      - {series: 'infiniband_exporter_accepted_up{instance="other",fabric="g"}', values: 0x30}
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: InfinibandFinding
+        exp_alerts:
+          - exp_labels: {severity: critical, level: error, kind: silent_node, subject: gpu01, hosts: gpu01}
+            exp_annotations:
+              summary: silent_node at gpu01, which hurts gpu01
+              description: ibx check says what to try, and ibx history since when it has been so.
+      - eval_time: 20m
+        alertname: InfinibandExporterDown
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: head, job: ib}
+            exp_annotations:
+              summary: The exporter on head is down, so nothing watches its fabrics
+              description: See whether that host runs, and read the exporter's log.
+      - eval_time: 20m
+        alertname: InfinibandAcceptedFabricUnreached
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: other, fabric: g}
+            exp_annotations:
+              summary: No port of other leads to the fabric that was accepted from g
+              description: Look at the ports with ibx ports. If the fabric is gone for good, run ibx accept --forget.

@@ -27,11 +27,26 @@ groups:
           severity: warning
         annotations:
           summary: "Link between switches is down: {{ $labels.switch }} port {{ $labels.port }} to {{ $labels.uplink }} port {{ $labels.uplink_port }}"
-          description: Reseat or replace the cable. If it was removed for good, restart the exporter.
+          description: Reseat or replace the cable. If it was removed for good, run ibx accept --force --only with the name of a switch.
+
+      # The host runs, since another of its links is up, and every job on it is slowed or stopped.
+      - alert: InfinibandHostRailDown
+        expr: |
+          infiniband_switch_port_down_info * on (instance, fabric, guid, port) group_left (host) infiniband_port_host_info
+          and on (instance, host)
+            (infiniband_port_host_info and on (instance, fabric, guid, port) infiniband_switch_port_up == 1)
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.host }} has lost a rail: {{ $labels.switch }} port {{ $labels.port }} to {{ $labels.uplink }} is down"
+          description: Drain the host, then reseat or replace the cable.
 
       # Long enough for a reboot. A host that was switched off looks the same as a dead cable.
       - alert: InfinibandHostLinkDown
-        expr: infiniband_switch_port_down_info{uplink_type!="SW"}
+        expr: |
+          infiniband_switch_port_down_info{uplink_type!="SW"}
+          unless on (instance, fabric, guid, port) ALERTS{alertname="InfinibandHostRailDown"}
         for: 15m
         labels:
           severity: info
@@ -62,6 +77,16 @@ groups:
         annotations:
           summary: "Link keeps going down: {{ $labels.node }} port {{ $labels.port }} to {{ $labels.uplink }} port {{ $labels.uplink_port }}"
           description: Reseat or replace the cable, or disable the port with ibx portstate.
+
+      # The exporter's history leaves out the falls that a reboot explains, which the counters cannot.
+      - alert: InfinibandLinkFlappingSlowly
+        expr: infiniband_exporter_finding_info{kind="flapping_link"}
+        for: 2m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Went down more than once in 24 hours: {{ $labels.subject }}"
+          description: ibx history --flaps ranks the links. Reseat or replace the cable.
 
       - alert: InfinibandSymbolErrors
         expr: |
@@ -135,7 +160,7 @@ groups:
           severity: critical
         annotations:
           summary: "No subnet manager is master on {{ $labels.fabric }}"
-          description: Traffic still flows, but no link that comes up will work. Start or restart a subnet manager.
+          description: Traffic still flows, but no link that comes up will work. Start a subnet manager.
 
       - alert: InfinibandSeveralMasterSms
         expr: infiniband_exporter_master_sms > 1
@@ -145,6 +170,64 @@ groups:
         annotations:
           summary: "{{ $value }} subnet managers are master on {{ $labels.fabric }}"
           description: Stop all but one. infiniband_exporter_sm_info names them.
+
+      - alert: InfinibandStandbySmLost
+        expr: infiniband_exporter_sm_up == 0 and on (instance, fabric) infiniband_exporter_master_sms > 0
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "The subnet manager on {{ $labels.node }} is gone, and cannot take over on {{ $labels.fabric }}"
+          description: Start it again. If it is gone for good, run ibx accept --only with the name of its host.
+
+      - alert: InfinibandMasterSmChanged
+        expr: |
+          infiniband_exporter_sm_info{state="master"}
+          and on (instance, fabric) infiniband_exporter_master_sms == 1
+          and on (instance, fabric) count by (instance, fabric) (
+            count by (instance, fabric, guid) (last_over_time(infiniband_exporter_sm_info{state="master"}[1h]))
+          ) > 1
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.node }} has become the master subnet manager on {{ $labels.fabric }} within the last hour"
+          description: Read the log of the former master to learn why it gave way.
+
+      # All that ibx check finds and that has no alert of its own. `level` keeps the finding's own severity.
+      - alert: InfinibandFinding
+        expr: |
+          label_replace(infiniband_exporter_finding_info{
+            severity!="notice",
+            kind!~"no_master_sm|several_master_sms|missing_sm|silent_sm|flapping_link|narrow_link|slow_link"
+          }, "level", "$1", "severity", "(.*)")
+          unless on (instance, fabric, guid, port) infiniband_switch_port_up == 0
+        for: 10m
+        labels:
+          severity: '{{ if eq $labels.level "error" }}critical{{ else }}warning{{ end }}'
+        annotations:
+          summary: "{{ $labels.kind }} at {{ $labels.subject }}{{ with $labels.hosts }}, which hurts {{ . }}{{ end }}"
+          description: ibx check says what to try, and ibx history since when it has been so.
+
+      # Every other alert falls silent with it. A textfile is as dead if it is no longer replaced.
+      - alert: InfinibandExporterDown
+        expr: |
+          up == 0 and on (instance, job) (last_over_time(infiniband_exporter_fabric_up[7d]) or up{job="infiniband"})
+          or max by (instance, job) (time() - infiniband_exporter_last_execution) > 1800
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: "The exporter on {{ $labels.instance }} is down, so nothing watches its fabrics"
+          description: See whether that host runs, and read the exporter's log.
+
+      - alert: InfinibandAcceptedFabricUnreached
+        expr: infiniband_exporter_accepted_up == 0 unless on (instance, fabric) infiniband_exporter_fabric_up == 0
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: "No port of {{ $labels.instance }} leads to the fabric that was accepted from {{ $labels.fabric }}"
+          description: Look at the ports with ibx ports. If the fabric is gone for good, run ibx accept --forget.
 
       - alert: InfinibandFabricUnreadable
         expr: infiniband_exporter_fabric_up == 0

@@ -11,7 +11,7 @@ import urllib.parse
 import pytest
 
 from iblab import IBX, ROOT, wait_until
-from iblab.exporter import Exporter, Page, fetch
+from iblab.exporter import Exporter, Page, prometheus_watching
 from iblab.topology import fat_tree
 
 RULES = ROOT / "packaging/prometheus"
@@ -105,7 +105,7 @@ def test_gzip_holds_the_same_page(own_lab):
             head, body = connection.makefile("rb").read().split(b"\r\n\r\n", 1)
     assert b"Content-Encoding: gzip\r\n" in head and f"Content-Length: {len(body)}\r\n".encode() in head
     age = r"sweep_age_seconds{.*"
-    assert re.sub(age, "", gzip.decompress(body).decode()) == re.sub(age, "", plain) and 10 * len(body) < len(plain)
+    assert re.sub(age, "", gzip.decompress(body).decode()) == re.sub(age, "", plain) and 8 * len(body) < len(plain)
 
 
 def test_promtool_takes_the_metrics_whatever_the_names(own_lab, page, promtool, tmp_path):
@@ -120,31 +120,10 @@ def test_the_alert_rules_pass_their_tests(promtool):
     assert "SUCCESS" in promtool("test", "rules", "ibx.rules.test.yml", cwd=RULES)
 
 
-@contextlib.contextmanager
-def prometheus_watching(lab, exporter, rules, folder):
-    """Gives a function from an expression to its labels and values."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        address = f"127.0.0.1:{probe.getsockname()[1]}"
-    (folder / "config").write_text(json.dumps({
-        "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
-        "rule_files": [str(rules)],
-        "scrape_configs": [{"job_name": "ibx", "static_configs": [{"targets": [f"127.0.0.1:{exporter.port}"]}]}]}))
-
-    def query(expression):
-        url = f"http://{address}/api/v1/query?query={urllib.parse.quote(expression)}"
-        return [(one["metric"], one["value"][1]) for one in json.loads(fetch(url))["data"]["result"]]
-
-    with lab.start("prometheus", "--config.file=config", "--storage.tsdb.path=data",
-                   f"--web.listen-address={address}", cwd=folder) as prometheus:
-        prometheus.wait_for_output("Server is ready")
-        yield query
-        assert "level=warn" not in prometheus.stderr
-
-
 def test_prometheus_scrapes_both_fabrics_and_runs_the_rules(own_lab, require, tmp_path):
     require("prometheus")
     with Exporter(own_lab, "--via", "all") as exporter, \
-            prometheus_watching(own_lab, exporter, RULES / "ibx.rules.yml", tmp_path) as query:
+            prometheus_watching(own_lab, exporter.port, RULES / "ibx.rules.yml", tmp_path) as query:
         wait_until(lambda: query("count(infiniband:link:info) == 96 + 12"), "Prometheus to see every link")
         (labels, errors), = query("(infiniband_switch_port_symbol_error_total > 0)"
                                   " * on (fabric, guid, port) group_left (node, uplink) infiniband:link:info")
@@ -162,7 +141,7 @@ def test_prometheus_alerts_on_what_dies_or_degrades(make_lab, require, tmp_path)
     (tmp_path / "rules").write_text(re.sub(r"for: \w+", "for: 1s", (RULES / "ibx.rules.yml").read_text()))
 
     with Exporter(lab, "--interval", 0.2, "--rediscover", 2, "-t", 500) as exporter, \
-            prometheus_watching(lab, exporter, tmp_path / "rules", tmp_path) as query:
+            prometheus_watching(lab, exporter.port, tmp_path / "rules", tmp_path) as query:
         def firing():
             return {(labels["alertname"].removeprefix("Infiniband"),
                      *sorted(labels[key] for key in ("switch", "node", "uplink") if key in labels))

@@ -311,7 +311,7 @@ void note_unidentified_adapters(const BaselineMatch& match, const Layout& layout
 
 CablingDifferences compare_cabling(const Baseline& baseline, const Layout& layout, const PortRoles& roles,
                                    std::span<const Snapshot> others) {
-  CablingDifferences found{.is_plan = baseline.is_plan};
+  CablingDifferences found{.is_plan = baseline.is_plan, .is_accepted = baseline.accepted_at.has_value()};
   for (const std::string& row : baseline.unread_rows) found.gaps.push_back({Topic::baseline, row});
   if (const Topology& topology = layout.snapshot.topology; topology.is_listing() && !topology.failures.empty()) {
     found.gaps.push_back({Topic::baseline, "the cabling: what the file leaves out would pass for missing"});

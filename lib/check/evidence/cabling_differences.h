@@ -32,7 +32,10 @@ struct CablingDifferences {
     std::vector<NodeIndex> nodes;
   };
 
-  bool is_plan = false;
+  // It says how the fabric is meant to be, and not just how it once was.
+  [[nodiscard]] bool is_intent() const { return is_plan || is_accepted; }
+
+  bool is_plan = false, is_accepted = false;
   std::vector<Moves> moves;
   std::vector<AtCable> missing_cables;  // both their nodes are there
   std::vector<AbsentNode> absent_nodes;

@@ -33,7 +33,10 @@ ExpectedCabling::ExpectedCabling(const Layout& layout, const PortRoles& roles, c
     : layout_(layout) {
   std::vector<const Baseline*> baselines;
   for (const Baseline& baseline : criteria.baselines) baselines.push_back(&baseline);
-  std::ranges::stable_sort(baselines, std::greater(), &Baseline::is_plan);
+  for (const Baseline& baseline : run.accepted) baselines.push_back(&baseline);
+  if (run.remembered != nullptr) baselines.push_back(run.remembered);
+  std::ranges::stable_sort(baselines, std::greater(),
+                           [](const Baseline* one) { return one->is_plan || one->accepted_at; });
   for (const Baseline* baseline : baselines) {
     const Snapshot* own = baseline->snapshot_of(layout.graph);
     if (own != nullptr) snapshots_.push_back(own);
@@ -77,14 +80,14 @@ bool ExpectedCabling::is_planned_in_full(NodeIndex node) const {
     const Cable* cable = layout_.cables.at({node, static_cast<PortNumber>(number)});
     if (cable == nullptr || cable->is_internal) continue;
     ++cables;
-    const auto has_it = [cable](const auto& one) { return one.is_plan && one.rates.contains(cable->a()); };
+    const auto has_it = [cable](const auto& one) { return one.is_intent() && one.rates.contains(cable->a()); };
     if (std::ranges::any_of(comparisons_, has_it)) ++planned;
   }
   return 2 * planned > cables;
 }
 
 std::span<const CablingDifferences> ExpectedCabling::deciding() const {
-  const auto plans = static_cast<size_t>(std::ranges::count(comparisons_, true, &CablingDifferences::is_plan));
+  const auto plans = static_cast<size_t>(std::ranges::count_if(comparisons_, &CablingDifferences::is_intent));
   return plans != 0 ? comparisons().first(plans) : comparisons();
 }
 

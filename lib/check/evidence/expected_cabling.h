@@ -10,7 +10,7 @@ class ExpectedCabling {
  public:
   ExpectedCabling(const Layout& layout, const PortRoles& roles, const Criteria& criteria, const RunFacts& run);
 
-  // Plans first. Each has only the differences at ports of which no earlier one speaks.
+  // Plans and accepted fabrics first. Each has only the differences at ports of which no earlier one speaks.
   [[nodiscard]] std::span<const CablingDifferences> comparisons() const { return comparisons_; }
   // Baselines of fabrics that this run did not look at.
   [[nodiscard]] std::span<const Gap> gaps() const { return gaps_; }
@@ -19,9 +19,9 @@ class ExpectedCabling {
 
   [[nodiscard]] bool lists(NodeIndex node) const;
   [[nodiscard]] bool speaks_of(PortRef port) const;
-  // A plan has most cables of this switch, so a port that it leaves out is meant to be empty.
+  // A plan or the accepted fabric has most cables of this switch, so a port that it leaves out is meant to be empty.
   [[nodiscard]] bool is_planned_in_full(NodeIndex node) const;
-  // Where there is a plan, only plans can say that a node or cable belongs here.
+  // Where there is a plan or an accepted fabric, only those can say that a node or cable belongs here.
   [[nodiscard]] bool is_new(NodeIndex node) const;
   [[nodiscard]] bool is_new(const Cable& cable) const;
 

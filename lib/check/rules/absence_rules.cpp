@@ -12,7 +12,7 @@ namespace {
 using Leads = PortGroup::Leads;
 
 std::string or_gone_for_good(std::string_view advice) {
-  return fmt::format("{}; if it is gone for good, a plan without it ends this", advice);
+  return fmt::format("{}; if it is gone for good, 'ibx accept --force' ends this", advice);
 }
 
 // The pairs are certain only where there is one.

@@ -49,7 +49,7 @@ Finding unanswered(const Evidence& evidence, const PortGroup& group, const Failu
                              : "see whether that node has hung, lost its driver or has another M_Key";
   if (is_one && !is_switch)
     finding.advice += "; " + evidence.commands.retrain(group.ports.front()) + " trains the link again";
-  if (!is_named && evidence.criteria.baselines.empty()) finding.advice += "; --baseline can name it";
+  if (!is_named && evidence.expected.comparisons().empty()) finding.advice += "; --baseline can name it";
   if (is_named && failure.far_end && evidence.expected.behind(group.ports.front()) == nullptr) {
     finding.details.emplace_back("the name is the subnet manager's, from when it last saw that node");
   }

@@ -9,8 +9,10 @@
 namespace ibx::check {
 namespace {
 
-std::string or_update(std::string_view advice) {
-  return fmt::format("{}; if the change is meant, update the baseline", advice);
+std::string or_update(const Evidence& evidence, std::string_view advice) {
+  return fmt::format(
+      "{}; if the change is meant, {}", advice,
+      evidence.criteria.baselines.empty() ? "run 'ibx accept --only' with its name" : "update the baseline");
 }
 
 // A node is found by its first cable.
@@ -24,27 +26,29 @@ Finding replaced_node(const Evidence& evidence, const CablingDifferences::Replac
   const auto with_guid = [](const LinkEnd& end) {
     return to_string(end) + (end.guid && !end.shares_name ? " (" + to_string(*end.guid) + ")" : "");
   };
-  Finding finding = at_cable(
-      evidence, Kind::replaced_node, first_cabled_port(evidence.graph, one.is),
-      fmt::format("{} stands where the baseline has {}", with_guid(evidence.node_at(one.is)), with_guid(one.was)),
-      or_update("see that it is the right device"));
+  Finding finding = at_cable(evidence, Kind::replaced_node, first_cabled_port(evidence.graph, one.is),
+                             fmt::format("{} stands where {} has {}", with_guid(evidence.node_at(one.is)),
+                                         baseline_name(evidence), with_guid(one.was)),
+                             or_update(evidence, "see that it is the right device"));
   finding.cuts_off = {one.was};
   return finding;
 }
 
 Finding moved_cables(const Evidence& evidence, const CablingDifferences::Moves& moves) {
   const Place planned = moves.front().planned;
-  Finding finding = at_cable(evidence, Kind::moved_link, moves.front().kept, "the baseline has " + to_string(planned),
-                             or_update("move the cable back"));
+  Finding finding = at_cable(evidence, Kind::moved_link, moves.front().kept,
+                             fmt::format("{} has {}", baseline_name(evidence), to_string(planned)),
+                             or_update(evidence, "move the cable back"));
   if (moves.size() == 1) return finding;
   finding.places.emplace_back(evidence.cable_at(moves.back().kept));
   finding.problem = "two cables are swapped";
   finding.details = {
       fmt::format("they are {} and {}", to_string(finding.places.front()), to_string(finding.places.back())),
-      fmt::format("the baseline has {} and {}", to_string(planned), to_string(Place(moves.back().planned)))};
+      fmt::format("{} has {} and {}", baseline_name(evidence), to_string(planned),
+                  to_string(Place(moves.back().planned)))};
   finding.advice =
-      or_update(fmt::format("swap the cables in {} and {}", to_string(evidence.far_end(moves.front().kept)),
-                            to_string(evidence.far_end(moves.back().kept))));
+      or_update(evidence, fmt::format("swap the cables in {} and {}", to_string(evidence.far_end(moves.front().kept)),
+                                      to_string(evidence.far_end(moves.back().kept))));
   return finding;
 }
 
@@ -60,8 +64,8 @@ void note_ports_that_do_not_exist(const Evidence& evidence, Finding& finding) {
 Finding missing_cable(const Evidence& evidence, const AtCable& cable) {
   Finding finding{.kind = Kind::missing_link,
                   .places = {cable},
-                  .problem = "in the baseline, but down or not cabled",
-                  .advice = or_update("plug in, reseat or replace the cable")};
+                  .problem = evidence.run.remembered != nullptr ? "down" : "in the baseline, but down or not cabled",
+                  .advice = or_update(evidence, "plug in, reseat or replace the cable")};
   note_ports_that_do_not_exist(evidence, finding);
   explain_disabled_ports(evidence, finding);
   return finding;
@@ -87,9 +91,9 @@ Finding absent_node(const Evidence& evidence, const CablingDifferences::AbsentNo
   Finding finding{.kind = Kind::missing_node,
                   .subject = {AtNode{absent.node}},
                   .places = {absent.cables.begin(), absent.cables.end()},
-                  .problem = "in the baseline, but not in the fabric",
-                  .advice = or_update(fmt::format("see that it has power and is cabled{}",
-                                                  is_of_plan ? ", and that the plan spells it right" : "")),
+                  .problem = evidence.run.remembered != nullptr ? "gone" : "in the baseline, but not in the fabric",
+                  .advice = or_update(evidence, fmt::format("see that it has power and is cabled{}",
+                                                            is_of_plan ? ", and that the plan spells it right" : "")),
                   .weight = absent.cables.size()};
   std::vector<Place> ports;
   for (const AtCable& cable : absent.cables) ports.emplace_back(AtPort{cable.a});
@@ -103,7 +107,7 @@ Finding absent_node(const Evidence& evidence, const CablingDifferences::AbsentNo
 // The hosts of a new switch came with it.
 void check_additions(const Evidence& evidence, const std::set<PortRef>& at_spare_ports, Findings& findings) {
   const Graph& graph = evidence.graph;
-  const bool has_plan = std::ranges::any_of(evidence.criteria.baselines, &Baseline::is_plan);
+  const bool has_plan = std::ranges::any_of(evidence.expected.comparisons(), &CablingDifferences::is_plan);
   std::map<NodeIndex, std::vector<Place>> new_nodes;
   for (NodeIndex index = 0; index < graph.size(); ++index) {
     if (!evidence.expected.is_new(index) || evidence.cables.first_chip(index) != index) continue;
@@ -121,21 +125,23 @@ void check_additions(const Evidence& evidence, const std::set<PortRef>& at_spare
   for (const auto& [index, hosts] : new_nodes) {
     Finding finding =
         at_cable(evidence, Kind::new_node, first_cabled_port(graph, index),
-                 to_string(evidence.node_at(index)) + " is not in the baseline", or_update("find out who added it"));
+                 fmt::format("{} is not in {}", to_string(evidence.node_at(index)), baseline_name(evidence)),
+                 or_update(evidence, "find out who added it"));
     finding.weight += hosts.size();
     if (!hosts.empty()) finding.details.push_back("new with it: " + to_string(hosts));
     findings.add(std::move(finding));
   }
   for (const Cable& cable : evidence.cables.all()) {
     if (!evidence.expected.is_new(cable) || at_spare_ports.contains(evidence.leading_end(cable.a()))) continue;
-    findings.add(at_cable(evidence, Kind::new_link, cable.a(), "not in the baseline", or_update("unplug the cable")));
+    findings.add(at_cable(evidence, Kind::new_link, cable.a(), fmt::format("not in {}", baseline_name(evidence)),
+                          or_update(evidence, "unplug the cable")));
   }
 }
 
 }  // namespace
 
 void check_cabling(const Evidence& evidence, Findings& findings) {
-  if (evidence.criteria.baselines.empty()) return;
+  if (evidence.expected.comparisons().empty()) return;
   std::set<PortRef> at_spare_ports;
   for (const CablingDifferences& found : evidence.expected.comparisons()) {
     for (const auto& one : found.replacements) findings.add(replaced_node(evidence, one));
@@ -146,7 +152,7 @@ void check_cabling(const Evidence& evidence, Findings& findings) {
       at_spare_ports.insert(evidence.leading_end(port));
       findings.add(at_cable(evidence, Kind::new_link, port,
                             fmt::format("the plan calls {} spare", to_string(evidence.end_at(port))),
-                            or_update("unplug the cable")));
+                            or_update(evidence, "unplug the cable")));
     }
     std::ranges::copy(found.gaps, back_inserter(findings.gaps));
   }

@@ -72,10 +72,11 @@ Finding troubled_cable(const Evidence& evidence, PortRef port, const CableTroubl
   } else if (worst.kind == Kind::rising_errors) {
     finding.problem = fmt::format("errors rose in {:.1f} s", seconds);
   } else if (worst.kind == Kind::link_went_down) {
-    finding.problem = fmt::format("went down {} since the baseline",
-                                  count_of(evidence.counters.falls_since_baseline.at(port).own, "time"));
+    finding.problem =
+        fmt::format("went down {}{}", count_of(evidence.counters.falls_since_baseline.at(port).own, "time"),
+                    since_baseline(evidence));
   } else if (worst.kind == Kind::new_errors) {
-    finding.problem = "errors rose since the baseline";
+    finding.problem = fmt::format("errors rose{}", since_baseline(evidence));
   } else if (std::ranges::any_of(trouble.symptoms, [](const Symptom& one) { return one.evidence.is_full; })) {
     finding.problem += ", and a counter is full";
     finding.advice = fmt::format("a full counter counts no more, so clear it with {}; if errors return, {}", clearing,
@@ -212,8 +213,8 @@ void check_host_restarts(const Evidence& evidence, const CounterSweep& sweep, Fi
     finding.counters.push_back({evidence.end_at(port), Counter::link_downed, reading->counters[Counter::link_downed],
                                 std::nullopt, is_dated ? std::optional(falls.restarts) : std::nullopt});
     finding.weight = std::max<size_t>(finding.weight, falls.restarts);
-    finding.problem = fmt::format("links went down {}, as they do in reboots and not with bad cables",
-                                  is_dated ? "since the baseline" : "often");
+    finding.problem = fmt::format("links went down{}, as they do in reboots and not with bad cables",
+                                  is_dated ? since_baseline(evidence) : " often");
   }
   for (auto& [name, finding] : by_host) {
     finding.kind = Kind::rebooted_hosts;
@@ -226,9 +227,10 @@ void check_host_restarts(const Evidence& evidence, const CounterSweep& sweep, Fi
 
 void check_switch_restarts(const Evidence& evidence, Findings& findings) {
   for (const NodeIndex node : evidence.counters.falls_since_baseline.restarted_switches()) {
-    findings.add(at_node(evidence, Kind::restarted_switch, node,
-                         "it has restarted since the baseline: its neighbours counted falls that it has forgotten",
-                         "if nobody restarted it, look at its power and its log"));
+    findings.add(at_node(
+        evidence, Kind::restarted_switch, node,
+        fmt::format("it has restarted{}: its neighbours counted falls that it has forgotten", since_baseline(evidence)),
+        "if nobody restarted it, look at its power and its log"));
   }
 }
 

@@ -55,6 +55,7 @@ class ManagerComparison {
   ManagerComparison(const Evidence& evidence, const Snapshot& baseline, Findings& findings)
       : present_(evidence.snapshot),
         baseline_(baseline),
+        name_(baseline_name(evidence)),
         then_(managers_by_guid(evidence, baseline.graph(), baseline.managers.value_or(Managers()))),
         now_(managers_by_guid(evidence, evidence.graph, present_.managers.value_or(Managers()))),
         findings_(findings) {}
@@ -68,7 +69,7 @@ class ManagerComparison {
         compare_priority(was->second, manager);
       } else if (!told_.contains(guid) && would_show(baseline_, manager.at)) {
         report(Kind::new_sm, manager,
-               fmt::format("it runs a subnet manager{} that the baseline does not have", manager.priority_text()),
+               fmt::format("it runs a subnet manager{} that {} does not have", manager.priority_text(), name_),
                "find out who started it, and stop it unless it has the same configuration as the others");
       }
     }
@@ -91,13 +92,13 @@ class ManagerComparison {
     Finding finding{.kind = Kind::moved_master_sm,
                     .subject = {AtFabric()},
                     .places = {AtPort{is.at}, AtPort{was.at}},
-                    .problem = fmt::format("the master SM is on {}{}, where the baseline has {}{}", to_string(is.at),
-                                           is.priority_text(), to_string(was.at), was.priority_text()),
+                    .problem = fmt::format("the master SM is on {}{}, where {} has {}{}", to_string(is.at),
+                                           is.priority_text(), name_, to_string(was.at), was.priority_text()),
                     .advice = is_new ? "find out who started it; unless it is meant to be master, stop it"
                                      : "read the log of the former master to learn why it gave way"};
     told_ = {from, to};
     if (is_new) {
-      finding.details.push_back("the baseline has no manager on " + to_string(is.at));
+      finding.details.push_back(fmt::format("{} has no manager on {}", name_, to_string(is.at)));
       finding.also.push_back(Kind::new_sm);
     }
     if (!now_.contains(from) && would_show(present_, was.at)) {
@@ -112,20 +113,21 @@ class ManagerComparison {
       return findings_.unchecked(Topic::managers,
                                  fmt::format("whether the subnet manager on {} still runs", to_string(manager.at)));
     }
-    report(Kind::missing_sm, manager, "the subnet manager that the baseline has here is gone",
+    report(Kind::missing_sm, manager, fmt::format("the subnet manager that {} has here is gone", name_),
            "start it again, or it cannot take over when the master fails");
   }
 
   void compare_priority(const KnownManager& was, const KnownManager& is) {
     if (!was.info || !is.info || was.info->get(SmInfo::priority) == is.info->get(SmInfo::priority)) return;
     report(Kind::changed_sm_priority, is,
-           fmt::format("its subnet manager has priority {}, where the baseline has {}", is.info->get(SmInfo::priority),
+           fmt::format("its subnet manager has priority {}, where {} has {}", is.info->get(SmInfo::priority), name_,
                        was.info->get(SmInfo::priority)),
            "see that the manager that should be master still has the highest");
   }
 
   const Snapshot& present_;
   const Snapshot& baseline_;
+  std::string_view name_;
   ManagersByGuid then_, now_;
   std::set<Guid> told_;
   Findings& findings_;

@@ -27,7 +27,7 @@ std::optional<ExpectedRate> unmet_expectation(const Evidence& evidence, const Ca
   for (const CablingDifferences& baseline : evidence.expected.comparisons()) {
     const auto had = baseline.rates.find(cable.a());
     if (had == baseline.rates.end() || !had->second.is_stated()) continue;
-    const char* const source = "the baseline has";
+    const char* const source = evidence.run.remembered != nullptr ? "it should have" : "the baseline has";
     // A plan that gives a rate gives it on purpose; a saved topology may have caught the fault already.
     if (baseline.is_plan) return unmet_floor(evidence, cable, had->second, source);
     if (falls_short(rate_of(evidence.graph, cable), had->second.least)) return ExpectedRate{had->second.least, source};

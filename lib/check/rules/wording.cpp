@@ -22,6 +22,14 @@ std::vector<Place> places_at(const Evidence& evidence, std::span<const PortRef> 
   return places;
 }
 
+std::string_view baseline_name(const Evidence& evidence) {
+  return evidence.run.remembered != nullptr ? "the known fabric" : "the baseline";
+}
+
+std::string_view since_baseline(const Evidence& evidence) {
+  return evidence.run.remembered != nullptr ? "" : " since the baseline";
+}
+
 void add_cut_off(Finding& finding, std::string_view verb, std::vector<PlaceEnd> nodes) {
   if (nodes.empty()) return;
   std::vector<Place> places;

@@ -1,10 +1,15 @@
 """`ibx exporter` inside a lab, scraped from outside over loopback."""
 
+import contextlib
+import json
 import re
+import socket
 import statistics
 import time
+import urllib.parse
 import urllib.request
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from pathlib import Path
 
 from .host import Host
 from .paths import IBX
@@ -69,3 +74,27 @@ class Exporter:
 
     def __exit__(self, *details: object) -> None:
         self.process.__exit__(*details)
+
+
+Samples = list[tuple[dict[str, str], str]]
+
+
+@contextlib.contextmanager
+def prometheus_watching(lab: Host, port: int, rules: Path, folder: Path) -> Iterator[Callable[[str], Samples]]:
+    """Scrapes the exporter on `port`. Gives a function from an expression to its labels and values."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        address = f"127.0.0.1:{probe.getsockname()[1]}"
+    (folder / "config").write_text(json.dumps({
+        "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
+        "rule_files": [str(rules)],
+        "scrape_configs": [{"job_name": "ibx", "static_configs": [{"targets": [f"127.0.0.1:{port}"]}]}]}))
+
+    def query(expression: str) -> Samples:
+        url = f"http://{address}/api/v1/query?query={urllib.parse.quote(expression)}"
+        return [(one["metric"], one["value"][1]) for one in json.loads(fetch(url))["data"]["result"]]
+
+    with lab.start("prometheus", "--config.file=config", "--storage.tsdb.path=data",
+                   f"--web.listen-address={address}", cwd=folder) as prometheus:
+        prometheus.wait_for_output("Server is ready")
+        yield query
+        assert "level=warn" not in prometheus.stderr

@@ -161,7 +161,7 @@ def run_outside() -> int:
         unshare.append("--map-root-user")
     with tempfile.TemporaryDirectory(prefix="lab") as state:
         return subprocess.call([*unshare, sys.executable, *sys.argv],
-                               env=os.environ | {"LAB": state, "LAB_STAGE": "host"})
+                               env=os.environ | {"LAB": state, "LAB_STAGE": "host", "IBX_STATE": f"{state}/ibx"})
 
 
 def main() -> int:

@@ -5,7 +5,7 @@ import re
 Cabling = dict[str, dict[int, tuple[str, int]]]
 
 
-def _fat_tree_cabling(radix: int) -> Cabling:
+def fat_tree_cabling(radix: int) -> Cabling:
     half = radix // 2
     cabling: Cabling = {}
 
@@ -24,7 +24,7 @@ def _fat_tree_cabling(radix: int) -> Cabling:
 
 def fat_tree(radix: int, first_guid: int, first_host_ports: int) -> str:
     """A three-level fat tree of radix**3 / 4 hosts."""
-    cabling = _fat_tree_cabling(radix)
+    cabling = fat_tree_cabling(radix)
     lines = []
     for index, name in enumerate(sorted(cabling, key=lambda name: not name.startswith("node"))):
         guid = first_guid + 16 * index

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <set>
+
+#include "mad/batch.h"
+#include "model/counter_delta.h"
+#include "model/snapshot.h"
+
+namespace ibx {
+
+// Tells whether a sweep's graph is out of date, without a discovery. It reads the PortInfo of the few ports that give
+// cause: their link has fallen or is not Active, their count of falls is full, or their manager does not answer.
+class PortLookout {
+ public:
+  explicit PortLookout(Engine& engine) : batch_(engine) {}
+
+  // `ports` are read too, such as those that wait for a link to return. `done` runs from the event loop, and the
+  // snapshot must live until then.
+  void look(const Snapshot& snapshot, std::span<const PortDelta> deltas, std::vector<PortRef> ports,
+            std::function<void(bool has_changed)> done);
+  // Whether other nodes fail to give counters than at the last call.
+  bool take_failures(const Snapshot& snapshot);
+
+ private:
+  Batch batch_;
+  std::set<Guid> failing_;
+};
+
+}  // namespace ibx
