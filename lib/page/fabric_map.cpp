@@ -148,6 +148,15 @@ class MapBuilder {
     return entry->second = add_cable({end_at(port), b, nullptr, !evidence_.is_blind(port)});
   }
 
+  // The graph has neither end, as when a plan names a host but not its adapters, and the leaf is gone.
+  CableId cable_between(const PlaceEnd& one, const PlaceEnd& other) {
+    const auto [entry, is_new] = planned_.try_emplace(link_text(one, other));
+    if (!is_new) return entry->second;
+    MapCable cable{{node_for(one), one.port.value_or(0)}, {node_for(other), other.port.value_or(0)}, nullptr, true};
+    if (!one.host.empty()) std::swap(cable.a, cable.b);
+    return entry->second = add_cable(cable);
+  }
+
   void mark_node(NodeId id, Marks& marks) const {
     const MapNode& node = map_.nodes[id];
     if (node.tier != 0) return marks.switches.push_back(id);
@@ -167,6 +176,7 @@ class MapBuilder {
     if (const auto* cable = std::get_if<AtCable>(&place)) {
       if (cable->a.ref()) return mark(cable->a, cable->b, marks);
       if (cable->b.ref()) return mark(cable->b, cable->a, marks);
+      if (!cable->a.index && !cable->b.index) return marks.cables.push_back(cable_between(cable->a, cable->b));
     }
     for (const PlaceEnd* end : check::ends_of({&place, 1})) mark(*end, {}, marks);
   }
@@ -234,6 +244,7 @@ class MapBuilder {
   std::unordered_map<const Cable*, CableId> ids_;
   std::map<PortRef, CableId> unlinked_;
   std::map<std::pair<NodeId, NodeId>, std::vector<CableId>> thin_trunks_;
+  std::map<std::string, CableId> planned_;
   std::map<std::string, NodeId> absent_;
   std::map<PortRef, MapCable::End> far_ends_;
   std::map<PortRef, PortRef> leading_ports_;  // of the lost cables of trunks, by their other ends

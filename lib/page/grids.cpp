@@ -175,7 +175,7 @@ class GridBuilder {
         continue;
       }
       if (cable.link != nullptr) rail_of_leaf[cable.a.node] = *rail;
-      if (cable.link == nullptr && rail->empty()) rail = rail_of_leaf[cable.a.node];
+      if (cable.link == nullptr && rail->empty()) rail = rail_of_leaf.try_emplace(cable.a.node, "?").first->second;
       if (cable.b.port > 1) *rail += fmt::format(":{}", cable.b.port);
       const Grid::Line host{adapter.end.host};
       hosts[host].entries.push_back({host, {*rail}, id});

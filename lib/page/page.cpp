@@ -38,7 +38,8 @@ void add_finding(Fields& entry, const check::Finding& finding, size_t fabric, si
 // What a verdict says nothing about, because the run did not ask for it.
 std::string not_asked_of(const check::Evidence& evidence) {
   std::vector<std::string> topics;
-  if (evidence.expected.comparisons().empty()) topics.emplace_back("changes (--baseline)");
+  if (evidence.expected.comparisons().empty() && evidence.criteria.baselines.empty())
+    topics.emplace_back("changes (--baseline)");
   if (evidence.run.earlier == nullptr) topics.emplace_back("load (--interval)");
   if (evidence.run.routes == nullptr) topics.emplace_back("routes (--routes)");
   if (!evidence.criteria.hardware_limits) topics.emplace_back("optics (--cables)");

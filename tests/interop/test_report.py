@@ -217,6 +217,17 @@ def test_a_dead_spine_is_a_column_a_dead_leaf_a_row_and_a_swapped_rail_two_spots
         assert page.texts(".punch td b").count("move") == 2 and "spine3" in page.texts(".punch tbody th")[0]
 
 
+def test_a_plan_that_names_hosts_and_not_adapters_marks_their_cells(page, pod, tmp_path):
+    (tmp_path / "plan.csv").write_text("Switch,Port,Node,Port\n" + "".join(
+        f"{cable.a[0]},{cable.a[1]},{cable.b[0].split()[0]},{cable.b[1]}\n" for cable in pod.cables))
+    pod.remove("gpu003 mlx5_1")
+    pod.remove("su2-leaf3")
+    now = pod.save(tmp_path / "now.topo")
+    page.open(report(tmp_path / "a.html", "--from", now, "--baseline", tmp_path / "plan.csv"))
+    assert {cell for cell in page.faults() if "gpu" in cell[0]} == {
+        ("gpu003", "mlx5_1"), *((f"gpu{n:03d}", "?") for n in range(7, 13))}
+
+
 def test_with_no_baseline_a_missing_trunk_and_adapter_show(page, pod, tmp_path):
     pod.cables.remove(pod.cable("su1-leaf2", "spine4"))
     pod.remove("gpu008 mlx5_2")

@@ -213,7 +213,7 @@ class Grid {
 
   draw(size) {
     const font = Math.min(12, Math.max(9, size - 2));
-    const isUpright = this.columnLabelWidth * font <= size + 2 || this.columns.length === 1;
+    const isUpright = this.columnLabelWidth * font <= size - 1 || this.columns.length === 1;
     const left = Math.ceil(this.rowLabelWidth * font) + 8;
     const top = Math.ceil(isUpright ? font : this.columnLabelWidth * font) + 8;
     const overhang = isUpright ? Math.max(0, (this.columnLabelWidth * font - size) / 2) : 0;
@@ -485,6 +485,7 @@ class FabricMap {
     this.clear = clearAll;
     this.findings = [...section.querySelectorAll(".finding")]
       .map((card, i) => this.connectFinding(card, data.marks[i]));
+    section.classList.toggle("side-by-side", this.findings.length !== 0);
     this.addTools(data.use.length !== 0);
     const cards = this.element.appendChild(html("div", { class: "sections" }));
     this.sections = data.sections.map(({ title, explanation, grids }) => {
@@ -615,7 +616,6 @@ class FabricMap {
 }
 
 function start() {
-  document.body.classList.add("scripted");
   ruler.font = `bold 10px ${getComputedStyle(document.body).fontFamily}`;
   for (const section of document.querySelectorAll(".fabric")) {
     if (section.querySelector(".map")) maps.push(new FabricMap(section));
