@@ -38,13 +38,15 @@ class ReportCommand final : public Command {
     for (const std::string& baseline : options_.baseline_paths()) output_.add_input(baseline);
     Inspection inspection = IBX_TRY(options_.inspect(context));
     const ibx::check::Conclusion conclusion = reporting_.conclude(inspection.examinations);
-    const page::Page content = page_of(inspection, conclusion.verdicts);
+    Output html;
+    for (const std::string& warning : write_page(html, page_of(inspection, conclusion.verdicts)))
+      context.report(warning);
     if (path == "-") {
       for (const std::string& warning : conclusion.warnings) context.report(warning);
-      write_page(context.out, content);
+      context.out.write(html.text());
       return reporting_.exit_status(conclusion.verdicts);
     }
-    IBX_TRY(save(path, content));
+    IBX_TRY(save(path, html.text()));
     const auto summary = [&](Output& out, size_t i, const Verdict& verdict) {
       out.print("{}: {}; see {}\n", without_controls(inspection.snapshots[i].via), summary_text(verdict),
                 without_controls(path));
@@ -58,6 +60,7 @@ class ReportCommand final : public Command {
     page::Page content{.missed_ports = source_.ports().missed_ports(),
                        .limit = options_.limit_text(),
                        .baselines = {baselines.begin(), baselines.end()},
+                       .state_folder = state_folder_for(source_),
                        .written = wall_clock()};
     for (size_t i = 0; i < verdicts.size(); ++i) {
       content.fabrics.push_back({inspection.snapshots[i], verdicts[i], inspection.examinations[i].evidence.get(),
@@ -67,11 +70,8 @@ class ReportCommand final : public Command {
   }
 
   // Like metrics, a page must be current even when a fabric is out of reach, so it replaces a fuller one.
-  [[nodiscard]] Result<> save(const std::string& path, const page::Page& content) const {
-    Output html;
-    write_page(html, content);
-    std::string_view rest = html.text();
-    return output_.save(path, FileKind::page, [&rest] { return std::exchange(rest, {}); });
+  [[nodiscard]] Result<> save(const std::string& path, std::string_view html) const {
+    return output_.save(path, FileKind::page, [&html] { return std::exchange(html, {}); });
   }
 
   std::vector<std::string> files_;

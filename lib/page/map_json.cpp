@@ -21,6 +21,10 @@ constexpr auto node_fact_names = std::to_array<std::string_view>({"Model", "Firm
 constexpr auto port_fact_names = std::to_array<std::string_view>({"LID", "Errors", "Sent", "Load", "Stalled"});
 constexpr auto cable_fact_names = std::to_array<std::string_view>({"Bit error rate", "Last down", "Module", "Serial"});
 
+// A module's supply and bias would add a fifth to a large page. Its findings give them when they are out of range.
+constexpr std::array shown_gauges{gauge_kinds[0], gauge_kinds[2], gauge_kinds[3]};
+static_assert(shown_gauges[0].key == "celsius" && shown_gauges[1].key == "rx_dbm" && shown_gauges[2].key == "tx_dbm");
+
 std::optional<double> larger(std::optional<double> a, std::optional<double> b) { return std::max(a, b); }
 
 Fact share_fact(std::optional<double> share) { return share ? Fact{share_text(*share)} : Fact(); }
@@ -40,7 +44,7 @@ void add_cable_facts(std::vector<Fact>& facts, const PortFacts& port) {
   if (!port.module) return;
   facts.push_back({module_text(*port.module)});
   facts.push_back({port.module->serial});
-  for (const GaugeKind& kind : gauge_kinds) {
+  for (const GaugeKind& kind : shown_gauges) {
     Fact& lanes = facts.emplace_back();
     for (const double value : ((*port.module).*kind.gauge).values) {
       lanes.push_back(fmt::format("{:.{}f}", value, kind.decimals));
@@ -73,7 +77,7 @@ class MapWriter {
     write_list("sections", grids_of(map_, evidence_), [this](const GridSection& section) { write_section(section); });
     std::vector<std::string> names(port_fact_names.begin(), port_fact_names.end());
     names.insert(names.end(), cable_fact_names.begin(), cable_fact_names.end());
-    for (const GaugeKind& kind : gauge_kinds) names.push_back(fmt::format("{}, {}", kind.name, kind.unit));
+    for (const GaugeKind& kind : shown_gauges) names.push_back(fmt::format("{}, {}", kind.name, kind.unit));
     json_.key("endFacts");
     write_values(names);
     json_.key("nodeFacts");

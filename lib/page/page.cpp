@@ -9,6 +9,7 @@
 #include "page/assets.h"
 #include "page/map_json.h"
 #include "page/template.h"
+#include "page/timeline.h"
 
 namespace ibx::page {
 namespace {
@@ -47,7 +48,8 @@ std::string not_asked_of(const check::Evidence& evidence) {
 }
 
 void add_punch_list(Fields& fabric, const check::Evidence& evidence, const check::Verdict& verdict) {
-  if (evidence.criteria.baselines.empty()) return;
+  const bool has_plan = std::ranges::any_of(evidence.expected.comparisons(), &check::CablingDifferences::is_plan);
+  if (!has_plan && evidence.criteria.baselines.empty()) return;
   const std::vector<check::PunchItem> items = punch_list_of(evidence, verdict);
   fabric.set("punch list", items.empty() ? "Nothing to do was found." : count_of(items.size(), "job") + ", by switch.");
   Fields* group = nullptr;
@@ -133,6 +135,15 @@ void add_counts(Fields& top, const Totals& totals) {
                               count_of(totals.adapters, "adapter"), count_of(totals.cables, "cable")));
 }
 
+std::string baselines_of(const Page& page) {
+  std::vector<std::string> names = page.baselines;
+  const auto is_accepted = [](const FabricPart& part) {
+    return part.evidence != nullptr && !part.evidence->run.accepted.empty();
+  };
+  if (std::ranges::any_of(page.fabrics, is_accepted)) names.emplace_back("the accepted fabric");
+  return join(names, ", ");
+}
+
 void add_gaps(Fields& top, const Page& page) {
   constexpr size_t most_gaps_unfolded = 5;
   size_t count = 0;
@@ -149,14 +160,16 @@ void add_gaps(Fields& top, const Page& page) {
 
 }  // namespace
 
-void write_page(Output& out, const Page& page) {
+std::vector<std::string> write_page(Output& out, const Page& page) {
   Fields top;
   Totals totals{.gaps = page.missed_ports.size()};
-  std::vector<std::string> names;
+  std::vector<std::string> names, warnings;
   std::optional<WallTime> time;
   for (const FabricPart& part : page.fabrics) {
     Fields& fabric = top.add("fabrics");
     add_fabric(fabric, part, names.size());
+    if (page.state_folder)
+      std::ranges::move(add_timeline(fabric, *page.state_folder, part.snapshot), back_inserter(warnings));
     if (page.fabrics.size() > 1) fabric.set("one of several", "yes");
     if (part.evidence != nullptr) top.set("not asked", not_asked_of(*part.evidence));
     names.push_back(part.snapshot.via);
@@ -171,7 +184,7 @@ void write_page(Output& out, const Page& page) {
       .set("names", join(names, ", ") + (is_simulated ? " (simulated)" : ""))
       .set("time", time ? "Read " + to_string(*time) : "The file does not say when it was read")
       .set("limit", page.limit)
-      .set("baselines", join(page.baselines, ", "))
+      .set("baselines", baselines_of(page))
       .set("written", to_string(page.written))
       .set("version", IBX_VERSION)
       .set_source("style", assets::css)
@@ -179,6 +192,7 @@ void write_page(Output& out, const Page& page) {
   add_counts(top, totals);
   add_gaps(top, page);
   top.fill(out, assets::html);
+  return warnings;
 }
 
 }  // namespace ibx::page

@@ -14,12 +14,14 @@ struct FabricPart {
 
 struct Page {
   std::vector<FabricPart> fabrics;
-  std::vector<std::string> missed_ports;  // whose fabrics could not be opened
-  std::string limit;                      // the options that chose a part of the fabric, if any did
-  std::vector<std::string> baselines;     // their files
+  std::vector<std::string> missed_ports;    // whose fabrics could not be opened
+  std::string limit;                        // the options that chose a part of the fabric, if any did
+  std::vector<std::string> baselines;       // their files
+  std::optional<std::string> state_folder;  // in which to look for the fabrics' histories
   WallTime written;
 };
 
-void write_page(Output& out, const Page& page);
+// Gives what could not be read of a history.
+std::vector<std::string> write_page(Output& out, const Page& page);
 
 }  // namespace ibx::page

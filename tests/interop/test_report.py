@@ -4,6 +4,8 @@ import base64
 import contextlib
 import json
 import subprocess
+import time
+import zlib
 
 import pytest
 from selenium.webdriver import ActionChains, Keys
@@ -11,6 +13,7 @@ from selenium.webdriver.common.by import By
 
 from iblab import IBX
 from iblab.browser import LAPTOP, PHONE, PROGRAMS, Browser
+from iblab.exporter import Exporter
 from iblab.pod import Cable, Pod
 
 # What is drawn in each cell, read from the pictures themselves: [row, column, colour's class, has a cross].
@@ -248,6 +251,51 @@ def test_with_no_baseline_a_spine_that_hangs_or_dies_is_a_column(page, make_lab,
         page.open(tmp_path / f"{look}.html")
         column = {cell: found for cell, found in page.faults().items() if found == look and "leaf" in cell[0]}
         assert len({name for _, name in column}) == 1 and len(column) == len(uplinks), page.faults()
+
+
+def test_a_history_gives_a_timeline_and_the_links_that_flap(page, fresh_lab, tmp_path):
+    lab = fresh_lab
+    lab.ibx("report", tmp_path / "before.html")
+    with Exporter(lab, "--interval", 0.2) as exporter:
+        for port in ['"leaf2-0"[3]'] * 3 + ['"leaf1-1"[4]']:
+            exporter.scrape_after(exporter.scrape().value("exporter_sweeps_total") + 3)
+            lab.console(f"Unlink {port}", f"ReLink {port}")
+            lab.resweep()
+        exporter.scrape_after(exporter.scrape().value("exporter_sweeps_total") + 3)
+    lab.ibx("report", tmp_path / "after.html")
+    page.open(tmp_path / "before.html")
+    assert not page.all(".history")
+    page.open(tmp_path / "after.html", scripts=False)
+    events = lab.ibx("history", "--json").json()["fabrics"][0]["events"]
+    assert {lane.get_attribute("data-kind") for lane in page.all(".lane[data-kind]")} == {
+        "unwatched", *(event["kind"] for event in events)}
+    assert page.texts(".flaps .bar") == ["3", "1"] and "leaf2-0" in page.texts(".flaps td")[0]
+
+
+def record_line(*fields):
+    text = "\t".join(map(str, fields))
+    return f"{zlib.crc32(text.encode()):08x}\t{text}\n"
+
+
+def test_an_event_is_drawn_at_its_time_and_damage_is_told(page, tmp_path, monkeypatch):
+    day, now = 86_400_000, int(time.time() * 1000)
+    folder = tmp_path / "history/0x0002c90300000040"  # spine1
+    folder.mkdir(parents=True)
+
+    def event(days_ago, days, host):
+        began = now - days_ago * day
+        return record_line("event", began, 0, began - 1000, began + days * day, 0, "missing_node", "gone", "", 0,
+                           1, "host", host, 0, 0, 0, 0, "", "", 0)
+
+    (folder / f"events-{now - 20 * day}").write_text(
+        record_line("ibx-history", 1) + event(12, 1, "too old") + "garbage\n" + event(5, 2, "<img src=x>"))
+    monkeypatch.setenv("IBX_STATE", str(tmp_path))
+    assert "events-" in ibx("report", tmp_path / "a.html", "--via", "sim").stderr
+    page.open(tmp_path / "a.html")
+    (track,), (bar,) = ([one.rect for one in page.all(f".lane.error {part}")] for part in (".track", "span"))
+    assert [7 * (bar["x"] - track["x"]) / track["width"], 7 * bar["width"] / track["width"]] == pytest.approx(
+        [2, 2], abs=0.05)
+    assert "<img src=x>" in page.texts(".lane.error")[0] and "events-" in page.texts(".history > p")[0]
 
 
 def test_faults_that_are_ignored_or_out_of_scope_do_not_look_healthy(page, tmp_path):
