@@ -15,7 +15,7 @@ using check::PlaceEnd;
 using check::PortGroup;
 
 std::string label_of(const PlaceEnd& end) {
-  const std::string name(trim(end.short_name.value_or(end.name.value_or(""))));
+  std::string name(trim(end.short_name.value_or(end.name.value_or(""))));
   if (!name.empty()) return name;
   return end.guid ? to_string(*end.guid) : "unknown";
 }

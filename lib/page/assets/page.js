@@ -21,8 +21,10 @@ const LARGEST_CELL = 32;
 const CARD_PADDING = 30;
 const LONGEST_LABEL = 32;
 const MOST_RESULTS = 30;
+const MOST_SORTED = 2000;
 
 const panel = document.getElementById("panel");
+const collator = new Intl.Collator("en", { numeric: true });
 const ruler = document.createElement("canvas").getContext("2d");
 
 function filled(node, attributes, children) {
@@ -430,6 +432,7 @@ function search(entries, typed) {
   const query = typed.trim().toLowerCase().replace(/^"(.+)"$/, "$1");
   const digits = /^[0-9a-f]{2,4}(:[0-9a-f]{2,4})+$|^0x[0-9a-f]{6,}$/.test(query) ? query.replace(/^0x|:/g, "") : query;
   const found = entries.filter(({ words }) => words.includes(query) || words.includes(digits));
+  if (found.length <= MOST_SORTED) found.sort((a, b) => collator.compare(a.title, b.title));
   const isWhole = (entry) => entry.title.toLowerCase() === query;
   return [...found.filter(isWhole), ...found.filter((entry) => !isWhole(entry))];
 }

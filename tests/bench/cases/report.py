@@ -36,9 +36,10 @@ def costs_at(bench: Bench, browser: Browser, folder: Path, radix: int, *options:
         browser.open(page)
         return float(browser.driver.execute_async_script(RESPONSE))
 
-    source = ["--from", str(saved), *options]
-    ours, checks = bench.medians(lambda: cost_of("report", page, *source).cpu_seconds,
-                                 lambda: cost_of("check", *source).cpu_seconds)
+    def cpu_seconds_of(*command: object) -> float:
+        return cost_of(*command, "--from", saved, *options).cpu_seconds
+
+    ours, checks = bench.medians(lambda: cpu_seconds_of("report", page), lambda: cpu_seconds_of("check"))
     return Costs(ours - checks, page.stat().st_size / MEGABYTE, bench.medians(respond)[0])
 
 
