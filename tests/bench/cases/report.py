@@ -46,8 +46,9 @@ def costs_at(bench: Bench, browser: Browser, folder: Path, radix: int, *options:
 @case
 def page(bench: Bench) -> None:
     small, large = (radix * bench.radix // 40 * 2 for radix in (RADIX_OF_5000_NODES, LARGEST_RADIX))
+    runs: list[tuple[int, list[str], int]] = [(small, [], 1), (small, ["--cables"], 1), (large, [], 12)]
     with tempfile.TemporaryDirectory() as folder, contextlib.closing(Browser()) as browser:
-        for radix, options, factor in (small, [], 1), (small, ["--cables"], 1), (large, [], 12):
+        for radix, options, factor in runs:
             costs = costs_at(bench, browser, Path(folder), radix, *options)
             name = " ".join(["report", *options, f"of {nodes_in(radix):,} nodes"])
             bench.report.at_most(f"{name}, CPU time beyond check", costs.cpu_seconds, factor, "s")
