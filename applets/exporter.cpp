@@ -19,6 +19,8 @@ constexpr int exit_failed = 1;
 constexpr double default_history_megabytes = 64, least_history_megabytes = 0.1, most_history_megabytes = 1e6;
 // From cron, runs that are no further apart count as watching.
 constexpr Duration longest_gap_between_runs = std::chrono::minutes(6);
+// One that waits for hung nodes, twice over.
+constexpr Duration longest_usual_sweep = std::chrono::seconds(10);
 constexpr int smallest_returned_block = 128 << 10;
 
 class Exporter final : public Command {
@@ -113,7 +115,7 @@ class Exporter final : public Command {
     options_.log = [&context](std::string_view message) { context.report(message); };
     const std::optional<std::string> folder = state_folder_for(source_);
     if (history_megabytes_ != 0 && (folder || !once_)) {
-      const Duration patience = once_ ? longest_gap_between_runs : 3 * options_.interval + std::chrono::seconds(2);
+      const Duration patience = once_ ? longest_gap_between_runs : 3 * options_.interval + longest_usual_sweep;
       options_.recording = {folder, static_cast<size_t>(history_megabytes_ * 1e6), patience, !once_};
     }
     options_.reconnect = [this, &context](const std::string& via, const EngineOptions& engine) {

@@ -8,12 +8,14 @@
 namespace ibx::history {
 namespace {
 
-bool is_of_named_node(const check::Finding& finding, std::span<const std::string> lists) {
+// A node is retired by its name, and a cable by those of both its ends.
+bool is_retired(const check::Finding& finding, std::span<const std::string> lists) {
+  if (finding.kind != check::Kind::missing_node && finding.kind != check::Kind::missing_link) return false;
   NameIndex index;
-  for (const check::PlaceEnd* end : check::ends_of(finding.subject)) {
+  for (const check::PlaceEnd* end : check::ends_of(finding.about())) {
     index.add(end->guid.value_or(Guid{}), end->host.empty() ? NodeType::switch_node : NodeType::adapter, end->name, {});
   }
-  return !index.select_present(lists).empty();
+  return index.size() != 0 && index.select_present(lists).size() == index.size();
 }
 
 }  // namespace
@@ -28,8 +30,7 @@ check::Verdict objections_to(const Snapshot& snapshot, const AcceptedFabric& bef
     static_cast<void>(check::limit_to_names({&examination, 1}, only).has_value());
   }
   std::erase_if(examination.findings.found, [&](const check::Finding& finding) {
-    return severity_of(finding.kind) != check::Severity::error ||
-           (finding.kind == check::Kind::missing_node && is_of_named_node(finding, only));
+    return severity_of(finding.kind) != check::Severity::error || is_retired(finding, only);
   });
   // Counters are no part of what is accepted, and a file need not have managers.
   std::erase_if(examination.findings.gaps, [&](const check::Gap& gap) {

@@ -7,7 +7,7 @@
 namespace ibx::history {
 
 // Its errors, when it is held to what was accepted before, and what was not read of its nodes and cables. If `only`
-// names some nodes, just what concerns them counts, and they may be gone: that is how one is retired.
+// names some nodes, just what concerns them counts, and they or the cables between them may be gone.
 check::Verdict objections_to(const Snapshot& snapshot, const AcceptedFabric& before, const check::Criteria& criteria,
                              std::span<const std::string> only);
 // The rows that could not be read.

@@ -27,7 +27,7 @@ groups:
           severity: warning
         annotations:
           summary: "Link between switches is down: {{ $labels.switch }} port {{ $labels.port }} to {{ $labels.uplink }} port {{ $labels.uplink_port }}"
-          description: Reseat or replace the cable. If it was removed for good, run ibx accept --force --only with the name of a switch.
+          description: Reseat or replace the cable. If it was removed for good, run ibx accept --only with the names of both switches.
 
       # The host runs, since another of its links is up, and every job on it is slowed or stopped.
       - alert: InfinibandHostRailDown

@@ -49,6 +49,9 @@ def test_the_fabric_is_held_to_what_was_accepted_until_a_part_is_accepted_anew(f
     lab.resweep()
     lab.ibx("accept", "--only", "core1-1").checked()
     assert findings(lab.ibx("check", "--json")) == [("new_node", ["leaf1-1", "node00007 mlx5_0"])]
+    lab.console('Unlink "leaf2-0"[3]')
+    lab.resweep()
+    assert [lab.ibx("accept", "--only", names).status for names in ("leaf2-0", "leaf2-0,agg2-0")] == [1, 0]
     lab.ibx("accept", "--forget").checked()
     assert lab.ibx("accept", "--show", "--json").json()["fabrics"] == []
 
@@ -62,7 +65,8 @@ def test_a_fabric_is_known_by_its_switches_and_via_all_must_reach_each(make_lab)
     lab.ibx("check").checked()
     assert findings(lab.ibx("check", "--via", "all", "--json")) == [("missing_fabric", [])]
     page = Page("\n" + lab.ibx("exporter", "--once", "--via", "all").stdout)
-    assert {labels["fabric"]: up for labels, up in page.samples("exporter_accepted_up")} == {"mlx5_0:1": 1, "other.csv": 0}
+    reached = {labels["fabric"]: up for labels, up in page.samples("exporter_accepted_up")}
+    assert reached == {"mlx5_0:1": 1, "other.csv": 0}
     lab.ibx("accept", "--forget", "far-leaf").checked()
     lab.ibx("check", "--via", "all").checked()
 

@@ -2,11 +2,9 @@
 
 import contextlib
 import gzip
-import json
 import re
 import socket
 import subprocess
-import urllib.parse
 
 import pytest
 

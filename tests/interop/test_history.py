@@ -53,7 +53,8 @@ def check_dashboard(query):
     expressions = [target["expr"] for panel in dashboard["panels"] for target in panel["targets"]]
     expressions += re.findall(r"label_values\((\w+),", json.dumps(dashboard["templating"]))
     assert len(expressions) > 15
-    assert [one for one in expressions if not query(one.replace("$fabric", ".*").replace("$__rate_interval", "1m"))] == []
+    for expression in expressions:
+        assert query(expression.replace("$fabric", ".*").replace("$__rate_interval", "1m")), expression
 
 
 def test_a_night(make_lab, require, tmp_path):
@@ -104,8 +105,9 @@ def test_a_night(make_lab, require, tmp_path):
             assert "link_went_down" in second.process.stderr
 
     assert summary(night["events"]) == [
-        ("missing_link", "agg2-0", False), ("missing_node", "leaf1-1", False), ("no_master_sm", "node00000 mlx5_0", False),
-        ("missing_node", "node00014 mlx5_1", True), ("link_went_down", "agg2-0", False)]
+        ("missing_link", "agg2-0", False), ("missing_node", "leaf1-1", False),
+        ("no_master_sm", "node00000 mlx5_0", False), ("missing_node", "node00014 mlx5_1", True),
+        ("link_went_down", "agg2-0", False)]
     leaf = night["events"][1]
     assert leaf["hosts"] == ["node00006", "node00007"]
     assert before_leaf < leaf["began"] < leaf_back and leaf["began_after"] < leaf_gone < leaf["ended"]
@@ -115,7 +117,8 @@ def test_a_night(make_lab, require, tmp_path):
     assert history(lab, "--at", iso(leaf["began"] + 0.01))["events"] == [leaf]
     assert [one["kind"] for one in history(lab, "--only", "node00001,node00008")["events"]] == \
         ["missing_link", "no_master_sm", "link_went_down"]
-    assert [one["kind"] for one in history(lab, "--only", "node0000[6-7]")["events"]] == ["missing_node", "no_master_sm"]
+    assert [one["kind"] for one in history(lab, "--only", "node0000[6-7]")["events"]] == \
+        ["missing_node", "no_master_sm"]
     assert [(one["falls"], one["ends"][0]["name"]) for one in history(lab, "--flaps")["flaps"]][0] == (2, "leaf2-0")
     assert history(lab, "--since", iso(time.time() - 0.001))["unwatched"][-1]["ended"] is None
     assert "not watched" in lab.ibx("history", "--at", "yesterday 03:12").checked().stdout

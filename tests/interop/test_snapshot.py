@@ -109,7 +109,7 @@ def test_two_fabrics_in_one_file(two_fabrics, tmp_path):
     assert "2 fabrics" in result.stderr and "2 subnet managers, 135 P_Key tables" in result.stderr
     assert run("discover", "-p", "--from", saved).stdout == two_fabrics.ibx("discover", "-p", "--via", "all").stdout
     live = two_fabrics.ibx("check", "--via", "all", "--baseline", saved)
-    assert live.status == 0 and run("check", "--from", saved, "--baseline", saved).stdout == live.stdout
+    assert live.status == 0 and two_fabrics.ibx("check", "--from", saved, "--baseline", saved).stdout == live.stdout
 
 
 def test_pkeys_are_those_that_the_stock_tool_reads(lab, tmp_path):

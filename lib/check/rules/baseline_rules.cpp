@@ -12,7 +12,7 @@ namespace {
 std::string or_update(const Evidence& evidence, std::string_view advice) {
   return fmt::format(
       "{}; if the change is meant, {}", advice,
-      evidence.criteria.baselines.empty() ? "run 'ibx accept --only' with its name" : "update the baseline");
+      evidence.criteria.baselines.empty() ? "run 'ibx accept --only' with these names" : "update the baseline");
 }
 
 // A node is found by its first cable.

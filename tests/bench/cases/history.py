@@ -57,14 +57,16 @@ def fill_record(record: Path) -> None:
             stream.write("\t".join(header) + "\n")
             for index in range(count):
                 began += step
-                line = "\t".join(["event", str(began), "0", str(began - step), str(began), *events[index % len(events)][6:]])
+                times = [str(began), "0", str(began - step), str(began)]
+                line = "\t".join(["event", *times, *events[index % len(events)][6:]])
                 stream.write(f"{zlib.crc32(line.encode()):08x}\t{line}\n")
 
 
 @case
 def recording(bench: Bench) -> None:
     with own_lab(bench) as lab:
-        without, recorded = bench.medians(lambda: cpu_of_a_sweep(lab, "--history-size", "0"), lambda: cpu_of_a_sweep(lab))
+        without, recorded = bench.medians(lambda: cpu_of_a_sweep(lab, "--history-size", "0"),
+                                          lambda: cpu_of_a_sweep(lab))
         bench.report.at_most("exporter, CPU of a sweep that is recorded, over one that is not", recorded / without, 1.1)
         with Exporter(lab, "--interval", 0.001, "--rediscover", 0.5) as exporter:
             after_sweeps(exporter, 3)

@@ -92,7 +92,9 @@ TEST_F(CollectorTest, ASilentSwitchCostsOnlyItsOwnCountersAndIsLoggedOnce) {
   std::erase_if(expected, [&](const std::string& one) { return one.find("_total" + labels("leaf1-0")) != one.npos; });
   fabric.silence(node("leaf1-0"));
   const std::string page = scrape_after(std::chrono::minutes(11));
-  EXPECT_EQ(series_in(page), expected);
+  std::set<std::string> series = series_in(page);
+  EXPECT_EQ(std::erase_if(series, [](const std::string& one) { return one.find("_finding_info") != one.npos; }), 1);
+  EXPECT_EQ(series, expected);
   EXPECT_THAT(page, HasSubstr("switch_collect_timeout" + labels("leaf1-0") + ",collector=\"switch\"} 1\n"));
   EXPECT_THAT(page, HasSubstr("failed_nodes{fabric=\"ib:1\"} 1\n"));
   EXPECT_EQ(std::set(log.begin(), log.end()).size(), log.size());

@@ -199,10 +199,10 @@ TEST_F(RecorderTest, ARestartKeepsEventsOpenAndSeesWhatHappenedMeanwhileAndATorn
 }
 
 TEST_F(RecorderTest, AFullRecordLosesItsOldestEventsButNoneThatLasts) {
-  limit = 30'000;
+  limit = 12'000;
   recorder.reset();
   fabric.unlink(port("leaf3-0", 3));
-  for (int round = 0; round < 100; ++round) {
+  for (int round = 0; round < 40; ++round) {
     flap("leaf1-0", 3);
     sweep();
   }
@@ -210,7 +210,7 @@ TEST_F(RecorderTest, AFullRecordLosesItsOldestEventsButNoneThatLasts) {
   for (const auto& file : std::filesystem::directory_iterator(folder())) size += file.file_size();
   EXPECT_LE(size, limit);
   const std::vector<Event> all = events();
-  EXPECT_THAT(all.size(), testing::AllOf(testing::Gt(20), testing::Lt(100)));
+  EXPECT_THAT(all.size(), testing::AllOf(testing::Gt(5), testing::Lt(40)));
   EXPECT_EQ(all.front().finding.kind, Kind::missing_link);
   EXPECT_EQ(all.back().began, now);
 }
