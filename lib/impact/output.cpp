@@ -25,6 +25,13 @@ std::string places_text(std::span<const check::Place> places) { return without_c
 
 std::string hosts_text(const std::vector<std::string>& hosts) { return without_controls(to_host_list(hosts)); }
 
+// Routes can touch every host of a large fabric, in no order that ranges would shorten. JSON has the names.
+std::string hosts_or_count(const std::vector<std::string>& hosts) {
+  constexpr size_t longest_list = 120;
+  std::string list = hosts_text(hosts);
+  return list.size() <= longest_list ? list : count_of(hosts.size(), "host");
+}
+
 std::string percent_of(double share) { return fmt::format("{:.0f}%", 100 * share); }
 
 std::string_view state_of(const LostManager& manager) {
@@ -73,7 +80,7 @@ void write_routes(Output& out, const Routes& routes) {
   if (routes.crossing == 0) return out.write("routes: none between the other hosts crosses there\n");
   out.print("routes: {} of {} {}, from {} to {}\n", routes.crossing, routes.all,
             routes.basis == Basis::tables ? "cross there now" : "may cross there, by all shortest paths",
-            hosts_text(routes.from), routes.from == routes.to ? "each other" : hosts_text(routes.to));
+            hosts_or_count(routes.from), routes.from == routes.to ? "each other" : hosts_or_count(routes.to));
   out.write("  the subnet manager will route anew; on an uneven tree, ftree may give way to minhop\n");
 }
 

@@ -31,7 +31,7 @@ def growth(bench: Bench) -> None:
     more_nodes = nodes_in(radixes[1]) / nodes_in(radixes[0])
     with tempfile.TemporaryDirectory() as folder:
         saved = Path(folder, "saved")
-        for name, options in ("with tables", []), ("without tables", ["--no-tables"]):
+        for name, options in [("with tables", []), ("without tables", ["--no-tables"])]:
             seconds = []
             for radix in radixes:
                 cost_of("snapshot", *options, "--via", f"sim:fattree:{radix}", saved)
@@ -60,6 +60,6 @@ def trace_of_a_job(bench: Bench) -> None:
         topology, saved = Path(folder, "rails.topo"), Path(folder, "saved")
         topology.write_text(rails_topology())
         subprocess.run([IBX, "snapshot", "--via", f"sim:{topology}", saved], check=True, capture_output=True)
-        for name, source in ("--from a snapshot", ["--from", saved]), ("simulated", ["--via", f"sim:{topology}"]):
+        for name, source in [("from a snapshot", f"--from={saved}"), ("simulated", f"--via=sim:{topology}")]:
             bench.report.at_most(f"trace of {HOSTS} hosts with {RAILS} rails, {name}, CPU time",
-                                 cpu_seconds(bench, "trace", *source, f"gpu[000-{HOSTS - 1}]"), 1, "s")
+                                 cpu_seconds(bench, "trace", source, f"gpu[000-{HOSTS - 1}]"), 1, "s")
