@@ -1,6 +1,7 @@
 #include <deque>
 
 #include "applets/common/baselines.h"
+#include "applets/common/state_use.h"
 #include "base/input.h"
 #include "base/text.h"
 #include "check/diagnosis.h"
@@ -102,11 +103,16 @@ class ImpactCommand final : public Command {
     return outages;
   }
 
-  std::vector<Outage> find_faults(const Context& context, std::span<const Snapshot> snapshots,
-                                  const std::deque<Layout>& layouts) const {
+  Result<std::vector<Outage>> find_faults(const Context& context, std::span<const Snapshot> snapshots,
+                                          const std::deque<Layout>& layouts) {
+    const ibx::history::Recollection past = IBX_TRY(recall(context, source_, snapshots));
     std::vector<ibx::check::Examination> examinations;
-    for (const Snapshot& snapshot : snapshots)
-      examinations.push_back(examine(snapshot, criteria_, {nullptr, snapshots}));
+    for (size_t i = 0; i < snapshots.size(); ++i) {
+      examinations.push_back(examine(snapshots[i], criteria_, past.fabrics[i].added_to({nullptr, snapshots})));
+    }
+    for (const ibx::history::AcceptedFabric& fabric : past.unreached) {
+      if (reads_all_ports(source_)) examinations.front().findings.add(ibx::history::unreached_fabric(fabric));
+    }
     const ibx::check::Conclusion conclusion = conclude(std::move(examinations), known_faults_);
     for (const std::string& warning : conclusion.warnings) context.report(warning);
     std::vector<Outage> outages;

@@ -163,6 +163,14 @@ def test_with_no_place_it_takes_the_faults(ibx, impact):
     assert impact("--via", "sim:fattree:4").returncode == 0
 
 
+def test_the_accepted_fabric_names_a_host_that_is_gone(fresh_lab, tmp_path):
+    state = {"IBX_STATE": str(tmp_path)}
+    fresh_lab.ibx("accept", env=state).checked()
+    fresh_lab.console('Unlink "node00005"')
+    fresh_lab.resweep()
+    assert fabric_of(fresh_lab.ibx("impact", "--json", env=state))["cut_off"] == ["node00005"]
+
+
 @pytest.mark.parametrize("place, status", [("leaf9", 3), ("leaf1:99", 3), ("leaf1:0", 3), ("leaf1:4-2", 2), ("", 2)])
 def test_a_place_that_is_not_there_is_refused(impact, place, status):
     result = impact("--via", "sim", place)

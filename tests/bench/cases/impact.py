@@ -31,7 +31,8 @@ def growth(bench: Bench) -> None:
     more_nodes = nodes_in(radixes[1]) / nodes_in(radixes[0])
     with tempfile.TemporaryDirectory() as folder:
         saved = Path(folder, "saved")
-        for name, options in [("with tables", []), ("without tables", ["--no-tables"])]:
+        for options in list[str](), ["--no-tables"]:
+            name = "without tables" if options else "with tables"
             seconds = []
             for radix in radixes:
                 cost_of("snapshot", *options, "--via", f"sim:fattree:{radix}", saved)
