@@ -43,7 +43,7 @@ struct Finding {
 
   std::vector<PlaceEnd> cuts_off;  // nodes elsewhere that are lost or hidden because of it
   MayHide may_hide = MayHide::nothing;
-  std::string_view root;            // of congestion: a stable name, such as "slow_host"
+  std::string root;                 // of congestion: a stable name, such as "slow_host"
   std::vector<PlaceEnd> held_back;  // the ports that are stalled by it, those of hosts first. They are not at fault
   std::optional<LinkRate> rate, expected_rate;
   std::vector<CounterEvidence> counters;

@@ -44,7 +44,7 @@ void FabricMetrics::record(const Snapshot* snapshot, const check::Criteria& crit
     if (past.news.has_other_memory) history_.start_from(past.remembered->graph(), criteria.names);
     std::vector<MetricFamily> all = verdict_;
     std::ranges::move(history_.update(*snapshot, criteria.names), std::back_inserter(all));
-    std::ranges::move(port_metrics(*snapshot, criteria.names), std::back_inserter(all));
+    std::ranges::move(port_metrics(*snapshot, criteria.names, past.deltas), std::back_inserter(all));
     if (earlier) share_labels(all, *earlier);
     swept_ = std::make_shared<std::vector<MetricFamily>>(std::move(all));
   }

@@ -14,11 +14,12 @@ class FabricMetrics {
   FabricMetrics(std::string via, Duration interval, TimePoint now)
       : via_(std::move(via)), interval_(interval), last_success_(now) {}
 
-  // What the state folder and the recorder add to a sweep.
+  // What the state folder, the recorder and the last sweep add to a sweep.
   struct Past {
     check::RunFacts run;
     const Snapshot* remembered = nullptr;  // null with no recorder
     history::Recorder::News news;
+    std::span<const PortDelta> deltas;  // since the sweep before
   };
 
   // Takes a sweep that has ended. A null snapshot is one that could not begin.

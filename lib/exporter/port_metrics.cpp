@@ -3,6 +3,7 @@
 #include <unordered_set>
 
 #include "model/names.h"
+#include "model/port_use.h"
 
 namespace ibx {
 namespace {
@@ -36,6 +37,8 @@ struct KindMetrics {
              labels),
         raw_rate(named(fmt::format("{}raw_rate_bytes_per_second", rate_prefix)), "Signalling rate of the link.",
                  labels),
+        stalled(named("port_stalled_ratio"),
+                "Share of the time between the last two sweeps in which it had data and could not send.", labels),
         info(named("info"), "Name and LID."),
         uplink(named("uplink_info"), "What is at the other end of the cable."),
         duration(named("collect_duration_seconds"), "Time from the first request to this node to its last answer."),
@@ -52,7 +55,7 @@ struct KindMetrics {
 
   void move_to(std::vector<MetricFamily>& all) {
     for (MetricFamily& family : counters) all.push_back(std::move(family));
-    for (MetricFamily* family : {&saturated, &rate, &raw_rate, &info, &uplink, &duration, &error, &timeout}) {
+    for (MetricFamily* family : {&saturated, &rate, &raw_rate, &stalled, &info, &uplink, &duration, &error, &timeout}) {
       all.push_back(std::move(*family));
     }
   }
@@ -60,14 +63,14 @@ struct KindMetrics {
   std::string_view kind;
   std::shared_ptr<LabelSets> labels = std::make_shared<LabelSets>();  // of the series that every port has
   std::vector<MetricFamily> counters;                                 // by Counter
-  MetricFamily saturated, rate, raw_rate, info, uplink, duration, error, timeout;
+  MetricFamily saturated, rate, raw_rate, stalled, info, uplink, duration, error, timeout;
   CollectorTally tally;
 };
 
 class PortMetricsWriter {
  public:
-  PortMetricsWriter(const Snapshot& snapshot, const NodeNameMap& names)
-      : fabric_(metric_label("fabric", snapshot.via)), snapshot_(snapshot) {
+  PortMetricsWriter(const Snapshot& snapshot, const NodeNameMap& names, std::span<const PortDelta> deltas)
+      : fabric_(metric_label("fabric", snapshot.via)), snapshot_(snapshot), deltas_(deltas) {
     for (const Node& node : graph_.nodes()) {
       // Escaped once, and without the label's own name, which varies.
       name_values_.push_back(metric_label("", name_of(node, names)));
@@ -118,6 +121,9 @@ class PortMetricsWriter {
         metrics.raw_rate.add(rate_labels, signalled_bytes_per_second(rate));
       }
       if (const std::optional<PortRef> peer = node.ports[number].peer) add_uplink(metrics, port, name, *peer);
+      const PortDelta* delta = find_delta(deltas_, {end.node, number});
+      if (const auto share = delta != nullptr ? stalled_share(graph_, *delta) : std::nullopt)
+        metrics.stalled.add_real(port_labels, *share);
       if (const PortReading* reading = sweep_.find({end.node, number}))
         add_counters(metrics, port_labels, reading->counters);
     }
@@ -186,6 +192,7 @@ class PortMetricsWriter {
 
   std::string fabric_;
   const Snapshot& snapshot_;
+  std::span<const PortDelta> deltas_;
   const Graph& graph_ = snapshot_.graph();
   const CounterSweep no_counters_;
   const CounterSweep& sweep_ = snapshot_.counters ? *snapshot_.counters : no_counters_;
@@ -197,8 +204,9 @@ class PortMetricsWriter {
 
 }  // namespace
 
-std::vector<MetricFamily> port_metrics(const Snapshot& snapshot, const NodeNameMap& names) {
-  return PortMetricsWriter(snapshot, names).write();
+std::vector<MetricFamily> port_metrics(const Snapshot& snapshot, const NodeNameMap& names,
+                                       std::span<const PortDelta> deltas) {
+  return PortMetricsWriter(snapshot, names, deltas).write();
 }
 
 }  // namespace ibx

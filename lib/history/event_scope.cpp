@@ -76,6 +76,7 @@ bool EventScope::covers(const check::Finding& finding) const {
   const auto is_covered = [this](const check::Place& place) { return covers(place); };
   return facts_of(finding.kind).concerns == check::Concerns::every_node ||
          std::ranges::any_of(finding.subject, is_covered) || std::ranges::any_of(finding.places, is_covered) ||
+         std::ranges::any_of(finding.held_back, [this](const check::PlaceEnd& end) { return is_chosen(end); }) ||
          std::ranges::any_of(finding.cuts_off, [this](const check::PlaceEnd& end) { return is_chosen(end); });
 }
 

@@ -121,6 +121,7 @@ void visit_body(SomeEvent& event, Visit visit) {
   const auto visit_all = [&](auto&... members) { (visit(members), ...); };
   visit_all(finding.kind, finding.problem, finding.advice, finding.details, finding.subject, finding.places,
             event.falls, finding.cuts_off, finding.also, finding.rate, finding.expected_rate, finding.counters);
+  if (finding.kind == check::Kind::congestion) visit_all(finding.root, finding.held_back);
 }
 
 }  // namespace

@@ -228,6 +228,7 @@ void Recorder::examine(const Snapshot& snapshot, const check::Criteria& criteria
   const check::RunFacts run{.accepted = recalled_.accepted, .remembered = before.members.empty() ? nullptr : &before};
   check::Examination examination = check::examine(snapshot, criteria, run, event_rules);
   if (!examination.evidence) return;
+  jams_.add_findings(*examination.evidence, examination.findings);
   const std::vector<Event> events = tracker_.update(std::move(examination), {now, last_sweep_, remembered_.graph()});
   tell(events, now);
   const uint64_t digest = digest_of(remembered_);
@@ -269,7 +270,7 @@ void Recorder::write(const std::string& via, WallTime now) {
 }
 
 Recorder::News Recorder::take(const Snapshot& snapshot, const check::Criteria& criteria, bool is_rediscovered,
-                              WallTime now) {
+                              WallTime now, std::span<const PortDelta> deltas) {
   now = as_stored(now);
   if (now == last_sweep_) now += std::chrono::milliseconds(1);
   News news;
@@ -295,7 +296,9 @@ Recorder::News Recorder::take(const Snapshot& snapshot, const check::Criteria& c
   const CounterSet watched = criteria.thresholds.watched() | CounterSet{Counter::link_downed};
   const Gains gains = find_gains(snapshot, next ? *next->counters : *remembered_.counters, watched);
   news.may_change_verdict = next || gains.any;
-  if (news.may_change_verdict) examine(snapshot, criteria, next ? *std::move(next) : remembered_, gains, now);
+  const bool has_other_jams = jams_.update(snapshot.graph(), deltas);
+  if (news.may_change_verdict || has_other_jams)
+    examine(snapshot, criteria, next ? *std::move(next) : remembered_, gains, now);
   write(snapshot.via, now);
   last_sweep_ = now;
   return news;

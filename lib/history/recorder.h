@@ -2,6 +2,7 @@
 #pragma once
 
 #include "history/event_tracker.h"
+#include "history/long_jams.h"
 #include "history/recall.h"
 #include "history/record_writer.h"
 
@@ -24,7 +25,8 @@ class Recorder {
     bool has_other_memory = false;  // it was read from the folder, or an acceptance has made it forget
   };
   // Takes a sweep that read the fabric. Unless `is_rediscovered`, its graph is that of the one before.
-  News take(const Snapshot& snapshot, const check::Criteria& criteria, bool is_rediscovered, WallTime now);
+  News take(const Snapshot& snapshot, const check::Criteria& criteria, bool is_rediscovered, WallTime now,
+            std::span<const PortDelta> deltas = {});
   // For a sweep that read nothing. It lets another port or exporter have the record.
   void pause();
 
@@ -69,6 +71,7 @@ class Recorder {
   bool must_save_ = false, must_examine_ = true;
   std::optional<WallTime> last_sweep_;
   std::set<EndKey> put_off_;
+  LongJams jams_;
   EventTracker tracker_;
   FallTally tally_{most_falls_kept};
 

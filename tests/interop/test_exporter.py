@@ -241,3 +241,10 @@ def test_reports_a_fabric_without_an_sm_as_down_until_one_starts(make_lab):
         assert "guid=" not in exporter.scrape_after(1).text
         lab.start_sm()
         exporter.scrape_when(lambda one: one.value("exporter_read_ports") == 96)
+
+
+def test_waiting_is_a_share_of_time_where_the_tick_is_known(lab):
+    with Exporter(lab, "--via", "sim", "--interval", 0.5) as exporter:
+        page = exporter.scrape_after(2)
+    assert max(share for _, share in page.samples("switch_port_stalled_ratio")) == pytest.approx(0.013, rel=0.5)
+    assert page.samples("hca_port_stalled_ratio") == []

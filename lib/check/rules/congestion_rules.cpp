@@ -1,4 +1,6 @@
 // Where stalled ports lead, and which ports do not tell whether they are stalled.
+#include "check/rules/congestion_rules.h"
+
 #include <algorithm>
 #include <set>
 
@@ -7,7 +9,6 @@
 #include "check/rules/wording.h"
 #include "model/host_list.h"
 #include "model/tiers.h"
-#include "routing/jams.h"
 
 namespace ibx::check {
 namespace {
@@ -64,21 +65,6 @@ void add_held_back(const Evidence& evidence, const Jam& jam, Finding& finding) {
     finding.details.push_back("stalled on the way: " + to_string(places_at(evidence, jam.trunks)));
 }
 
-Finding jam_finding(const Evidence& evidence, const Jam& jam) {
-  Finding finding{.kind = Kind::congestion, .problem = jam_problem(jam), .advice = jam_advice(evidence, jam)};
-  finding.root = to_string(jam.root);
-  finding.weight += jam.held_back.size();
-  for (const PortRef port : jam.ports) {
-    if (evidence.first_plane(port) != port && std::ranges::count(jam.ports, evidence.first_plane(port)) != 0) continue;
-    AtCable cable{evidence.end_at(port), evidence.far_end(port)};
-    // Only a host that is slow is at fault itself, and so one to drain.
-    if (jam.root != Jam::Root::slow_host) cable.a.host = cable.b.host = "";
-    finding.places.emplace_back(std::move(cable));
-  }
-  add_held_back(evidence, jam, finding);
-  return finding;
-}
-
 // Adapters are left out: no tick of theirs is known, and they are never a root.
 void note_unjudged_waiting(const Evidence& evidence, Findings& findings) {
   std::map<std::string_view, std::vector<PortRef>> by_reason;
@@ -103,6 +89,21 @@ void note_unjudged_waiting(const Evidence& evidence, Findings& findings) {
 }
 
 }  // namespace
+
+Finding jam_finding(const Evidence& evidence, const Jam& jam) {
+  Finding finding{.kind = Kind::congestion, .problem = jam_problem(jam), .advice = jam_advice(evidence, jam)};
+  finding.root = to_string(jam.root);
+  finding.weight += jam.held_back.size();
+  for (const PortRef port : jam.ports) {
+    if (evidence.first_plane(port) != port && std::ranges::count(jam.ports, evidence.first_plane(port)) != 0) continue;
+    AtCable cable{evidence.end_at(port), evidence.far_end(port)};
+    // Only a host that is slow is at fault itself, and so one to drain.
+    if (jam.root != Jam::Root::slow_host) cable.a.host = cable.b.host = "";
+    finding.places.emplace_back(std::move(cable));
+  }
+  add_held_back(evidence, jam, finding);
+  return finding;
+}
 
 void check_congestion(const Evidence& evidence, Findings& findings) {
   for (const Jam& jam : routing::find_jams(evidence.graph, evidence.counters.in_interval)) {

@@ -86,6 +86,35 @@ TEST_F(RecorderTest, WritesOnlyTheHeartbeatWhileAllIsQuiet) {
   EXPECT_THAT(kinds(), IsEmpty());
 }
 
+TEST_F(RecorderTest, OnlyAJamThatLastsIsAnEvent) {
+  const auto sweeps_with_stall = [this](unsigned sweeps, double share) {
+    for (const PortRef at : {port("node00002", 1), port("leaf0-1", 2)}) {
+      agent().set_rate(at, Counter::xmit_wait, share * 12.5e9 / 8);
+    }
+    const auto read = [this] { return take_snapshot(engine, {.parts = criteria.parts(true)}); };
+    for (Snapshot before = read(); sweeps-- != 0;) {
+      loop.run_for(15s);
+      Snapshot after = read();
+      recorder->take(after, criteria, false, now += 15s, deltas_between(*before.counters, *after.counters));
+      before = std::move(after);
+    }
+  };
+  sweeps_with_stall(LongJams::sweeps_to_begin - 1, 0.5);
+  sweeps_with_stall(1, 0);
+  EXPECT_THAT(kinds(), IsEmpty());
+  sweeps_with_stall(LongJams::sweeps_to_begin, 0.5);
+  sweeps_with_stall(1, 0);
+  sweeps_with_stall(1, 0.5);
+  EXPECT_FALSE(events().at(0).ended);
+  sweeps_with_stall(LongJams::sweeps_to_end, 0);
+  ASSERT_THAT(kinds(), ElementsAre(Kind::congestion));
+  const Event event = events().at(0);
+  EXPECT_EQ(event.ended, now);
+  EXPECT_EQ(event.finding.root, "slow_host");
+  EXPECT_THAT(event.finding.hosts(), ElementsAre("node00003"));
+  EXPECT_EQ(event.finding.held_back.at(0).host, "node00002");
+}
+
 TEST_F(RecorderTest, ALinkThatFallsAndReturnsThroughInitIsOneEventWithOneFall) {
   const PortRef near = port("leaf1-0", 3), far = fabric.link_peer(near).value();
   fabric.unlink(near);
