@@ -201,6 +201,11 @@ inline bool UnicastSurveyor::join_arriving_route(SwitchIndex at, unsigned entry)
   const SwitchIndex next = far_switches_[exit];
   if (steps_[next].fate != arrives) return false;
   steps_[at] = {arrives, exit, next, steps_[next].links + 1};
+  // add_loads() will write to these, which are too many to stay in the cache.
+  if (here.hosts != 0) {
+    __builtin_prefetch(&survey_.loads[exit], 1);
+    __builtin_prefetch(&survey_.next_ports[exit], 1);
+  }
   order_.push_back(at);
   return true;
 }
