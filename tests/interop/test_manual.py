@@ -22,7 +22,7 @@ import pytest
 from iblab.waiting import wait_until
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 FENCE = re.compile(r"^```\w*\n(.*?)^```\n", re.M | re.S)
 LIVE_VIEW = "ibx top --via sim"
 SIMULATED = re.compile(r"^.* is a simulated fabric; no hardware is used.*\n", re.M)
