@@ -101,7 +101,7 @@ class Ports final : public Command {
     line.flag("-q,--quiet", "Print no list, only what is wrong", quiet_);
     line.flag("-v,--verbose", "Also show firmware, model and board id", verbose_);
     fabric_.declare(line);
-    line.hide("--timeout,--retries,--m_key,--pkey-idx,--errors,--debug");  // it sends no MADs
+    line.hide("--timeout,--retries,--m_key,--keys,--pkey-idx,--errors,--debug");  // it sends no MADs
     line.example("", "List every local port");
     line.example("--wait 120", "In a boot script: go on once any port is Active");
     line.example("-q --via all --expect 4xHDR", "Every port must be at its full rate now");

@@ -9,7 +9,7 @@ namespace ibx::applets::acmd {
 namespace {
 
 // The daemon's own queue sets the pace.
-constexpr EngineOptions unpaced{.max_gmps = 0};
+const EngineOptions unpaced{.max_gmps = 0};
 // A port of a device that stays can change its link layer.
 constexpr Duration listing_lifetime = std::chrono::minutes(10);
 

@@ -8,6 +8,7 @@
 #include "applets/common/process_arguments.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "mad/key_ring.h"
 #include "port/traced_transport.h"
 
 namespace ibx::applets {
@@ -64,6 +65,13 @@ void FabricOptions::declare(CommandLine& line) {
   line.option("-y,--m_key", "KEY", "M_Key for SMPs; anything but a number asks for it",
               [this](std::string_view typed) -> Result<> {
                 config_.m_key = IBX_TRY(read_key(typed, "M_Key"));
+                m_key_typed_ = true;
+                return {};
+              });
+  line.option("--keys", "DIR", "Take each port's keys from OpenSM's cache folder, or from a copy of it",
+              [this](std::string_view folder) -> Result<> {
+                if (folder.empty()) return usage_error("the folder's name is empty");
+                key_folders_.emplace_back(folder);
                 return {};
               });
   line.number("-Y,--pkey-idx", "INDEX", "Entry of the local P_Key table for all but SMPs", pkey_index_);
@@ -74,6 +82,7 @@ void FabricOptions::declare(CommandLine& line) {
 
 Result<std::vector<std::string>> FabricOptions::vias() const {
   if (!default_config_) return Failed(default_config_.error());
+  if (m_key_typed_ && !key_folders_.empty()) return usage_error("give either --keys or -y, not both");
   if (via_.typed() && stock_port_typed_) return usage_error("give either --via or -C and -P, not both");
   std::vector<std::string> named = stock_port_typed_ ? std::vector<std::string>() : via_.values();
   const PortNumber number = config_.port.value_or(0);  // to the stock tools, 0 is any port
@@ -87,14 +96,20 @@ EngineOptions FabricOptions::final_engine_options() const {
   if (config_.timeout_ms.value_or(0) > 0) options.timeout = std::chrono::milliseconds(*config_.timeout_ms);
   if (retries_) options.retries = *retries_;
   options.m_key = config_.m_key;
+  if (m_key_typed_) return options;
+  options.key_folders = key_folders_;
+  if (key_folders_.empty() && !config_.key_folder.empty()) options.key_folders = {config_.key_folder};
+  options.default_key_folder = opensm_cache_folder();
   return options;
 }
 
-Result<Connection> FabricOptions::connect_to(EventLoop& loop, PortChoice choice, const EngineOptions& options) const {
+Result<Connection> FabricOptions::connect_to(EventLoop& loop, PortChoice choice, EngineOptions options) const {
+  if (!choice.port) options.default_key_folder.clear();  // a simulation may have a real fabric's GUIDs
   if (choice.port) choice.port->chosen_pkey_index = pkey_index_;
   for (LocalPort& other : choice.others) other.chosen_pkey_index = pkey_index_;
   Connection connection = IBX_TRY(connect(loop, choice, options));
   if (pkey_index_) IBX_TRY(connection.transport->port().check_pkey_index(*pkey_index_));
+  IBX_TRY(connection.engine->keys().reload(loop.now()));
   return connection;
 }
 
@@ -120,10 +135,11 @@ Result<std::vector<Connection>> FabricOptions::open(const Context& context) {
     }
     for (const std::string& note : connection->notes) context.report(note);
     if (trace_ || show_errors_) {
+      const EngineOptions options = connection->engine->options();
       connection->engine.reset();
       connection->transport = traced(std::move(connection->transport), trace_ ? Trace::all : Trace::errors,
                                      [&context](std::string_view line) { context.report(line); });
-      connection->engine = std::make_unique<Engine>(context.loop, *connection->transport, final_engine_options());
+      connection->engine = std::make_unique<Engine>(context.loop, *connection->transport, options);
     }
     connections.push_back(*std::move(connection));
   }

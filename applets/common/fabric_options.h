@@ -21,7 +21,7 @@ class ViaOption {
 };
 
 // The options that every applet which talks to a fabric shares, and the ports that they lead to:
-// --via, -C, -P, -z, -t, -r, -y, -Y, -e, -v and -d, with their long names.
+// --via, -C, -P, -z, -t, -r, -y, --keys, -Y, -e, -v and -d, with their long names.
 class FabricOptions {
  public:
   // Call it after declaring the applet's own options: a name that the applet has taken is left to it.
@@ -55,7 +55,7 @@ class FabricOptions {
   [[nodiscard]] EngineOptions final_engine_options() const;
 
  private:
-  [[nodiscard]] Result<Connection> connect_to(EventLoop& loop, PortChoice choice, const EngineOptions& options) const;
+  [[nodiscard]] Result<Connection> connect_to(EventLoop& loop, PortChoice choice, EngineOptions options) const;
 
   ViaOption via_;
   PortNeeds needs_;
@@ -63,6 +63,8 @@ class FabricOptions {
   IbdiagConfig config_;
   Result<> default_config_;
   bool stock_port_typed_ = false;
+  bool m_key_typed_ = false;
+  std::vector<std::string> key_folders_;
   EngineOptions engine_;
   std::optional<uint8_t> retries_;
   int verbosity_ = 0;

@@ -1,10 +1,12 @@
 #include "collect/discovery.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "collect/discovery_order.h"
 #include "collect/discovery_walk.h"
 #include "collect/mad_failure.h"
+#include "mad/key_ring.h"
 
 namespace ibx {
 namespace {
@@ -31,10 +33,15 @@ DiscoveryWalk::DiscoveryWalk(Engine& engine, DiscoveryOptions options, std::func
       done_(std::move(done)),
       began_(engine.loop().now()),
       sent_before_(engine.tally().sent) {
+  std::ignore = engine.keys().reload(began_);  // a failure becomes that of each request
   ask({}, Route(), NodeInfo::id, 0, [this](const MadResult<Reply>& reply) {
-    if (!reply)
-      return note_failure({.route = Route(), .attribute = std::string(NodeInfo::attribute_name)}, reply.error());
-    on_node_info(std::nullopt, Route(), smp_data<NodeInfo>(*reply));
+    if (reply) return on_node_info(std::nullopt, Route(), smp_data<NodeInfo>(*reply));
+    note_failure({.route = Route(), .attribute = std::string(NodeInfo::attribute_name)}, reply.error());
+    // A locked adapter ignores the SMP, or has its driver refuse it.
+    Failure& failure = result_.failures.back();
+    if (failure.kind != Kind::no_answer && failure.kind != Kind::local_port) return;
+    failure.reason += engine_.keys().has_m_keys() ? "; its M_Key may not be the one that was given"
+                                                  : fmt::format("; if the fabric is locked, {}", how_to_give_keys);
   });
 }
 
@@ -149,6 +156,10 @@ void DiscoveryWalk::finish() {
   asked_.cancel_all();
   const std::vector<Link> avoided = settle_routes();
   note_changed_links();
+  // A link that could not be followed from one end may have been from the other.
+  std::erase_if(result_.failures, [this](const Failure& failure) {
+    return failure.kind == Kind::no_key && !failure.node && failure.behind && graph_.port(*failure.behind).peer;
+  });
   for (const PortRef exit : std::set(out_of_reach_.begin(), out_of_reach_.end())) {
     if (graph_.port(exit).peer) continue;
     result_.failures.push_back({.kind = Kind::hop_limit,

@@ -22,6 +22,7 @@ Result<> apply_setting(IbdiagConfig& config, std::string_view name, std::string_
   if (key == "timeout") return set_number<uint32_t>(config.timeout_ms, name, value);
   if (key == "m_key") return set_number<uint64_t>(config.m_key, name, value);
   if (key == "sa_key") return set_number<uint64_t>(config.sa_key, name, value);
+  if (key == "keys") config.key_folder = value;
   if (key == "ca") config.device = value;
   if (key == "mlx_epi") config.ask_for_fdr10 = to_lower(value) == "true";
   if (key == "nd_format") config.description_format = value;

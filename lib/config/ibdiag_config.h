@@ -19,6 +19,7 @@ struct IbdiagConfig {
   bool ask_for_fdr10 = true;  // MLX_EPI
   uint64_t m_key = 0;
   uint64_t sa_key = 0;
+  std::string key_folder;          // keys
   std::string description_format;  // nd_format
 
   // Change only the settings that the file has.

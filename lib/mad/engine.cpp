@@ -4,6 +4,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "mad/key_ring.h"
 #include "mad/send_queue.h"
 #include "wire/class_facts.h"
 
@@ -56,8 +57,10 @@ class Engine::Core final : Transport::Receiver {
     while (exchanges_.contains(key_of(id))) id = RequestId{++last_id_};
     Exchange& added = exchanges_.try_emplace(key_of(id), id, request, std::move(completion), loop).first->second;
     added.request.resend = resend_for(request);
-    Mad& mad = added.request.mad;
-    if (is_smp(mad.get(Mad::mad_class)) && mad.get(Mad::m_key) == 0) mad.set(Mad::m_key, options.m_key);
+    if (const Result<> keyed = give_m_key(added); !keyed) {
+      fail_soon(added, {"not asked, because its M_Key is unknown: " + keyed.error().message}, MadFailure::Kind::no_key);
+      return id;
+    }
     queue_of(added).enqueue(request.target, id);
     pump();
     return id;
@@ -78,6 +81,7 @@ class Engine::Core final : Transport::Receiver {
   EventLoop& loop;
   Transport& transport;
   const EngineOptions options;
+  KeyRing keys{options, transport};
   EngineTally tally;
   UnsolicitedHandler unsolicited;
   std::optional<Error> lost;
@@ -99,9 +103,21 @@ class Engine::Core final : Transport::Receiver {
     Duration first_kernel_timeout{};  // of this round
     unsigned sends = 0, sends_before_round = 0, busy_retries = 0, redirects = 0;
     bool in_flight = false, at_target = false;
+    bool may_meet_lock = false;
 
     [[nodiscard]] unsigned attempts() const { return sends - sends_before_round; }
   };
+
+  Result<> give_m_key(Exchange& exchange) {
+    Request& request = exchange.request;
+    if (!is_smp(request.mad.get(Mad::mad_class)) || request.mad.get(Mad::m_key) != 0) return {};
+    keys.keep_fresh(loop.now());
+    request.mad.set(Mad::m_key, IBX_TRY(keys.m_key_for(request)));
+    // Each attempt would be one more violation.
+    exchange.may_meet_lock = keys.expects_lock() && request.mad.get(Mad::hop_count) != 0;
+    if (exchange.may_meet_lock) request.resend = Resend::never;
+    return {};
+  }
 
   Exchange* find(uint32_t key) {
     const auto found = exchanges_.find(key);
@@ -201,8 +217,8 @@ class Engine::Core final : Transport::Receiver {
     exchange.timer.start_after(overdue, [this, &exchange, rest = step - overdue] { on_overdue(exchange, rest); });
   }
 
-  void fail_soon(Exchange& exchange, const Error& why) {
-    exchange.timer.start_after({}, [this, &exchange, why] { fail(exchange, MadFailure::Kind::local, 0, why.message); });
+  void fail_soon(Exchange& exchange, const Error& why, MadFailure::Kind kind = MadFailure::Kind::local) {
+    exchange.timer.start_after({}, [this, &exchange, why, kind] { fail(exchange, kind, 0, why.message); });
   }
 
   void on_overdue(Exchange& exchange, Duration time_left) {
@@ -222,7 +238,8 @@ class Engine::Core final : Transport::Receiver {
       Exchange& abandoned = *find(key_of(id));
       abandoned.timer.start_after({}, [this, &abandoned] { fail(abandoned, MadFailure::Kind::timeout); });
     }
-    fail(exchange, MadFailure::Kind::timeout);
+    if (!exchange.may_meet_lock) return fail(exchange, MadFailure::Kind::timeout);
+    fail(exchange, MadFailure::Kind::no_key, 0, "no answer, on a fabric that is locked; " + std::string(how_to_give_keys));
   }
 
   void resend(Exchange& exchange) {
@@ -279,6 +296,7 @@ class Engine::Core final : Transport::Receiver {
     if (reply.whole.size() < Mad::size && !facts_of(reply.mad.get(Mad::mad_class)).rmpp) {
       return fail(exchange, MadFailure::Kind::bad_reply, 0, "it is too short");
     }
+    if (is_smp(reply.mad.get(Mad::mad_class))) keys.learn(exchange.request, reply.mad);
     finish(exchange, reply);
   }
 
@@ -362,6 +380,7 @@ const std::optional<Error>& Engine::port_lost() const { return core_->lost; }
 EventLoop& Engine::loop() const { return core_->loop; }
 Transport& Engine::transport() const { return core_->transport; }
 const EngineOptions& Engine::options() const { return core_->options; }
+KeyRing& Engine::keys() const { return core_->keys; }
 const EngineTally& Engine::tally() const { return core_->tally; }
 
 }  // namespace ibx

@@ -12,9 +12,11 @@ struct EngineOptions {
   unsigned retries = 5;    // early resends all fall in the first half of `timeout`; costly ones stop at 2
   unsigned max_smps = 32;  // in flight at once; 0 is no limit
   unsigned max_gmps = 64;  // the same for each other class
-  uint64_t m_key = 0;      // put into every SMP that has none
+  uint64_t m_key = 0;      // put into every SMP that has none, where no folder has keys
   // Overdue SMPs count here too, until they are answered or the kernel gives them up.
   unsigned max_unanswered_smps = std::numeric_limits<unsigned>::max();
+  std::vector<std::string> key_folders;  // with OpenSM's files, one for each fabric
+  std::string default_key_folder;        // in place of those, and only if it has keys for the local port
 
   // As the user asks with -o: never more than so many, whatever it costs. 0 is no limit.
   void limit_smps(unsigned most) {
@@ -30,6 +32,7 @@ struct EngineTally {
 };
 
 enum class RequestId : uint64_t {};
+class KeyRing;
 
 // Sends requests through one port and matches their replies. It paces them, resends, retries BUSY and follows
 // redirects. It never blocks; completions run from the event loop, never from inside submit() or cancel().
@@ -63,6 +66,7 @@ class Engine {
   [[nodiscard]] const LocalPort& port() const { return transport().port(); }
   [[nodiscard]] const EngineOptions& options() const;
   [[nodiscard]] const EngineTally& tally() const;
+  [[nodiscard]] KeyRing& keys() const;
 
  private:
   class Core;

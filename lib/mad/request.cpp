@@ -20,6 +20,7 @@ std::string describe(const MadFailure& failure) {
     case MadFailure::Kind::bad_reply:
       return "the reply makes no sense: " + failure.detail;
     case MadFailure::Kind::local:
+    case MadFailure::Kind::no_key:
       break;
   }
   return failure.detail;

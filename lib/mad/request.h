@@ -56,6 +56,7 @@ struct MadFailure {
     too_many_redirects,
     bad_reply,  // too short, or about something else
     local,      // could not be sent, or the port is gone; see `detail`
+    no_key,     // not sent, since its M_Key is unknown; or ignored by a port that is known to want one. See `detail`
   };
 
   Kind kind = Kind::timeout;

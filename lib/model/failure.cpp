@@ -22,6 +22,10 @@ std::string_view to_string(Failure::Step step) {
       return "tables";
     case Failure::Step::hardware:
       return "hardware";
+    case Failure::Step::security:
+      return "security";
+    case Failure::Step::groups:
+      return "groups";
   }
   return {};
 }
@@ -57,6 +61,10 @@ std::string_view to_string(Failure::Kind kind) {
       return "lid_changed";
     case not_run:
       return "not_run";
+    case no_key:
+      return "no_key";
+    case limited_member:
+      return "limited_member";
   }
   return {};
 }

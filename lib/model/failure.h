@@ -8,7 +8,7 @@ namespace ibx {
 
 // Something that could not be learned of a fabric.
 struct Failure {
-  enum class Step : uint8_t { discovery, counters, partitions, tables, hardware };
+  enum class Step : uint8_t { discovery, counters, partitions, tables, hardware, security, groups };
 
   enum class Kind : uint8_t {
     no_answer,
@@ -25,6 +25,8 @@ struct Failure {
     duplicate_lid,   // the answer could be another port's
     lid_changed,     // and again after a second discovery
     not_run,         // the whole step
+    no_key,          // not asked: its key is unknown
+    limited_member,  // not asked: it shares no partition with the local port, or both are limited members
   };
 
   // Where a link led before it went. That node may no longer be in the graph.

@@ -24,6 +24,8 @@ constexpr std::array all_parts{
     part_at<&Snapshot::partitions>("partitions", [](const Parts& parts) { return parts.partitions; }),
     part_at<&Snapshot::tables>("tables", [](const Parts& parts) { return parts.tables.any(); }),
     part_at<&Snapshot::hardware>("hardware", [](const Parts& parts) { return parts.hardware.any(); }),
+    part_at<&Snapshot::security>("security", [](const Parts& parts) { return parts.security; }),
+    part_at<&Snapshot::groups>("groups", [](const Parts& parts) { return parts.groups; }),
 };
 
 }  // namespace

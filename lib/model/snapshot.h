@@ -5,8 +5,10 @@
 #include "model/counters.h"
 #include "model/forwarding.h"
 #include "model/hardware.h"
+#include "model/ipoib.h"
 #include "model/managers.h"
 #include "model/partitions.h"
+#include "model/security.h"
 
 namespace ibx {
 
@@ -58,6 +60,7 @@ struct ReadScope {
   bool port_details = false;  // hardware: all that those ports can tell, which is too slow for many
   // Only these blocks of the linear tables. They are added to the tables that the snapshot has.
   std::optional<TableBlocks> blocks;
+  PortChooser partitions;  // the end ports whose P_Key tables are wanted, where `ports` does not say
 };
 
 // Which parts of a snapshot are wanted beside the topology, and where.
@@ -69,9 +72,17 @@ struct Parts {
   HardwareParts hardware;   // by vendor MADs, which are sent only on request; so all() leaves it out
   bool down_ports = false;  // with the counters: those of switch ports that have no link, at one MAD each
   ReadScope scope;
+  bool security = false;
+  bool groups = false;
 
   static Parts all() {
-    return {CounterSet::from_to(Counter{}, Counter{counter_count - 1}), true, true, TableParts::all(), {}, true};
+    return {.counters = CounterSet::from_to(Counter{}, Counter{counter_count - 1}),
+            .managers = true,
+            .partitions = true,
+            .tables = TableParts::all(),
+            .down_ports = true,
+            .security = true,
+            .groups = true};
   }
 };
 
@@ -88,6 +99,8 @@ struct Snapshot {
   std::optional<Hardware> hardware;
   // The ports at which counters, partitions and hardware were last read, in order. None if that was everywhere.
   std::optional<std::vector<PortRef>> scope;
+  std::optional<Security> security;
+  std::optional<BroadcastGroups> groups;
 
   [[nodiscard]] const Graph& graph() const { return topology.graph; }
   // Only a part of the fabric was read, so what it lacks may well exist.
