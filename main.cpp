@@ -54,6 +54,7 @@ constexpr Group groups[] = {
     {"Why is it slow?", "top trace"},
     {"What is there, and what has changed?", "discover snapshot accept exporter history"},
     {"Is this host or port ready?", "host ports portstate"},
+    {"Who can reach whom?", "partitions audit"},
     {"How do programs get their paths?", "acmd acme"},
     {"How do I install it?", "install"},
 };

@@ -23,7 +23,8 @@ class RoutesCommand final : public Command {
     IBX_TRY(reporting_.prepare(source_));
     const ibx::check::Criteria criteria{.names = source_.names(context)};
     const NodeNameMap& names = criteria.names;
-    const std::vector<Snapshot> snapshots = IBX_TRY(source_.take(context, {.tables = TableParts::all()}));
+    const std::vector<Snapshot> snapshots =
+        IBX_TRY(source_.take(context, {.partitions = true, .tables = TableParts::all()}));
     std::vector<routing::RouteReport> reports;
     reports.reserve(snapshots.size());
     std::vector<ibx::check::Examination> examinations;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "check/audit_criteria.h"
 #include "check/place.h"
 #include "check/thresholds.h"
 #include "config/node_name_map.h"
@@ -20,6 +21,7 @@ struct Criteria {
   std::vector<Baseline> baselines;
   NodeNameMap names;
   std::optional<HardwareLimits> hardware_limits;  // none: cables and sensors are not judged
+  AuditCriteria audit;
 
   // What a snapshot must have.
   [[nodiscard]] Parts parts(bool with_interval = false) const;

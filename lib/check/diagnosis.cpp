@@ -18,7 +18,7 @@ std::optional<std::string> why_nothing_can_be_judged(const Topology& topology) {
   const auto lost = std::ranges::find(failures, Failure::Kind::local_port, &Failure::kind);
   if (topology.graph.size() != 0 && lost == failures.end()) return std::nullopt;
   const std::string reason = lost != failures.end() ? lost->reason : failures.empty() ? "" : failures.front().reason;
-  return fmt::format("the local port failed ({}); see 'ibx ports', and give -y if the fabric has an M_Key", reason);
+  return fmt::format("the local port failed ({}); see 'ibx ports'", reason);
 }
 
 std::vector<ManagerStanding> standings_of(const Evidence& evidence, const Managers& managers) {

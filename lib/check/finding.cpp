@@ -13,7 +13,7 @@ namespace {
 
 constexpr auto topic_names =
     std::to_array<std::string_view>({"fabric", "adapters", "pcie", "counters", "partitions", "baseline", "cables",
-                                     "routes", "managers", "states", "lids", "rates", "hosts"});
+                                     "routes", "managers", "states", "lids", "rates", "hosts", "keys"});
 static_assert(topic_names.size() == raw(Topic::count));
 
 std::string counter_text(const CounterEvidence& one) {

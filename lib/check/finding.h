@@ -73,6 +73,7 @@ enum class Topic : uint8_t {
   lids,
   rates,
   hosts,
+  keys,
   count,  // not a topic
 };
 // A stable name, for JSON.

@@ -30,8 +30,13 @@ enum class Kind : uint8_t {
   forwarding_loop,
   credit_loop,
   broken_multicast,
+  foreign_sm,
+  no_m_key,
+  default_sm_key,
+  default_sa_key,
   narrow_link,
   slow_link,
+  cannot_join_ipoib,
   slow_pcie,
   marginal_link,
   module_alarm,
@@ -55,6 +60,17 @@ enum class Kind : uint8_t {
   new_sm,
   missing_sm,
   changed_pkeys,
+  odd_partition,
+  mtu_mismatch,
+  vl_mismatch,
+  weak_m_key,
+  shared_m_key,
+  open_default_partition,
+  several_tenants,
+  unenforced_partitions,
+  key_violations,
+  open_sa,
+  no_class_key,
   replaced_node,
   new_node,
   new_link,
@@ -73,7 +89,7 @@ enum class Kind : uint8_t {
 enum class Severity : uint8_t { error, warning, notice };
 
 // What must be known, beside one look at the fabric, before a kind can be ruled out.
-enum class Needs : uint8_t { nothing, baseline, interval, tables, sysfs, hardware };
+enum class Needs : uint8_t { nothing, baseline, interval, tables, sysfs, hardware, partitions, audit };
 
 // Whom a finding concerns when only a part of the fabric was asked about.
 enum class Concerns : uint8_t { its_places, every_node };

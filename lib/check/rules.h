@@ -25,7 +25,16 @@ void check_management_changes(const Evidence& evidence, Findings& findings);
 void check_idle_ports(const Evidence& evidence, Findings& findings);
 void check_hardware(const Evidence& evidence, Findings& findings);
 void check_routes(const Evidence& evidence, Findings& findings);
-// For a command that runs check_routes alone, and so has no other words for what discovery missed.
+void check_link_settings(const Evidence& evidence, Findings& findings);
+void check_ipoib_groups(const Evidence& evidence, Findings& findings);
+void check_sibling_partitions(const Evidence& evidence, Findings& findings);
+void audit_m_keys(const Evidence& evidence, Findings& findings);
+void audit_violations(const Evidence& evidence, Findings& findings);
+void audit_managers(const Evidence& evidence, Findings& findings);
+void audit_opensm_config(const Evidence& evidence, Findings& findings);
+void audit_partitions(const Evidence& evidence, Findings& findings);
+void audit_enforcement(const Evidence& evidence, Findings& findings);
+// For a command that does not run check_answers, and so has no other words for what discovery missed.
 void note_discovery_failures(const Evidence& evidence, Findings& findings);
 
 // Those of `ibx check`.
@@ -45,9 +54,23 @@ inline constexpr auto fabric_rules = std::to_array<Rule>({
     check_idle_ports,
     check_hardware,
     check_routes,
+    check_link_settings,
+    check_ipoib_groups,
+    check_sibling_partitions,
 });
 
 // Those of `ibx routes`.
 inline constexpr auto route_rules = std::to_array<Rule>({check_routes, note_discovery_failures});
+
+// Those of `ibx audit`.
+inline constexpr auto audit_rules = std::to_array<Rule>({
+    note_discovery_failures,
+    audit_m_keys,
+    audit_violations,
+    audit_managers,
+    audit_opensm_config,
+    audit_partitions,
+    audit_enforcement,
+});
 
 }  // namespace ibx::check

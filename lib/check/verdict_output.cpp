@@ -150,10 +150,11 @@ std::string hosts_in_trouble(std::span<const Verdict> verdicts) {
   return to_host_list({hosts.begin(), hosts.end()});
 }
 
-void write_text(Output& out, std::string_view via, const Verdict& verdict) {
+void write_text(Output& out, std::string_view via, const Verdict& verdict, bool with_counters) {
   const Painter paint(out);
-  out.print("{}: {}, {}, counters of {}{}\n", paint(Style::bold, via), count_of(verdict.nodes, "node"),
-            count_of(verdict.links, "link"), count_of(verdict.ports_read, "port"),
+  out.print("{}: {}, {}{}{}\n", paint(Style::bold, via), count_of(verdict.nodes, "node"),
+            count_of(verdict.links, "link"),
+            with_counters ? ", counters of " + count_of(verdict.ports_read, "port") : "",
             verdict.master_sm ? ", master SM on " + without_controls(to_string(*verdict.master_sm)) : "");
   if (verdict.managers && !verdict.managers->empty()) write_managers(out, *verdict.managers);
   if (verdict.can_accept && !verdict.accepted && verdict.findings.empty() && verdict.unchecked.empty()) {

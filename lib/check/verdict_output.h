@@ -23,7 +23,7 @@ std::string summary_text(const Verdict& verdict);
 std::string hosts_in_trouble(std::span<const Verdict> verdicts);
 
 // A line on what was read, then write_findings().
-void write_text(Output& out, std::string_view via, const Verdict& verdict);
+void write_text(Output& out, std::string_view via, const Verdict& verdict, bool with_counters = true);
 // The findings, what could not be checked, and a line that sums them up.
 void write_findings(Output& out, std::string_view via, const Verdict& verdict);
 // The members of a fabric's object.

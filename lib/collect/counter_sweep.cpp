@@ -86,9 +86,14 @@ class CounterSweeper final : public Task {
     return found != known_.end() ? std::optional(found->second) : std::nullopt;
   }
 
+  [[nodiscard]] std::optional<Failure> why_not_asked(PortRef port) const {
+    const std::optional<Failure> obstacle = why_lid_is_unusable(graph_, lids_, port);
+    return obstacle ? obstacle : why_partitions_bar(graph_, options_.partitions, port, engine_.port());
+  }
+
   void read_linked_ports(std::span<PortReading> readings) {
     const PortReading& first = readings.front();
-    if (std::optional<Failure> obstacle = why_lid_is_unusable(graph_, lids_, first.port)) {
+    if (std::optional<Failure> obstacle = why_not_asked(first.port)) {
       return sweep_.failures.push_back(*std::move(obstacle));
     }
     readers_.try_emplace(
@@ -114,7 +119,7 @@ class CounterSweeper final : public Task {
 
   void read_down_ports(std::span<PortReading> readings) {
     const PortReading& first = readings.front();
-    if (given_up_.contains(first.port.node) || why_lid_is_unusable(graph_, lids_, first.port)) return;
+    if (given_up_.contains(first.port.node) || why_not_asked(first.port)) return;
     // One attribute must give both traffic and falls. Without 64-bit error counters that is PortCounters.
     AgentTraits traits = traits_of(first).value_or(AgentTraits{});
     if (!traits.capabilities.has(PmaCapabilities::extended_errors)) traits.capabilities.forget_extended();

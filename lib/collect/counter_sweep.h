@@ -21,7 +21,8 @@ struct SweepOptions {
   CounterSet wanted = standard_counters;
   KnownAgents* known_agents = nullptr;  // filled and used; must outlive the sweep
   PortChooser ports = ports_with_counters;
-  PortChooser down_ports;  // `down_switch_ports`, or some of them; empty for none
+  PortChooser down_ports;                  // `down_switch_ports`, or some of them; empty for none
+  const Partitions* partitions = nullptr;  // with them, ports that would drop the request are not asked
 };
 
 // Reads the ports, with 64-bit counters where a node has them. The graph must outlive the task. `done` runs

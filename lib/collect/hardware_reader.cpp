@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "collect/port_access.h"
 #include "collect/register_reader.h"
+#include "mad/key_ring.h"
 #include "model/cables.h"
 #include "model/counters.h"
 
@@ -75,18 +77,28 @@ class HardwareReader final : public Task {
 
   std::optional<nvidia::Agent> agent_at(PortRef end) {
     const Node& node = graph_.node(end.node);
-    if (std::optional<Failure> obstacle = why_lid_is_unusable(graph_, lids_, end)) {
+    const LocalPort& local = batch_.engine().port();
+    const Result<uint64_t> key = vs_key_of(graph_.port(end).guid, node.guid());
+    std::optional<Failure> obstacle = why_lid_is_unusable(graph_, lids_, end);
+    if (!obstacle) obstacle = why_partitions_bar(graph_, options_.partitions, end, local);
+    if (!obstacle && !key) {
+      obstacle = Failure::of_counters(Failure::Kind::no_key, graph_.end_port(end),
+                                      "not asked, because its VS_Key is unknown: " + key.error().message);
+    }
+    if (obstacle) {
       obstacle->step = Failure::Step::hardware;
       hardware_.failures.push_back(*std::move(obstacle));
       return std::nullopt;
     }
-    const Guid guid = graph_.port(end).guid;
-    nvidia::Agent agent{{node.lid(end.port)}, node.guid(), options_.keys.of(guid, node.guid())};
-    // A virtual function may not send to a bare LID.
-    if (const LocalPort& local = batch_.engine().port(); !local.smi && !local.has_planes) {
-      agent.endpoint.gid = Gid{local.gid.prefix, guid};
-    }
-    return agent;
+    return nvidia::Agent{agent_endpoint(graph_, end, local), node.guid(), *key};
+  }
+
+  // What was given for the vendor class itself counts before OpenSM's folder.
+  [[nodiscard]] Result<uint64_t> vs_key_of(Guid port, Guid node) const {
+    if (const uint64_t given = options_.keys.of(port, node); given != 0) return given;
+    KeyRing& keys = batch_.engine().keys();
+    keys.keep_fresh(batch_.engine().loop().now());
+    return IBX_TRY(keys.vs_key_of(port)).value_or(0);
   }
 
   void finish() {

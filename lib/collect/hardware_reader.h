@@ -3,6 +3,7 @@
 #include "config/vs_keys.h"
 #include "mad/engine.h"
 #include "model/hardware.h"
+#include "model/partitions.h"
 
 namespace ibx {
 
@@ -12,7 +13,8 @@ struct HardwareOptions {
   // In order. With these, only their nodes are asked, and a port need not be linked. Port 0 stands for a node alone.
   std::optional<std::vector<PortRef>> only;
   bool details = false;
-  PortMaps port_maps;  // of a reading since the last discovery, which spare asking for them again
+  PortMaps port_maps;                      // of a reading since the last discovery, which spare asking for them again
+  const Partitions* partitions = nullptr;  // with them, ports that would drop the request are not asked
 };
 
 // Asks NVIDIA's nodes side by side, each for one thing at a time. It sends only Gets of GeneralInfo and of registers.

@@ -43,9 +43,12 @@ PartitionReader::PartitionReader(Engine& engine, const Topology& topology, std::
 // A table may have gaps, so an empty block does not end it. One block at a time, so that a failure ends the asking.
 void PartitionReader::ask_for_next_block(PKeyTable table) {
   const Node& node = graph_.node(table.port.node);
-  const size_t capacity = std::max<size_t>(node.info.get(NodeInfo::partition_capacity), 1);
+  const PortNumber outer_port = node.is_switch() ? table.port.port : 0;
+  const size_t capacity = std::max<size_t>(outer_port != 0 ? node.switch_info.get(SwitchInfo::partition_capacity)
+                                                           : node.info.get(NodeInfo::partition_capacity),
+                                           1);
   const auto number = static_cast<unsigned>(table.pkeys.size() / PKeyBlock::entries);
-  const auto request = access_.get(table.port, PKeyBlock::id, PKeyBlock::modifier(0, number));
+  const auto request = access_.get(table.port, PKeyBlock::id, PKeyBlock::modifier(outer_port, number));
   if (!request) return give_up(table.port, request.error());
   batch_.submit(*request, [this, capacity, read = std::move(table)](const MadResult<Reply>& reply) mutable {
     if (!reply) return give_up(read.port, caused_by({.route = access_.route_to(read.port)}, reply.error()));

@@ -9,7 +9,7 @@ namespace ibx {
 // `done` runs once, from the event loop.
 std::unique_ptr<Task> start_reading_partitions(Engine& engine, const Topology& topology,
                                                std::function<void(Partitions)> done);
-// The same for some end ports only.
+// The same for some ports only, which may be any of a switch.
 std::unique_ptr<Task> start_reading_partitions_of(Engine& engine, const Topology& topology, std::vector<PortRef> ends,
                                                   std::function<void(Partitions)> done);
 

@@ -1,6 +1,18 @@
 #include "collect/port_access.h"
 
+#include "model/memberships.h"
+#include "wire/pkey.h"
+
 namespace ibx {
+namespace {
+
+// Zero if it is unknown.
+uint16_t sending_pkey(const LocalPort& local) {
+  const uint16_t index = local.pkey_index(0).value_or(0);
+  return index < local.pkeys.size() ? local.pkeys[index] : 0;
+}
+
+}  // namespace
 
 std::optional<Failure> PortAccess::obstacle(Failure::Step step, std::string_view what) const {
   if (local_.smi && (topology_.facts().has_routes || can_rely_on_lids())) return std::nullopt;
@@ -49,6 +61,24 @@ Result<Request, Failure> PortAccess::get(PortRef port, uint16_t attribute, uint3
   Request request = smp_get(*address, attribute, modifier);
   if (way == Way::best || way == Way::route) request.target = Target::node(raw(topology_.graph.node(port.node).guid()));
   return request;
+}
+
+bool is_limited_member(const LocalPort& local) {
+  const uint16_t pkey = sending_pkey(local);
+  return pkey != 0 && !is_full_member(pkey);
+}
+
+std::optional<Failure> why_partitions_bar(const Graph& graph, const Partitions* partitions, PortRef port,
+                                          const LocalPort& local) {
+  const PortRef end = graph.end_port(port);
+  const PKeyTable* table = partitions != nullptr ? partitions->find(end) : nullptr;
+  const uint16_t own = sending_pkey(local);
+  if (table == nullptr || graph.port(end).guid == local.gid.guid) return std::nullopt;
+  if (!partitions_between(table->pkeys, {&own, 1}).empty()) return std::nullopt;
+  return Failure::of_counters(Failure::Kind::limited_member, end,
+                              fmt::format("{} is a limited member of partition {}, and can read only its full members; "
+                                          "run this on a full member, such as the subnet manager's host",
+                                          to_string(local.name), partition_name(own)));
 }
 
 Endpoint agent_endpoint(const Graph& graph, PortRef port, const LocalPort& local) {

@@ -36,6 +36,12 @@ class PortAccess {
   mutable std::optional<LidIndex> lids_;  // made on first use, since most topologies have routes
 };
 
+// Its MADs other than SMPs reach only the full members of its partition.
+bool is_limited_member(const LocalPort& local);
+// Why this port would drop those, by the P_Key tables that were read. None if it may answer.
+std::optional<Failure> why_partitions_bar(const Graph& graph, const Partitions* partitions, PortRef port,
+                                          const LocalPort& local);
+
 // Where MADs other than SMPs go for this port.
 Endpoint agent_endpoint(const Graph& graph, PortRef port, const LocalPort& local);
 

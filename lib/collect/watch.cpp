@@ -2,15 +2,19 @@
 
 #include <algorithm>
 
+#include "collect/group_reader.h"
 #include "collect/hardware_reader.h"
 #include "collect/lid_audit.h"
 #include "collect/manager_reader.h"
 #include "collect/partition_reader.h"
+#include "collect/port_access.h"
 #include "collect/sa_topology.h"
+#include "collect/security_reader.h"
 #include "collect/silent_names.h"
 #include "collect/table_reader.h"
 #include "mad/pma.h"
 #include "model/silent_nodes.h"
+#include "wire/pkey.h"
 
 namespace ibx {
 namespace {
@@ -27,6 +31,15 @@ std::vector<PortRef> end_ports_of(const Graph& graph, std::vector<PortRef> ports
   std::ranges::sort(ports);
   ports.erase(std::unique(ports.begin(), ports.end()), ports.end());
   return ports;
+}
+
+std::vector<PortRef> end_ports_in_scope(const Snapshot& snapshot) {
+  return snapshot.scope ? end_ports_of(snapshot.graph(), *snapshot.scope, true) : snapshot.graph().end_ports();
+}
+
+bool has_other_partition(const LocalPort& port) {
+  return std::ranges::any_of(
+      port.pkeys, [](uint16_t pkey) { return partition_of(pkey) != 0 && partition_of(pkey) != default_partition; });
 }
 
 void limit_sweep(SweepOptions& sweep, const Graph& graph, const std::vector<PortRef>& scope) {
@@ -97,6 +110,22 @@ void Watch::take_topology(Topology found) {
 void Watch::start_parts() {
   has_down_ports_ = false;
   if (const PortChooser& choose = options_.parts.scope.ports) snapshot_.scope = choose(snapshot_.graph());
+  memberships_ = {};
+  const bool sends_by_partition = !options_.parts.counters.empty() || options_.parts.hardware.any();
+  if (sends_by_partition && is_limited_member(engine_.port())) {
+    const std::vector<PortRef> ends = end_ports_in_scope(snapshot_);
+    tasks_[&memberships_] = start_reading_partitions_of(engine_, snapshot_.topology, ends, [this](Partitions read) {
+      memberships_ = std::move(read);
+      start_readers();
+      end_task(&memberships_);
+    });
+  } else {
+    start_readers();
+  }
+  end_task(&snapshot_.topology);
+}
+
+void Watch::start_readers() {
   if (options_.parts.managers) start_managers();
   if (options_.parts.managers && has_silent_ports(snapshot_.topology)) {
     const void* const failures = &snapshot_.topology.failures;
@@ -107,7 +136,11 @@ void Watch::start_parts() {
   if (options_.parts.tables.any()) start_tables();
   if (options_.parts.hardware.any()) start_hardware();
   if (!options_.parts.counters.empty()) start_sweep();
-  end_task(&snapshot_.topology);
+  if (options_.parts.security) start_part(snapshot_.security, start_reading_security);
+  if (options_.parts.groups && snapshot_.graph().size() != 0) {
+    start_part(snapshot_.groups,
+               [](Engine& engine, const Topology&, auto done) { return start_reading_groups(engine, done); });
+  }
 }
 
 template <typename Part, typename Start>
@@ -126,8 +159,15 @@ void Watch::start_managers() {
 
 void Watch::start_partitions() {
   start_part(snapshot_.partitions, [this](Engine& engine, const Topology& topology, auto done) {
-    if (!snapshot_.scope) return start_reading_partitions(engine, topology, done);
-    return start_reading_partitions_of(engine, topology, end_ports_of(topology.graph, *snapshot_.scope, true), done);
+    const PortChooser& choose = options_.parts.scope.partitions;
+    // Only a port's table tells whether it needs the group of a partition other than the default one.
+    const bool needs_all = !choose || (options_.parts.groups && has_other_partition(engine.port()));
+    std::vector<PortRef> ends = end_ports_in_scope(snapshot_);
+    if (!needs_all) {
+      const std::vector<PortRef> chosen = choose(topology.graph);
+      std::erase_if(ends, [&chosen](PortRef end) { return !std::ranges::binary_search(chosen, end); });
+    }
+    return start_reading_partitions_of(engine, topology, ends, done);
   });
 }
 
@@ -151,6 +191,7 @@ void Watch::start_hardware() {
         start_auditing_lids(engine_, snapshot_.topology, *unchecked, take_checked, options_.discovery.sa);
   };
   HardwareOptions wanted{options_.parts.hardware, options_.vs_keys, snapshot_.scope, options_.parts.scope.port_details};
+  wanted.partitions = &memberships_;
   if (snapshot_.hardware) wanted.port_maps = snapshot_.hardware->port_maps;
   tasks_[&snapshot_.hardware] = start_reading_hardware(engine_, snapshot_.graph(), std::move(wanted), audit);
 }
@@ -159,6 +200,7 @@ void Watch::start_sweep() {
   sweep_began_ = engine_.loop().now();
   if (!snapshot_.counters) snapshot_.counters.emplace();
   SweepOptions wanted{options_.parts.counters, &agents_};
+  wanted.partitions = &memberships_;
   if (options_.parts.down_ports && !has_down_ports_) wanted.down_ports = down_switch_ports;
   if (snapshot_.scope) limit_sweep(wanted, snapshot_.graph(), *snapshot_.scope);
   tasks_[&snapshot_.counters] =
@@ -195,6 +237,11 @@ void Watch::take_audit(std::vector<Failure> moved) {
 void Watch::end_task(const void* filled) {
   tasks_.erase(filled);
   if (!tasks_.empty()) return;
+  // With no master there is no SA, and so nothing that could have been read.
+  if (snapshot_.groups && !snapshot_.groups->failures.empty() && snapshot_.managers &&
+      std::ranges::none_of(snapshot_.managers->all, &Manager::is_master)) {
+    snapshot_.groups.reset();
+  }
   snapshot_.time = wall_clock();
   std::exchange(done_, nullptr)();
 }

@@ -56,6 +56,7 @@ class Watch {
   void start_discovery();
   void take_topology(Topology found);
   void start_parts();
+  void start_readers();
   template <typename Part, typename Start>
   void start_part(std::optional<Part>& part, const Start& start);
   void start_managers();
@@ -73,6 +74,7 @@ class Watch {
   Snapshot snapshot_;
   std::vector<PortDelta> deltas_;
   KnownAgents agents_;
+  Partitions memberships_;  // read only from a limited member, which must know who can answer it
 
   std::optional<TimePoint> discovered_at_;  // none: the graph is not to be trusted
   std::pair<Lid, Lid> own_and_sm_lid_;      // at that time

@@ -17,8 +17,8 @@ constexpr std::string_view snapshot_magic{"ibx snapshot\0", 13};
 constexpr uint16_t major_version = 1, minor_version = 1;
 
 // In the order in which they are written. The first begins a fabric.
-constexpr std::array stored_parts{&topology_part,   &counters_part, &managers_part,
-                                  &partitions_part, &tables_part,   &hardware_part};
+constexpr std::array stored_parts{&topology_part, &counters_part, &managers_part, &partitions_part,
+                                  &tables_part,   &hardware_part, &security_part, &groups_part};
 constexpr std::string_view end_mark = "end";
 
 Failed too_large_unpacked() {

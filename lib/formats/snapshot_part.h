@@ -75,7 +75,11 @@ struct StoredPart {
   void (*read)(PartReader& in, Snapshot& snapshot);
 };
 
-extern const StoredPart topology_part, counters_part, managers_part, partitions_part, tables_part, hardware_part;
+extern const StoredPart topology_part, counters_part, managers_part, partitions_part, tables_part, hardware_part,
+    security_part, groups_part;
+
+void put_pkey_tables(PartWriter& out, std::span<const PKeyTable> tables);
+std::vector<PKeyTable> get_pkey_tables(PartReader& in, const Graph& graph);
 
 // The enumerator to which `name_of` gives this name. It must give an empty one to any other number.
 template <typename Enum, typename NameOf>

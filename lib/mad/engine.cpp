@@ -239,7 +239,8 @@ class Engine::Core final : Transport::Receiver {
       abandoned.timer.start_after({}, [this, &abandoned] { fail(abandoned, MadFailure::Kind::timeout); });
     }
     if (!exchange.may_meet_lock) return fail(exchange, MadFailure::Kind::timeout);
-    fail(exchange, MadFailure::Kind::no_key, 0, "no answer, on a fabric that is locked; " + std::string(how_to_give_keys));
+    fail(exchange, MadFailure::Kind::no_key, 0,
+         "no answer, on a fabric that is locked; " + std::string(how_to_give_keys));
   }
 
   void resend(Exchange& exchange) {

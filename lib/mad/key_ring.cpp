@@ -133,13 +133,20 @@ void KeyRing::set_lids(Guid port, KeyFiles::LidRange range) {
   for (unsigned lid = raw(range.first); lid <= raw(range.last); ++lid) holders_[static_cast<Lid>(lid)] = port;
 }
 
+void KeyRing::learn(Guid port, Lid lid) {
+  if (!uses_files() || !is_unicast(lid)) return;
+  const KeyFiles::LidRange known = files_.lids[port];
+  const bool is_known = known.first <= lid && lid <= known.last;
+  set_lids(port, is_known ? known : KeyFiles::LidRange{lid, lid});
+}
+
 void KeyRing::learn(const Request& smp, const Mad& reply) {
   const uint16_t attribute = reply.get(Mad::attribute);
   const Bytes data = reply.get_bytes(Mad::smp_data);
   if (!has_m_keys()) {
     constexpr uint8_t ignores_gets = 2;
-    const bool is_local = smp.to.lid == permissive_lid ? smp.mad.get(Mad::hop_count) == 0
-                                                       : smp.to.lid == transport_.port().lid;
+    const bool is_local =
+        smp.to.lid == permissive_lid ? smp.mad.get(Mad::hop_count) == 0 : smp.to.lid == transport_.port().lid;
     was_answered_ |= !is_local;
     if (is_local && attribute == PortInfo::id) {
       local_port_is_protected_ |= PortInfo::from(data).get(PortInfo::m_key_protection) >= ignores_gets;
@@ -169,7 +176,8 @@ void KeyRing::learn(const Request& smp, const Mad& reply) {
   }
   // An adapter's other ports have other GUIDs, and a switch's ports but 0 have no LID.
   const Lid lid = info.get(PortInfo::lid);
-  const bool is_addressee = asked == 0 || (asked == info.get(PortInfo::local_port) && adapters_.contains(at->port_guid));
+  const bool is_addressee =
+      asked == 0 || (asked == info.get(PortInfo::local_port) && adapters_.contains(at->port_guid));
   if (is_addressee && is_unicast(lid)) {
     set_lids(at->port_guid, {lid, static_cast<Lid>(raw(lid) + (1U << info.get(PortInfo::lmc)) - 1)});
   }

@@ -33,6 +33,8 @@ class KeyRing {
 
   // Answers are newer than the files: they correct which port is where.
   void learn(const Request& smp, const Mad& reply);
+  // The same from the SA, which gives a port's first LID.
+  void learn(Guid port, Lid lid);
 
  private:
   using End = KeyFiles::End;
@@ -58,8 +60,8 @@ class KeyRing {
 
   KeyFiles files_;
   bool keys_differ_ = false;
-  std::unordered_map<Lid, Guid> holders_;                // zero for a LID that several ports claim
-  std::unordered_set<Guid> adapters_;  // ports that have said that they are no switch's
+  std::unordered_map<Lid, Guid> holders_;               // zero for a LID that several ports claim
+  std::unordered_set<Guid> adapters_;                   // ports that have said that they are no switch's
   std::unordered_set<End, KeyFiles::EndHash> in_init_;  // the subnet manager has not yet seen who is behind them
 
   bool local_port_is_protected_ = false, was_answered_ = false;

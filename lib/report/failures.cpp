@@ -1,5 +1,7 @@
 #include "report/failures.h"
 
+#include <map>
+
 namespace ibx {
 namespace {
 
@@ -69,10 +71,34 @@ std::string describe(const Failure& failure, const LinkEnds& ends) {
                      failure.reason);
 }
 
+std::vector<std::vector<const Failure*>> group_by_cause(std::span<const Failure* const> failures) {
+  std::vector<std::vector<const Failure*>> groups;
+  std::map<std::pair<Failure::Step, std::string_view>, size_t> places;
+  for (const Failure* failure : failures) {
+    const bool is_ours = failure->kind == Failure::Kind::no_key || failure->kind == Failure::Kind::limited_member;
+    const size_t place =
+        is_ours ? places.try_emplace({failure->step, failure->reason}, groups.size()).first->second : groups.size();
+    if (place == groups.size()) groups.emplace_back();
+    groups[place].push_back(failure);
+  }
+  return groups;
+}
+
+std::vector<std::vector<const Failure*>> group_by_cause(std::span<const Failure> failures) {
+  std::vector<const Failure*> all;
+  for (const Failure& failure : failures) all.push_back(&failure);
+  return group_by_cause(all);
+}
+
+std::string describe(std::span<const Failure* const> alike, const LinkEnds& ends) {
+  const std::string first = describe(*alike.front(), ends);
+  return alike.size() == 1 ? first : fmt::format("{}; the same for {} more", first, alike.size() - 1);
+}
+
 std::vector<std::string> describe_failures(const Snapshot& snapshot, const NodeNameMap& names) {
   std::vector<std::string> messages;
   const LinkEnds ends(snapshot.graph(), names);
-  for (const Failure* failure : snapshot.failures()) messages.push_back(describe(*failure, ends));
+  for (const auto& alike : group_by_cause(snapshot.failures())) messages.push_back(describe(alike, ends));
   return messages;
 }
 

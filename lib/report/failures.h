@@ -11,6 +11,11 @@ namespace ibx {
 std::string describe(const Failure& failure, const LinkEnds& ends);
 // The same for a single failure: each call looks at every node.
 std::string describe(const Failure& failure, const Graph& graph, const NodeNameMap& names);
+// Each failure by itself, except that ports which were not asked for one reason, such as a missing key, go together.
+std::vector<std::vector<const Failure*>> group_by_cause(std::span<const Failure* const> failures);
+std::vector<std::vector<const Failure*>> group_by_cause(std::span<const Failure> failures);
+// One line for such a group.
+std::string describe(std::span<const Failure* const> alike, const LinkEnds& ends);
 std::vector<std::string> describe_failures(const Snapshot& snapshot, const NodeNameMap& names);
 // The member "failures" of an open object.
 void write_json_failures(JsonWriter& json, const Snapshot& snapshot, const NodeNameMap& names);

@@ -10,14 +10,18 @@
 namespace ibx::routing {
 namespace {
 
-std::string outcome_of_pairs(const PairCounts& pairs) {
+// Packets arrive only if they have both a route and a partition.
+std::string outcome_of_pairs(const PairCounts& pairs, std::optional<uint64_t> separated) {
   if (pairs.all == 0) return "none";
-  if (pairs.unreachable + pairs.unknown == 0) return fmt::format("all {} arrive", pairs.all);
-  std::string text = fmt::format("{} of {} arrive", pairs.all - pairs.unreachable - pairs.unknown, pairs.all);
+  const uint64_t routed = pairs.all - pairs.unreachable - pairs.unknown;
+  std::string text = fmt::format(
+      "{} {}", routed == pairs.all ? fmt::format("all {}", routed) : fmt::format("{} of {}", routed, pairs.all),
+      separated == 0U ? "arrive" : "have a route");
   if (pairs.unreachable != 0)
     text += fmt::format(", {} {} not", pairs.unreachable, pairs.unreachable == 1 ? "does" : "do");
   if (pairs.unknown != 0) text += fmt::format(", {} unknown", pairs.unknown);
-  return text;
+  if (!separated) return text + "; not all partitions are known";
+  return *separated == 0 ? text : fmt::format("{}; partitions stop {} of the {}", text, *separated, pairs.all);
 }
 
 std::string from_least_to_most(uint64_t least, uint64_t most) {
@@ -113,8 +117,8 @@ void write_figures(Output& out, const RouteReport& report, const Snapshot& snaps
   if (!report.has_tables()) return;
   out.print("{}: {}, {}, {}\n", Painter(out)(Style::bold, snapshot.via), count_of(report.hosts, "host port"),
             count_of(report.switches, "switch", "switches"), count_of(report.multicast_groups, "multicast group"));
-  out.print("  host pairs: {}\n", outcome_of_pairs(report.host_pairs));
-  out.print("  pairs with a switch: {}\n", outcome_of_pairs(report.switch_pairs));
+  out.print("  host pairs: {}\n", outcome_of_pairs(report.host_pairs, report.separated_host_pairs));
+  out.print("  pairs with a switch: {}\n", outcome_of_pairs(report.switch_pairs, report.separated_switch_pairs));
   write_lengths(out, report);
   write_balance(out, report.tiers, snapshot.graph(), names);
   if (!report.notes.empty()) out.write("\n");
@@ -131,6 +135,7 @@ void write_figures(JsonWriter& json, const RouteReport& report, const Graph& gra
   figure("pairs", report.host_pairs.all);
   figure("unreachable_pairs", report.host_pairs.unreachable);
   figure("unknown_pairs", report.host_pairs.unknown);
+  json.member("partitioned_pairs", report.separated_host_pairs);
   figure("switch_pairs", report.switch_pairs.all);
   figure("unreachable_switch_pairs", report.switch_pairs.unreachable);
   figure("unknown_switch_pairs", report.switch_pairs.unknown);

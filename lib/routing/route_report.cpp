@@ -1,8 +1,10 @@
 #include "routing/route_report.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/text.h"
+#include "model/memberships.h"
 #include "routing/route_survey.h"
 
 namespace ibx::routing {
@@ -57,6 +59,29 @@ void count_hosts_without_switches(const Graph& graph, RouteReport& report) {
   }
 }
 
+std::optional<uint64_t> separated_pairs_among(const Partitions& partitions, const std::set<PortRef>& ends) {
+  if (std::ranges::any_of(ends, [&](PortRef end) { return partitions.find(end) == nullptr; })) return std::nullopt;
+  return count_separated_pairs(partitions, std::vector(ends.begin(), ends.end()));
+}
+
+void count_separated(const Snapshot& snapshot, const Mesh& mesh, RouteReport& report) {
+  if (!snapshot.partitions) return;
+  const Graph& graph = snapshot.graph();
+  std::set<PortRef> hosts, all;
+  for (const Terminal& terminal : mesh.terminals) {
+    all.insert(graph.end_port(terminal.port));
+    if (terminal.is_host) hosts.insert(graph.end_port(terminal.port));
+  }
+  // With no switch, the fabric is two hosts and a cable.
+  if (mesh.switches.empty() && report.host_pairs.all != 0) {
+    for (const PortRef end : graph.end_ports()) hosts.insert(end);
+    all = hosts;
+  }
+  report.separated_host_pairs = separated_pairs_among(*snapshot.partitions, hosts);
+  const std::optional<uint64_t> of_all = separated_pairs_among(*snapshot.partitions, all);
+  if (of_all) report.separated_switch_pairs = *of_all - report.separated_host_pairs.value_or(0);
+}
+
 }  // namespace
 
 RouteReport survey_all_routes(const Snapshot& snapshot) {
@@ -76,6 +101,7 @@ RouteReport survey_all_routes(const Snapshot& snapshot) {
   report.detours = survey.unicast.detours;
   report.longest_detour = survey.unicast.longest_detour;
   count_hosts_without_switches(snapshot.graph(), report);
+  count_separated(snapshot, survey.mesh, report);
   note_adaptive_routing(tables, report);
 
   const Lanes no_lanes{.why_incomplete = "they were not read"};

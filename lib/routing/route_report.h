@@ -11,6 +11,8 @@ struct RouteReport {
   std::string why_no_tables;  // if there are none; the figures are then all zero, and mean nothing
   size_t switches = 0, hosts = 0, multicast_groups = 0;
   PairCounts host_pairs, switch_pairs;
+  // Those that share no partition, whatever their routes. None unless the P_Key table of each end was read.
+  std::optional<uint64_t> separated_host_pairs, separated_switch_pairs;
   std::map<unsigned, uint64_t> paths_by_length;
   uint64_t detours = 0;
   unsigned longest_detour = 0;

@@ -1,5 +1,8 @@
 #include "sa/client.h"
 
+#include "mad/key_ring.h"
+#include "wire/sa_records.h"
+
 namespace ibx {
 namespace {
 
@@ -16,6 +19,8 @@ struct CallSummary {
   Method method;
   Lid sm_lid;
   bool keyed;
+  TimePoint asked;
+  bool is_probed;
 };
 
 tl::unexpected<SaFailure> sa_failure(SaFailure::Kind kind, std::string message, uint16_t status = 0) {
@@ -28,16 +33,23 @@ std::string_view hint_for_status(const CallSummary& summary, uint16_t status) {
   return may_need_trust && !summary.keyed ? "; it tells this only to those who give its SM_Key" : "";
 }
 
-tl::unexpected<SaFailure> explain(const MadFailure& failure, const CallSummary& summary, const LocalPort& port) {
+tl::unexpected<SaFailure> explain(const MadFailure& failure, const CallSummary& summary, const LocalPort& port,
+                                  bool sa_is_up) {
   using Kind = SaFailure::Kind;
   const std::string what = fmt::format("{} {} the SA at LID {} through {}: {}", summary.attribute_name,
                                        summary.method == Method::set ? "for" : "from", raw(summary.sm_lid),
                                        to_string(port.name), describe(failure));
   switch (failure.kind) {
     case MadFailure::Kind::timeout:
+      if (sa_is_up) {
+        return sa_failure(Kind::timeout, fmt::format("{}; the SA is up, but drops this query: {}", what,
+                                                     summary.keyed ? "the SM_Key may be wrong"
+                                                                   : "it may answer only trusted ones, so give its "
+                                                                     "key as sa_key in ibdiag.conf"));
+      }
       return sa_failure(Kind::timeout,
                         fmt::format("{}; {}the SM may have stopped, be in its first sweep or be overloaded", what,
-                                    summary.keyed ? "the SM_Key may be wrong, or " : ""));
+                                    summary.keyed && !summary.is_probed ? "the SM_Key may be wrong, or " : ""));
     case MadFailure::Kind::busy:
       return sa_failure(Kind::busy, what + "; the SM is overloaded, so try again later", mad_status::busy);
     case MadFailure::Kind::status:
@@ -55,6 +67,16 @@ MadResult<RecordSlices> records_in(const MadResult<Reply>& reply, Method asked, 
   if (slices && asked != Method::get_table && slices->size() == 0) slices = fail("it holds no record");
   if (slices) return *slices;
   return tl::make_unexpected(MadFailure{MadFailure::Kind::bad_reply, MadClass::sa, 0, slices.error().message});
+}
+
+// A copy of guid2lid may be older than the SA's answer.
+void teach_lids(const RecordSlices& records, Engine& engine) {
+  KeyRing& keys = engine.keys();
+  keys.keep_fresh(engine.loop().now());
+  for (size_t at = 0; keys.has_m_keys() && at < records.size(); ++at) {
+    const auto node = NodeRecord::from(records[at]);
+    keys.learn(node.get(NodeRecord::port_guid), node.get(NodeRecord::lid));
+  }
 }
 
 }  // namespace
@@ -82,6 +104,7 @@ SaClient::SaClient(Engine& engine, const SaSettings& settings)
 
 SaClient::~SaClient() {
   while (!pending_.empty()) cancel(pending_.begin()->first);
+  if (probe_) engine_.cancel(*probe_);
 }
 
 void SaClient::cancel(SaCallId id) {
@@ -127,14 +150,36 @@ SaCallId SaClient::submit(const Call& call, const SaCallOptions& options, Found 
                              !options.timeout && engine_.options().retries > 0;
   if (second_chance) request.resend = Resend::never;
 
-  const CallSummary summary{call.name, call.method, sa->lid, settings_.sm_key != 0};
+  // A caller that sets the pace itself, as a daemon does, wants no further load on the SA.
+  const bool is_probed = settings_.reads_port && !options.timeout && options.resend == Resend::by_method;
+  const CallSummary summary{call.name, call.method, sa->lid, settings_.sm_key != 0, engine_.loop().now(), is_probed};
+  if (is_probed && !std::exchange(is_probe_due_, true)) {
+    probe_timer_.start_after(engine_.options().timeout * 3 / 4, [this, sa = *sa] { probe(sa); });
+  }
   send(id, request, second_chance,
        [this, summary, size = call.record.size(), found = std::move(found)](const MadResult<Reply>& reply) {
          const auto records = records_in(reply, summary.method, size);
-         if (!records) return found(explain(records.error(), summary, engine_.port()));
+         if (pending_.empty()) {
+           probe_timer_.cancel();
+           is_probe_due_ = false;
+         }
+         if (!records)
+           return found(explain(records.error(), summary, engine_.port(), probe_answered_ >= summary.asked));
+         if (summary.attribute_name == NodeRecord::attribute_name) teach_lids(*records, engine_);
          found(*records);
        });
   return id;
+}
+
+void SaClient::probe(const Endpoint& sa) {
+  is_probe_due_ = false;
+  if (pending_.empty() || probe_) return;
+  const Request request{sa, Mad::request(MadClass::sa, Method::get, ClassPortInfo::id), Target::service(),
+                        Resend::never};
+  probe_ = engine_.submit(request, [this](const MadResult<Reply>& reply) {
+    probe_.reset();
+    if (reply) probe_answered_ = engine_.loop().now();
+  });
 }
 
 void SaClient::send(SaCallId id, const Request& request, bool second_chance, Completion completion) {

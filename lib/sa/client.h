@@ -134,11 +134,17 @@ class SaClient {
 
   void send(SaCallId id, const Request& request, bool second_chance, Completion completion);
   SaResult<Endpoint> locate();
+  void probe(const Endpoint& sa);
 
   Engine& engine_;
   SaSettings settings_;
   TimePoint port_fresh_until_;
   uint64_t calls_made_ = 0;
+  // While a call is overdue, the SA is asked something that it tells anybody. That tells a silent SA from a strict one.
+  Timer probe_timer_{engine_.loop()};
+  bool is_probe_due_ = false;
+  std::optional<RequestId> probe_;
+  std::optional<TimePoint> probe_answered_;
   std::unordered_map<SaCallId, std::variant<RequestId, EventLoop::TimerId>> pending_;
 };
 

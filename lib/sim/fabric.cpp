@@ -1,8 +1,12 @@
 #include "sim/fabric.h"
 
+#include <algorithm>
+
+#include "model/memberships.h"
 #include "sim/attachment.h"
 #include "sim/management_agent.h"
 #include "wire/class_facts.h"
+#include "wire/pkey.h"
 
 namespace ibx::sim {
 namespace {
@@ -35,6 +39,14 @@ Message redirection(const Mad& request, const Endpoint& to) {
   const int data_offset = facts_of(request.get(Mad::mad_class)).data_offset;
   std::copy(info.bytes.begin(), info.bytes.end(), message.begin() + data_offset);
   return message;
+}
+
+// Ports whose tables nobody has written are full members of the default partition.
+bool passes_partitions(const Subnet& subnet, const Delivery& delivery, const Endpoint& to) {
+  if (subnet.written_blocks().empty() || delivery.sender == delivery.at) return true;
+  const std::vector<uint16_t> common =
+      partitions_between(pkeys_of(subnet, delivery.sender), pkeys_of(subnet, delivery.at));
+  return std::ranges::count(common, to.pkey == 0 ? default_partition : partition_of(to.pkey)) != 0;
 }
 
 }  // namespace
@@ -136,6 +148,7 @@ std::optional<Message> Fabric::serve(const Delivery& delivery, PortRef entry, co
     return reply ? std::optional(message_of(*reply)) : std::nullopt;
   }
 
+  if (mad_class != MadClass::sa && !passes_partitions(*this, delivery, to)) return std::nullopt;
   const Endpoint served = node.redirect.value_or(Endpoint{.lid = to.lid});
   const bool is_served = to.lid == served.lid && to.qp == served.qp && to.qkey == served.qkey;
   if (!is_served) return node.redirect ? std::optional(redirection(mad, served)) : std::nullopt;

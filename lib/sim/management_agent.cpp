@@ -98,6 +98,9 @@ void set_link_settings(PortInfo& info, const PortInfo& wanted) {
   for (const auto* field : {&PortInfo::neighbor_mtu, &PortInfo::vl_high_limit, &PortInfo::head_of_queue_life}) {
     info.set(*field, wanted.get(*field));
   }
+  for (const auto* field : {&PortInfo::enforce_inbound, &PortInfo::enforce_outbound}) {
+    info.set(*field, wanted.get(*field));
+  }
   // In these, zero means no change.
   for (const auto* field : {&PortInfo::width_enabled, &PortInfo::speed_enabled, &PortInfo::extended_speed_enabled,
                             &PortInfo::extended_speed2_enabled, &PortInfo::operational_vls}) {

@@ -282,7 +282,10 @@ std::optional<Message> VendorAgent::answer(const Delivery& delivery) {
   const Mad& request = delivery.mad;
   const NodeIndex node = delivery.at.node;
   const uint64_t key = state_of(node).key;
-  if (key != 0 && request.get(vs_key) != key) return std::nullopt;
+  if (key != 0 && request.get(vs_key) != key) {
+    ++key_violations_;
+    return std::nullopt;
+  }
   if (request.get(Mad::method) != Method::get) return message_of(response_to(request, mad_status::bad_method));
   if (request.get(Mad::attribute) == GeneralInfo::id) {
     return message_of(response_to(request).set_bytes(attribute_data, general_info(node).bytes));

@@ -45,6 +45,8 @@ class VendorAgent final : public Agent {
   // A healthy state is made up on first use.
   PortState& edit(PortRef port) { return ports_.try_emplace(port, state_of(port)).first->second; }
   NodeState& edit(NodeIndex node) { return nodes_.try_emplace(node, state_of(node)).first->second; }
+  // Requests that were ignored for their VS_Key.
+  [[nodiscard]] uint64_t key_violations() const { return key_violations_; }
 
  private:
   using Register = std::array<uint8_t, nvidia::block_size>;
@@ -61,6 +63,7 @@ class VendorAgent final : public Agent {
 
   Fabric& fabric_;
   TimePoint began_;
+  uint64_t key_violations_ = 0;
   std::map<PortRef, PortState> ports_;
   std::map<NodeIndex, NodeState> nodes_;
 };

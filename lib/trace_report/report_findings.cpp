@@ -6,8 +6,10 @@
 #include "check/partial_view.h"
 #include "check/scope.h"
 #include "model/host_list.h"
+#include "model/memberships.h"
 #include "report/path_text.h"
 #include "trace_report/report.h"
+#include "wire/pkey.h"
 
 namespace ibx::trace {
 namespace {
@@ -34,11 +36,22 @@ Kind kind_of_end(routing::PathEnd end) {
   }
 }
 
-std::string_view advice_for(const TracedPath& traced) {
+// A port in a partition other than the default one was put there on purpose.
+bool is_of_a_tenant(const Snapshot& snapshot, PortRef port) {
+  const PKeyTable* table = snapshot.partitions ? snapshot.partitions->find(snapshot.graph().end_port(port)) : nullptr;
+  return table != nullptr && std::ranges::any_of(memberships_in(table->pkeys),
+                                                 [](uint16_t pkey) { return partition_of(pkey) != default_partition; });
+}
+
+std::string_view advice_for(const Snapshot& snapshot, const TracedPath& traced) {
   if (!traced.to) return "see that the LID is right, since no port that answers has it";
   switch (traced.path.end) {
     case routing::PathEnd::no_partition:
-      return "put both in one partition in the subnet manager's configuration, at least one as a full member";
+      if (is_of_a_tenant(snapshot, traced.from) || is_of_a_tenant(snapshot, traced.path.at)) {
+        return "change nothing if they belong to different tenants, whom partitions keep apart on purpose; "
+               "'ibx partitions' shows who is in each";
+      }
+      return "neither has been given a partition of its own yet; 'ibx partitions' shows those that there are";
     case routing::PathEnd::dead_port:
       return "look at that port's cable and at the node behind it, and see that the subnet manager is sweeping";
     case routing::PathEnd::inactive_link:
@@ -193,7 +206,7 @@ void Report::judge(const Fault& fault, check::Examination& examination) const {
   check::Finding finding{.kind = kind,
                          .places = {place_at(traced.path.at)},
                          .problem = fmt::format("the route {} ends here: {}", routes, why_it_ends(traced)),
-                         .advice = std::string(advice_for(traced)),
+                         .advice = std::string(advice_for(snapshot_, traced)),
                          .weight = fault.routes};
   if (traced.path.end == routing::PathEnd::no_partition) {
     finding.places = {place_at(traced.from), place_at(traced.to.value_or(traced.path.at))};

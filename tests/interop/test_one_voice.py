@@ -17,7 +17,7 @@ HOSTILE = b"\x1b[2J\xc2\x9b\r\nFORGED\"'\\,$(id)`id`\xff"
 NAMING = ["cables", "check", "discover", "dump_fts", "dump_lfts", "dump_mfts", "exporter --once", "ibaddr leaf0-0",
           "ibhosts", "iblinkinfo", "ibnodes", "ibping -fc1 -t1 -r0 leaf0-0", "ibportstate leaf0-0 1", "ibqueryerrors",
           "ibroute leaf0-0", "ibrouters", "ibswitches", "ibtracert leaf0-0 leaf1-0", "impact",
-          "nodes", "perfquery leaf0-0 1",
+          "audit", "nodes", "partitions", "perfquery leaf0-0 1",
           "perfquery --fabric", "portstate leaf0-0 1", "routes", "saquery", "sminfo node00000", "smpquery nd leaf0-0",
           "snapshot /dev/null", "top -n1 -i0.01", "trace node00000 node00001"]
 
@@ -107,10 +107,10 @@ def test_a_broken_name_map_is_told_once_and_passed_over(run, helps, broken_map):
     for line in NAMING:
         plain = run(line, "--via=sim:fattree:2")
         broken = run(line, "--via=sim:fattree:2", "--node-name-map", broken_map)
-        assert plain.returncode == 0, (line, plain.stderr)
+        assert plain.returncode == (1 if line == "audit" else 0), (line, plain.stderr)  # that fabric is open
         assert broken.stderr.count(f"going on without the node name map: {broken_map}:1:") == 1, line
         assert bool(broken.stdout) == bool(plain.stdout), line
-        assert broken.returncode == 0, line
+        assert broken.returncode == plain.returncode, line
 
 
 @pytest.mark.parametrize("line", ["portstate {} 2 reset", "ibportstate {} 2 reset", "perfquery -R {} 2"])

@@ -92,7 +92,7 @@ def test_a_snapshot_asks_the_sa_for_paths_only_on_request(routed):
         lab.ibx("snapshot", "plain.ibx").checked()
     with lab.counting() as full:
         lab.ibx("snapshot", "--credit-loops", "full.ibx").checked()
-    assert (plain.other, full.other) == (0, 6)
+    assert (plain.other, full.other) == (1, 7)  # each asks for IPoIB's group
     assert "--credit-loops" in lab.ibx("routes", "--from", "plain.ibx").stdout
 
 

@@ -29,8 +29,15 @@ bool lacks_lid(const Graph& graph, PortRef port) {
   return node.is_addressed(port.port) && !is_unicast(node.lid(port.port));
 }
 
+bool may_hide_master(const Snapshot& snapshot) {
+  return snapshot.managers &&
+         std::ranges::count(snapshot.topology.failures, Failure::Kind::no_key, &Failure::kind) != 0 &&
+         !LidIndex(snapshot.graph()).find(snapshot.managers->sm_lid);
+}
+
 bool is_without_master(const Snapshot& snapshot) {
-  return snapshot.managers && std::ranges::none_of(snapshot.managers->all, &Manager::is_master) &&
+  return !may_hide_master(snapshot) && snapshot.managers &&
+         std::ranges::none_of(snapshot.managers->all, &Manager::is_master) &&
          snapshot.topology.source != Source::subnet_administrator;
 }
 

@@ -129,7 +129,7 @@ void note_unreachable(const Evidence& evidence, const Failures& failures, Findin
 
 void check_answers(const Evidence& evidence, Findings& findings) {
   using Why = Failure::Kind;
-  Failures unreachable;
+  Failures unreachable, keyless;
   std::map<PortRef, const Failure*> by_port;
   std::map<NodeIndex, Failures> duplicates, partial;
   for (const Failure& failure : evidence.snapshot.topology.failures) {
@@ -137,6 +137,8 @@ void check_answers(const Evidence& evidence, Findings& findings) {
       by_port.try_emplace(evidence.first_plane(failure.behind.value_or(PortRef())), &failure);
     } else if (failure.kind == Why::unreachable) {
       unreachable.push_back(&failure);
+    } else if (failure.kind == Why::no_key) {
+      keyless.push_back(&failure);
     } else if (failure.kind == Why::link_changed && failure.behind) {
       continue;  // check_link_changes has it
     } else if (failure.node && failure.kind != Why::hop_limit && failure.kind != Why::too_large) {
@@ -146,6 +148,9 @@ void check_answers(const Evidence& evidence, Findings& findings) {
     }
   }
   note_unreachable(evidence, unreachable, findings);
+  for (const Failures& alike : group_by_cause(keyless)) {
+    findings.unchecked(Topic::keys, describe(alike, evidence.link_ends));
+  }
   for (const PortGroup& group : evidence.absences.silent) {
     findings.add(unanswered(evidence, group, *by_port.at(evidence.first_plane(group.ports.front()))));
   }
@@ -162,8 +167,8 @@ void check_answers(const Evidence& evidence, Findings& findings) {
 }
 
 void note_discovery_failures(const Evidence& evidence, Findings& findings) {
-  for (const Failure& failure : evidence.snapshot.topology.failures) {
-    findings.unchecked(Topic::fabric, "all of the fabric: " + describe(failure, evidence.link_ends));
+  for (const Failures& alike : group_by_cause(evidence.snapshot.topology.failures)) {
+    findings.unchecked(Topic::fabric, "all of the fabric: " + describe(alike, evidence.link_ends));
   }
 }
 

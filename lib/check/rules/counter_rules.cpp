@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "check/rules.h"
 #include "check/rules/wording.h"
+#include "report/failures.h"
 
 namespace ibx::check {
 namespace {
@@ -248,11 +249,15 @@ void note_unread_counters(const Evidence& evidence, const CounterSweep& sweep, F
       read_once.emplace_back(evidence.cable_at(port));
     }
   }
-  for (const Failure& failure : sweep.failures) {
-    const PlaceEnd end = evidence.end_at(failure.at());
-    auto cables = unread.extract(evidence.graph.end_port(failure.at()));
-    findings.unchecked(Topic::counters, fmt::format("the counters of {}: {}", to_string(end), failure.reason),
-                       cables ? std::move(cables.mapped()) : std::vector<Place>{AtPort{end}});
+  for (const auto& alike : group_by_cause(sweep.failures)) {
+    std::vector<Place> ends, places;
+    for (const Failure* failure : alike) {
+      ends.emplace_back(AtPort{evidence.end_at(failure->at())});
+      const auto cables = unread.extract(evidence.graph.end_port(failure->at()));
+      std::ranges::move(cables ? cables.mapped() : std::vector{ends.back()}, back_inserter(places));
+    }
+    findings.unchecked(Topic::counters, fmt::format("the counters of {}: {}", to_string(ends), alike.front()->reason),
+                       std::move(places));
   }
   std::vector<Place> others;
   for (auto& [end, cables] : unread) std::ranges::move(cables, back_inserter(others));

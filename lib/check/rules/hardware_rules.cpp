@@ -142,11 +142,7 @@ void note_hardware_gaps(const Evidence& evidence, const Hardware& hardware, std:
   for (const NodeHardware& node : hardware.nodes) {
     if (!node.unsupported.empty()) note("the hardware", node.node, "not supported: " + node.unsupported);
   }
-  for (const Failure& failure : hardware.failures) {
-    std::vector<Place> places;
-    if (failure.node) places.emplace_back(AtNode{evidence.node_at(*failure.node)});
-    findings.unchecked(Topic::cables, "some hardware: " + describe(failure, evidence.link_ends), std::move(places));
-  }
+  note_failures(evidence, Topic::cables, "some hardware", hardware.failures, findings);
   for (const NodeFacts& node : nodes) {
     if (!hardware.find(node.node)->sensors.temperature) continue;
     if (!node.celsius) {

@@ -67,6 +67,9 @@ void check_managers(const Evidence& evidence, Findings& findings) {
   if (!managers) return findings.unchecked(Topic::managers, "the subnet managers: the file does not have them");
   if (is_without_master(evidence.snapshot)) return findings.add(no_master(evidence, *managers));
   const auto masters = std::ranges::count_if(managers->all, &Manager::is_master);
+  if (masters == 0 && may_hide_master(evidence.snapshot)) {
+    return findings.unchecked(Topic::managers, "the master subnet manager: it is behind a port whose key is unknown");
+  }
   if (masters == 0) {
     return findings.unchecked(Topic::managers, "which subnet manager is master: the SA answers, but did not say");
   }

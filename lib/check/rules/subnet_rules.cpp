@@ -110,6 +110,13 @@ class CutOffHosts {
   std::map<Components::Id, std::vector<PlaceEnd>> adapters_;
 };
 
+Finding inactive_link_at(const Evidence& evidence, PortRef port, PortState state) {
+  return at_cable(evidence, Kind::inactive_link, port,
+                  fmt::format("up but in {}, not Active, so no data can pass", to_string(state)),
+                  "if it has not just come up, read the subnet manager's log; " +
+                      evidence.commands.retrain(evidence.leading_end(port)) + " trains it again");
+}
+
 void check_link_states(const Evidence& evidence, Findings& findings) {
   const Graph& graph = evidence.graph;
   const std::vector<const Cable*> inactive = inactive_cables(evidence);
@@ -123,12 +130,20 @@ void check_link_states(const Evidence& evidence, Findings& findings) {
   const auto is_unmanaged_switch = [&](PortRef end) { return evidence.is_switch(end.node) && lacks_lid(graph, end); };
   for (const Cable* cable : inactive) {
     if (is_unmanaged_switch(cable->a()) || is_unmanaged_switch(cable->b())) continue;
-    Finding finding =
-        at_cable(evidence, Kind::inactive_link, cable->a(),
-                 fmt::format("up but in {}, not Active, so no data can pass", to_string(state_of(graph, *cable))),
-                 "if it has not just come up, read the subnet manager's log; " +
-                     evidence.commands.retrain(evidence.leading_end(cable->a())) + " trains it again");
+    Finding finding = inactive_link_at(evidence, cable->a(), state_of(graph, *cable));
     if (evidence.is_switch(cable->b().node)) add_cut_off(finding, "cuts off", cut_off.beyond(*cable));
+    findings.add(std::move(finding));
+  }
+}
+
+// On a locked fabric discovery does not cross a link in Init, so the graph has no cable there.
+void check_uncrossed_links(const Evidence& evidence, Findings& findings) {
+  for (const Failure& failure : evidence.snapshot.topology.failures) {
+    if (failure.kind != Failure::Kind::no_key || !failure.behind || failure.node) continue;
+    const Port& port = evidence.graph.port(*failure.behind);
+    if (!has_state(port) || port.info->get(PortInfo::state) == PortState::active) continue;
+    Finding finding = inactive_link_at(evidence, *failure.behind, port.info->get(PortInfo::state));
+    finding.may_hide = MayHide::a_host;
     findings.add(std::move(finding));
   }
 }
@@ -185,6 +200,7 @@ void check_subnet(const Evidence& evidence, Findings& findings) {
   if (!evidence.snapshot.managers && report_if_no_port_has_lid(evidence.graph, findings)) return;
   check_missing_lids(evidence, findings);
   check_link_states(evidence, findings);
+  check_uncrossed_links(evidence, findings);
 }
 
 }  // namespace ibx::check

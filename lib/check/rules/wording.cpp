@@ -1,6 +1,7 @@
 #include "check/rules/wording.h"
 
 #include "base/text.h"
+#include "report/failures.h"
 
 namespace ibx::check {
 
@@ -48,6 +49,29 @@ void explain_disabled_ports(const Evidence& evidence, Finding& finding) {
   finding.details.push_back(
       fmt::format("{} {} disabled", to_string(places_at(evidence, disabled)), disabled.size() == 1 ? "is" : "are"));
   finding.advice = "unless it was taken out of service, " + evidence.commands.enable(disabled.front());
+}
+
+void note_failures(const Evidence& evidence, Topic topic, std::string_view what, std::span<const Failure> failures,
+                   Findings& findings) {
+  for (const auto& alike : group_by_cause(failures)) {
+    std::vector<Place> places;
+    for (const Failure* failure : alike) {
+      if (failure->node) places.emplace_back(AtNode{evidence.node_at(*failure->node)});
+    }
+    findings.unchecked(topic, fmt::format("{}: {}", what, describe(alike, evidence.link_ends)), std::move(places));
+  }
+}
+
+std::string attacker_could(std::string_view harm) { return fmt::format("an attacker could {}", harm); }
+
+Finding exposure(const Evidence& evidence, Kind kind, PortRef port, std::string problem, std::string_view harm,
+                 std::string_view advice, uint64_t cause) {
+  return {.kind = kind,
+          .places = {AtPort{evidence.end_at(port)}},
+          .problem = std::move(problem),
+          .details = {attacker_could(harm)},
+          .advice = std::string(advice),
+          .cause = cause};
 }
 
 }  // namespace ibx::check

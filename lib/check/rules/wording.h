@@ -21,4 +21,14 @@ void add_cut_off(Finding& finding, std::string_view verb, std::vector<PlaceEnd> 
 // If some of its ports are disabled, says so, and advises enabling the first.
 void explain_disabled_ports(const Evidence& evidence, Finding& finding);
 
+// Gaps such as "`what`: cannot read ...", one for each cause.
+void note_failures(const Evidence& evidence, Topic topic, std::string_view what, std::span<const Failure> failures,
+                   Findings& findings);
+
+// For the audit: "an attacker could ..."
+std::string attacker_could(std::string_view harm);
+// A finding of the audit at a port. Those of one kind and cause become one.
+Finding exposure(const Evidence& evidence, Kind kind, PortRef port, std::string problem, std::string_view harm,
+                 std::string_view advice, uint64_t cause);
+
 }  // namespace ibx::check

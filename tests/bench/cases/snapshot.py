@@ -17,11 +17,14 @@ class Cost(NamedTuple):
     peak_bytes: float
 
 
-def cost_of(*arguments: object) -> Cost:
+def cost_of(*arguments: object, status: int = 0) -> Cost:
     """By bash and GNU time, since a child of Python starts with Python's memory."""
     script = 'TIMEFORMAT="%3U %3S"; time /usr/bin/time -f %M "$@" >/dev/null'
     command = ["bash", "-c", script, "bash", str(IBX), *map(str, arguments)]
-    kibibytes, user, system = subprocess.run(command, check=True, capture_output=True, text=True).stderr.split()[-3:]
+    result = subprocess.run(command, check=False, capture_output=True, text=True)
+    if result.returncode != status:
+        raise subprocess.CalledProcessError(result.returncode, command, stderr=result.stderr)
+    kibibytes, user, system = result.stderr.split()[-3:]
     return Cost(float(user) + float(system), int(kibibytes) * 1024)
 
 

@@ -2,6 +2,8 @@
 
 import contextlib
 import re
+import secrets
+import shutil
 import subprocess
 import sys
 from collections import Counter
@@ -50,6 +52,8 @@ class Lab(Host):
 
     def _tell_ibsim(self, line: str, fabric: int) -> None:
         (self.state / f"console{fabric}").write_text(line)
+        if line.startswith(("Link", "ReLink")):
+            self.wire("recabled")
 
     def settle(self) -> None:
         """Returns once sysfs and the MAD tally are up to date."""
@@ -67,6 +71,25 @@ class Lab(Host):
             yield
         finally:
             self.wire(f"device {device} working")
+
+    def lock(self, level: int = 2) -> Path:
+        """Gives each port of the first fabric an M_Key of its own, and returns a folder such as NVIDIA's SM would keep.
+
+        OpenSM does not know the keys, so it must not sweep from then on.
+        """
+        folder = self.state / "keys"
+        folder.mkdir(exist_ok=True)
+        for name in ("neighbors", "guid2lid"):
+            shutil.copy(self.state / "opensm0" / name, folder)
+        guids = re.findall(r"^0x\w+", (folder / "guid2lid").read_text(), re.MULTILINE)
+        (folder / "guid2mkey").write_text("".join(f"{guid} {secrets.randbits(63) | 1 << 63:#x}\n\n" for guid in guids))
+        self.wire(f"keys {folder / 'guid2mkey'} {level}")
+        return folder
+
+    def violations(self) -> list[int]:
+        """For each SMP so far that was dropped for its M_Key, the GUID of the port."""
+        self.settle()
+        return [int(guid, 16) for guid in (self.state / "violations.log").read_text().split()]
 
     @contextlib.contextmanager
     def counting(self) -> Iterator[Tally]:

@@ -24,7 +24,13 @@ enum Class : uint8_t {
   directed_smp = 0x81
 };
 enum Method : uint8_t { get = 0x01, set = 0x02, trap = 0x05, trap_repress = 0x07, response_bit = 0x80 };
-enum Attribute : uint16_t { class_port_info = 0x01, node_description = 0x10, node_info = 0x11, port_info = 0x15 };
+enum Attribute : uint16_t {
+  class_port_info = 0x01,
+  node_description = 0x10,
+  node_info = 0x11,
+  port_info = 0x15,
+  pkey_table = 0x16
+};
 
 // Byte offsets from the start of a MAD.
 namespace at {
@@ -37,12 +43,14 @@ constexpr size_t hop_count = 7;
 constexpr size_t transaction_id = 8;
 constexpr size_t attribute = 16;
 constexpr size_t modifier_low_byte = 23;
+constexpr size_t m_key = 24;
 constexpr size_t rmpp_flags = 26;
 constexpr size_t directed_lids = 32;
 constexpr size_t data = 64;
 constexpr size_t first_hop = 129;
 
 constexpr size_t port_select = data + 1;            // PortCounters and its kin
+constexpr size_t node_type = data + 2;              // NodeInfo
 constexpr size_t port_count = data + 3;             // NodeInfo
 constexpr size_t node_guid = data + 12;             // NodeInfo
 constexpr size_t port_guid = data + 20;             // NodeInfo

@@ -25,6 +25,18 @@ bool is_well_addressed(const Port& port, const Header& header, const Mad& mad) {
   return is_smp(mad) || (header.pkey_index < port.pkeys().size() && (port.pkeys()[header.pkey_index] & 0x7fff) != 0);
 }
 
+// ibsim keeps P_Key tables and ignores them. What a limited member sends, only a full member takes.
+bool passes_partitions(const Port& port, const Header& header, const Mad& mad) {
+  constexpr uint16_t full_member = 0x8000;
+  const uint16_t pkey = port.pkeys()[header.pkey_index], lid = be16toh(header.lid);
+  if ((pkey & full_member) != 0 || port.has_lid(lid)) return true;
+  const auto table = port.ask(lid, mad, pkey_table);
+  for (size_t entry = 0; table && entry < 32; ++entry) {
+    if (get_big_endian(&(*table)[at::data + 2 * entry], 2) == (uint64_t{pkey} | full_member)) return true;
+  }
+  return false;
+}
+
 long& counter_for(Tally& tally, const Mad& mad) {
   if (is_smp(mad)) return tally.smp;
   return is_performance(mad) ? tally.perf : tally.other;
@@ -32,8 +44,8 @@ long& counter_for(Tally& tally, const Mad& mad) {
 
 }  // namespace
 
-MadLayer::MadLayer(EventLoop& loop, Ports& ports, Wire& wire, VendorLink& vendor)
-    : loop_(loop), ports_(ports), wire_(wire), vendor_(vendor) {
+MadLayer::MadLayer(EventLoop& loop, Ports& ports, Wire& wire, VendorLink& vendor, MKeys& keys)
+    : loop_(loop), ports_(ports), wire_(wire), vendor_(vendor), keys_(keys) {
   loop_.watch(vendor_.fd(), [this] { take_vendor_replies(); });
   for (Port& port : ports_) loop_.watch(port.fd(), [this, &port] { receive(port); });
 }
@@ -179,6 +191,7 @@ void MadLayer::expire(uint64_t transaction) {
 void MadLayer::transmit(Port& port, const Header& header, Mad mad, Request* request) {
   const uint16_t lid = be16toh(header.lid);
   if (wire_.loses_next() || !is_well_addressed(port, header, mad)) return;
+  if ((is_performance(mad) || is_nvidia(mad)) && !passes_partitions(port, header, mad)) return;
   if (is_nvidia(mad) && request != nullptr) return pass_to_vendor_agent(port, lid, std::move(mad), *request);
   if (!is_smp(mad) && !is_performance(mad)) {
     carry_between_ports(port, lid, mad);
@@ -188,9 +201,13 @@ void MadLayer::transmit(Port& port, const Header& header, Mad mad, Request* requ
     if (get_big_endian(&mad[at::directed_lids], 4) != both_lids_permissive) return;  // ibsim lacks combined routes
     mad[at::hop_pointer] = 0;
   }
+  port.trade_first_hop(mad);
+  if (request != nullptr && keys_.concern(mad)) {
+    request->keyed = port.target_of(lid, mad);
+    if (!keys_.admit(request->keyed, mad)) return;
+  }
   // A subnet manager may be giving LIDs to other nodes.
   if (is_smp(mad) && mad[at::method] == set) std::ranges::for_each(ports_, &Port::forget_lids);
-  port.trade_first_hop(mad);
   if (request == nullptr || book(port, lid, mad, *request)) pass_to_ibsim(port, lid, std::move(mad));
 }
 
@@ -218,7 +235,7 @@ void MadLayer::carry_between_ports(const Port& port, uint16_t lid, const Mad& ma
 }
 
 void MadLayer::pass_to_vendor_agent(Port& port, uint16_t lid, Mad mad, Request& request) {
-  request.node = port.target_of(lid, mad);
+  request.node = port.target_of(lid, mad).node;
   if (request.node == 0 || !book(port, lid, mad, request)) return;
   VendorLink::Packet packet{port.is_local(request.node) ? port.device_guid() : request.node, 0, lid, 0, {}};
   while (&ports_[packet.port_index] != &port) ++packet.port_index;
@@ -238,7 +255,7 @@ void MadLayer::take_vendor_replies() {
 
 // Finds the node that a request will reach and queues it there; false if the node drops it.
 bool MadLayer::book(Port& port, uint16_t lid, Mad& mad, Request& request) {
-  if (wire_.has_queues() || port.is_disguised()) request.node = port.target_of(lid, mad);
+  if (wire_.has_queues() || port.is_disguised()) request.node = port.target_of(lid, mad).node;
   if (port.is_local(request.node)) port.trade_selected_port(mad);
   const auto due = wire_.admit(port.spec().fabric, request.node, mad);
   if (due) {
@@ -257,6 +274,7 @@ void MadLayer::receive(Port& port) {
       arrive(port, packet.from, std::move(mad));
       continue;
     }
+    keys_.show(found->second.keyed, found->second.mad, mad);
     port.trade_first_hop(mad);
     if (port.is_local(found->second.node)) port.disguise_local_reply(mad);
     loop_.at(found->second.reply_due, [this, &port, from = packet.from, reply = std::move(mad)]() mutable {

@@ -5,6 +5,7 @@
 
 #include "device_file.h"
 #include "event_loop.h"
+#include "m_keys.h"
 #include "vendor_link.h"
 #include "wire.h"
 
@@ -14,7 +15,7 @@ namespace umadd {
 // An int result is 0 or a negative errno.
 class MadLayer {
  public:
-  MadLayer(EventLoop& loop, Ports& ports, Wire& wire, VendorLink& vendor);
+  MadLayer(EventLoop& loop, Ports& ports, Wire& wire, VendorLink& vendor, MKeys& keys);
 
   void attach(DeviceFile& file) { files_.push_back(&file); }
   void detach(DeviceFile& file);
@@ -41,6 +42,7 @@ class MadLayer {
     uint64_t node = 0;
     Micros reply_due = 0;
     bool sent = false;
+    Target keyed{};  // of an SMP, once some port has an M_Key
   };
 
   // Of one class on one port, for all programs. What does not fit waits in order, and its timeout has not begun.
@@ -76,6 +78,7 @@ class MadLayer {
   Ports& ports_;
   Wire& wire_;
   VendorLink& vendor_;
+  MKeys& keys_;
   std::vector<DeviceFile*> files_;
   std::unordered_map<uint64_t, Request> requests_;
   std::map<WindowKey, Window> windows_;

@@ -41,7 +41,8 @@ class Driver {
   Driver(const std::string& state, Ports ports)
       : ports_(std::move(ports)),
         vendor_(state),
-        mads_(loop_, ports_, wire_, vendor_),
+        keys_(state + "/violations.log"),
+        mads_(loop_, ports_, wire_, vendor_, keys_),
         files_(loop_, mads_, state + "/mads.log"),
         sysfs_(state + "/class"),
         wire_commands_(open((state + "/wire").c_str(), O_RDWR | O_CLOEXEC)) {
@@ -65,9 +66,17 @@ class Driver {
     std::array<char, 1024> line{};
     if (read(wire_commands_, line.data(), line.size() - 1) > 0) {
       std::istringstream words(line.data());
-      std::string verb, device, condition;
-      words >> verb >> device >> condition;
-      verb == "device" ? change_device(device, condition) : wire_.configure(line.data());
+      std::string verb, subject, setting;
+      words >> verb >> subject >> setting;
+      if (verb == "device") {
+        change_device(subject, setting);
+      } else if (verb == "keys") {
+        keys_.load(subject, std::stoi(setting));
+      } else if (verb == "recabled") {
+        std::ranges::for_each(ports_, &Port::forget_routes);
+      } else {
+        wire_.configure(line.data());
+      }
     }
     refresh();
   }
@@ -103,6 +112,7 @@ class Driver {
   Ports ports_;
   Wire wire_;
   VendorLink vendor_;
+  MKeys keys_;
   MadLayer mads_;
   FileTable files_;
   Sysfs sysfs_;

@@ -58,16 +58,20 @@ std::optional<Mad> Port::ask(uint16_t lid, const Mad& like, Attribute attribute)
   return std::move(reply->mad);
 }
 
-uint64_t Port::target_of(uint16_t lid, const Mad& mad) {
+Target Port::target_of(uint16_t lid, const Mad& mad) {
   std::string address = std::to_string(lid);
   if (is_directed(mad)) {
     const uint8_t* route = &mad[at::first_hop];
     address.append(1, ':').append(route, route + std::min(mad[at::hop_count], max_hops));
   }
-  uint64_t& node = (is_directed(mad) ? node_at_route_ : node_at_lid_)[address];
-  if (node != 0) return node;
-  if (const auto reply = ask(lid, mad, node_info)) node = get_big_endian(&(*reply)[at::node_guid], 8);
-  return node;
+  Target& target = (is_directed(mad) ? node_at_route_ : node_at_lid_)[address];
+  if (target.node != 0) return target;
+  if (const auto reply = ask(lid, mad, node_info)) {
+    constexpr uint8_t switch_type = 2;
+    target = {get_big_endian(&(*reply)[at::node_guid], 8), get_big_endian(&(*reply)[at::port_guid], 8),
+              (*reply)[at::node_type] == switch_type ? uint8_t{0} : (*reply)[at::node_info_local_port]};
+  }
+  return target;
 }
 
 void Port::trade(uint8_t& port) const {

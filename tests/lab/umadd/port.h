@@ -23,6 +23,12 @@ enum class Condition : uint8_t {
   removed_quietly,  // as in older kernels: no reader wakes, and writes give EINVAL
 };
 
+// All zero where a MAD reaches nobody.
+struct Target {
+  uint64_t node = 0, port_guid = 0;
+  uint8_t own_port = 0;  // the one that has the address and the M_Key: 0 on a switch
+};
+
 // A port of the lab's host, attached to a node in ibsim.
 //
 // ibsim attaches at port 1 only, and knows nothing of an adapter that is on two fabrics. So on the local node port 1
@@ -58,9 +64,10 @@ class Port {
 
   // Gets `attribute`, at once and off the wire, from the node that `like` would reach.
   std::optional<Mad> ask(uint16_t lid, const Mad& like, Attribute attribute) const;
-  // The GUID of the node that `mad` will reach, or 0. ibsim is asked once for each route or LID.
-  uint64_t target_of(uint16_t lid, const Mad& mad);
+  // Whom `mad` will reach. ibsim is asked once for each route or LID.
+  Target target_of(uint16_t lid, const Mad& mad);
   void forget_lids() { node_at_lid_.clear(); }
+  void forget_routes() { node_at_route_.clear(); }
 
   bool is_disguised() const { return spec_.number != 1 || port_count_ > 1; }
   bool is_local(uint64_t node) const { return node == ibsim_guid_; }
@@ -91,7 +98,7 @@ class Port {
   uint8_t port_count_;
   IbsimClient::Block info_{};
   Pkeys pkeys_{};
-  std::unordered_map<std::string, uint64_t> node_at_route_, node_at_lid_;
+  std::unordered_map<std::string, Target> node_at_route_, node_at_lid_;
   std::deque<IbsimClient::Outgoing> unsent_;
   int with_ibsim_ = 0;
 };

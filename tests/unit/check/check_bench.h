@@ -7,6 +7,7 @@
 #include "collect/watch.h"
 #include "sim/builder.h"
 #include "sim/performance_agent.h"
+#include "sim/subnet_administrator.h"
 #include "support/sim_bench.h"
 
 namespace ibx::check {
@@ -47,6 +48,7 @@ struct CheckBench : SimBench {
     }
     Parts parts = criteria.parts(interval.has_value());
     parts.down_ports = reads_down_ports;
+    parts.groups = fabric.agent<sim::SubnetAdministrator>() != nullptr;
     verdict = diagnose(take_snapshot(engine, {parts}), criteria, {interval ? &earlier : nullptr});
     std::vector<std::string> lines;
     for (const Finding& finding : verdict.findings) {

@@ -26,7 +26,11 @@ class Trial {
     night.baselines = {parse_baseline(encode_snapshots({&now_, 1}).value(), "night").value()};
   }
 
-  void look() { now_ = take_snapshot(site.engine, {plain.parts()}); }
+  void look() {
+    Parts parts = plain.parts();
+    parts.groups = false;  // the site has no SA
+    now_ = take_snapshot(site.engine, {parts});
+  }
 
   // The errors and warnings.
   [[nodiscard]] std::vector<Finding> ask(const Criteria& criteria, const std::string& only = {},

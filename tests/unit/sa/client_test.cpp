@@ -40,7 +40,7 @@ TEST_F(SaClientTest, AGetWantsExactlyOneRecordAndATableAnyNumber) {
 TEST_F(SaClientTest, ALostTableIsAskedForOnceMore) {
   sm_faults().drop_next = 1;
   EXPECT_EQ(sa.fetch_table<NodeRecord>({}).value().size(), nodes);
-  EXPECT_EQ(bench.engine.tally().sent, 2U);
+  EXPECT_EQ(bench.engine.tally().sent, 3U);  // one asks whether the SA is up
 }
 
 TEST_F(SaClientTest, ASlowTableIsWaitedFor) {
@@ -53,7 +53,7 @@ TEST_F(SaClientTest, ATimeoutNamesWhoWasAskedAndTheLikelyCauses) {
   const SaFailure failure = table_failure();
   EXPECT_TRUE(failure.sa_absent());
   EXPECT_THAT(failure.message, testing::MatchesRegex("NodeRecord from the SA at LID 1 through sim0:1: .*stopped.*"));
-  EXPECT_EQ(bench.engine.tally().sent, 2U);
+  EXPECT_EQ(bench.engine.tally().sent, 3U);  // one asks whether the SA is up
   EXPECT_EQ(bench.loop.elapsed(), 5s);
 }
 

@@ -85,6 +85,14 @@ auto members_of(const SwitchTables& tables) {
   for (unsigned number = 0; number < blocks.size(); ++number) blocks[number] = unicast.block(number);
   return std::tuple(node, unicast.top(), blocks, mlid_count, masks, unread, adaptive_routing);
 }
+auto members_of(const PortKeyState& key) {
+  const auto& [port, state] = key;
+  return std::tuple(port, state);
+}
+auto members_of(const BroadcastGroup& group) {
+  const auto& [partition, mtu, rate] = group;
+  return std::tuple(partition, mtu, rate);
+}
 template <typename T>
 auto members_of(const std::vector<T>& list) {
   std::vector<decltype(members_of(list.front()))> all(list.size());
@@ -111,11 +119,21 @@ auto members_of(const Tables& tables) {
   return std::tuple(members_of(switches), lanes.has_value(), path_sls, group_sls, sl_to_vl, why_incomplete,
                     members_of(failures));
 }
+auto members_of(const Security& security) {
+  const auto& [keys, switch_tables, failures] = security;
+  return std::tuple(members_of(keys), members_of(switch_tables), members_of(failures));
+}
+auto members_of(const BroadcastGroups& groups) {
+  const auto& [all, failures] = groups;
+  return std::tuple(members_of(all), members_of(failures));
+}
 auto members_of(const Snapshot& snapshot) {
-  const auto& [via, time, topology, counters, managers, partitions, tables, hardware, scope] = snapshot;
+  const auto& [via, time, topology, counters, managers, partitions, tables, hardware, scope, security, groups] =
+      snapshot;
   return std::tuple(via, time, members_of(topology), members_of(counters.value()), members_of(managers.value().all),
                     managers.value().sm_lid, members_of(partitions.value().tables),
-                    members_of(partitions.value().failures), members_of(tables.value()), hardware.has_value(), scope);
+                    members_of(partitions.value().failures), members_of(tables.value()), hardware.has_value(), scope,
+                    members_of(security.value_or(Security())), members_of(groups.value_or(BroadcastGroups())));
 }
 
 void expect_to_survive(const Snapshot& snapshot) {
