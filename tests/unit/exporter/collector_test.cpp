@@ -94,7 +94,9 @@ TEST_F(CollectorTest, ASilentSwitchCostsOnlyItsOwnCountersAndIsLoggedOnce) {
   const std::string page = scrape_after(std::chrono::minutes(11));
   std::set<std::string> series = series_in(page);
   EXPECT_EQ(std::erase_if(series, [](const std::string& one) { return one.find("_finding_info") != one.npos; }), 1);
-  EXPECT_EQ(series, expected);
+  // A share of time needs two sweeps.
+  std::erase_if(series, [](const std::string& one) { return one.find("_stalled_ratio") != one.npos; });
+  EXPECT_THAT(series, testing::ContainerEq(expected));
   EXPECT_THAT(page, HasSubstr("switch_collect_timeout" + labels("leaf1-0") + ",collector=\"switch\"} 1\n"));
   EXPECT_THAT(page, HasSubstr("failed_nodes{fabric=\"ib:1\"} 1\n"));
   EXPECT_EQ(std::set(log.begin(), log.end()).size(), log.size());

@@ -156,7 +156,7 @@ TEST(Resolver, ALocalPortThatWasDisabledIsFoundAndEnabled) {
   Setting setting;
   const auto apply = [&setting](PortAction action) {
     const Route route = Resolver(setting.engine, Reach::directed).resolve("home").value().smp.route.value();
-    ASSERT_TRUE(PortControl::reach(setting.engine, route, 1).value().apply(action, true));
+    ASSERT_TRUE(PortControl::reach(setting.engine, route, 1).value().change(action));
     setting.loop.run_for(sim::Subnet::training_time);
     ASSERT_TRUE(setting.transport->refresh());
   };
