@@ -27,6 +27,8 @@ std::optional<KeyFiles::End> parse_link_end(std::string_view word) {
 
 Result<> add_neighbors(std::string_view text, std::string_view file_name, KeyFiles& files) {
   auto& neighbors = files.neighbors;
+  constexpr size_t usual_line_length = 42;
+  neighbors.reserve(text.size() / usual_line_length);
   IBX_TRY(for_each_entry(text, file_name, [&neighbors](Words words) -> Result<> {
     const auto near = parse_link_end(words.front()), far = parse_link_end(words.back());
     if (words.size() != 2 || !near || !far) return fail("expected GUID:PORT GUID:PORT");

@@ -38,6 +38,13 @@ Result<KeyFiles> parse_one_for(std::span<const KeyFiles::Texts> folders, Guid lo
   return std::move(chosen).value_or(KeyFiles());
 }
 
+// Most replies of a discovery are of such a port, which is not the one that was addressed and so shows no LID.
+bool is_active_outer_port(const Mad& reply) {
+  const auto info = PortInfo::from(reply.get_bytes(Mad::smp_data));
+  const auto asked = static_cast<PortNumber>(reply.get(Mad::modifier));
+  return asked != 0 && asked != info.get(PortInfo::local_port) && info.get(PortInfo::state) == PortState::active;
+}
+
 }  // namespace
 
 Result<> KeyRing::reload(TimePoint now) {
@@ -98,7 +105,7 @@ Result<KeyRing::Destination> KeyRing::destination_of(const Request& smp) const {
   const Bytes path = smp.mad.get_bytes(Mad::initial_path);
   for (const PortNumber port : path.first(std::min<size_t>(smp.mad.get(Mad::hop_count), path.size()))) {
     const End exit{at.port_guid, port};
-    if (keys_differ_ && in_init_.contains(exit)) {
+    if (keys_differ_ && !in_init_.empty() && in_init_.contains(exit)) {
       return fail("the link is in Init, so {}/neighbors may be older than its cable", files_.folder);
     }
     const auto far = files_.neighbors.find(exit);
@@ -153,6 +160,7 @@ void KeyRing::learn(const Request& smp, const Mad& reply) {
     }
   }
   if (!uses_files() || (attribute != NodeInfo::id && attribute != PortInfo::id)) return;
+  if (attribute == PortInfo::id && in_init_.empty() && is_active_outer_port(reply)) return;
   const Result<Destination> at = destination_of(smp);
   if (!at) return;
   if (attribute == NodeInfo::id) {
