@@ -10,3 +10,26 @@ if(IBX_FUZZ)
     add_dependencies(fuzzers fuzz_${name})
   endforeach()
 endif()
+
+# fuzz_seeds_test replays every seed. All targets are in one unit, each with an entry point and a namespace of its own.
+set(unit "#include \"replay.h\"\n")
+foreach(name IN LISTS targets)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${name}.cpp)
+  file(STRINGS ${name}.cpp includes REGEX "^#include")
+  file(STRINGS ${name}.cpp own_namespace REGEX "^namespace ibx")
+  list(JOIN includes "\n" includes)
+  set(body "#include \"${CMAKE_CURRENT_SOURCE_DIR}/${name}.cpp\"")
+  if(NOT own_namespace)
+    set(body "namespace fuzz_${name} {\n${body}\n}")
+  endif()
+  string(APPEND unit "${includes}\n#define LLVMFuzzerTestOneInput fuzz_one_${name}\n${body}\n"
+         "#undef LLVMFuzzerTestOneInput\nextern \"C\" int fuzz_one_${name}(const uint8_t*, size_t);\n"
+         "TEST(FuzzSeeds, ${name}) { replay(\"${name}\", fuzz_one_${name}); }\n")
+endforeach()
+file(CONFIGURE OUTPUT seeds_test.cpp CONTENT "${unit}" @ONLY)
+add_executable(fuzz_seeds_test ${CMAKE_CURRENT_BINARY_DIR}/seeds_test.cpp)
+target_include_directories(fuzz_seeds_test PRIVATE .)
+target_link_libraries(fuzz_seeds_test PRIVATE test_support)
+add_dependencies(unit_tests fuzz_seeds_test)
+gtest_discover_tests(fuzz_seeds_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/seeds)

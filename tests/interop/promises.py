@@ -20,7 +20,8 @@ from typing import Any
 RECORDS = Path(__file__).with_name("data") / "released"
 TREE = "--via sim:fattree:4"
 DAEMON = "-S run/ibacm.sock"
-NO_SETTINGS: dict[str, str] = {}  # such as IBX_VIA
+# Nothing such as IBX_VIA. A sanitizer's report must not pass for the status of a finding.
+NO_SETTINGS = {"ASAN_OPTIONS": "exitcode=99", "UBSAN_OPTIONS": "exitcode=99"}
 
 # What users write themselves, and what the release writes for them.
 TYPED_FILES = {
@@ -28,6 +29,8 @@ TYPED_FILES = {
                 "0x0002c90300000010,3,gpu07 mlx5_0,1,4xHDR\nleaf1,2,gpu01,1\nleaf1,3,login02,1\n",
     "names.map": '# GUID and name\n0x0002c90300000010 "rack2-leaf"\n',
     "thresholds": "# The bad cable stays below this\nSymbolErrorCounter=65535\n",
+    "known-faults": 'slow_link "leaf3" port 11\nwarning: "leaf2" port 3 <-> "gpu07 mlx5_0" port 1: at 1xHDR\ngpu14\n',
+    "jobs.txt": "JOBID USER NODELIST\n17 alpha gpu[01-08]\n",
     "ibacm_addr.cfg": "# name device port pkey\nhead sim0 1 default\n",
     "ibacm_hosts.data": "far fe80::2:c903:0:71\n10.1.0.32 fe80::2:c903:0:81\n",
     "ibacm_route.data": "Channel Adapter 0x0002c90300000061, base LID 1, LMC 0, port 1\n0x0009 : 3 : 4 : 16\n"
@@ -35,7 +38,10 @@ TYPED_FILES = {
 }
 PRELOADS = ("addr_preload acm_hosts\naddr_data_file ibacm_hosts.data\n"
             "route_preload opensm_full_v1\nroute_data_file ibacm_route.data\n")
-WRITERS = ["discover --via sim --cache demo.cache demo.topo", "discover --via sim -g -f grouped.topo", "acme -O -D ."]
+WRITERS = ["discover --via sim --cache demo.cache demo.topo", "discover --via sim -g -f grouped.topo", "acme -O -D .",
+           f"snapshot {TREE} --cables tree.ibx"]
+STATE_WRITERS = [f"IBX_STATE=state accept {TREE}", "IBX_STATE=recorded exporter --via sim --textfile demo.prom"]
+ALL_TIME = "--since 2020-01-01 --until 2100-01-01"
 
 # The record holds each one's exit status, and the members of its JSON or the labels of its metrics.
 COMMANDS = [
@@ -76,6 +82,26 @@ COMMANDS = [
     "acmd -P --via sim --run-dir . -O missing", "acme -S missing/ibacm.sock -e", "acme -S missing/ibacm.sock -e --json",
     f"acme {DAEMON} -f l -d 3 -v -e -P --json", f"acme {DAEMON} -d nobody --json", f"acme {DAEMON} -d nobody",
     f"acme {DAEMON} -P all --json",
+    f"snapshot {TREE} new.ibx", "snapshot --via sim sick.ibx", "snapshot --via no_such0 none.ibx",
+    "check --from tree.ibx --cables --routes --json", "check --from missing", f"check {TREE} --baseline tree.ibx",
+    "check --via sim --nagios", "check --via sim --only gpu07 --json", "check --via sim --only gpu02",
+    "check --via sim --ignore known-faults --json", "check --via sim --baseline plan.csv --only-planned --json",
+    f"routes {TREE} --json", "routes --via sim --json", "routes --from demo.topo",
+    "trace --via sim --json gpu01 gpu07", "trace --via sim --interval 0.01 --cables --json gpu[01-04]",
+    "trace --from tree.ibx node00000 node00015", f"trace {TREE} node00000 nobody",
+    "cables --via sim --json", f"cables {TREE}", "nodes --via sim --json", "exporter --via sim --once --cables --sensors",
+    "exporter --from tree.ibx --once", "ibaddr --via sim", "sminfo --via sim", "ibstat --via sim", "ibstatus --via sim",
+    f"iblinkinfo {TREE}", "ibqueryerrors --via sim", f"ibqueryerrors {TREE}", f"ibnodes {TREE}", f"dump_fts {TREE}",
+    "ibroute --via sim 2", "ibtracert --via sim 1 9", "ibportstate --via sim 2 3",
+]
+COMMANDS_SINCE_0_3 = [
+    "check --via sim --hosts", "check --via sim --csv --baseline plan.csv", "check --via sim:xdr --routes --json",
+    f"IBX_STATE=state check {TREE} --json", "IBX_STATE=refused accept --via sim --json",
+    "IBX_STATE=state accept --show --json", f"IBX_STATE=recorded history {ALL_TIME} --json",
+    "impact --via sim spine1 --json", "impact --via sim leaf1 --jobs jobs.txt --json", "impact --via sim --json",
+    "portstate --via sim --dry-run --json leaf2 3 disable", "partitions --via sim --json",
+    "partitions --via sim --json gpu01 gpu07", "audit --via sim --json", "report --via sim --cables page.html",
+    "IBX_STATE=host host --sysfs missing", "discover --via sim --format csv",
 ]
 
 # These read the stored files. The record holds the named members of what each prints, with their values.
@@ -85,11 +111,22 @@ READERS = {
     "discover --via sim:grouped.topo --json": ["links"],
     f"acme {DAEMON} -s head -d far,10.1.0.32 -e --json": ["paths", "endpoints"],
     f"acme {DAEMON} -f l -d 9 -c --json": ["paths"],
+    "discover --from tree.ibx --json": ["origin", "nodes", "links"],
+    "routes --from tree.ibx --json": ["pairs", "lengths", "balance"],
+    "nodes --from tree.ibx --json": ["nodes"],
+}
+READERS_SINCE_0_3 = {
+    "IBX_STATE=state accept --show --json": ["accepted", "managers", "links"],
+    f"IBX_STATE=recorded history {ALL_TIME} --json": ["events"],
 }
 
 
 def run(binary: Path, words: list[str], folder: Path | None = None) -> subprocess.CompletedProcess[str]:
-    return subprocess.run([binary, *words], cwd=folder, env=NO_SETTINGS, stdin=subprocess.DEVNULL,
+    """The first word may set IBX_STATE, as in a shell."""
+    settings = NO_SETTINGS
+    if words and words[0].startswith("IBX_STATE="):
+        settings, words = settings | {"IBX_STATE": words[0].partition("=")[2]}, words[1:]
+    return subprocess.run([binary, *words], cwd=folder, env=settings, stdin=subprocess.DEVNULL,
                           capture_output=True, text=True, timeout=60)
 
 
@@ -117,16 +154,9 @@ def means(binary: Path, applet: str, spelling: str, takes: str, names: list[str]
 
 
 def options_of(binary: Path, applet: str) -> Iterator[tuple[str, str]]:
-    """Each option as ("-p --port[s]", "nothing"), where the brackets hold what may be left out."""
+    """Each option as ("-p --ports", "nothing")."""
     for names in listed_options(binary, applet):
-        takes, _ = meaning_of(binary, applet, names[0])
-        spellings = []
-        for name in names:
-            length = len(name)
-            while length > 3 and means(binary, applet, name[:length - 1], takes, names):
-                length -= 1
-            spellings.append(f"{name[:length]}[{name[length:]}]".removesuffix("[]"))
-        yield " ".join(spellings), takes
+        yield " ".join(names), meaning_of(binary, applet, names[0])[0]
 
 
 def members_of(value: Any, path: str = "") -> Iterator[tuple[str, str]]:
@@ -200,6 +230,11 @@ def write_files(binary: Path, files: Path) -> None:
 def record(binary: Path) -> None:
     target = RECORDS / run(binary, ["--version"]).stdout.split()[1]
     write_files(binary, target / "files")
+    commands, readers = COMMANDS, READERS
+    if target.name != "0.2.0":
+        commands, readers = commands + COMMANDS_SINCE_0_3, readers | READERS_SINCE_0_3
+        for command in STATE_WRITERS:
+            run(binary, command.split(), target / "files")
 
     def save(name: str, content: object, indent: int | None = 1) -> None:
         (target / f"{name}.json").write_text(json.dumps(content, indent=indent) + "\n")
@@ -208,8 +243,8 @@ def record(binary: Path) -> None:
     save("options", {applet: dict(options_of(binary, applet)) for applet in applets})
     with workplace(binary, target / "files") as folder:
         save("contents", {command: {name: first_subject(binary, command, folder)[name] for name in members}
-                          for command, members in READERS.items()}, indent=None)
-        save("commands", {command: outcome_of(binary, command, folder) for command in COMMANDS})
+                          for command, members in readers.items()}, indent=None)
+        save("commands", {command: outcome_of(binary, command, folder) for command in commands})
         save("links", sorted(link.name for link in (folder / "links").iterdir()))
 
 

@@ -1,8 +1,10 @@
 """What was written against a release keeps working, and what it stored still opens. promises.py makes the records."""
 
 import contextlib
+import functools
 import json
 import re
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -10,6 +12,11 @@ import pytest
 from promises import RECORDS, first_subject, listed_options, means, outcome_of, run, workplace
 
 RELEASES = sorted(folder.name for folder in RECORDS.iterdir())
+
+# docs/changelog.md has the upgrade step.
+REMOVED_OPTIONS = {"ports": {"--timeout", "--retries", "--m_key", "--errors", "--debug"}}
+CLONES = """ibnetdiscover perfquery saquery smpquery sminfo ibaddr iblinkinfo ibping ibportstate ibqueryerrors ibroute
+    ibtracert dump_fts""".split()
 
 
 def recorded(release, name):
@@ -33,31 +40,41 @@ def folder(folders, release):
 
 
 @pytest.mark.parametrize("release, applet, options", each("options"))
-def test_options_and_their_abbreviations(ibx, ibx_as, release, applet, options):
+def test_options(ibx, ibx_as, release, applet, options):
     assert f"Usage: {applet} " in run(ibx_as(applet), ["--help"]).stdout
     listed, broken = listed_options(ibx, applet), []
     for option, takes in options.items():
-        parts = re.findall(r"([^\s\[]+)(?:\[(\S+)\])?", option)
-        names = [head + tail for head, tail in parts]
+        names = re.sub(r"[][]", "", option).split()  # the oldest record marks abbreviations with brackets
         rows = [row for row in listed if set(row) & set(names)]
         assert len(rows) <= 1, f"{names} were one option"
-        spellings = {head + tail[:length] for head, tail in parts for length in range(len(tail) + 1)}
-        broken += [each for each in sorted(spellings) if not means(ibx, applet, each, takes, sum(rows, names))]
+        if not REMOVED_OPTIONS.get(applet, set()) & set(names):
+            broken += [name for name in names if not means(ibx, applet, name, takes, sum(rows, names))]
     assert broken == []
+
+
+@pytest.mark.parametrize("clone", CLONES)
+def test_a_clone_keeps_the_abbreviations_of_the_stock_tool(ibx, require, clone):
+    require(f"/usr/sbin/{clone}")
+    shown = subprocess.run([f"/usr/sbin/{clone}", "--help"], capture_output=True, text=True)
+    stock = set(re.findall(r"^ +(--[\w-]+)", shown.stdout + shown.stderr, re.M))
+    assert stock
+    shortest = [next((name[:length] for length in range(3, len(name))
+                      if not any(other.startswith(name[:length]) for other in stock - {name})), name) for name in stock]
+    assert [each for each in shortest if "is ambiguous" in run(ibx, [clone, "--help", each]).stderr] == []
 
 
 @pytest.fixture(scope="module")
 def outcomes(ibx, folders):
-    """Side by side, since many of the commands wait for the silent host."""
+    """A release's commands run side by side, since many of them wait for the silent host."""
     with ThreadPoolExecutor(8) as pool:
-        yield {(release, command): pool.submit(outcome_of, ibx, command, folders[release])
-               for release in RELEASES for command in recorded(release, "commands")}
+        yield functools.cache(lambda release: {command: pool.submit(outcome_of, ibx, command, folders[release])
+                                               for command in recorded(release, "commands")})
 
 
 @pytest.mark.parametrize("release, command, then", each("commands"))
 def test_exit_statuses_json_members_and_metrics(outcomes, release, command, then):
     """New members and metrics may come, and what was unknown may be known. A new label would split a series."""
-    now = outcomes[release, command].result()
+    now = outcomes(release)[command].result()
     assert now["status"] == then["status"]
     assert sorted(then["shape"].keys() - now["shape"].keys()) == []
     changed = {name: (kinds, now["shape"][name]) for name, kinds in then["shape"].items()
@@ -106,3 +123,10 @@ class TestRelease:
         reports = [run(ibx, ["check", "--via", "sim", "--json", *options], folder).stdout
                    for options in ([], ["--thresholds", "thresholds"])]
         assert ['"name":"SymbolErrorCounter"' in report for report in reports] == [True, False]
+
+
+@pytest.mark.parametrize("release", RELEASES[1:])
+def test_a_stored_ignore_file_covers_what_it_covered(ibx, folder):
+    result = run(ibx, "check --via sim --ignore known-faults --json".split(), folder)
+    (fabric,) = json.loads(result.stdout)["fabrics"]
+    assert [one["kind"] for one in fabric["ignored"]] == ["silent_node", "narrow_link", "slow_link"]

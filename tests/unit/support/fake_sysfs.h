@@ -25,6 +25,7 @@ class FakeSysfs {
   }
   void remove(const std::string& path) const { std::filesystem::remove_all(root_ / path); }
 
+  [[nodiscard]] const std::filesystem::path& root() const { return root_; }
   [[nodiscard]] LocalPorts host() const { return LocalPorts(root_); }
 
  private:
