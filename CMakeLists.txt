@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(ibx VERSION 0.2.0 DESCRIPTION "InfiniBand fabric tools in one static binary" LANGUAGES C CXX)
+project(ibx VERSION 0.3.0 DESCRIPTION "InfiniBand fabric tools in one static binary" LANGUAGES C CXX)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

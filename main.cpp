@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <exception>
+#include <utility>
 #include <vector>
 
 #include "applet_list.h"
@@ -45,30 +46,26 @@ std::vector<std::string> applet_names() {
   return names;
 }
 
-// ibx's own applets, by the question that they answer. Every other applet is known by a stock name.
-struct Group {
-  std::string_view question, applets;
-};
-constexpr Group groups[] = {
-    {"What is wrong?", "check report impact routes cables nodes"},
-    {"Why is it slow?", "top trace"},
-    {"What is there, and what has changed?", "discover snapshot accept exporter history"},
-    {"Is this host or port ready?", "host ports portstate"},
-    {"Who can reach whom?", "partitions audit"},
-    {"How do programs get their paths?", "acmd acme"},
-    {"How do I install it?", "install"},
-};
+// In the order of HelpGroup.
+constexpr std::array questions{"What is wrong?",
+                               "Why is it slow?",
+                               "What is there, and what has changed?",
+                               "Is this host or port ready?",
+                               "Who can reach whom?",
+                               "How do programs get their paths?",
+                               "How do I install it?"};
+static_assert(questions.size() == static_cast<size_t>(HelpGroup::stock_tools));
 
 void print_applets(Output& out) {
   const auto print = [&out](std::string_view name, std::string_view text) { out.print("  {:<13} {}\n", name, text); };
   std::vector<std::string> stock_names = applet_names();
-  for (const Group& group : groups) {
-    std::vector<std::string_view> names = split_words(group.applets);
-    std::erase_if(names, [](std::string_view name) { return find_applet(name) == nullptr; });  // not built in
-    if (!names.empty()) out.print("\n{}\n", group.question);
-    for (const std::string_view name : names) {
-      print(name, find_applet(name)->summary);
-      std::erase(stock_names, name);
+  for (size_t group = 0; group < questions.size(); ++group) {
+    bool has_heading = false;
+    for (const Applet* applet : applet_table) {
+      if (applet->group != static_cast<HelpGroup>(group)) continue;
+      if (!std::exchange(has_heading, true)) out.print("\n{}\n", questions.at(group));
+      print(applet->name, applet->summary);
+      std::erase(stock_names, applet->name);
     }
   }
   if (!stock_names.empty()) out.write("\nIn place of the stock tools:\n");
@@ -98,7 +95,7 @@ int write_manual(std::span<const std::string> folders, const Context& context) {
   }
   const Result<> written = manual::write_all(applet_table, folders[0]);
   if (!written) context.report(written.error().message);
-  return written ? exit_success : 1;
+  return written ? 0 : 1;
 }
 
 // What ibx does when no applet is named.
@@ -119,7 +116,7 @@ int run_top_level(std::string_view word, Context& context) {
   }
   const Result<> written = context.out.flush();
   if (!written) context.report(written.error().message);
-  return written ? exit_success : 1;
+  return written ? 0 : 1;
 }
 
 // Otherwise a socket or device would get the number of a closed stream, and with it our output. The root folder is

@@ -16,8 +16,6 @@ namespace {
 
 using ibx::history::AcceptedFabric;
 
-constexpr int exit_refused = 1, exit_failed = 3;
-
 // One fabric that is to be accepted.
 struct Offer {
   AcceptedFabric fabric;
@@ -46,7 +44,7 @@ class AcceptCommand final : public Command {
         "Exit status: 0 done, 1 refused, 2 usage, 3 the fabric or a file could not be read or written.");
   }
 
-  Result<int> run(Context& context) override {
+  Result<Ending> run(Context& context) override {
     if (show_ && (forget_ || !operands_.empty())) return usage_error("--show goes with neither --forget nor a file");
     if ((show_ || forget_) && only_.is_given()) return usage_error("--only goes with neither --show nor --forget");
     if (!operands_.empty() && !source_.is_live()) return usage_error("give either --from or an operand, not both");
@@ -57,7 +55,7 @@ class AcceptCommand final : public Command {
     }
     if (show_) {
       show(context, IBX_TRY(ibx::history::read_accepted(*folder)));
-      return exit_success;
+      return RunOutcome::healthy;
     }
     const Descriptor lock = IBX_TRY(ibx::history::lock_accepted(*folder));
     auto stored = ibx::history::read_accepted(*folder);
@@ -78,7 +76,7 @@ class AcceptCommand final : public Command {
   }
 
   // A fabric that is gone can be reached by no port, so it goes by the name that --show gives, or by a switch.
-  Result<int> forget(const Context& context, const std::string& folder) {
+  Result<Ending> forget(const Context& context, const std::string& folder) {
     const NodeNameMap& names = source_.names(context);
     const bool is_all = reads_all_ports(source_) || (accepted_.size() == 1 && !source_.ports().port_typed());
     std::vector<Snapshot> reached;
@@ -108,7 +106,7 @@ class AcceptCommand final : public Command {
       for (const AcceptedFabric& fabric : forgotten)
         context.out.print("{}: forgotten\n", without_controls(fabric.name));
     }
-    return exit_success;
+    return RunOutcome::healthy;
   }
 
   Result<std::vector<Offer>> read_offers(const Context& context) {
@@ -162,7 +160,7 @@ class AcceptCommand final : public Command {
     return {};
   }
 
-  Result<int> accept(const Context& context, const std::string& folder) {
+  Result<Ending> accept(const Context& context, const std::string& folder) {
     criteria_.names = source_.names(context);
     criteria_.thresholds = IBX_TRY(ibx::check::Thresholds::load({}));
     std::vector<Offer> offers = IBX_TRY(read_offers(context));
@@ -194,9 +192,9 @@ class AcceptCommand final : public Command {
         write_text(context.out, outcome);
       }
     }
-    if (!is_refused) return exit_success;
+    if (!is_refused) return RunOutcome::healthy;
     context.report("refused, since there are errors or not all was read; mend that, or give --only or --force");
-    return exit_refused;
+    return RunOutcome::findings;
   }
 
   std::vector<std::string> operands_;
@@ -211,7 +209,12 @@ class AcceptCommand final : public Command {
 
 }  // namespace
 
-extern const Applet applet{"accept", "", "Record how a fabric should be, and hold it to that", exit_failed,
-                           make_command<AcceptCommand>};
+extern const Applet applet{"accept",
+                           "",
+                           "Record how a fabric should be, and hold it to that",
+                           judging_statuses,
+                           make_command<AcceptCommand>,
+                           Links::none,
+                           HelpGroup::inventory};
 
 }  // namespace ibx::applets::accept

@@ -10,7 +10,6 @@
 namespace ibx::applets::acmd {
 namespace {
 
-constexpr int exit_failed = 255;
 constexpr const char* background_log = "/var/log/ibacm.log";
 constexpr Duration longest_time_to_leave = std::chrono::milliseconds(500);
 
@@ -40,7 +39,7 @@ class Acmd final : public Command {
     line.notes("SIGHUP reloads the files and keeps every connection. 'ibx acme -O' writes a file of all the options.");
   }
 
-  Result<int> run(Context& context) override {
+  Result<Ending> run(Context& context) override {
     std::ignore = std::signal(SIGPIPE, SIG_IGN);
     LogFile log_file(context);
     acm::Log log([&log_file](std::string_view message) { log_file.write(message); });
@@ -78,7 +77,7 @@ class Acmd final : public Command {
 
     log.notice("stopping");
     leave(context.loop, daemon->service());
-    return exit_success;
+    return RunOutcome::healthy;
   }
 
  private:
@@ -133,6 +132,7 @@ class Acmd final : public Command {
 }  // namespace
 
 extern const Applet applet{
-    "acmd", "ibacm", "Resolve and cache paths for RDMA programs", exit_failed, make_command<Acmd>, OwnLink::yes};
+    "acmd",          "ibacm",         "Resolve and cache paths for RDMA programs", stock_statuses, make_command<Acmd>,
+    Links::required, HelpGroup::paths};
 
 }  // namespace ibx::applets::acmd

@@ -13,7 +13,6 @@
 namespace ibx::applets::acme {
 namespace {
 
-constexpr int exit_failed = 255;
 constexpr size_t largest_replaced_file = 64 * mebibyte;  // the daemon reads none that is larger
 // Longer than either daemon waits for a silent SA, at its defaults.
 constexpr Duration default_timeout = std::chrono::seconds(20);
@@ -69,7 +68,7 @@ class Acme final : public Command {
     line.example("-P col", "See how often the cache has answered");
   }
 
-  Result<int> run(Context& context) override {
+  Result<Ending> run(Context& context) override {
     const bool asks =
         !requests_.destinations.empty() || requests_.counters != CounterScope::none || requests_.listed_endpoint;
     const bool writes = !address_file_.empty() || !options_file_.empty();
@@ -80,7 +79,7 @@ class Acme final : public Command {
     if (!options_file_.empty()) IBX_TRY(write_file(options_file_, acm::sample_options_file(), context));
     if (asks) return ask_services(context);
     if (verbose_) context.out.write("return status 0x0\n");
-    return exit_success;
+    return RunOutcome::healthy;
   }
 
  private:
@@ -170,7 +169,8 @@ class Acme final : public Command {
 
 }  // namespace
 
-extern const Applet applet{"acme",      "ib_acme",          "Ask the path service, or write its files",
-                           exit_failed, make_command<Acme>, OwnLink::yes};
+extern const Applet applet{"acme",          "ib_acme",          "Ask the path service, or write its files",
+                           stock_statuses,  make_command<Acme>, Links::required,
+                           HelpGroup::paths};
 
 }  // namespace ibx::applets::acme

@@ -28,7 +28,7 @@ class AuditCommand final : public Command {
         "something could not be checked.");
   }
 
-  Result<int> run(Context& context) override {
+  Result<Ending> run(Context& context) override {
     IBX_TRY(reporting_.prepare(source_));
     if (!opensm_path_.empty()) criteria_.audit.opensm = IBX_TRY(OpensmConfig::load(opensm_path_));
     criteria_.names = source_.names(context);
@@ -63,7 +63,12 @@ class AuditCommand final : public Command {
 
 }  // namespace
 
-extern const Applet applet{"audit", "", "Say what a tenant could do to a fabric, and which setting stops it",
-                           ibx::check::exit_unchecked, make_command<AuditCommand>};
+extern const Applet applet{"audit",
+                           "",
+                           "Say what a tenant could do to a fabric, and which setting stops it",
+                           judging_statuses,
+                           make_command<AuditCommand>,
+                           Links::none,
+                           HelpGroup::tenants};
 
 }  // namespace ibx::applets::audit

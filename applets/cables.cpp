@@ -33,7 +33,7 @@ class CablesCommand final : public Command {
     line.notes("Exit status: 0 read, 1 nothing was read, 2 usage, 3 something could not be read.");
   }
 
-  Result<int> run(Context& context) override {
+  Result<Ending> run(Context& context) override {
     if (csv_ && source_.json()) return usage_error("give either --csv or --json, not both");
     if (interval_) IBX_TRY(source_.require_live("--interval"));
     if (only_.is_given() && !operands_.empty()) return usage_error("give either a node or --only, not both");
@@ -54,10 +54,8 @@ class CablesCommand final : public Command {
     source_.report_failures(context, fabrics);
     const bool has_cables = std::ranges::any_of(reports, [](const auto& each) { return !each.cables().empty(); });
     if (!has_cables) context.report("no cable was read");
-    return hardware_exit_status(fabrics, has_cables);
+    return hardware_outcome(fabrics, has_cables);
   }
-
-  [[nodiscard]] std::optional<int> status_after_missed_port() const override { return exit_hardware_incomplete; }
 
  private:
   static constexpr HardwareParts all_parts{.error_rates = true, .modules = true};
@@ -135,7 +133,12 @@ class CablesCommand final : public Command {
 
 }  // namespace
 
-extern const Applet applet{"cables", "", "List the error rates and modules of NVIDIA's links, the worst first",
-                           exit_hardware_unread, make_command<CablesCommand>};
+extern const Applet applet{"cables",
+                           "",
+                           "List the error rates and modules of NVIDIA's links, the worst first",
+                           reading_statuses,
+                           make_command<CablesCommand>,
+                           Links::none,
+                           HelpGroup::faults};
 
 }  // namespace ibx::applets::cables

@@ -24,7 +24,7 @@ class CheckCommand final : public Command {
     line.notes("Exit status: 0 healthy, 1 findings, 2 usage, 3 no findings but something could not be checked.");
   }
 
-  Result<int> run(Context& context) override {
+  Result<Ending> run(Context& context) override {
     IBX_TRY(reporting_.prepare(source_));
     IBX_TRY(options_.prepare(context));
     Inspection inspection = IBX_TRY(options_.inspect_narrowly(context));
@@ -39,7 +39,12 @@ class CheckCommand final : public Command {
 
 }  // namespace
 
-extern const Applet applet{"check", "", "Say what is wrong with a fabric, and what to try", ibx::check::exit_unchecked,
-                           make_command<CheckCommand>};
+extern const Applet applet{"check",
+                           "",
+                           "Say what is wrong with a fabric, and what to try",
+                           judging_statuses,
+                           make_command<CheckCommand>,
+                           Links::none,
+                           HelpGroup::faults};
 
 }  // namespace ibx::applets::check

@@ -7,9 +7,6 @@
 namespace ibx::applets::discover {
 namespace {
 
-constexpr int exit_incomplete = 1;
-constexpr int exit_failure = 255;  // the stock tool's
-
 class DiscoverCommand : public Command {
  public:
   void declare(CommandLine& line) override {
@@ -19,7 +16,7 @@ class DiscoverCommand : public Command {
     line.explain("--verbose", "Say on stderr the route to each node, and what the walk cost");
   }
 
-  Result<int> run(Context& context) override {
+  Result<Ending> run(Context& context) override {
     IBX_TRY(options_.check());
     output_.add_input(options_.load_cache);
     output_.add_input(options_.diff_cache);
@@ -39,10 +36,12 @@ class DiscoverCommand : public Command {
     return status();
   }
 
-  [[nodiscard]] std::optional<int> status_after_missed_port() const override { return status(); }
+  [[nodiscard]] bool accounts_for_missed_ports() const override { return true; }
 
  private:
-  [[nodiscard]] int status() const { return options_.strict && incomplete_ ? exit_incomplete : exit_success; }
+  [[nodiscard]] RunOutcome status() const {
+    return options_.strict && incomplete_ ? RunOutcome::incomplete : RunOutcome::healthy;
+  }
 
   [[nodiscard]] Result<> save(const Context& context, const Report& report, const std::string& path, FileKind kind,
                               std::string_view content) const {
@@ -99,8 +98,12 @@ class DiscoverCommand : public Command {
 
 }  // namespace
 
-extern const Applet applet{
-    "discover",  "ibnetdiscover", "Find every node and cable of a fabric", exit_failure, make_command<DiscoverCommand>,
-    OwnLink::yes};
+extern const Applet applet{"discover",
+                           "ibnetdiscover",
+                           "Find every node and cable of a fabric",
+                           {.incomplete = 1},
+                           make_command<DiscoverCommand>,
+                           Links::required,
+                           HelpGroup::inventory};
 
 }  // namespace ibx::applets::discover

@@ -3,7 +3,7 @@
 namespace ibx::applets::dump_fts {
 
 extern const Applet applet{
-    "dump_fts",  "", "Print the forwarding tables of all switches", DumpTables::exit_failure, make_command<DumpTables>,
-    OwnLink::yes};
+    "dump_fts",     "", "Print the forwarding tables of all switches", stock_statuses, make_command<DumpTables>,
+    Links::optional};
 
 }  // namespace ibx::applets::dump_fts

@@ -5,7 +5,7 @@ namespace {
 
 class DumpUnicast final : public DumpTables {
  public:
-  Result<int> run(Context& context) override { return run_as_script(context, false); }
+  Result<Ending> run(Context& context) override { return run_as_script(context, false); }
 };
 
 }  // namespace
@@ -13,8 +13,8 @@ class DumpUnicast final : public DumpTables {
 extern const Applet applet{"dump_lfts",
                            "",
                            "Print the unicast tables of all switches (the old name)",
-                           DumpTables::exit_failure,
+                           stock_statuses,
                            make_command<DumpUnicast>,
-                           OwnLink::yes};
+                           Links::optional};
 
 }  // namespace ibx::applets::dump_lfts

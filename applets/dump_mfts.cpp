@@ -9,7 +9,7 @@ class DumpMulticast final : public DumpTables {
     DumpTables::declare(line);
     line.hide("--Multicast");
   }
-  Result<int> run(Context& context) override { return run_as_script(context, true); }
+  Result<Ending> run(Context& context) override { return run_as_script(context, true); }
 };
 
 }  // namespace
@@ -17,8 +17,8 @@ class DumpMulticast final : public DumpTables {
 extern const Applet applet{"dump_mfts",
                            "",
                            "Print the multicast tables of all switches (the old name)",
-                           DumpTables::exit_failure,
+                           stock_statuses,
                            make_command<DumpMulticast>,
-                           OwnLink::yes};
+                           Links::optional};
 
 }  // namespace ibx::applets::dump_mfts

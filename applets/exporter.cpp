@@ -15,7 +15,6 @@
 namespace ibx::applets::exporter {
 namespace {
 
-constexpr int exit_failed = 1;
 constexpr double default_history_megabytes = 64, least_history_megabytes = 0.1, most_history_megabytes = 1e6;
 // From cron, runs that are no further apart count as watching.
 constexpr Duration longest_gap_between_runs = std::chrono::minutes(6);
@@ -60,7 +59,7 @@ class Exporter final : public Command {
     line.example("--via sim --once", "See the metrics without hardware");
   }
 
-  Result<int> run(Context& context) override {
+  Result<Ending> run(Context& context) override {
     once_ = once_ || !textfile_.empty();
     if (!once_) IBX_TRY(source_.require_live("serving without --once or --textfile"));
     if (once_ && (listen_ || interval_ || rediscover_)) {
@@ -83,7 +82,7 @@ class Exporter final : public Command {
   }
 
   // A missed port has a collector of its own, which tries it again and says whether it is up.
-  [[nodiscard]] std::optional<int> status_after_missed_port() const override { return exit_success; }
+  [[nodiscard]] bool accounts_for_missed_ports() const override { return true; }
 
  private:
   void reload_names(const Context& context) {
@@ -132,18 +131,18 @@ class Exporter final : public Command {
     return MetricsPage(std::move(sources));
   }
 
-  Result<int> print(Context& context, std::span<const FabricMetrics* const> fabrics) const {
+  Result<Ending> print(Context& context, std::span<const FabricMetrics* const> fabrics) const {
     MetricsPage metrics = page_of(fabrics, context.loop.now());
     if (textfile_.empty()) {
       for (auto piece = metrics.next_piece(); !piece.empty(); piece = metrics.next_piece()) context.out.write(piece);
     } else {
       IBX_TRY(output_.save(textfile_, FileKind::metrics, [&metrics] { return metrics.next_piece(); }));
     }
-    return std::ranges::all_of(fabrics, &FabricMetrics::up) ? exit_success : exit_failed;
+    return std::ranges::all_of(fabrics, &FabricMetrics::up) ? RunOutcome::healthy : RunOutcome::failed;
   }
 
   // The last run's file would go on saying that all is well.
-  Result<int> fail_without_port(Context& context, const Error& why) const {
+  Result<Ending> fail_without_port(Context& context, const Error& why) const {
     if (textfile_.empty() || why.is_usage) return Failed(why);
     context.report(why.message);
     const std::vector<std::string> vias = source_.ports().vias().value_or(std::vector<std::string>());
@@ -152,7 +151,7 @@ class Exporter final : public Command {
     return print(context, std::array<const FabricMetrics*, 1>{&unread});
   }
 
-  Result<int> sweep_once(Context& context, CollectorSet& collectors) {
+  Result<Ending> sweep_once(Context& context, CollectorSet& collectors) {
     if (collectors.metrics().empty()) {
       const std::vector<std::string> vias = IBX_TRY(source_.ports().vias());
       const auto chosen = choose_ports(vias);
@@ -163,7 +162,7 @@ class Exporter final : public Command {
     return print(context, collectors.metrics());
   }
 
-  Result<int> convert_file(Context& context) {
+  Result<Ending> convert_file(Context& context) {
     Parts wanted = parts_;
     wanted.hardware = hardware_;
     std::vector<Snapshot> snapshots = IBX_TRY(source_.take(context, wanted));
@@ -204,7 +203,7 @@ class Exporter final : public Command {
     return {};
   }
 
-  Result<int> serve(Context& context, CollectorSet& collectors) {
+  Result<Ending> serve(Context& context, CollectorSet& collectors) {
     IBX_TRY(follow_ports(collectors));
     bool stopped = false;
     const auto signals = context.loop.watch_signals({SIGINT, SIGTERM, SIGHUP}, [&](int signal) {
@@ -218,7 +217,7 @@ class Exporter final : public Command {
     options_.on_sweep = [&server] { server->prepare(); };
     context.loop.run_until([&] { return stopped; });
     options_.on_sweep = nullptr;
-    return exit_success;
+    return RunOutcome::healthy;
   }
 
   FabricSource source_;
@@ -236,7 +235,12 @@ class Exporter final : public Command {
 
 }  // namespace
 
-extern const Applet applet{"exporter", "", "Serve every port's counters to Prometheus", exit_failed,
-                           make_command<Exporter>};
+extern const Applet applet{"exporter",
+                           "",
+                           "Serve every port's counters to Prometheus",
+                           plain_statuses,
+                           make_command<Exporter>,
+                           Links::none,
+                           HelpGroup::inventory};
 
 }  // namespace ibx::applets::exporter

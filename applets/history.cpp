@@ -17,7 +17,6 @@ using ibx::history::Moment;
 using ibx::history::Record;
 using ibx::history::Window;
 
-constexpr int exit_failed = 1;
 constexpr Duration default_length = std::chrono::hours(24);
 
 struct RecordedFabric {
@@ -48,7 +47,7 @@ class HistoryCommand final : public Command {
         "Exit status: 0 answered, 1 there is no record or it cannot be read, 2 usage.");
   }
 
-  Result<int> run(Context& context) override {
+  Result<Ending> run(Context& context) override {
     const Window window = IBX_TRY(chosen_window(ibx::history::as_stored(wall_clock())));
     std::vector<RecordedFabric> fabrics;
     for (const std::string& folder : IBX_TRY(ibx::history::list_records(state_folder()))) {
@@ -74,7 +73,7 @@ class HistoryCommand final : public Command {
       }
       for (const std::string& warning : fabric.record.warnings()) context.report(warning);
     }
-    return exit_success;
+    return RunOutcome::healthy;
   }
 
  private:
@@ -150,7 +149,12 @@ class HistoryCommand final : public Command {
 
 }  // namespace
 
-extern const Applet applet{"history", "", "Say what happened to a fabric, and when", exit_failed,
-                           make_command<HistoryCommand>};
+extern const Applet applet{"history",
+                           "",
+                           "Say what happened to a fabric, and when",
+                           plain_statuses,
+                           make_command<HistoryCommand>,
+                           Links::none,
+                           HelpGroup::inventory};
 
 }  // namespace ibx::applets::history

@@ -61,7 +61,7 @@ class HostCommand final : public Command {
         "Exit status: 0 healthy, 1 findings, 2 usage, 3 no findings but something could not be checked.");
   }
 
-  Result<int> run(Context& context) override {
+  Result<Ending> run(Context& context) override {
     IBX_TRY(prepare(context));
     const auto file = LastRunFile::open(options_.root(), forget_ ? LastRunFile::Mode::forget : LastRunFile::Mode::keep);
     if (!file && forget_) return Failed(file.error());
@@ -94,7 +94,7 @@ class HostCommand final : public Command {
     return {};
   }
 
-  Result<int> report(const Context& context, const Evidence& evidence) const {
+  Result<Ending> report(const Context& context, const Evidence& evidence) const {
     ibx::check::Conclusion conclusion = reporting_.conclude({{nullptr, apply_rules(evidence)}});
     Verdict& verdict = conclusion.verdicts.front();
     verdict.nodes = evidence.inventory.adapters.size();
@@ -103,11 +103,12 @@ class HostCommand final : public Command {
         static_cast<size_t>(std::ranges::count_if(evidence.active, [](const ibx::host::ActivePort& one) {
           return std::ranges::any_of(one.port->counters, [](const auto& value) { return value.has_value(); });
         }));
-    const int status = reporting_.exit_status(conclusion.verdicts);
+    const RunOutcome status = reporting_.outcome(conclusion.verdicts);
     // A file that cannot be written must not hide a finding from the caller.
-    const Result<> written =
-        metrics_ && !metrics_->empty() ? replace_file(*metrics_, metrics_text(evidence, verdict, status)) : Result<>();
-    if (!written && status == exit_success) return Failed(written.error());
+    const Result<> written = metrics_ && !metrics_->empty()
+                                 ? replace_file(*metrics_, metrics_text(evidence, verdict, judging_statuses.of(status)))
+                                 : Result<>();
+    if (!written && status == RunOutcome::healthy) return Failed(written.error());
     if (!written) conclusion.warnings.push_back(written.error().message);
     if (reporting_.as_plugin()) {
       return reporting_.print_as_plugin(
@@ -120,7 +121,7 @@ class HostCommand final : public Command {
     } else if (json_) {
       write_json(context.out, evidence, verdict);
     } else if (metrics_ == "") {
-      context.out.write(metrics_text(evidence, verdict, status));
+      context.out.write(metrics_text(evidence, verdict, judging_statuses.of(status)));
     } else {
       write_text(context.out, evidence, verdict);
     }
@@ -137,7 +138,12 @@ class HostCommand final : public Command {
 
 }  // namespace
 
-extern const Applet applet{"host", "", "Say whether this host is fit to run a job", ibx::check::exit_unchecked,
-                           make_command<HostCommand>};
+extern const Applet applet{"host",
+                           "",
+                           "Say whether this host is fit to run a job",
+                           judging_statuses,
+                           make_command<HostCommand>,
+                           Links::none,
+                           HelpGroup::readiness};
 
 }  // namespace ibx::applets::host

@@ -20,7 +20,7 @@ class Ibaddr final : public Command {
     line.example("-g 32", "The GID of the port with LID 32");
   }
 
-  Result<int> run(Context& context) override {
+  Result<Ending> run(Context& context) override {
     const auto port = parse_number<PortNumber>(words_.size() > 1 ? words_[1] : "0");
     if (!port) return usage_error("'{}' is not a port number from 0 to 255", words_[1]);
     if (!gid_ && !hex_lids_ && !decimal_lids_) gid_ = hex_lids_ = true;
@@ -32,7 +32,7 @@ class Ibaddr final : public Command {
     IBX_TRY(ask_each(context, nodes, Headings::yes, [&](const Destination& node) {
       return show(context, SmpReader(*connection.engine, node.smp), words_.size() < 2 ? node.port.value_or(0) : *port);
     }));
-    return exit_success;
+    return RunOutcome::healthy;
   }
 
  private:
@@ -62,6 +62,7 @@ class Ibaddr final : public Command {
 
 }  // namespace
 
-extern const Applet applet{"ibaddr", "", "Show a port's GID and LIDs", 255, make_command<Ibaddr>, OwnLink::yes};
+extern const Applet applet{"ibaddr",       "", "Show a port's GID and LIDs", stock_statuses, make_command<Ibaddr>,
+                           Links::optional};
 
 }  // namespace ibx::applets::ibaddr

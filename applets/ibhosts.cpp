@@ -3,6 +3,6 @@
 namespace ibx::applets::ibhosts {
 
 extern const Applet applet{
-    "ibhosts", "", "List a fabric's adapters", NodeList::exit_failed, make_node_list<NodeType::adapter>, OwnLink::yes};
+    "ibhosts", "", "List a fabric's adapters", stock_statuses, make_node_list<NodeType::adapter>, Links::optional};
 
 }  // namespace ibx::applets::ibhosts

@@ -12,8 +12,6 @@
 namespace ibx::applets::iblinkinfo {
 namespace {
 
-constexpr int exit_failed = 1;
-
 class Iblinkinfo final : public Command {
  public:
   void declare(CommandLine& line) override {
@@ -41,7 +39,7 @@ class Iblinkinfo final : public Command {
     line.example("--switches-only -l | grep 'Could be'", "Find links that run below what both ends support");
   }
 
-  Result<int> run(Context& context) override {
+  Result<Ending> run(Context& context) override {
     if (source_.json() && !diff_file_.empty()) return usage_error("--diff prints text; it does not go with --json");
     if (only_.is_given() && (scan_.chooses_node() || all_ || hops_ != 0)) {
       return usage_error("--only does not go with -S, -G, -D, -a or -n");
@@ -67,7 +65,7 @@ class Iblinkinfo final : public Command {
           write_json_failures(json, fabrics[i], names);
         });
     source_.report_failures(context, fabrics);
-    return exit_success;
+    return RunOutcome::healthy;
   }
 
  private:
@@ -125,7 +123,7 @@ class Iblinkinfo final : public Command {
 }  // namespace
 
 extern const Applet applet{
-    "iblinkinfo", "", "List every port with its link, rate and state", exit_failed, make_command<Iblinkinfo>,
-    OwnLink::yes};
+    "iblinkinfo",   "", "List every port with its link, rate and state", plain_statuses, make_command<Iblinkinfo>,
+    Links::optional};
 
 }  // namespace ibx::applets::iblinkinfo

@@ -5,8 +5,8 @@ namespace ibx::applets::ibnodes {
 extern const Applet applet{"ibnodes",
                            "",
                            "List a fabric's adapters and switches",
-                           NodeList::exit_failed,
+                           stock_statuses,
                            make_node_list<NodeType::adapter, NodeType::switch_node>,
-                           OwnLink::yes};
+                           Links::optional};
 
 }  // namespace ibx::applets::ibnodes

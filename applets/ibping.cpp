@@ -35,7 +35,7 @@ class Ibping final : public Command {
     line.example("-c 3 gpu01", "Ping it three times");
   }
 
-  Result<int> run(Context& context) override {
+  Result<Ending> run(Context& context) override {
     if (options_.oui > largest_oui) return usage_error("--oui: {:#x} has more than 24 bits", options_.oui);
     if (!server_ && words_.empty()) return usage_error("give the address to ping, or -S to answer pings");
     if (flood_) options_.pause = {};
@@ -49,7 +49,7 @@ class Ibping final : public Command {
       ping(engine, IBX_TRY(address_.resolve(context, engine, fabric_.config(), words_[0])).endpoint, context);
     }
     if (const auto& why = engine.port_lost()) return Failed(*why);
-    return exit_success;
+    return RunOutcome::healthy;
   }
 
  private:
@@ -84,7 +84,8 @@ class Ibping final : public Command {
 
 }  // namespace
 
-extern const Applet applet{"ibping",    "", "Ping a host over InfiniBand, or answer pings", 255, make_command<Ibping>,
-                           OwnLink::yes};
+extern const Applet applet{
+    "ibping",       "", "Ping a host over InfiniBand, or answer pings", stock_statuses, make_command<Ibping>,
+    Links::optional};
 
 }  // namespace ibx::applets::ibping

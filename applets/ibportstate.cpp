@@ -49,7 +49,7 @@ class Ibportstate final : public Command {
     line.example("12 3 espeed 2 reset", "Hold a link at EDR");
   }
 
-  Result<int> run(Context& context) override {
+  Result<Ending> run(Context& context) override {
     const auto number = parse_number<PortNumber>(words_[1]);
     if (!number) return usage_error("'{}' is not a port number from 0 to 255", words_[1]);
     const Operations asked = IBX_TRY(parse_operations(std::span(words_).subspan(2)));
@@ -64,7 +64,7 @@ class Ibportstate final : public Command {
         return asked.changes ? change(engine, port, asked, context) : query(engine, port, context);
       });
     }));
-    return exit_success;
+    return RunOutcome::healthy;
   }
 
  private:
@@ -127,8 +127,11 @@ class Ibportstate final : public Command {
 
 }  // namespace
 
-extern const Applet applet{
-    "ibportstate", "", "Show or set a port's state, width, speed, LID or key", 255, make_command<Ibportstate>,
-    OwnLink::yes};
+extern const Applet applet{"ibportstate",
+                           "",
+                           "Show or set a port's state, width, speed, LID or key",
+                           stock_statuses,
+                           make_command<Ibportstate>,
+                           Links::optional};
 
 }  // namespace ibx::applets::ibportstate

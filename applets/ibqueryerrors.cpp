@@ -11,8 +11,6 @@
 namespace ibx::applets::ibqueryerrors {
 namespace {
 
-constexpr int exit_errors = 1, exit_failed = 255;
-
 class Ibqueryerrors final : public Command {
  public:
   void declare(CommandLine& line) override {
@@ -45,7 +43,7 @@ class Ibqueryerrors final : public Command {
     line.notes("Exit status: 0, or 1 if a port is over a threshold; 255 if nothing could be read or a reset failed.");
   }
 
-  Result<int> run(Context& context) override {
+  Result<Ending> run(Context& context) override {
     if (clears()) IBX_TRY(source_.require_live("clearing counters"));
     if (!scan_.cache().empty()) IBX_TRY(source_.require_live("--load-cache"));
     for (const std::string& name : unknown_names_) context.report(fmt::format("-s: there is no counter '{}'", name));
@@ -65,7 +63,7 @@ class Ibqueryerrors final : public Command {
     // Counts that could not be printed must not be cleared.
     IBX_TRY(context.out.flush());
     if (clears()) IBX_TRY(clear(context, fabrics));
-    return std::ranges::any_of(reports, &ErrorReport::bad_ports) ? exit_errors : exit_success;
+    return std::ranges::any_of(reports, &ErrorReport::bad_ports) ? RunOutcome::findings : RunOutcome::healthy;
   }
 
  private:
@@ -135,8 +133,8 @@ class Ibqueryerrors final : public Command {
 extern const Applet applet{"ibqueryerrors",
                            "",
                            "List the ports whose error counters are over their thresholds",
-                           exit_failed,
+                           stock_statuses,
                            make_command<Ibqueryerrors>,
-                           OwnLink::yes};
+                           Links::optional};
 
 }  // namespace ibx::applets::ibqueryerrors

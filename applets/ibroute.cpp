@@ -31,7 +31,7 @@ class SwitchRoutes final : public Command {
     line.example("-M -D 0,1", "The multicast table of the nearest switch");
   }
 
-  Result<int> run(Context& context) override {
+  Result<Ending> run(Context& context) override {
     IBX_TRY(take_lid_range(std::span(words_).subspan(1), options_));
     options_.verbose = fabric_.verbosity() > 0;
     const NodeNameMap& names = address_.names(context);
@@ -54,7 +54,7 @@ class SwitchRoutes final : public Command {
     }
     write_table_dump(context.out, node, tables, labels, options_);
     if (!read) context.report("the table is cut short: " + read.error().message);
-    return exit_success;
+    return RunOutcome::healthy;
   }
 
  private:
@@ -76,7 +76,7 @@ class SwitchRoutes final : public Command {
 
 }  // namespace
 
-extern const Applet applet{"ibroute",   "", "Print one switch's forwarding table", 255, make_command<SwitchRoutes>,
-                           OwnLink::yes};
+extern const Applet applet{
+    "ibroute", "", "Print one switch's forwarding table", stock_statuses, make_command<SwitchRoutes>, Links::optional};
 
 }  // namespace ibx::applets::ibroute

@@ -3,6 +3,6 @@
 namespace ibx::applets::ibrouters {
 
 extern const Applet applet{
-    "ibrouters", "", "List a fabric's routers", NodeList::exit_failed, make_node_list<NodeType::router>, OwnLink::yes};
+    "ibrouters", "", "List a fabric's routers", stock_statuses, make_node_list<NodeType::router>, Links::optional};
 
 }  // namespace ibx::applets::ibrouters

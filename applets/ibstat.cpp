@@ -7,8 +7,6 @@
 namespace ibx::applets::ibstat {
 namespace {
 
-constexpr int exit_failure = 255;
-
 constexpr std::array node_types{"???", "CA", "Switch", "Router"};
 constexpr std::array states{"???", "Down", "Initializing", "Armed", "Active"};
 constexpr std::array physical_states{"No state change",           "Sleep",  "Polling",           "Disabled",
@@ -58,7 +56,7 @@ class Ibstat final : public Command {
     line.example("-p", "The port GUIDs, as OpenSM's -g wants them");
   }
 
-  Result<int> run(Context& context) override {
+  Result<Ending> run(Context& context) override {
     std::vector<DeviceChoice> named;
     if (!words_.empty()) named.push_back({words_[0]});
     if (words_.size() > 1) {
@@ -66,7 +64,7 @@ class Ibstat final : public Command {
       if (!named[0].port) return usage_error("'{}' is not a port number from 0 to 255", words_[1]);
     }
     const auto show_one = [&](const DeviceChoice& choice) { return show(choice, context.out); };
-    return IBX_TRY(listing_.show_each(named, context, show_one)) ? exit_success : exit_failure;
+    return IBX_TRY(listing_.show_each(named, context, show_one)) ? RunOutcome::healthy : RunOutcome::failed;
   }
 
  private:
@@ -130,7 +128,7 @@ class Ibstat final : public Command {
 
 }  // namespace
 
-extern const Applet applet{"ibstat",    "", "Show this host's devices and ports", exit_failure, make_command<Ibstat>,
-                           OwnLink::yes};
+extern const Applet applet{
+    "ibstat", "", "Show this host's devices and ports", stock_statuses, make_command<Ibstat>, Links::optional};
 
 }  // namespace ibx::applets::ibstat

@@ -8,8 +8,6 @@
 namespace ibx::applets::ibstatus {
 namespace {
 
-constexpr int exit_failure = 255;
-
 struct StatusLine {
   const char *label, *file, *if_unreadable = "unknown";
 };
@@ -51,7 +49,7 @@ class Ibstatus final : public Command {
     line.example("mlx5_0 mlx5_1:2", "The ports of one device, and one port of another");
   }
 
-  Result<int> run(Context& context) override {
+  Result<Ending> run(Context& context) override {
     std::erase(words_, "");  // as from a shell variable that is not set, which the stock script allows
     std::vector<DeviceChoice> named;
     for (const std::string& word : words_) named.push_back(IBX_TRY(parse_choice(word)));
@@ -61,7 +59,7 @@ class Ibstatus final : public Command {
       return show(choice, context);
     }));
     if (!found_any) return fail("this host has no RDMA device; see that its driver, such as mlx5_ib, is loaded");
-    return succeeded ? exit_success : exit_failure;
+    return succeeded ? RunOutcome::healthy : RunOutcome::failed;
   }
 
  private:
@@ -84,6 +82,7 @@ class Ibstatus final : public Command {
 }  // namespace
 
 extern const Applet applet{
-    "ibstatus", "", "Show this host's ports in the kernel's words", exit_failure, make_command<Ibstatus>, OwnLink::yes};
+    "ibstatus",     "", "Show this host's ports in the kernel's words", stock_statuses, make_command<Ibstatus>,
+    Links::optional};
 
 }  // namespace ibx::applets::ibstatus

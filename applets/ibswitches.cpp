@@ -3,7 +3,7 @@
 namespace ibx::applets::ibswitches {
 
 extern const Applet applet{
-    "ibswitches", "", "List a fabric's switches", NodeList::exit_failed, make_node_list<NodeType::switch_node>,
-    OwnLink::yes};
+    "ibswitches",   "", "List a fabric's switches", stock_statuses, make_node_list<NodeType::switch_node>,
+    Links::optional};
 
 }  // namespace ibx::applets::ibswitches

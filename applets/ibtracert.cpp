@@ -7,7 +7,6 @@
 namespace ibx::applets::ibtracert {
 namespace {
 
-constexpr int exit_failure = 255;
 constexpr size_t max_ports_file_size = 16 * mebibyte;
 
 class Tracert final : public Command {
@@ -27,7 +26,7 @@ class Tracert final : public Command {
     line.notes("'ibx trace' also shows the way back, and the rate and errors of each hop.");
   }
 
-  Result<int> run(Context& context) override {
+  Result<Ending> run(Context& context) override {
     if (ports_file_.empty() && words_.size() < 2) return usage_error("give a source and a destination");
     if (!ports_file_.empty() && !words_.empty()) context.report("passing over the addresses beside --ports-file");
     if (mlid_ && (*mlid_ < MulticastForwardingBlock::first_mlid || *mlid_ == raw(permissive_lid))) {
@@ -37,20 +36,20 @@ class Tracert final : public Command {
     const Connection connection = IBX_TRY(fabric_.open_one(context, "look up an address"));
     if (!ports_file_.empty()) return trace_file(context, *connection.engine);
     IBX_TRY(trace_pair(context, *connection.engine, words_[0], words_[1]));
-    return exit_success;
+    return RunOutcome::healthy;
   }
 
  private:
-  Result<int> trace_file(const Context& context, Engine& engine) {
+  Result<Ending> trace_file(const Context& context, Engine& engine) {
     const std::string text = IBX_TRY(read_file(ports_file_, max_ports_file_size));
     const std::vector<AddressPair> pairs = IBX_TRY(parse_address_pairs(text, ports_file_));
-    int status = exit_success;
+    RunOutcome status = RunOutcome::healthy;
     for (const AddressPair& pair : pairs) {
       const std::string place = fmt::format("{}:{}: ", ports_file_, pair.line);
       if (!pair.rest.empty()) context.report(fmt::format("{}passing over '{}'", place, pair.rest));
       if (const Result<> traced = trace_pair(context, engine, pair.from, pair.to); !traced) {
         context.report(place + traced.error().message);
-        status = exit_failure;
+        status = RunOutcome::failed;
       }
     }
     context.out.print("{} lid/guid pairs processed from {}\n", pairs.size(), ports_file_);
@@ -114,7 +113,7 @@ class Tracert final : public Command {
 
 }  // namespace
 
-extern const Applet applet{"ibtracert",           "",          "Print the switches between two ports", exit_failure,
-                           make_command<Tracert>, OwnLink::yes};
+extern const Applet applet{
+    "ibtracert", "", "Print the switches between two ports", stock_statuses, make_command<Tracert>, Links::optional};
 
 }  // namespace ibx::applets::ibtracert

@@ -40,7 +40,7 @@ class ImpactCommand final : public Command {
         "but something could not be told.");
   }
 
-  Result<int> run(Context& context) override {
+  Result<Ending> run(Context& context) override {
     IBX_TRY(read_inputs(context));
     Parts parts = words_.empty() ? criteria_.parts() : Parts{.managers = true};
     if (!source_.is_live() && !hosts_only_) parts.tables = tables_for_routes;
@@ -68,9 +68,9 @@ class ImpactCommand final : public Command {
           [&](size_t i) { write_text(context.out, snapshots[i].via, impacts[i], !jobs_path_.empty()); },
           [&](JsonWriter& json, size_t i) { write_json(json, impacts[i]); });
     }
-    if (std::ranges::any_of(impacts, &Impact::hurts_hosts)) return ibx::check::exit_findings;
+    if (std::ranges::any_of(impacts, &Impact::hurts_hosts)) return RunOutcome::findings;
     const bool is_sure = std::ranges::all_of(impacts, [](const Impact& one) { return one.unknown.empty(); });
-    return is_sure ? exit_success : ibx::check::exit_unchecked;
+    return is_sure ? RunOutcome::healthy : RunOutcome::incomplete;
   }
 
  private:
@@ -165,7 +165,12 @@ class ImpactCommand final : public Command {
 
 }  // namespace
 
-extern const Applet applet{"impact", "", "Say which hosts and jobs a fault or a repair hurts",
-                           ibx::check::exit_unchecked, make_command<ImpactCommand>};
+extern const Applet applet{"impact",
+                           "",
+                           "Say which hosts and jobs a fault or a repair hurts",
+                           judging_statuses,
+                           make_command<ImpactCommand>,
+                           Links::none,
+                           HelpGroup::faults};
 
 }  // namespace ibx::applets::impact

@@ -1,24 +1,8 @@
-#include <algorithm>
-#include <array>
-
 #include "applets/common/applet.h"
 #include "install/installer.h"
 
 namespace ibx::applets::install {
 namespace {
-
-// Scripts count on these links when install succeeds, and on its success whatever else the folder holds.
-constexpr std::array<std::string_view, 9> required_links{"ibnetdiscover", "perfquery", "saquery", "smpquery", "ibacm",
-                                                         "ib_acme",       "discover",  "acme",    "acmd"};
-
-std::vector<std::string> links_for(std::span<const Applet* const> built_in) {
-  std::vector<std::string> links;
-  for (const Applet* each : built_in) {
-    if (!each->alias.empty()) links.emplace_back(each->alias);
-    if (each->own_link == OwnLink::yes) links.emplace_back(each->name);
-  }
-  return links;
-}
 
 class Install : public Command {
  public:
@@ -35,11 +19,14 @@ class Install : public Command {
         "ibacm, ib_acme, discover, acme or acmd, nothing is changed. Under any other name it is left, with a note.");
   }
 
-  Result<int> run(Context& context) override {
+  Result<Ending> run(Context& context) override {
     wanted_.binary = running_binary();
     wanted_.folder = folders_.front();
-    for (const std::string& name : links_for(context.applets)) {
-      (std::ranges::count(required_links, name) != 0 ? wanted_.links : wanted_.optional_links).push_back(name);
+    for (const Applet* each : context.applets) {
+      if (each->links == Links::none) continue;
+      std::vector<std::string>& links = each->links == Links::required ? wanted_.links : wanted_.optional_links;
+      if (!each->alias.empty()) links.emplace_back(each->alias);
+      links.emplace_back(each->name);
     }
     const auto files = IBX_TRY(install_binary(wanted_));
     for (const InstalledFile& file : files) {
@@ -49,7 +36,7 @@ class Install : public Command {
         context.out.print("{} {}\n", file.outcome == InstalledFile::Outcome::made ? "made" : "kept", file.path);
       }
     }
-    return exit_success;
+    return RunOutcome::healthy;
   }
 
  private:
@@ -60,7 +47,12 @@ class Install : public Command {
 
 }  // namespace
 
-extern const Applet applet{"install", "", "Copy ibx into a folder, with links for the stock names", 1,
-                           make_command<Install>};
+extern const Applet applet{"install",
+                           "",
+                           "Copy ibx into a folder, with links for the stock names",
+                           plain_statuses,
+                           make_command<Install>,
+                           Links::none,
+                           HelpGroup::setup};
 
 }  // namespace ibx::applets::install

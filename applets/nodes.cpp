@@ -21,7 +21,7 @@ class NodesCommand final : public Command {
     line.notes("Exit status: 0 read, 1 nothing was read, 2 usage, 3 something could not be read.");
   }
 
-  Result<int> run(Context& context) override {
+  Result<Ending> run(Context& context) override {
     const auto fabrics = IBX_TRY(take_with_hardware(source_, context, {.sensors = true}));
     const NodeNameMap& names = source_.names(context);
     source_.print(
@@ -36,11 +36,9 @@ class NodesCommand final : public Command {
         });
     report_unsupported(source_, context, fabrics);
     source_.report_failures(context, fabrics);
-    return hardware_exit_status(
+    return hardware_outcome(
         fabrics, std::ranges::any_of(fabrics, [](const Snapshot& each) { return !all_node_facts(each).empty(); }));
   }
-
-  [[nodiscard]] std::optional<int> status_after_missed_port() const override { return exit_hardware_incomplete; }
 
  private:
   AllRowsOption listing_;
@@ -50,7 +48,12 @@ class NodesCommand final : public Command {
 
 }  // namespace
 
-extern const Applet applet{"nodes", "", "List the firmware of NVIDIA's nodes, and the sensors of their switches",
-                           exit_hardware_unread, make_command<NodesCommand>};
+extern const Applet applet{"nodes",
+                           "",
+                           "List the firmware of NVIDIA's nodes, and the sensors of their switches",
+                           reading_statuses,
+                           make_command<NodesCommand>,
+                           Links::none,
+                           HelpGroup::faults};
 
 }  // namespace ibx::applets::nodes

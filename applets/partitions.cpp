@@ -9,8 +9,6 @@
 namespace ibx::applets::partitions {
 namespace {
 
-constexpr int exit_cannot_talk = 1, exit_not_all_read = 3;
-
 std::vector<PortRef> ports_of(const trace::Host& host) {
   std::vector<PortRef> ports;
   for (const trace::Terminal& end : host) {
@@ -30,7 +28,7 @@ class PartitionsCommand final : public Command {
     line.notes("Exit status: 0 listed, or they can talk; 1 they cannot; 2 usage; 3 something could not be read.");
   }
 
-  Result<int> run(Context& context) override {
+  Result<Ending> run(Context& context) override {
     if (hosts_.size() == 1) return usage_error("give two hosts, or none");
     const NodeNameMap& names = source_.names(context);
     Parts parts{.partitions = true};
@@ -46,10 +44,8 @@ class PartitionsCommand final : public Command {
     source_.report_failures(context, fabrics);
     if (!hosts_.empty()) return report_reach(context, std::move(fabrics), names);
     print(context, fabrics, {}, names);
-    return std::ranges::all_of(fabrics, &Snapshot::complete) ? exit_success : exit_not_all_read;
+    return std::ranges::all_of(fabrics, &Snapshot::complete) ? RunOutcome::healthy : RunOutcome::incomplete;
   }
-
-  [[nodiscard]] std::optional<int> status_after_missed_port() const override { return exit_not_all_read; }
 
  private:
   [[nodiscard]] std::vector<PortRef> ports_asked_about(const Graph& graph, const NodeNameMap& names) const {
@@ -62,7 +58,7 @@ class PartitionsCommand final : public Command {
   }
 
   // In each fabric that has both hosts.
-  Result<int> report_reach(const Context& context, std::vector<Snapshot> fabrics, const NodeNameMap& names) {
+  Result<Ending> report_reach(const Context& context, std::vector<Snapshot> fabrics, const NodeNameMap& names) {
     std::vector<Snapshot> with_both;
     std::vector<PartitionReach> reaches;
     Error miss;
@@ -78,10 +74,10 @@ class PartitionsCommand final : public Command {
     }
     if (with_both.empty()) return Failed(miss);
     print(context, with_both, reaches, names);
-    if (std::ranges::count(reaches, std::optional(true), &PartitionReach::can_talk) != 0) return exit_success;
+    if (std::ranges::count(reaches, std::optional(true), &PartitionReach::can_talk) != 0) return RunOutcome::healthy;
     const bool is_known =
         std::ranges::all_of(reaches, [](const PartitionReach& one) { return one.can_talk().has_value(); });
-    return is_known ? exit_cannot_talk : exit_not_all_read;
+    return is_known ? RunOutcome::findings : RunOutcome::incomplete;
   }
 
   static PartitionReport report_of(const Snapshot& fabric, const NodeNameMap& names) {
@@ -111,7 +107,12 @@ class PartitionsCommand final : public Command {
 
 }  // namespace
 
-extern const Applet applet{"partitions", "", "List the partitions, or say whether two hosts can talk",
-                           exit_not_all_read, make_command<PartitionsCommand>};
+extern const Applet applet{"partitions",
+                           "",
+                           "List the partitions, or say whether two hosts can talk",
+                           judging_statuses,
+                           make_command<PartitionsCommand>,
+                           Links::none,
+                           HelpGroup::tenants};
 
 }  // namespace ibx::applets::partitions

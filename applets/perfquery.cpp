@@ -74,15 +74,13 @@ class Perfquery final : public Command {
     line.example("--interval 1 32 1", "One port's rates, each second");
   }
 
-  Result<int> run(Context& context) override {
+  Result<Ending> run(Context& context) override {
     if (chosen_ < attribute_options.size()) query_.attribute = attribute_options[chosen_].attribute;
     IBX_TRY(check_combination());
     if (query_.sample_ticks) query_.attribute = &pma::samples_control;
     if (query_.attribute == &pma::rcv_error_details) rounds_.wanted = rounds_.wanted | error_detail_counters;
     return whole_fabric_ ? run_on_fabrics(context) : run_on_node(context);
   }
-
-  [[nodiscard]] std::optional<int> status_after_missed_port() const override { return exit_incomplete; }
 
  private:
   [[nodiscard]] Result<> check_combination() const {
@@ -106,12 +104,12 @@ class Perfquery final : public Command {
     return {};
   }
 
-  Result<int> run_on_fabrics(Context& context) {
+  Result<Ending> run_on_fabrics(Context& context) {
     source_.use_name_map(address_.name_map());
     return read_fabrics(context, rounds_, source_, only_);
   }
 
-  Result<int> run_on_node(Context& context) {
+  Result<Ending> run_on_node(Context& context) {
     IBX_TRY(source_.require_live("perfquery without --fabric"));
     if (source_.discovery_options().source) return usage_error("--source needs --fabric");
     PortSelection& selection = query_.selection;
@@ -135,7 +133,7 @@ class Perfquery final : public Command {
       return PmaClient::open(engine, node.endpoint, query.selection.ports.front(), smp_address_of)
           .and_then([&](PmaClient client) { return run_node_query(context, connection.via, client, query, document); });
     }));
-    return exit_success;
+    return RunOutcome::healthy;
   }
 
   [[nodiscard]] NodeQuery query_for(const Destination& node) const {
@@ -146,8 +144,8 @@ class Perfquery final : public Command {
     return query;
   }
 
-  Result<int> watch(Context& context, const Connection& connection, std::span<const Destination> nodes,
-                    std::optional<std::string_view> address) {
+  Result<Ending> watch(Context& context, const Connection& connection, std::span<const Destination> nodes,
+                       std::optional<std::string_view> address) {
     Engine& engine = *connection.engine;
     std::vector<WatchedNode> watched;
     for (const Destination& node : nodes) {
@@ -179,8 +177,8 @@ class Perfquery final : public Command {
 extern const Applet applet{"perfquery",
                            "",
                            "Read and reset port counters, of one node or a whole fabric",
-                           exit_failed,
+                           {.incomplete = 1},
                            make_command<Perfquery>,
-                           OwnLink::yes};
+                           Links::required};
 
 }  // namespace ibx::applets::perfquery

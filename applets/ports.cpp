@@ -12,7 +12,6 @@ namespace {
 constexpr std::chrono::seconds default_wait{60};
 // The kernel announces no change of a port's state in sysfs.
 constexpr std::chrono::milliseconds poll_interval{100};
-constexpr int exit_not_ready = 1;
 
 // The chosen ports at one moment, and what keeps them from being ready.
 struct Readiness {
@@ -101,7 +100,7 @@ class Ports final : public Command {
     line.flag("-q,--quiet", "Print no list, only what is wrong", quiet_);
     line.flag("-v,--verbose", "Also show firmware, model and board id", verbose_);
     fabric_.declare(line);
-    line.hide("--timeout,--retries,--m_key,--keys,--pkey-idx,--errors,--debug");  // it sends no MADs
+    line.remove("--timeout,--retries,--m_key,--keys,--pkey-idx,--errors,--debug");  // it sends no MADs
     line.example("", "List every local port");
     line.example("--wait 120", "In a boot script: go on once any port is Active");
     line.example("-q --via all --expect 4xHDR", "Every port must be at its full rate now");
@@ -111,7 +110,7 @@ class Ports final : public Command {
         "manager or rate.");
   }
 
-  Result<int> run(Context& context) override {
+  Result<Ending> run(Context& context) override {
     IBX_TRY(choose(context));
     const Readiness readiness = is_gate() ? wait_until_ready(context.loop) : read_ports();
     if (!is_gate()) {
@@ -121,13 +120,13 @@ class Ports final : public Command {
     print(readiness, context.out);
     if (!is_gate() || readiness.obstacles.empty()) {
       for (const std::string& problem : listing_.broken) context.report(problem);
-      return exit_success;
+      return RunOutcome::healthy;
     }
     const std::string after = wait_ > Duration() ? fmt::format(" after {:g} s", to_seconds(*wait_)) : "";
     for (const Obstacle& obstacle : readiness.obstacles) {
       context.report(fmt::format("not ready{}: {}: {}", after, to_string(obstacle.stage), obstacle.message));
     }
-    return exit_not_ready;
+    return RunOutcome::findings;
   }
 
  private:
@@ -202,6 +201,12 @@ class Ports final : public Command {
 
 }  // namespace
 
-extern const Applet applet{"ports", "", "List this host's ports, or wait until they are ready", 1, make_command<Ports>};
+extern const Applet applet{"ports",
+                           "",
+                           "List this host's ports, or wait until they are ready",
+                           plain_statuses,
+                           make_command<Ports>,
+                           Links::none,
+                           HelpGroup::readiness};
 
 }  // namespace ibx::applets::ports

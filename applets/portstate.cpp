@@ -45,7 +45,7 @@ class PortStateCommand final : public Command {
     line.example("-D 0,1,9 4 reset", "Have a link train again, at a switch given by its route");
   }
 
-  Result<int> run(Context& context) override {
+  Result<Ending> run(Context& context) override {
     request_ = IBX_TRY(parse_request(words_, address_.form()));
     if (dry_run_ && !request_.action) return usage_error("--dry-run needs enable, disable or reset");
     address_.set_changes_fabric(request_.action.has_value());
@@ -58,7 +58,7 @@ class PortStateCommand final : public Command {
                                                   : enable(context);
     document_.reset();
     tell_how_to_undo(context);
-    return done.map([] { return exit_success; });
+    return done.map([] { return RunOutcome::healthy; });
   }
 
  private:
@@ -285,7 +285,12 @@ class PortStateCommand final : public Command {
 
 }  // namespace
 
-extern const Applet applet{"portstate", "", "Show the state of ports, or enable, disable or reset them", 1,
-                           make_command<PortStateCommand>};
+extern const Applet applet{"portstate",
+                           "",
+                           "Show the state of ports, or enable, disable or reset them",
+                           plain_statuses,
+                           make_command<PortStateCommand>,
+                           Links::none,
+                           HelpGroup::readiness};
 
 }  // namespace ibx::applets::portstate

@@ -27,7 +27,7 @@ class ReportCommand final : public Command {
     line.notes("Exit status: as 'ibx check' has it, and 3 if the page could not be written.");
   }
 
-  Result<int> run(Context& context) override {
+  Result<Ending> run(Context& context) override {
     const std::string& path = files_.front();
     if (path.empty()) return usage_error("the name of the file is empty");
     if (path == "-" && (source_.json() || reporting_.has_own_format())) {
@@ -44,7 +44,7 @@ class ReportCommand final : public Command {
     if (path == "-") {
       for (const std::string& warning : conclusion.warnings) context.report(warning);
       context.out.write(html.text());
-      return reporting_.exit_status(conclusion.verdicts);
+      return reporting_.outcome(conclusion.verdicts);
     }
     IBX_TRY(save(path, html.text()));
     const auto summary = [&](Output& out, size_t i, const Verdict& verdict) {
@@ -83,7 +83,12 @@ class ReportCommand final : public Command {
 
 }  // namespace
 
-extern const Applet applet{"report", "", "Draw a fabric and its faults on one page of HTML", ibx::check::exit_unchecked,
-                           make_command<ReportCommand>};
+extern const Applet applet{"report",
+                           "",
+                           "Draw a fabric and its faults on one page of HTML",
+                           judging_statuses,
+                           make_command<ReportCommand>,
+                           Links::none,
+                           HelpGroup::faults};
 
 }  // namespace ibx::applets::report

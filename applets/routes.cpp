@@ -19,7 +19,7 @@ class RoutesCommand final : public Command {
     line.notes("Exit status: 0 healthy, 1 findings, 2 usage, 3 no findings but something could not be checked.");
   }
 
-  Result<int> run(Context& context) override {
+  Result<Ending> run(Context& context) override {
     IBX_TRY(reporting_.prepare(source_));
     const ibx::check::Criteria criteria{.names = source_.names(context)};
     const NodeNameMap& names = criteria.names;
@@ -53,7 +53,12 @@ class RoutesCommand final : public Command {
 
 }  // namespace
 
-extern const Applet applet{"routes", "", "Find dead ends, credit loops and imbalance in the forwarding tables",
-                           ibx::check::exit_unchecked, make_command<RoutesCommand>};
+extern const Applet applet{"routes",
+                           "",
+                           "Find dead ends, credit loops and imbalance in the forwarding tables",
+                           judging_statuses,
+                           make_command<RoutesCommand>,
+                           Links::none,
+                           HelpGroup::faults};
 
 }  // namespace ibx::applets::routes

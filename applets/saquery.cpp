@@ -12,17 +12,16 @@ namespace ibx::applets::saquery {
 namespace {
 
 // The stock tool exits with an errno where it has one.
-constexpr int exit_failure = 255, exit_refused = EIO, exit_timeout = ETIMEDOUT, exit_bad_address = EINVAL,
-              exit_unknown_name = ENONET;
+constexpr int exit_refused = EIO, exit_timeout = ETIMEDOUT, exit_bad_address = EINVAL, exit_unknown_name = ENONET;
 
 struct Stop {
-  int status;
+  Ending status;
   std::string message;
 };
 
 Stop stop_for(const SaFailure& failure) {
   using Kind = SaFailure::Kind;
-  if (failure.kind == Kind::no_sm || failure.kind == Kind::local) return {exit_failure, failure.message};
+  if (failure.kind == Kind::no_sm || failure.kind == Kind::local) return {RunOutcome::failed, failure.message};
   return {failure.kind == Kind::timeout ? exit_timeout : exit_refused, failure.message};
 }
 
@@ -131,7 +130,7 @@ class SaQueryCommand final : public Command {
     line.example("--via all --json SMIR", "The subnet managers of every fabric");
   }
 
-  Result<int> run(Context& context) override {
+  Result<Ending> run(Context& context) override {
     auto plan = options_.plan();
     if (!plan && plan.error().is_usage) return Failed(plan.error());
     if (!plan) return stop(context, {exit_bad_address, plan.error().message});
@@ -152,7 +151,7 @@ class SaQueryCommand final : public Command {
   }
 
  private:
-  static int stop(const Context& context, const Stop& why) {
+  static Ending stop(const Context& context, const Stop& why) {
     context.report(why.message);
     return why.status;
   }
@@ -166,16 +165,16 @@ class SaQueryCommand final : public Command {
   }
 
   // Gives the status of the first fabric that failed.
-  int show(Context& context, const QueryPlan& plan, const TableReaders& readers) {
+  Ending show(Context& context, const QueryPlan& plan, const TableReaders& readers) {
     context.loop.run_until(
         [&] { return std::all_of(readers.begin(), readers.end(), [](const auto& one) { return one->finished(); }); });
     std::optional<FabricsDocument> document;
     if (json_) document.emplace(context.out);
-    int status = exit_success;
+    Ending status = RunOutcome::healthy;
     for (const auto& reader : readers) {
       if (const auto& failure = reader->failure()) {
-        const int own_status = stop(context, stop_for(*failure));
-        if (status == exit_success) status = own_status;
+        const Ending own_status = stop(context, stop_for(*failure));
+        if (status == Ending(RunOutcome::healthy)) status = own_status;
         if (document) write_failure(document->fabric(reader->via()), *failure);
         continue;
       }
@@ -204,7 +203,7 @@ class SaQueryCommand final : public Command {
 }  // namespace
 
 extern const Applet applet{
-    "saquery",   "", "Ask the subnet administrator for its records", exit_failure, make_command<SaQueryCommand>,
-    OwnLink::yes};
+    "saquery",      "", "Ask the subnet administrator for its records", stock_statuses, make_command<SaQueryCommand>,
+    Links::required};
 
 }  // namespace ibx::applets::saquery

@@ -26,7 +26,6 @@ Result<Destination> master_of(Engine& engine) {
 class SmInfoCommand final : public Command {
  public:
   void declare(CommandLine& line) override {
-    line.keep_abbreviations_of({"--state", "--priority"});
     line.operands("[ADDRESS [MODIFIER]]",
                   "ADDRESS is a LID, GUID, GID, node name or directed route; by default, that of the local port's SM",
                   words_, 0, 2);
@@ -42,7 +41,7 @@ class SmInfoCommand final : public Command {
     line.example("admin2", "Ask the manager on that host, which may be a standby");
   }
 
-  Result<int> run(Context& context) override {
+  Result<Ending> run(Context& context) override {
     if (state_ > raw(SmState::master)) return usage_error("--state: {} is not from 0 to 3", state_);
     if (priority_ > highest_priority) return usage_error("--priority: {} is not from 0 to 15", priority_);
     const auto modifier = parse_number<uint32_t>(words_.size() > 1 ? words_[1] : "0", 10);
@@ -59,7 +58,7 @@ class SmInfoCommand final : public Command {
     context.out.print("sminfo: sm lid {} sm guid {:#x}, activity count {} priority {} state {} {}\n",
                       raw(manager.endpoint.lid), raw(info.get(SmInfo::guid)), info.get(SmInfo::activity),
                       info.get(SmInfo::priority), raw(state), stock_name(state));
-    return exit_success;
+    return RunOutcome::healthy;
   }
 
  private:
@@ -90,6 +89,7 @@ class SmInfoCommand final : public Command {
 }  // namespace
 
 extern const Applet applet{
-    "sminfo", "", "Ask a subnet manager for its state, or change it", 255, make_command<SmInfoCommand>, OwnLink::yes};
+    "sminfo",       "", "Ask a subnet manager for its state, or change it", stock_statuses, make_command<SmInfoCommand>,
+    Links::optional};
 
 }  // namespace ibx::applets::sminfo

@@ -43,7 +43,7 @@ class SmpQuery final : public Command {
     line.example("-c nodeinfo 6 0,12", "The node behind port 12 of the switch with LID 6");
   }
 
-  Result<int> run(Context& context) override {
+  Result<Ending> run(Context& context) override {
     const Operation* operation = find_operation(words_[0]);
     if (operation == nullptr) return fail("there is no attribute '{}'; --help lists them", words_[0]);
     const bool combined = address_.form() == AddressForm::combined;
@@ -68,7 +68,7 @@ class SmpQuery final : public Command {
     }));
     document.reset();
     context.out.write(json_text.text());
-    return exit_success;
+    return RunOutcome::healthy;
   }
 
  private:
@@ -89,6 +89,7 @@ class SmpQuery final : public Command {
 }  // namespace
 
 extern const Applet applet{
-    "smpquery", "", "Read one subnet management attribute of a node", 255, make_command<SmpQuery>, OwnLink::yes};
+    "smpquery",     "", "Read one subnet management attribute of a node", stock_statuses, make_command<SmpQuery>,
+    Links::required};
 
 }  // namespace ibx::applets::smpquery

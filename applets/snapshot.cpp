@@ -10,9 +10,6 @@
 namespace ibx::applets::snapshot {
 namespace {
 
-constexpr int exit_not_written = 1;
-constexpr int exit_written_incomplete = 3;
-
 // They are no failures of a snapshot, since `check` has its own words for them.
 std::vector<std::string> describe_unread_managers(const Snapshot& fabric, const NodeNameMap& names) {
   std::vector<std::string> messages;
@@ -76,7 +73,7 @@ class SnapshotCommand final : public Command {
     line.notes("Exit status: 0 saved, 1 not saved, 2 usage, 3 saved but something could not be read.");
   }
 
-  Result<int> run(Context& context) override {
+  Result<Ending> run(Context& context) override {
     const std::string& path = files_.front();
     if (path.empty()) return usage_error("the name of the file is empty");
     if (credit_loops_ && no_tables_) return usage_error("--credit-loops needs the tables that --no-tables leaves out");
@@ -87,10 +84,8 @@ class SnapshotCommand final : public Command {
     context.report(fmt::format("saved {}: {}{}", path == "-" ? "to standard output" : path,
                                summary_of(fabrics) + forwarding_summary_of(fabrics) + hardware_summary_of(fabrics),
                                failures == 0 ? "" : "; incomplete, with " + count_of(failures, "failure")));
-    return failures == 0 ? exit_success : exit_written_incomplete;
+    return failures == 0 ? RunOutcome::healthy : RunOutcome::incomplete;
   }
-
-  [[nodiscard]] std::optional<int> status_after_missed_port() const override { return exit_written_incomplete; }
 
  private:
   Result<std::vector<Snapshot>> take(const Context& context) {
@@ -144,7 +139,12 @@ class SnapshotCommand final : public Command {
 
 }  // namespace
 
-extern const Applet applet{"snapshot", "", "Save all that can be read of a fabric, for reports with --from",
-                           exit_not_written, make_command<SnapshotCommand>};
+extern const Applet applet{"snapshot",
+                           "",
+                           "Save all that can be read of a fabric, for reports with --from",
+                           reading_statuses,
+                           make_command<SnapshotCommand>,
+                           Links::none,
+                           HelpGroup::inventory};
 
 }  // namespace ibx::applets::snapshot

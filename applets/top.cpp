@@ -14,7 +14,6 @@ namespace {
 
 using namespace ibx::top;
 
-constexpr int exit_failed = 1;
 constexpr Duration first_picture_after = std::chrono::milliseconds(500);
 
 class Top final : public Command {
@@ -41,7 +40,7 @@ class Top final : public Command {
     line.example("--filter leaf2 --interval 10 --count 6", "A minute of one switch's links, as plain lines");
   }
 
-  Result<int> run(Context& context) override {
+  Result<Ending> run(Context& context) override {
     source_.names(context);
     connections_ = IBX_TRY(source_.connections(context));
     options_.interval = interval_.value_or(options_.interval);
@@ -51,9 +50,9 @@ class Top final : public Command {
     batch_ || count_ || !Terminal::is_usable(context.out) ? print_reports(context) : show_live(context);
 
     if (!chosen_) return Failed(chosen_.error());
-    if (!is_hopeless()) return exit_success;
+    if (!is_hopeless()) return RunOutcome::healthy;
     for (const std::string& why : unreadable_) context.report(why);
-    return exit_failed;
+    return RunOutcome::failed;
   }
 
  private:
@@ -141,7 +140,12 @@ class Top final : public Command {
 
 }  // namespace
 
-extern const Applet applet{"top", "", "Watch the busiest, most congested and most faulty links", exit_failed,
-                           make_command<Top>};
+extern const Applet applet{"top",
+                           "",
+                           "Watch the busiest, most congested and most faulty links",
+                           plain_statuses,
+                           make_command<Top>,
+                           Links::none,
+                           HelpGroup::slowness};
 
 }  // namespace ibx::applets::top

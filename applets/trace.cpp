@@ -85,7 +85,7 @@ class TraceCommand final : public Command {
         "checked.");
   }
 
-  Result<int> run(Context& context) override {
+  Result<Ending> run(Context& context) override {
     if (interval_) IBX_TRY(source_.require_live("--interval"));
     if (!cables_ && hardware_limits_ != HardwareLimits()) return usage_error("--cable-limit needs --cables");
     if (cables_) criteria_.hardware_limits = hardware_limits_;
@@ -98,7 +98,7 @@ class TraceCommand final : public Command {
     for (const Report& report : reports) verdicts.push_back(report.verdict());
     IBX_TRY(check_misses(reports));
     print(context, reports);
-    return ibx::check::exit_status_of(verdicts);
+    return ibx::check::outcome_of(verdicts);
   }
 
  private:
@@ -245,7 +245,12 @@ class TraceCommand final : public Command {
 
 }  // namespace
 
-extern const Applet applet{"trace", "", "Show the path between hosts, and its worst hop", ibx::check::exit_unchecked,
-                           make_command<TraceCommand>};
+extern const Applet applet{"trace",
+                           "",
+                           "Show the path between hosts, and its worst hop",
+                           judging_statuses,
+                           make_command<TraceCommand>,
+                           Links::none,
+                           HelpGroup::slowness};
 
 }  // namespace ibx::applets::trace

@@ -113,6 +113,12 @@ void CommandLine::explain(std::string_view name, std::string_view help) {
   }
 }
 
+void CommandLine::remove(std::string_view names) {
+  for (const std::string_view name : split(names, ',')) {
+    std::erase_if(options_, [name](const Option& each) { return std::ranges::count(each.names, name) != 0; });
+  }
+}
+
 void CommandLine::hide(std::string_view names) {
   for (const std::string_view name : split(names, ',')) explain(name, "");
 }

@@ -80,7 +80,10 @@ class CommandLine {
 
   // Replaces the help of a shared option with what it does in this applet.
   void explain(std::string_view name, std::string_view help);
-  // For options that do nothing here: scripts may still give them, but help, manual and completion leave them out.
+  // Takes away shared options that would do nothing in this applet.
+  void remove(std::string_view names);
+  // For a stock tool's options that do nothing here: scripts may still give them, but help, manual and completion leave
+  // them out.
   void hide(std::string_view names);
   // Adds a flag of that kind.
   void ignored_flag(std::string_view names) {
@@ -93,8 +96,8 @@ class CommandLine {
   // Paragraphs for the end of the help, such as a list of attributes.
   void notes(std::string_view text);
 
-  // A prefix that fits one of these long names means that option, whatever other options it fits.
-  void keep_abbreviations_of(std::vector<std::string_view> names) { released_ = std::move(names); }
+  // For a clone: a prefix that fits one of the stock tool's options means that one, whatever ibx has added.
+  void keep_stock_abbreviations() { is_clone_ = true; }
 
   Result<Outcome> parse(std::span<const std::string> arguments);
   [[nodiscard]] std::string help(std::string_view program, std::string_view summary);
@@ -117,7 +120,7 @@ class CommandLine {
                        uint64_t most, std::function<void(uint64_t)> store);
 
   std::vector<Option> options_;
-  std::vector<std::string_view> released_;
+  bool is_clone_ = false;
   Operands operands_;
   std::vector<Example> examples_;
   std::string notes_;

@@ -3,7 +3,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <algorithm>
-#include <functional>
+#include <array>
 #include <set>
 
 #include "applets/common/command_line.h"
@@ -16,6 +16,11 @@ namespace {
 using Option = CommandLine::Option;
 using Takes = CommandLine::Takes;
 
+// The options that ibx gives to clones of stock tools.
+constexpr auto added_to_clones = std::to_array<std::string_view>(
+    {"--via", "--json", "--from", "--source", "--only", "--keys", "--force", "--format", "--strict", "--retries",
+     "--pkey-idx", "--fabric", "--interval", "--sample", "--sample-result", "--classportinfo", "--credit-loops"});
+
 struct Named {
   const Option* option;
   std::string name;
@@ -24,7 +29,7 @@ struct Named {
 // Finds options by name, or by a prefix of a long name.
 class OptionNames {
  public:
-  OptionNames(std::span<const Option> options, std::span<const std::string_view> released) : released_(released) {
+  OptionNames(std::span<const Option> options, bool is_clone) : is_clone_(is_clone) {
     for (const Option& option : options) {
       for (const std::string& name : option.names) all_.push_back({&option, name});
     }
@@ -39,9 +44,8 @@ class OptionNames {
     std::erase_if(fits, [&](const Named& each) { return !each.name.starts_with(typed); });
     if (fits.empty()) return usage_error("there is no option {}{}", typed, did_you_mean(typed, long_names));
 
-    prefer(fits, [this](const Named& each) { return std::ranges::count(released_, each.name) != 0; });
-    // Scripts for the stock tools abbreviate --verbose and --version, and --via must not spoil that.
-    prefer(fits, [](const Named& each) { return each.name != "--via"; });
+    const auto is_added = [](const Named& each) { return std::ranges::count(added_to_clones, each.name) != 0; };
+    if (is_clone_ && !std::ranges::all_of(fits, is_added)) std::erase_if(fits, is_added);
     const auto same_option = [](const Named& a, const Named& b) { return a.option == b.option; };
     fits.erase(std::unique(fits.begin(), fits.end(), same_option), fits.end());
     if (fits.size() == 1) return fits.front();
@@ -55,12 +59,8 @@ class OptionNames {
     return names;
   }
 
-  static void prefer(std::vector<Named>& fits, const std::function<bool(const Named&)>& is_preferred) {
-    if (std::ranges::any_of(fits, is_preferred)) std::erase_if(fits, std::not_fn(is_preferred));
-  }
-
   std::vector<Named> all_;
-  std::span<const std::string_view> released_;
+  bool is_clone_;
 };
 
 struct SpeltOut {
@@ -131,7 +131,7 @@ Result<> check_operand_count(const CommandLine::Operands& operands, std::span<co
 
 Result<CommandLine::Outcome> CommandLine::parse(std::span<const std::string> arguments) {
   add_standard_options();
-  auto [words, used] = IBX_TRY(spell_out(OptionNames(options_, released_), arguments));
+  auto [words, used] = IBX_TRY(spell_out(OptionNames(options_, is_clone_), arguments));
   std::reverse(words.begin(), words.end());
 
   CLI::App app;

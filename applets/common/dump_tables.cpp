@@ -48,7 +48,7 @@ void DumpTables::declare(CommandLine& line) {
   line.example("-n --from monday.ibx", "The tables of a snapshot, without names");
 }
 
-Result<int> DumpTables::run(Context& context) {
+Result<Ending> DumpTables::run(Context& context) {
   IBX_TRY(take_lid_range(words_, options_));
   options_.verbose = source_.ports().verbosity() > 0;
   const Snapshot snapshot = IBX_TRY(take_snapshot(context));
@@ -58,16 +58,16 @@ Result<int> DumpTables::run(Context& context) {
   const std::vector<Failure>& failures = snapshot.tables->failures;
   const bool read_nothing =
       snapshot.graph().size() == 0 || (!failures.empty() && failures[0].kind == Failure::Kind::not_run);
-  return read_nothing ? exit_failure : exit_success;
+  return read_nothing ? RunOutcome::failed : RunOutcome::healthy;
 }
 
-Result<int> DumpTables::run_as_script(Context& context, bool multicast) {
+Result<Ending> DumpTables::run_as_script(Context& context, bool multicast) {
   options_.multicast |= multicast;
-  Result<int> status = DumpTables::run(context);
+  Result<Ending> status = DumpTables::run(context);
   if (!status && status.error().is_usage) return status;
   if (!status) context.report(status.error().message);
   context.out.print("\n*** WARNING ***: this command has been replaced by dump_fts{}\n\n\n", multicast ? " -M" : "");
-  return exit_success;
+  return RunOutcome::healthy;
 }
 
 Result<Snapshot> DumpTables::take_snapshot(const Context& context) {

@@ -8,14 +8,12 @@ namespace ibx::applets {
 // dump_fts, and the two scripts around it.
 class DumpTables : public Command {
  public:
-  static constexpr int exit_failure = 255;
-
   void declare(CommandLine& line) override;
-  Result<int> run(Context& context) override;
+  Result<Ending> run(Context& context) override;
 
  protected:
   // As dump_lfts or dump_mfts: a notice follows the tables, and only a usage error fails.
-  Result<int> run_as_script(Context& context, bool multicast);
+  Result<Ending> run_as_script(Context& context, bool multicast);
 
  private:
   Result<Snapshot> take_snapshot(const Context& context);

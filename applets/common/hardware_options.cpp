@@ -27,9 +27,9 @@ void report_unsupported(FabricSource& source, const Context& context, std::span<
   }
 }
 
-int hardware_exit_status(std::span<const Snapshot> snapshots, bool has_any_result) {
-  if (!has_any_result) return exit_hardware_unread;
-  return std::ranges::all_of(snapshots, &Snapshot::complete) ? exit_success : exit_hardware_incomplete;
+RunOutcome hardware_outcome(std::span<const Snapshot> snapshots, bool has_any_result) {
+  if (!has_any_result) return RunOutcome::failed;
+  return std::ranges::all_of(snapshots, &Snapshot::complete) ? RunOutcome::healthy : RunOutcome::incomplete;
 }
 
 }  // namespace ibx::applets

@@ -6,8 +6,6 @@
 
 namespace ibx::applets {
 
-inline constexpr int exit_hardware_unread = 1, exit_hardware_incomplete = 3;
-
 // --cable-limit, or with another name.
 void declare_limits(CommandLine& line, std::string_view name, HardwareLimits& limits);
 
@@ -33,6 +31,6 @@ Result<std::vector<Snapshot>> take_with_hardware(FabricSource& source, const Con
 void report_unsupported(FabricSource& source, const Context& context, std::span<const Snapshot> snapshots);
 
 // The exit status of a report that is about nothing else.
-int hardware_exit_status(std::span<const Snapshot> snapshots, bool has_any_result);
+RunOutcome hardware_outcome(std::span<const Snapshot> snapshots, bool has_any_result);
 
 }  // namespace ibx::applets

@@ -13,7 +13,7 @@ void NodeList::declare(CommandLine& line) {
   line.example("--via sim --json", "List them for the demonstration fabric, as JSON");
 }
 
-Result<int> NodeList::run(Context& context) {
+Result<Ending> NodeList::run(Context& context) {
   if (!file_.empty()) IBX_TRY(source_.use_file("a file", file_.front()));
   const NodeNameMap& names = source_.names(context);
   const std::vector<Snapshot> fabrics = IBX_TRY(source_.take(context, {}));
@@ -28,7 +28,7 @@ Result<int> NodeList::run(Context& context) {
         write_json_failures(json, fabrics[i], names);
       });
   source_.report_failures(context, fabrics);
-  return exit_success;
+  return RunOutcome::healthy;
 }
 
 }  // namespace ibx::applets

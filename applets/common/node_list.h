@@ -7,12 +7,10 @@ namespace ibx::applets {
 // ibhosts, ibswitches, ibrouters and ibnodes, which differ only in the types of node that they list.
 class NodeList : public Command {
  public:
-  static constexpr int exit_failed = 255;
-
   explicit NodeList(std::vector<NodeType> types) : types_(std::move(types)) {}
 
   void declare(CommandLine& line) override;
-  Result<int> run(Context& context) override;
+  Result<Ending> run(Context& context) override;
 
  private:
   std::vector<NodeType> types_;

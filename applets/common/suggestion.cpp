@@ -10,9 +10,11 @@ namespace ibx::applets {
 std::string did_you_mean(std::string_view typed, std::span<const std::string> names) {
   const std::string lower = to_lower(typed);
   std::string suggestion;
-  size_t nearest = std::max<size_t>(2, typed.size() / 3) + 1;
+  // One slip in three letters. An option's dashes are no part of what was mistyped.
+  const size_t letters = typed.size() - std::min(typed.find_first_not_of('-'), typed.size());
+  size_t nearest = (letters + 1) / 3 + 1;
   for (const std::string& name : names) {
-    const size_t distance = typed.size() > 2 && name.starts_with(lower) ? 1 : edit_distance(lower, to_lower(name));
+    const size_t distance = letters > 2 && name.starts_with(lower) ? 1 : edit_distance(lower, to_lower(name));
     if (distance < nearest) {
       nearest = distance;
       suggestion = "; did you mean " + name + "?";

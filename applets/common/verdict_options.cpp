@@ -69,10 +69,10 @@ Conclusion VerdictOptions::conclude(std::vector<ibx::check::Examination> examina
   return ibx::check::conclude(std::move(examinations), known_faults_);
 }
 
-int VerdictOptions::exit_status(std::span<const Verdict> verdicts) const { return exit_status_of(verdicts, fail_on_); }
+RunOutcome VerdictOptions::outcome(std::span<const Verdict> verdicts) const { return outcome_of(verdicts, fail_on_); }
 
-int VerdictOptions::report(const Context& context, const FabricSource& source, std::span<const Snapshot> snapshots,
-                           std::vector<ibx::check::Examination> examinations, Writers writers) const {
+Ending VerdictOptions::report(const Context& context, const FabricSource& source, std::span<const Snapshot> snapshots,
+                              std::vector<ibx::check::Examination> examinations, Writers writers) const {
   if (as_csv_) return print_csv(context, source, snapshots, examinations);
   if (!writers.text) {
     writers.text = [&](Output& out, size_t i, const Verdict& verdict) { write_text(out, snapshots[i].via, verdict); };
@@ -84,12 +84,12 @@ int VerdictOptions::report(const Context& context, const FabricSource& source, s
     for (const std::string& message : conclusion.warnings) context.report(message);
     if (hosts_only_) {
       print_hosts(context, verdicts);
-      return exit_status_of(verdicts, fail_on_);
+      return outcome_of(verdicts, fail_on_);
     }
     source.print(
         context, snapshots, [&](size_t i) { writers.text(context.out, i, verdicts[i]); },
         [&](JsonWriter& json, size_t i) { writers.json(json, i, verdicts[i]); });
-    return exit_status_of(verdicts, fail_on_);
+    return outcome_of(verdicts, fail_on_);
   }
 
   for (const std::string& via : source.ports().missed_ports()) {
@@ -101,8 +101,9 @@ int VerdictOptions::report(const Context& context, const FabricSource& source, s
   return print_as_plugin(context, names, conclusion, writers.text);
 }
 
-int VerdictOptions::print_csv(const Context& context, const FabricSource& source, std::span<const Snapshot> snapshots,
-                              std::span<const ibx::check::Examination> examinations) const {
+Ending VerdictOptions::print_csv(const Context& context, const FabricSource& source,
+                                 std::span<const Snapshot> snapshots,
+                                 std::span<const ibx::check::Examination> examinations) const {
   const Conclusion conclusion = conclude({examinations.begin(), examinations.end()});
   for (const std::string& message : conclusion.warnings) context.report(message);
   ibx::check::write_punch_heading(context.out);
@@ -116,7 +117,7 @@ int VerdictOptions::print_csv(const Context& context, const FabricSource& source
     const ibx::check::Gap gap{ibx::check::Topic::fabric, "anything: the port could not be opened"};
     ibx::check::write_punch_rows(context.out, via, {}, {&gap, 1});
   }
-  return exit_status(conclusion.verdicts);
+  return outcome(conclusion.verdicts);
 }
 
 // A plugin's stderr is not shown, so all goes to stdout.

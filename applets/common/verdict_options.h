@@ -22,14 +22,14 @@ class VerdictOptions {
   void declare_csv(CommandLine& line);
   // Reads the list of known faults. Call it before the fabric is read, so that a mistake costs no sweep.
   Result<> prepare(const FabricSource& source);
-  // Prints a verdict for each snapshot, and gives the exit status.
-  int report(const Context& context, const FabricSource& source, std::span<const Snapshot> snapshots,
-             std::vector<ibx::check::Examination> examinations, Writers writers = {}) const;
+  // Prints a verdict for each snapshot, and says how the run ends.
+  Ending report(const Context& context, const FabricSource& source, std::span<const Snapshot> snapshots,
+                std::vector<ibx::check::Examination> examinations, Writers writers = {}) const;
 
   // The steps of those two, for an applet that judges something other than snapshots.
   Result<> load_known_faults();
   [[nodiscard]] ibx::check::Conclusion conclude(std::vector<ibx::check::Examination> examinations) const;
-  [[nodiscard]] int exit_status(std::span<const ibx::check::Verdict> verdicts) const;
+  [[nodiscard]] RunOutcome outcome(std::span<const ibx::check::Verdict> verdicts) const;
   [[nodiscard]] bool as_plugin() const { return as_plugin_; }
   [[nodiscard]] bool has_own_format() const { return as_plugin_ || hosts_only_ || as_csv_; }
   // Each verdict has a name. Gives the plugin's status.
@@ -37,8 +37,9 @@ class VerdictOptions {
                       const ibx::check::Conclusion& conclusion, const TextWriter& write) const;
 
  private:
-  [[nodiscard]] int print_csv(const Context& context, const FabricSource& source, std::span<const Snapshot> snapshots,
-                              std::span<const ibx::check::Examination> examinations) const;
+  [[nodiscard]] Ending print_csv(const Context& context, const FabricSource& source,
+                                 std::span<const Snapshot> snapshots,
+                                 std::span<const ibx::check::Examination> examinations) const;
 
   ibx::check::Severity fail_on_ = ibx::check::Severity::notice;
   bool as_plugin_ = false;

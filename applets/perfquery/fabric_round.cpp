@@ -100,7 +100,7 @@ class FabricRound final : public Round {
     }
   }
 
-  int judge() override {
+  RunOutcome judge() override {
     bool read_any = false;
     std::vector<std::string> messages;
     for (const FabricCounters& fabric : fabrics()) {
@@ -110,8 +110,8 @@ class FabricRound final : public Round {
       }
     }
     for (const std::string& message : told_.new_among(messages)) context_.report(message);
-    if (!read_any) return exit_failed;
-    return messages.empty() ? exit_success : exit_incomplete;
+    if (!read_any) return RunOutcome::failed;
+    return messages.empty() ? RunOutcome::healthy : RunOutcome::incomplete;
   }
 
   void print() override {
@@ -140,7 +140,7 @@ class FabricRound final : public Round {
 
 }  // namespace
 
-Result<int> read_fabrics(Context& context, const Rounds& rounds, FabricSource& source, const OnlyOption& only) {
+Result<Ending> read_fabrics(Context& context, const Rounds& rounds, FabricSource& source, const OnlyOption& only) {
   if (rounds.interval) IBX_TRY(source.require_live("--interval"));
   FabricRound round(context, rounds, source.names(context));
   source.discovery_options().ask_for_fdr10 = false;

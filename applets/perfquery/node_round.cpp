@@ -17,11 +17,11 @@ class NodeCounters {
 
   void read(std::function<void()> done) { watch_.update(std::move(done)); }
 
-  int judge() {
+  RunOutcome judge() {
     if (follower_) follow();
-    if (!watch_.failure()) return exit_success;
+    if (!watch_.failure()) return RunOutcome::healthy;
     context_.report(message_for(*watch_.failure()));
-    return watch_.entries().empty() ? exit_failed : exit_incomplete;
+    return watch_.entries().empty() ? RunOutcome::failed : RunOutcome::incomplete;
   }
 
   // One heading serves all rounds, as in vmstat.
@@ -93,10 +93,10 @@ class NodeRound final : public Round {
     }
   }
 
-  int judge() override {
-    std::set<int> statuses;
+  RunOutcome judge() override {
+    std::set<RunOutcome> statuses;
     for (NodeCounters& node : nodes) statuses.insert(node.judge());
-    return statuses.size() == 1 ? *statuses.begin() : exit_incomplete;
+    return statuses.size() == 1 ? *statuses.begin() : RunOutcome::incomplete;
   }
 
   void print() override {
@@ -121,7 +121,7 @@ class NodeRound final : public Round {
 
 }  // namespace
 
-Result<int> watch_nodes(Context& context, const Rounds& rounds, std::string_view via, std::span<WatchedNode> nodes) {
+Result<Ending> watch_nodes(Context& context, const Rounds& rounds, std::string_view via, std::span<WatchedNode> nodes) {
   NodeRound round(context.out, rounds.json, via);
   for (WatchedNode& node : nodes) {
     IBX_TRY(check_selection(node.client, node.selection));

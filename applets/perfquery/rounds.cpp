@@ -7,7 +7,7 @@
 
 namespace ibx::applets::perfquery {
 
-Result<int> run_rounds(Context& context, const Rounds& rounds, Round& round) {
+Result<Ending> run_rounds(Context& context, const Rounds& rounds, Round& round) {
   EventLoop& loop = context.loop;
   bool stopped = false;
   const auto signals = rounds.interval ? loop.watch_signals({SIGINT, SIGTERM}, [&](int) { stopped = true; }) : nullptr;
@@ -22,9 +22,9 @@ Result<int> run_rounds(Context& context, const Rounds& rounds, Round& round) {
     return std::exchange(is_read, false);
   };
 
-  if (const Progress progress(context, "Reading counters"); !await_reading()) return exit_failed;
-  int status = round.judge();
-  if (!rounds.interval || status == exit_failed) {
+  if (const Progress progress(context, "Reading counters"); !await_reading()) return RunOutcome::failed;
+  RunOutcome status = round.judge();
+  if (!rounds.interval || status == RunOutcome::failed) {
     round.print();
     return status;
   }
@@ -32,7 +32,7 @@ Result<int> run_rounds(Context& context, const Rounds& rounds, Round& round) {
   for (uint64_t shown = 0; shown != rounds.count; ++shown) {
     timer.again(began);
     if (!await_reading()) break;
-    if (round.judge() != exit_success) status = exit_incomplete;
+    if (round.judge() != RunOutcome::healthy) status = RunOutcome::incomplete;
     round.print();
     IBX_TRY(context.out.flush());
   }

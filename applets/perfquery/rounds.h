@@ -8,9 +8,6 @@
 
 namespace ibx::applets::perfquery {
 
-inline constexpr int exit_incomplete = 1;
-inline constexpr int exit_failed = 255;
-
 struct Rounds {
   CounterSet wanted = standard_counters;
   std::optional<Duration> interval;  // none: one round, which shows totals
@@ -24,21 +21,21 @@ class Round {
   virtual ~Round() = default;
   // Calls `done` from the event loop.
   virtual void read(std::function<void()> done) = 0;
-  // Reports what failed, and gives the exit status that this round alone would have.
-  virtual int judge() = 0;
+  // Reports what failed, and gives how this round alone went.
+  virtual RunOutcome judge() = 0;
   virtual void print() = 0;
 };
 
-// Gives 0 if every round was complete, exit_failed if none read anything, and else exit_incomplete.
-Result<int> run_rounds(Context& context, const Rounds& rounds, Round& round);
+// It has failed if no round read anything, and is incomplete if any round was.
+Result<Ending> run_rounds(Context& context, const Rounds& rounds, Round& round);
 
-Result<int> read_fabrics(Context& context, const Rounds& rounds, FabricSource& source, const OnlyOption& only);
+Result<Ending> read_fabrics(Context& context, const Rounds& rounds, FabricSource& source, const OnlyOption& only);
 
 struct WatchedNode {
   PmaClient client;
   PortSelection selection;
   LidFollower::Search search;  // finds the node again if its LID changes; empty where a LID was typed
 };
-Result<int> watch_nodes(Context& context, const Rounds& rounds, std::string_view via, std::span<WatchedNode> nodes);
+Result<Ending> watch_nodes(Context& context, const Rounds& rounds, std::string_view via, std::span<WatchedNode> nodes);
 
 }  // namespace ibx::applets::perfquery

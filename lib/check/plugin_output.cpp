@@ -40,10 +40,10 @@ std::string performance_data(std::span<const Verdict> verdicts) {
 }  // namespace
 
 PluginState plugin_state_of(std::span<const Verdict> verdicts, Severity fail_on) {
-  if (exit_status_of(verdicts, Severity::error) == exit_findings) return PluginState::critical;
-  const int status = exit_status_of(verdicts, fail_on);
-  if (status == exit_findings) return PluginState::warning;
-  return status == exit_unchecked ? PluginState::unknown : PluginState::ok;
+  if (outcome_of(verdicts, Severity::error) == RunOutcome::findings) return PluginState::critical;
+  const RunOutcome status = outcome_of(verdicts, fail_on);
+  if (status == RunOutcome::findings) return PluginState::warning;
+  return status == RunOutcome::incomplete ? PluginState::unknown : PluginState::ok;
 }
 
 std::string plugin_headline(PluginState state, std::span<const std::string> names, std::span<const Verdict> verdicts) {

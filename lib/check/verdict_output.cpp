@@ -131,12 +131,14 @@ size_t count_findings(const Verdict& verdict, Severity severity) {
 
 std::string summary_text(const Verdict& verdict) { return summary_of(verdict, Painter(Output())); }
 
-int exit_status_of(std::span<const Verdict> verdicts, Severity fail_on) {
+RunOutcome outcome_of(std::span<const Verdict> verdicts, Severity fail_on) {
   const auto fails = [fail_on](const Finding& finding) { return severity_of(finding.kind) <= fail_on; };
   for (const Verdict& verdict : verdicts) {
-    if (std::ranges::any_of(verdict.findings, fails)) return exit_findings;
+    if (std::ranges::any_of(verdict.findings, fails)) return RunOutcome::findings;
   }
-  return std::ranges::all_of(verdicts, [](const Verdict& one) { return one.unchecked.empty(); }) ? 0 : exit_unchecked;
+  return std::ranges::all_of(verdicts, [](const Verdict& one) { return one.unchecked.empty(); })
+             ? RunOutcome::healthy
+             : RunOutcome::incomplete;
 }
 
 std::string hosts_in_trouble(std::span<const Verdict> verdicts) {

@@ -4,16 +4,14 @@
 #include <span>
 
 #include "base/json_writer.h"
+#include "base/run_outcome.h"
 #include "check/finding.h"
 #include "report/colour.h"
 
 namespace ibx::check {
 
-inline constexpr int exit_findings = 1;
-inline constexpr int exit_unchecked = 3;
-
-// Findings at least as bad as `fail_on`, in any fabric, come before something unchecked; with neither it is 0.
-int exit_status_of(std::span<const Verdict> verdicts, Severity fail_on = Severity::notice);
+// Findings at least as bad as `fail_on`, in any fabric, come before something unchecked.
+RunOutcome outcome_of(std::span<const Verdict> verdicts, Severity fail_on = Severity::notice);
 
 size_t count_findings(const Verdict& verdict, Severity severity);
 // "2 errors, 1 warning; 3 ignored", with no colour.

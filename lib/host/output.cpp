@@ -104,8 +104,8 @@ void write_text(Output& out, const Evidence& evidence, const check::Verdict& ver
   check::write_findings(out, inventory.host_name, verdict);
 }
 
-std::string one_line(const Evidence& evidence, const check::Verdict& verdict, int status) {
-  if (status == check::exit_unchecked)
+std::string one_line(const Evidence& evidence, const check::Verdict& verdict, RunOutcome status) {
+  if (status == RunOutcome::incomplete)
     return without_controls("IB unknown: could not check " + verdict.unchecked.front().message);
   if (verdict.findings.empty()) {
     return fmt::format("{}: {}", check::summary_text(verdict), count_of(evidence.active.size(), "Active port"));

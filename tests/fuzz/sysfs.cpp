@@ -36,6 +36,6 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const host::Inventory inventory = take_inventory(options, expected.thresholds);
   host::LastRun past;
   past.add(inventory, "boot", {});
-  apply_rules({inventory, past, options, expected, {}});
+  host::apply_rules({inventory, past, options, expected, {}});
   return 0;
 }

@@ -93,12 +93,14 @@ TEST_F(CommandLineTest, AnOptionalValueIsNoOption) {
   EXPECT_THAT(operands, ElementsAre("-"));
 }
 
-TEST_F(CommandLineTest, AReleasedOptionKeepsItsAbbreviations) {
-  line.keep_abbreviations_of({"--ports"});
+TEST_F(CommandLineTest, AnAddedOptionTakesNoAbbreviationFromAStockTool) {
+  bool added = false;
+  line.flag("--pkey-idx", "Added", added);
+  line.remove("--progress");
+  EXPECT_NE(parse({"--p"}), "");
+  line.keep_stock_abbreviations();
   EXPECT_EQ(parse({"--p"}), "");
-  EXPECT_TRUE(ports && !progress);
-  EXPECT_EQ(parse({"--pr"}), "");
-  EXPECT_TRUE(progress);
+  EXPECT_TRUE(ports && !added);
 }
 
 }  // namespace
