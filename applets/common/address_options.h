@@ -11,8 +11,8 @@ class AddressOptions {
  public:
   explicit AddressOptions(Reach reach) : reach_(reach) {}
 
-  // Call it after declaring the applet's own options: a name that the applet has taken is left to it.
-  // -D is offered only where a route will do.
+  // Call it after declaring the applet's own options: a name that the applet has taken is left to it. -D is left out
+  // for an applet that needs a LID.
   void declare(CommandLine& line);
 
   [[nodiscard]] AddressForm form() const { return form_; }
@@ -20,7 +20,8 @@ class AddressOptions {
   void set_form(AddressForm form) { form_ = form; }
   [[nodiscard]] const NameMapOption& name_map() const { return name_map_; }
   const NodeNameMap& names(const Context& context) { return name_map_.names(context); }
-  // A name is then refused if it may mean another node: one that is silent, or one in a map that is broken.
+  // A command that changes the fabric refuses a name that could also mean a silent node, and any name while the node
+  // name map is broken.
   void set_changes_fabric(bool changes) { changes_fabric_ = changes; }
   // Addresses are then looked up in this, with no further discovery.
   void use_topology(const Topology& topology) { topology_ = &topology; }
@@ -45,7 +46,7 @@ class AddressOptions {
 };
 
 enum class Headings : uint8_t { no, yes };
-// Asks each node in turn. Of several, each may get its name as a heading, and one that fails does not stop the rest.
+// Calls `ask` for each node. With several nodes, a failure is reported and the rest are still asked.
 Result<> ask_each(const Context& context, std::span<const Destination> nodes, Headings headings,
                   const std::function<Result<>(const Destination&)>& ask);
 

@@ -13,7 +13,7 @@ Result<> load_baselines(const Context& context, FabricSource& source, std::span<
   const bool has_plan = std::ranges::any_of(criteria.baselines, &Baseline::is_plan);
   if (plans.is_given() && !has_plan) return usage_error("--sheet and --columns need a cabling plan as --baseline");
   criteria.names = source.names(context);
-  // A plan may be written in the map's names. Otherwise they are only a convenience.
+  // A plan may use the map's names, so a broken map would give wrong findings. Without a plan it only changes labels.
   const auto& error = source.name_map_error();
   return error && has_plan ? Failed(*error) : Result<>();
 }

@@ -6,7 +6,7 @@
 
 namespace ibx::applets {
 
-// Gives the criteria these baselines, and the names that they may be written in.
+// Reads these baselines into `criteria`, with the node name map, whose names a plan may use.
 Result<> load_baselines(const Context& context, FabricSource& source, std::span<const std::string> paths,
                         const PlanOptions& plans, ibx::check::Criteria& criteria);
 

@@ -72,7 +72,7 @@ Result<Inspection> CheckOptions::inspect_narrowly(const Context& context) {
   Inspection part;
   part.snapshots.push_back(std::move(view->snapshot));
   IBX_TRY(source_.add(context, part.snapshots, parts));
-  std::vector<Baseline> as_read = criteria_.baselines;  // judging fits a plan to the fabric
+  std::vector<Baseline> as_read = criteria_.baselines;  // judge() changes the plans, and a fallback needs the originals
   const bool will_do = judge(context, part) && !needs_whole_fabric(part.examinations.front()) &&
                        !has_unproven_restart(*part.examinations.front().evidence);
   if (will_do) return part;

@@ -18,7 +18,7 @@ struct Inspection {
   std::vector<ibx::check::Findings> unlimited;  // all that was found; empty unless only a part was asked about
 };
 
-// The options that say what a fabric is held to, and the reading and judging by them, for `check` and `report`.
+// The options that `check` and `report` share, and the code that reads and judges a fabric by them.
 class CheckOptions {
  public:
   // The source must outlive this.
@@ -29,7 +29,7 @@ class CheckOptions {
   Result<> prepare(const Context& context);
   // The result refers to this.
   Result<Inspection> inspect(const Context& context);
-  // The same, but with --only it asks just those nodes, unless the whole fabric could tell more about them.
+  // The same, but with --only it reads just those nodes. It falls back to the whole fabric if their findings need it.
   Result<Inspection> inspect_narrowly(const Context& context);
 
   // "--only gpu[01-16]"; empty for the whole fabric.

@@ -17,13 +17,13 @@ class DeviceListing {
  public:
   void declare(CommandLine& line) { via_.declare(line); }
 
-  // Calls `show` for each of `named`; with none, for what --via names, or else for every device. Failures are
-  // reported. It gives false if one was of something named, or if nothing else could be shown.
+  // Calls `show` for each of `named`; with none, for what --via names, or else for every device. Failures are reported.
+  // Returns false if a device that the user named failed, or if all devices did.
   Result<bool> show_each(std::vector<DeviceChoice> named, const Context& context,
                          const std::function<Result<>(const DeviceChoice&)>& show);
 
   [[nodiscard]] const DeviceFiles& files() const { return files_; }
-  // Fails for a device that shows none.
+  // Fails for a device that has no ports.
   [[nodiscard]] Result<std::vector<PortNumber>> ports_of(const std::string& device) const;
 
  private:

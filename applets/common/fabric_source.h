@@ -8,8 +8,8 @@
 
 namespace ibx::applets {
 
-// Where an applet that reports on whole fabrics gets them: from ports, or with --from from a file. It also has the
-// options that all such reports share.
+// Gives an applet its snapshots: from live ports, or with --from from a file. It also declares the options that all
+// reports on whole fabrics share.
 class FabricSource {
  public:
   struct Offers {
@@ -41,27 +41,28 @@ class FabricSource {
   [[nodiscard]] const std::optional<Error>& name_map_error() const { return name_map_.error(); }
   [[nodiscard]] const std::string& name_map_path() const { return name_map_.path(); }
 
-  // A snapshot of each fabric. One from a file has those of the parts that the file has.
+  // A snapshot of each fabric. One from a file lacks the parts that the file does not have.
   Result<std::vector<Snapshot>> take(const Context& context, const Parts& parts);
-  // The first of two steps, for a report about a few nodes. A live fabric gives only a topology: of the part that the
-  // question is about where that can be found, and otherwise of the whole. A file gives what take() would.
+  // For a report about a few nodes, call this and then add(). From a live fabric it reads only the topology: just
+  // around those nodes if it can find them, and otherwise all of it. From a file it gives what take() would.
   Result<std::vector<Snapshot>> locate(const Context& context, const Question& question, const Parts& parts = {});
-  // In its place, for a verdict. None unless there is one live fabric, whose subnet manager's view will do.
+  // Like locate(), but it takes the whole topology from the SA, since a verdict compares the nodes with the rest. None
+  // with several fabrics or a file, or if the SA's tables cannot be confirmed.
   Result<std::optional<ConfirmedView>> locate_in_view(const Context& context, const Question& question);
-  // The second step: reads these parts of live fabrics. If LIDs have moved, counters cost a new discovery.
+  // Reads these parts into the snapshots from locate(). If LIDs have moved since, counters cause a new discovery.
   Result<> add(const Context& context, std::span<Snapshot> fabrics, const Parts& parts);
-  // Fails if no fabric has a node, or if a port went: what was found by then is an arbitrary part of its fabric.
+  // Fails if no fabric has a node, or if a local port was lost, which leaves a random part of its fabric unread.
   Result<> require_nodes(const Context& context, std::span<const Snapshot> snapshots);
 
   // For repeated sweeps. The ports are opened once.
   Result<std::span<Connection>> connections(const Context& context);
   [[nodiscard]] WatchOptions watch_options(const Parts& parts) const;
-  // One for each connection.
+  // A watch for each connection.
   Result<std::vector<std::unique_ptr<Watch>>> watches(const Context& context, const WatchOptions& options);
-  // One for each of these snapshots, to which its first update adds.
+  // A watch for each of these snapshots. Its first update adds to the snapshot, with no discovery.
   Result<std::vector<std::unique_ptr<Watch>>> watches_from(const Context& context, std::vector<Snapshot> fabrics,
                                                            const WatchOptions& options);
-  // Of a live fabric.
+  // The fabric must be live.
   [[nodiscard]] Engine& engine_of(const Snapshot& fabric) const;
 
   // The --via for a suggested command about this fabric; empty where none is needed or known.

@@ -6,7 +6,7 @@
 
 namespace ibx::applets {
 
-// --cable-limit, or with another name.
+// Declares the option, such as --cable-limit, that changes `limits`.
 void declare_limits(CommandLine& line, std::string_view name, HardwareLimits& limits);
 
 // --all. Without it, a table on a terminal has its troubled rows and only a few more.
@@ -30,7 +30,7 @@ Result<std::vector<Snapshot>> take_with_hardware(FabricSource& source, const Con
 // On stderr: a line for each node that does not support what was asked.
 void report_unsupported(FabricSource& source, const Context& context, std::span<const Snapshot> snapshots);
 
-// The exit status of a report that is about nothing else.
+// For an applet that reports only on cables or sensors.
 RunOutcome hardware_outcome(std::span<const Snapshot> snapshots, bool has_any_result);
 
 }  // namespace ibx::applets

@@ -10,7 +10,7 @@ class NameMapOption {
  public:
   void declare(CommandLine& line);
 
-  // A broken map does not stand between an operator and the fabric: it is reported, once, and counts as empty.
+  // A broken map must not keep an operator from looking at the fabric, so it is reported once and counts as empty.
   const NodeNameMap& names(const Context& context);
   // What names() reported.
   [[nodiscard]] const std::optional<Error>& error() const { return error_; }

@@ -7,12 +7,12 @@
 namespace ibx::applets {
 
 struct NamedNodes {
-  std::vector<EndPort> ports;  // the lowest of each node
+  std::vector<EndPort> ports;  // each node's port with the lowest number
   NodeChoice choice;           // the same nodes
-  bool may_lack_adapters;      // of the host, because they are silent
+  bool may_lack_adapters;      // the host may have more adapters, which did not answer
 };
 
-// Leaves the one fabric that has the address; several are a usage error. If none has it, all are left.
+// Removes from `fabrics` all but the one that has the address. It is an error if several have it, or none.
 Result<NamedNodes> find_named_nodes(std::vector<Snapshot>& fabrics, const TypedAddress& address,
                                     const NodeNameMap& names);
 

@@ -16,7 +16,8 @@ class OnlyOption {
   // Fails for a name that finds nothing, and reports the gaps in a range.
   [[nodiscard]] Result<std::vector<NodeIndex>> select(const Context& context, const NameIndex& index) const;
   [[nodiscard]] Question question() const { return {.lists = lists_}; }
-  // The chosen nodes, in order of name. Leaves the fabrics that have one, with the failures that may concern them.
+  // The chosen nodes, in order of name. Removes from `fabrics` the failures of other nodes, and then each fabric that
+  // has neither a chosen node nor a failure.
   Result<NodeChoice> choose(const Context& context, FabricSource& source, std::vector<Snapshot>& fabrics) const;
 
  private:

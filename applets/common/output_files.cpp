@@ -9,7 +9,7 @@
 namespace ibx::applets {
 namespace {
 
-// No other program's files end so, and node_exporter does not read them.
+// A suffix that no other program uses, so that node_exporter, for one, does not read the file.
 constexpr std::string_view suffix_of_refused_result = ".ibxnew";
 
 }  // namespace

@@ -6,19 +6,19 @@
 
 namespace ibx::applets {
 
-// Saves a command's results, and has its --force. Without that, these files stay as they are: an input of the command,
-// a file of another kind, and one with a switch or a fabric that the new result lacks because something did not answer.
-// The result is then saved beside the file, and the call fails.
+// Saves a command's results, and declares --force. Without --force it does not replace an input of the command, a file
+// of another kind, or a file with a switch or fabric that is silent now. It then saves the result beside the file, and
+// fails.
 class OutputFiles {
  public:
   // The source must outlive this.
   explicit OutputFiles(const FabricSource& source) : source_(source) {}
 
   void declare(CommandLine& line);
-  // For a file that the command reads beside that of --from.
+  // Protects a further input. The file of --from is always protected.
   void add_input(const std::string& path) { inputs_.push_back(path); }
 
-  // For a record of these fabrics.
+  // For a file that describes these fabrics, such as a snapshot or a topology.
   Result<> save(const Context& context, const std::string& path, FileKind kind, std::string_view content,
                 std::span<const Snapshot> fabrics) const;
   // For a report that must be current even when a fabric is out of reach, such as metrics.

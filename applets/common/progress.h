@@ -6,11 +6,11 @@
 
 namespace ibx::applets {
 
-// While it lives, and once the work has taken a second, a line on stderr says how far that has come. The line rewrites
-// itself, and is wiped at the end and before a Context::report(). It shows only on a terminal.
+// Shows a line of progress on stderr, if that is a terminal and the work takes over a second. The line rewrites itself,
+// and is wiped at the end and before a Context::report().
 //
-// A timer's signal draws it, so it also moves during work that does not run the event loop. One that is made while
-// another lives is a step of that one's work: it gives the text meanwhile, and the seconds go on counting.
+// SIGALRM draws it, so it also moves during work that does not run the event loop. A Progress may be made while another
+// lives: the inner one's text is shown meanwhile, and the seconds go on counting.
 class Progress {
  public:
   // `work` is such as "Reading the file".

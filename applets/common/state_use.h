@@ -1,4 +1,3 @@
-// Which runs use the state folder.
 #pragma once
 
 #include "applets/common/fabric_source.h"

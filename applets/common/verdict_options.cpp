@@ -15,7 +15,7 @@ using ibx::check::Verdict;
 
 namespace {
 
-// An empty list must not pass for health, so what it cannot show goes to stderr.
+// An empty list would look healthy, so findings with no host, and what was not checked, go to stderr.
 void print_hosts(const Context& context, std::span<const Verdict> verdicts) {
   for (const Verdict& verdict : verdicts) {
     for (const ibx::check::Finding& finding : verdict.findings) {

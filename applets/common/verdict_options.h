@@ -26,13 +26,13 @@ class VerdictOptions {
   Ending report(const Context& context, const FabricSource& source, std::span<const Snapshot> snapshots,
                 std::vector<ibx::check::Examination> examinations, Writers writers = {}) const;
 
-  // The steps of those two, for an applet that judges something other than snapshots.
+  // The steps of prepare() and report(), for an applet that judges something other than snapshots.
   Result<> load_known_faults();
   [[nodiscard]] ibx::check::Conclusion conclude(std::vector<ibx::check::Examination> examinations) const;
   [[nodiscard]] RunOutcome outcome(std::span<const ibx::check::Verdict> verdicts) const;
   [[nodiscard]] bool as_plugin() const { return as_plugin_; }
   [[nodiscard]] bool has_own_format() const { return as_plugin_ || hosts_only_ || as_csv_; }
-  // Each verdict has a name. Gives the plugin's status.
+  // `names` has an entry for each verdict. Returns the exit status for Nagios.
   int print_as_plugin(const Context& context, std::span<const std::string> names,
                       const ibx::check::Conclusion& conclusion, const TextWriter& write) const;
 

@@ -8,7 +8,7 @@
 
 namespace ibx::applets::discover {
 
-// The stock tool's figure, which counts the routes that led to a known node or to silence too.
+// The longest route as ibnetdiscover counts it: routes that led to a known node, or got no answer, count too.
 size_t stock_max_hops(const Topology& topology);
 
 // What a run has gathered, and the ways to print it.
@@ -22,7 +22,7 @@ struct Report {
   // Gives warnings about what the format could not hold.
   Result<std::vector<std::string>> write(const Context& context, Output& out) const;
 
-  // On stderr.
+  // Prints each node's route, and the MADs and time used, on stderr.
   void explain_cost(const Context& context) const;
 };
 

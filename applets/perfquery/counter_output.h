@@ -7,7 +7,7 @@
 
 namespace ibx::applets::perfquery {
 
-// Rows of traffic, congestion and errors after two columns that the caller fills.
+// A row for each port: its node, number and peer, then its traffic, congestion and errors.
 class CounterTable {
  public:
   enum class Shows : uint8_t { totals, rates };

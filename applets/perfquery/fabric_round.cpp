@@ -70,7 +70,7 @@ struct FabricCounters {
   }
 };
 
-// Leaves what a sweep of just these ports would have given.
+// Removes the readings and failures of all other ports.
 void keep_readings_at(CounterSweep& sweep, const Graph& graph, std::span<const PortRef> ports) {
   std::vector<PortRef> counted = ports_with_counters(graph);
   std::erase_if(counted, [ports](PortRef port) { return !std::ranges::binary_search(ports, port); });

@@ -12,7 +12,7 @@ struct Answer {
   PmaData data;
 };
 
-// What was done, even if something failed later: counters that have been reset cannot be read again.
+// Printed even if a later request fails, since counters that have been reset cannot be read again.
 struct Transcript {
   std::vector<Answer> answers;
   std::vector<PortNumber> ports_reset;

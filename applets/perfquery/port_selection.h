@@ -14,7 +14,7 @@ struct PortSelection {
 // "7", "1,4,8" or "1-10"; a list may hold ranges.
 Result<std::vector<PortNumber>> parse_port_list(std::string_view text);
 
-// Refuses port 255 where the agent cannot sum and `summed` does not ask for that to be done here.
+// Refuses port 255 if the agent cannot sum its ports, unless -a lets perfquery sum them itself.
 Result<> check_selection(const PmaClient& client, const PortSelection& selection);
 Result<PortPlan> plan_selection(PmaClient& client, const PortSelection& selection);
 

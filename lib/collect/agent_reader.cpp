@@ -7,7 +7,7 @@
 namespace ibx {
 namespace {
 
-// Each gives only what the ones before it did not, or gave in doubt.
+// In the order of reading. A later one is read only for counters that are still missing or need confirming.
 const std::array<const PmaAttribute*, 4> sweep_attributes{&pma::extended_counters, &pma::port_counters,
                                                           &pma::rcv_error_details, &pma::xmit_discard_details};
 
@@ -23,7 +23,7 @@ AgentReader::AgentReader(Engine& engine, const Endpoint& agent, std::span<PortRe
       done_(std::move(done)),
       narrow_errors_(narrow_errors),
       next_reading_(readings.size()) {
-  // With nothing to read, the question about capabilities still brings `done` from the event loop.
+  // If there is nothing to read it asks for ClassPortInfo all the same, so that `done` still runs from the event loop.
   if (traits && begin_next_attribute()) {
     advance();
   } else {
@@ -102,7 +102,7 @@ bool AgentReader::begin_next_attribute() {
   return false;
 }
 
-// Those that PortCountersExtended has given, and PortCounters must give again.
+// The error counters whose 64-bit value must be confirmed by reading PortCounters too.
 CounterSet AgentReader::doubted_errors() const {
   CounterSet doubted;
   for (const PortReading& reading : readings_) {
@@ -112,7 +112,8 @@ CounterSet AgentReader::doubted_errors() const {
   return doubted & error_counters;
 }
 
-// A 64-bit 0 may hide a narrow count. Keeping it would call the port clean, and make its series jump back.
+// Some adapters leave a 64-bit error counter at 0 while the narrow one counts. If the narrow one could not be read,
+// that 0 would make the port look clean and its metric fall, so it is dropped.
 void AgentReader::drop_unconfirmed_errors() {
   for (PortReading& reading : readings_) {
     const CounterSet unconfirmed = (reading.wide & error_counters) - reading.from_both;
@@ -121,7 +122,8 @@ void AgentReader::drop_unconfirmed_errors() {
   }
 }
 
-// Where the sum over all ports is zero, so is each port's count. Traffic is never zero.
+// If a switch's sum over all ports is zero, its ports need not be read one by one. That is not worth trying for traffic
+// counters, which are never zero.
 bool AgentReader::sum_may_spare_the_ports() const {
   return readings_.size() > 2 && (taken_ & traffic_counters).empty() &&
          outcome_.traits->capabilities.has(PmaCapabilities::all_port_select);
@@ -169,7 +171,7 @@ void AgentReader::fail(const MadFailure& failure, std::optional<PortNumber> port
                                 .port = port,
                                 .step = Failure::Step::counters},
                                failure);
-  // To those who read counters' failures, an answer that makes no sense has always been a refusal.
+  // The JSON of a counter failure has the kind `refused` for a malformed reply too, and the LID audit relies on that.
   if (outcome_.failure->kind == Failure::Kind::bad_data) outcome_.failure->kind = Failure::Kind::refused;
 }
 

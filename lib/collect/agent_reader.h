@@ -11,8 +11,8 @@ enum class NarrowErrors : uint8_t {
   if_needed,  // where a 64-bit one is not believable
 };
 
-// A sweep's part at one performance agent: all linked ports of a switch, or one port of an adapter.
-// It keeps only a few requests with the engine, and stops asking at the first silence.
+// Reads the counters of one performance agent: all linked ports of a switch, or one port of an adapter. It has only a
+// few requests pending at a time, and stops at the first timeout.
 class AgentReader {
  public:
   struct Outcome {

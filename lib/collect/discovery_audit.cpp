@@ -1,5 +1,6 @@
-// Exploring takes a link on trust once one end has been probed. If two switches share a GUID, that merges them and
-// hides what hangs on the port. Probing each link again would find that out; a tour does so for dozens at a time.
+// Discovery probes each link from one end only. If two switches share a GUID (the second is called a twin here), that
+// merges them and hides what is cabled to the twin. Probing each link from its other end finds that out, and a Tour
+// does so for dozens of links with one SMP.
 #include <algorithm>
 
 #include "base/text.h"
@@ -59,7 +60,7 @@ void DiscoveryWalk::audit_links() {
   }
 }
 
-// The known switch's own port has the last word.
+// Probes the link from the known switch's end. That answer decides whether the link is real.
 void DiscoveryWalk::check_link(const AssumedLink& link) {
   if (!route_through(link.at)) {
     if (graph_.port(link.at).peer != link.from) confirm_duplicate(link);
@@ -94,7 +95,8 @@ void DiscoveryWalk::check_loop(const AssumedLink& link) {
   });
 }
 
-// Either a twin, or a link that came or went between two requests. Only a twin answers while the port is down.
+// A probe arrived at a port that the known switch says is down. Either the probe reached a twin, or the link changed
+// between the two requests. It is a twin if the probe is still answered while the port stays down.
 void DiscoveryWalk::check_link_to_down_port(const AssumedLink& link, unsigned tries, unsigned contradictions) {
   const std::optional<Route> route = route_through(link.from);
   if (!route || tries == most_tries_at_down_port) return withdraw(link);

@@ -8,7 +8,7 @@
 namespace ibx {
 namespace {
 
-// A link that has gone so often is left for down, so that the walk ends.
+// After so many losses a link counts as down, so that a flapping link cannot keep the walk from ending.
 constexpr unsigned most_losses_of_a_link = 4;
 
 bool is_active(const Port& port) { return port.info && port.info->get(PortInfo::state) == PortState::active; }
@@ -66,7 +66,8 @@ void DiscoveryWalk::revisit_lost_links() {
   }
 }
 
-// The reasons not to route over the link at this port, by weight.
+// How much routes should avoid the link at this port. Worst is a link that changed, then a switch that fell silent,
+// then a link by which a switch did not answer.
 unsigned DiscoveryWalk::distrust_of(PortRef exit) const {
   const PortRef entry = graph_.port(exit).peer.value_or(exit);
   const auto doubted = doubted_entries_.find(entry.node);
@@ -75,7 +76,8 @@ unsigned DiscoveryWalk::distrust_of(PortRef exit) const {
          (doubted != doubted_entries_.end() && doubted->second == exit ? 1 : 0);
 }
 
-// Gives each node its least distrusted route, and finds those that have none. Returns the ports that routes leave by.
+// Gives each node the route with the lowest penalty, and finds those that have none. Returns the ports that routes
+// leave by.
 std::set<PortRef> DiscoveryWalk::choose_routes(bool keep_working_ones) {
   using Step = std::tuple<unsigned, bool, size_t, PortRef>;  // distrust, whether the route is new, hops, exit
   std::priority_queue<Step, std::vector<Step>, std::greater<>> steps;
@@ -111,7 +113,8 @@ std::set<PortRef> DiscoveryWalk::choose_routes(bool keep_working_ones) {
   return used;
 }
 
-// After answers that contradict each other, a port can be up with nothing behind it and nothing said about it.
+// Contradictory answers can leave a port that is up with neither a peer nor a failure. It is probed once more, and then
+// reported.
 void DiscoveryWalk::probe_loose_ends() {
   if (stopped_growing_) return;
   std::set<PortRef> explained(out_of_reach_.begin(), out_of_reach_.end());
@@ -136,9 +139,9 @@ void DiscoveryWalk::probe_loose_ends() {
   }
 }
 
-// Unplugs the nodes that are cut off, and returns the distrusted links that routes can do without.
+// Disconnects the nodes that are cut off, and returns the links with a penalty that no route needs.
 std::vector<Link> DiscoveryWalk::settle_routes() {
-  // A switch that answers by no link casts no doubt on the first.
+  // If a switch answered by no link at all, the switch is at fault and not the link that was tried first.
   for (const Failure& failure : result_.failures) {
     if (failure.node) doubted_entries_.erase(*failure.node);
   }

@@ -100,7 +100,8 @@ bool DiscoveryWalk::shows_link_up(PortRef port, const MadResult<Reply>& reply) {
   return reply && graph_.port(port).link_up();
 }
 
-// The three leave back to back: they share a queue that has no limit of its own, and none is sent twice.
+// Sends PortInfo, the query and PortInfo again, back to back. They go through a queue with no limit of its own and are
+// never resent, so the two readings show the port's state at the time of the query.
 void DiscoveryWalk::ask_bracketed(PortRef watched, const Route& route, const Query& query, Duration timeout,
                                   std::function<void(const Bracketed&)> done) {
   struct Progress {

@@ -14,7 +14,7 @@ namespace {
 bool is_unremarkable(const Graph& graph, const PortDelta& delta) {
   if (!delta.reset.empty() || !(delta.gained.nonzero() & error_counters).empty()) return false;
   const LinkRate rate = graph.node(delta.port.node).summed_rate(delta.port.port);
-  // Twice, since a reading's time is only that of its arrival.
+  // The factor 2 allows for delayed replies: a reading is timed when it arrives, not when it was taken.
   const double most_bytes = 2 * rate.data_bits_per_second() / 8 * to_seconds(delta.elapsed);
   const uint64_t bytes = std::max(delta.gained[Counter::xmit_data], delta.gained[Counter::rcv_data]);
   return !rate.known() || static_cast<double>(bytes) <= most_bytes;

@@ -25,7 +25,7 @@ std::unique_ptr<Task> start_auditing_lids(Engine& engine, const Topology& topolo
 std::unique_ptr<Task> start_auditing_lids(Engine& engine, const Topology& topology, const Hardware& hardware,
                                           std::function<void(std::vector<Failure> moved)> done, const SaSettings& sa);
 
-// Puts these failures, which are in order, in the place of all that the sweep has of their end ports.
+// Removes all readings and failures of the end ports in `moved`, which is sorted, and adds `moved` as failures.
 void disown_readings(CounterSweep& sweep, const Graph& graph, std::vector<Failure> moved);
 void disown_readings(Hardware& hardware, const Graph& graph, std::vector<Failure> moved);
 

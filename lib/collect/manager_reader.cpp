@@ -106,7 +106,7 @@ void ManagerReader::ask_all() {
       managers_.all.size(), [this](size_t index) { ask(index); }, [this] { judge(); });
 }
 
-// The master may be hidden from discovery, or have started since its port was read.
+// Adds the port at the SM's LID, since discovery may have missed the master, or read its port before it started.
 void ManagerReader::add_newcomer() {
   managers_.all.resize(announced_);
   if (!is_unicast(managers_.sm_lid)) return;
@@ -152,7 +152,7 @@ void ManagerReader::judge() {
       ask_all();
     });
   }
-  // A port that was asked only on the chance, and has no manager.
+  // The port at the SM's LID never announced a manager and gave no SMInfo, so it is not listed.
   if (managers_.all.size() > announced_ && managers_.all.back().port && !managers_.all.back().info) {
     managers_.all.pop_back();
   }

@@ -10,7 +10,7 @@
 namespace ibx {
 namespace {
 
-// Enough for an SA that is at work. A slower answer costs only a discovery.
+// Long enough for a healthy SA. If it is slower, the caller falls back to a discovery.
 constexpr Duration prompt_answer = std::chrono::milliseconds(250);
 
 bool are_alike(const PortInfo& a, const PortInfo& b, const PortInfo& capabilities, bool is_end_port) {

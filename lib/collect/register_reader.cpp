@@ -121,7 +121,8 @@ void RegisterReader::take_errors(size_t port, const nvidia::ErrorStatistics& cou
   if (may_run_ndr && nears_ndr_limits(counts)) steps_.push_front(step_for("PDDR page 0", ports_[port].operation, port));
 }
 
-// Some firmware gives dBm whatever is asked for. A limit that is the same in both units shows that, once for a node.
+// Some firmware gives dBm even when asked for microwatts. The first module of a node is therefore read in both units:
+// if its alarm limit is the same number in both, the node gives only dBm.
 void RegisterReader::take_module(size_t port, const nvidia::ModulePage& page) {
   using nvidia::ModulePage;
   if (is_optical(page) && local_ports_.contains(asked_[port].port)) {
@@ -211,7 +212,7 @@ bool RegisterReader::maps_all_ports() const {
   return std::ranges::all_of(asked_, [this](const Asked& asked) { return local_ports_.contains(asked.port); });
 }
 
-// False if the port cannot be named.
+// Puts the port's local number, or else its InfiniBand number, into the step. False if neither can be used.
 bool RegisterReader::name_port(Step& step) {
   const PortNumber number = asked_[step.port.value()].port;
   const auto local = local_ports_.find(number);

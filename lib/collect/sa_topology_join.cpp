@@ -78,7 +78,7 @@ class TableJoin {
     const PortRef end{*index, number};
     graph_.port(end).guid = info.get(NodeInfo::port_guid);
     if (!is_unicast(lid)) return leave_out(record, lid, "no usable LID");
-    // The planes of an end port share its LID. If other ports do, no record with that LID can be told whose it is.
+    // The planes of an end port share its LID. If different ports share one, its records could belong to either.
     const auto [holder, is_new] = by_lid_.try_emplace(lid, end);
     const std::optional<PortRef> other = holder->second;
     if (is_new || (other && other->node == end.node && graph_.port(*other).guid == graph_.port(end).guid)) return;

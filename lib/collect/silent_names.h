@@ -5,7 +5,7 @@
 
 namespace ibx {
 
-// Whether there is anything to ask.
+// Whether discovery met silence behind a port that the SA could be asked about.
 bool has_silent_ports(const Topology& topology);
 
 // Gives those failures a `far_end` where the SA still has one. It gives up once the SA does not answer, which is no

@@ -14,8 +14,8 @@ class SweepTimer {
     timer_.start_after({}, start_);
   }
 
-  // Call it when a sweep has ended, unless that was the last. A discovery before the sweep should not count in
-  // `began`, or a rate could be taken over a mere moment.
+  // Call it when a sweep has ended, to start the next. `began` is when counters began to be read, after any discovery:
+  // otherwise a long discovery would leave almost no time between two readings.
   void again(TimePoint began) { timer_.start_at(std::max(began + interval_, loop_.now()), start_); }
   void set_interval(Duration interval) { interval_ = interval; }
 

@@ -123,7 +123,7 @@ void TableReader::ask(size_t index, uint16_t attribute, uint32_t modifier, Compl
   }
 }
 
-// The tops are read afresh: discovery's may be old, or missing.
+// SwitchInfo is read again for the size of the tables, since discovery's copy may be old or missing.
 void TableReader::begin(size_t index) {
   Backlog& backlog = backlogs_[index];
   backlog.has_changed = false;
@@ -247,7 +247,8 @@ void TableReader::survey() {
   if (only_) return finish();
   suspects_ = suspects_in(survey_.emplace(graph_, tables_));
   if (suspects_.empty()) return finish();
-  // A sweep has been seen. A cycle may now be made of its routes and of old ones at switches that were read only once.
+  // The tables changed between readings, so the SM is sweeping. A cycle may then mix new routes with old ones from
+  // switches that were read only once, so all are read again.
   if (second_readings_ != 0 && !survey_->cycles.loops.empty()) suspect_every_block();
   ++second_readings_;
   pause_.start_after(pause_for_sweep, [this] { read(&TableReader::compare); });

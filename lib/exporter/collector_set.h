@@ -7,8 +7,8 @@
 
 namespace ibx {
 
-// A collector for each fabric, and for each port that has been up and is down. It takes up ports that come later, and
-// keeps one collector where several ports lead into one fabric.
+// Has a collector for each fabric, and for each local port that was up and has gone down. It adds collectors for ports
+// that come up later, and keeps only one where several ports lead into one fabric.
 class CollectorSet {
  public:
   using PortLister = std::function<std::vector<PortChoice>()>;
@@ -24,7 +24,7 @@ class CollectorSet {
   [[nodiscard]] bool have_all_swept() const;
   // infiniband_exporter_accepted_up, for a run that should reach them all. Empty until each port has been swept.
   [[nodiscard]] MetricFamily accepted_fabrics_reached() const;
-  // Without those of a port that may yet prove to be on another's fabric.
+  // Leaves out a new port until its first sweep has shown that no other port reads its fabric.
   [[nodiscard]] std::vector<const FabricMetrics*> metrics() const;
 
  private:

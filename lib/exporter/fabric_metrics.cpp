@@ -14,7 +14,7 @@ size_t count_failed_nodes(const Snapshot& snapshot) {
   std::set<NodeIndex> known;
   size_t unknown = 0;
   for (const Failure* failure : snapshot.failures()) {
-    // Neither says anything against a node.
+    // These are failures of a link or a route, not of a node.
     if (failure->kind == Failure::Kind::link_changed || failure->kind == Failure::Kind::unreachable) continue;
     const auto remembered = failure->behind ? snapshot.graph().port(*failure->behind).peer : std::nullopt;
     if (failure->node || remembered) {

@@ -134,7 +134,7 @@ void LinkHistory::forget_moved_cables(const Graph& graph, Guid guid, Switch& see
   }
 }
 
-// Of a switch that is gone: another has taken one of its cables.
+// Whether another switch now has one of the cables of this switch, which is gone.
 bool LinkHistory::was_replaced(const Graph& graph, const Switch& seen) {
   return std::ranges::any_of(seen.cables, [&](const Cable& cable) {
     // A host may have been moved off a dead switch, so only another switch's port counts.

@@ -7,8 +7,8 @@
 
 namespace ibx {
 
-// Notices subnet managers that start or stop between discoveries, at the cost of one query to the SA. Their ports
-// tell the master, so it knows of them even if their SM_Key is not its own.
+// Notices subnet managers that start or stop between discoveries, with one query to the SA. It asks for ports with the
+// IsSM bit, which the master sees even for a manager with another SM_Key.
 class ManagerLookout {
  public:
   ManagerLookout(Engine& engine, const SaSettings& settings) : sa_(engine, settings) {}

@@ -85,8 +85,8 @@ class MetricFamily {
   mutable std::shared_ptr<Compression> compression_;
 };
 
-// Labels seldom change between sweeps. Where they have not, a scrape that still holds `earlier` costs only its values.
-// Nothing may be added to `families` afterwards.
+// Makes `families` use the labels of `earlier` where those are equal, as they mostly are. A slow scrape that still
+// holds `earlier` then keeps only its values in memory. Nothing may be added to `families` afterwards.
 void share_labels(std::span<MetricFamily> families, std::span<const MetricFamily> earlier);
 
 // Shared, so that a slow scrape can finish with a sweep that has since been replaced.

@@ -8,8 +8,8 @@
 
 namespace ibx {
 
-// Tells whether a sweep's graph is out of date, without a discovery. It reads the PortInfo of the few ports that give
-// cause: their link has fallen or is not Active, their count of falls is full, or their manager does not answer.
+// Tells whether a sweep's graph is out of date, without a discovery. It reads the PortInfo of only the suspect ports:
+// those whose link went down or is not Active, whose LinkDownedCounter is saturated, or whose subnet manager is silent.
 class PortLookout {
  public:
   explicit PortLookout(Engine& engine) : batch_(engine) {}
@@ -18,7 +18,7 @@ class PortLookout {
   // snapshot must live until then.
   void look(const Snapshot& snapshot, std::span<const PortDelta> deltas, std::vector<PortRef> ports,
             std::function<void(bool has_changed)> done);
-  // Whether other nodes fail to give counters than at the last call.
+  // Whether the set of nodes that give no counters has changed since the last call.
   bool take_failures(const Snapshot& snapshot);
 
  private:

@@ -19,7 +19,7 @@ std::string_view stock_type(const Node& node) {
   return node.type() == NodeType::router ? "RT" : "CA";
 }
 
-// To Prometheus an empty label is an absent one. The same goes for a name that was not read.
+// Empty if the LID was not read, which Prometheus treats as no label.
 std::string lid_label(const Node& node, PortNumber port) {
   return node.is_addressed(port) ? std::to_string(raw(node.lid(port))) : "";
 }
@@ -153,7 +153,7 @@ class PortMetricsWriter {
   }
 
   static void add_counters(KindMetrics& metrics, LabelSets::Id port, const CounterValues& values) {
-    // What stands in for a value that is not believable would make its series jump back.
+    // In place of an unbelievable 64-bit value there is the narrow counter's, which would make the series fall.
     for (const Counter counter : values.known() - values.unbelievable()) {
       MetricFamily& family = metrics.counters[raw(counter)];
       const uint64_t scale = data_counters.contains(counter) ? octets_per_data_unit : 1;

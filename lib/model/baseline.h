@@ -44,7 +44,7 @@ struct Baseline {
   std::vector<std::string> unread_rows;  // of a plan, which cannot be checked: "FILE:LINE: why"
   // Each is also among the unread rows. fit_plan() turns those that it can into cables and spare ports.
   std::vector<LabelledRow> labelled_rows;
-  // Of members' ports. A listing of ports knows nodes by nothing else, whether it is the baseline or the fabric.
+  // The GUIDs of members' ports. A listing of ports has no node GUIDs, so its nodes are matched by these.
   std::vector<std::pair<NodeIndex, Guid>> port_guids;
   bool is_listing = false;
   std::vector<std::string> warnings;

@@ -56,7 +56,7 @@ std::optional<ErrorRates> growth(const ErrorRates& before, const ErrorRates& now
     if (now.lane_errors.at(lane) < before.lane_errors.at(lane)) return std::nullopt;
     gained.lane_errors.at(lane) = now.lane_errors.at(lane) - before.lane_errors.at(lane);
   }
-  // A count that stays at zero beside a rate that does not is not kept by this firmware.
+  // If the stated rate is above zero and the count is zero, this firmware does not keep the count.
   if (now.lane_errors != ErrorRates().lane_errors || now.raw == 0.0) {
     gained.raw = rate(std::accumulate(gained.lane_errors.begin(), gained.lane_errors.end(), 0.0));
   }
@@ -154,7 +154,7 @@ void add_optics(Module& module, const ModulePage& page, bool in_microwatts, cons
   };
   const auto power = [&](const std::vector<uint16_t>& values, const auto& low, const auto& high) {
     Gauge gauge = gauge_of(values, page.get(low), page.get(high), true, to_dbm);
-    // No link is up in the dark, so such a module does not measure its light.
+    // A link cannot be up without light, so a module that reports none does not measure it.
     if (link_up && gauge.highest() <= dark_dbm) gauge.values.clear();
     return gauge;
   };

@@ -29,7 +29,7 @@ struct Gauge {
 };
 
 struct Module {
-  std::string_view type;  // "optical cable", "passive copper"
+  std::string_view type;  // "optical cable", "copper"
   std::string vendor, part, revision, serial, firmware;
   std::optional<double> metres;
   std::optional<unsigned> nanometres;

@@ -61,7 +61,7 @@ PortDelta delta_between(const PortReading& before, const PortReading& after) {
     uint64_t start = before.counters[counter];
     if (after.counters[counter] < start) {
       delta.reset.add(counter);
-      // Where only one field was reset, what the other has is old.
+      // If the value now comes from the other field, that one was not reset, and its count is not new.
       start = changed_field ? after.counters[counter] : 0;
     }
     delta.gained.set(counter, in_natural_units(counter, after.counters[counter] - start));

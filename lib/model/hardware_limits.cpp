@@ -9,7 +9,7 @@ namespace {
 
 // UFM's limit, for a module that has none of its own.
 constexpr double usual_module_celsius = 70;
-// So few say nothing of a rate. UFM allows as many.
+// So few errors are too few to give a rate. UFM allows the same number.
 constexpr uint64_t few_errors = 3;
 
 struct RateLimits {
@@ -19,7 +19,8 @@ struct RateLimits {
 // From NVIDIA's procedure for bringing up an NDR cluster. They hold for rates that cover at least 125 minutes.
 constexpr RateLimits ndr_limits{5e-15, 1e-14}, ndr_limits_before_retransmission{5e-12, 1e-11};
 
-// The counters' time goes on while a link is down, so the bits must fill that time too, if only on two lanes.
+// The counters' clock also runs while a link is down. So the link must have received as many bits as two lanes carry in
+// that time.
 bool is_long_enough_for_ndr_limits(const ErrorRates& rates) {
   constexpr double least_seconds = 125 * 60;
   return rates.seconds >= least_seconds &&
@@ -55,10 +56,11 @@ Levels symbol_levels(const PortFacts& port, const ErrorRates& rates, const Hardw
 }
 
 Levels effective_levels(const PortFacts& port, const ErrorRates& rates, const HardwareLimits& limits) {
-  // Where there is no symbol rate, nothing mends what error correction leaves.
+  // A chip with no symbol error rate does not retransmit, so its effective errors are lost data.
   if (!rates.symbol) return {.error = limits.effective_ber};
   if (!port.runs_ndr || limits.effective_ber_was_set) return {.warning = limits.effective_ber};
-  // A link whose FEC is not known gets the higher limits, and a young link never a lower one than an old link.
+  // A link whose FEC is not known gets the higher limits. One that has not yet counted for 125 minutes gets only a
+  // warning, and never at a lower rate than it would later.
   const RateLimits own = port.retransmits.value_or(true) ? ndr_limits_before_retransmission : ndr_limits;
   if (!is_long_enough_for_ndr_limits(rates))
     return {.warning = std::max(own.warning, limits.effective_ber.value_or(0))};

@@ -23,7 +23,7 @@ struct Host {
 
   [[nodiscard]] const HostAdapter* find(std::string_view adapter) const;
   [[nodiscard]] bool is_localhost() const { return name == "localhost"; }
-  // Two of its adapters have one name, so the name is that of several machines.
+  // Whether several machines share this host name, as shown by two adapters with the same name.
   [[nodiscard]] bool is_several() const;
 };
 

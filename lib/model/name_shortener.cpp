@@ -60,7 +60,7 @@ std::string NameShortener::shortened(std::string_view name, size_t length, char 
     }
   }
   while (text.size() > length) {
-    size_t start = 0, size = 0;  // of the longest stretch that tells nothing
+    size_t start = 0, size = 0;  // of the longest stretch that all names of the pattern share
     for (size_t at = 0, run = 0; at < text.size(); ++at) {
       run = text[at].is_telling ? 0 : run + 1;
       if (run <= size) continue;

@@ -7,7 +7,7 @@
 
 namespace ibx {
 
-// Shortens names so that they can still be told apart: what all names of one pattern have in common goes first.
+// Shortens names so that they can still be told apart: it first cuts what all names of one pattern have in common.
 class NameShortener {
  public:
   void add(std::string_view name);

@@ -4,8 +4,8 @@
 
 namespace ibx {
 
-// What a walk from `start` would find if it stopped after so many cables, in the order in which it would find it.
-// Like the stock tool's, it goes on over just one cable more. Only failures within that reach are kept.
+// What a walk from `start` would find within `hops` cables, in the order of finding. Like the stock tool, it also
+// crosses the first cable beyond that limit. Only failures within that reach are kept.
 Topology neighbourhood_of(const Topology& whole, PortRef start, unsigned hops);
 
 // The port by which a directed route enters its last node; none if it leads nowhere in this graph.

@@ -43,7 +43,8 @@ void climb_from(const Graph& graph, std::vector<NodeIndex> reached, std::vector<
   }
 }
 
-// A leaf with no hosts is as far from the hosts as a third tier is, but is cabled as some other leaf is.
+// By its distance from hosts, a leaf with no hosts of its own looks like a third tier. It is told apart by having the
+// same spines as another leaf.
 bool is_idle_leaf(const Graph& graph, NodeIndex index, const std::vector<unsigned>& tiers) {
   const auto spines = neighbouring_switches(graph, index);
   const auto has_the_same_spines = [&](NodeIndex leaf) {

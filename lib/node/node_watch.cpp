@@ -8,7 +8,7 @@ void add_values(CounterValues& sum, const CounterValues& more) {
   for (const Counter counter : more.saturated()) sum.mark_saturated(counter);
 }
 
-// Deltas are summed, not taken of sums, where one port's reset could hide behind another's growth.
+// It sums the ports' deltas. In a delta of sums, one port's growth could hide another port's reset.
 NodeWatch::Entry sum_of(const std::vector<NodeWatch::Entry>& entries) {
   NodeWatch::Entry sum{{}, PortDelta{{0, all_ports}}, all_ports};
   for (const NodeWatch::Entry& entry : entries) {

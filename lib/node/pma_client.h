@@ -10,7 +10,7 @@ namespace ibx {
 // The PortSelects to ask for.
 struct PortPlan {
   std::vector<PortNumber> ports;
-  bool add_up = false;  // here, since the agent cannot
+  bool add_up = false;  // the caller must sum them, since the agent cannot
 };
 
 // One node's performance agent, for one-shot commands: each call runs the loop. Errors say who was asked for what.

@@ -91,7 +91,7 @@ Result<std::optional<PortStatus>> PortControl::after_silence(PortAction action, 
   }
   const PortStatus now = IBX_TRY(status());
   const bool is_disabled = now.physical_state == PhysicalState::disabled;
-  // A reset leaves no trace once the link is back, but one that cut the route could not have been answered.
+  // A reset cannot be seen once the link is back. If it cut the route, though, the silence is what success looks like.
   if (action == PortAction::reset ? cuts : is_disabled == (action == PortAction::disable)) return now;
   return fail(
       "the node at route {} did not confirm the change, and port {} is {}; try again, with -y if it has an M_Key",

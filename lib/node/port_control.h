@@ -35,8 +35,8 @@ class PortControl {
   // None while the link is down; an empty one if the node there cannot be asked.
   std::optional<LinkEnd> far_end(const NodeNameMap& names);
 
-  // The other end of the link, if the route arrives by this port and can do without that one. A port that is disabled
-  // there can be enabled again.
+  // The other end of the link, if the route enters by this port and does not need the other to reach that node. A port
+  // that is disabled there can still be reached, and so enabled again.
   Result<std::optional<PortControl>> safe_other_end();
   // Fails if the link carries the route, or if others cannot do without it (node/port_guard.h). It changes nothing.
   // Without a topology it discovers one.

@@ -99,7 +99,7 @@ Result<> check_hides_no_hosts(Engine& engine, const Graph& graph, PortRef cut) {
   return {};
 }
 
-// A manager that does not answer may be busy, so it is worth keeping; but it is not relied on to take over.
+// A silent manager may only be busy. So cutting it off counts as a loss, but it does not count as a standby.
 Result<> check_keeps_a_manager(Engine& engine, const Topology& topology, std::span<const PortRef> cut_off,
                                bool far_end_is_silent, const NodeNameMap& names) {
   const Graph& graph = topology.graph;

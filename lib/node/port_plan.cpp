@@ -59,7 +59,7 @@ std::vector<PortStep> plan_taking_down(const Graph& graph, std::span<const PortR
       stranded.push_back({port, used, before[used.node].value_or(graph.node(used.node).route)});
     }
   }
-  // A shortest route crosses only links whose nearer end is nearer than its own end.
+  // Farthest first: the route to a node uses only links that are nearer, and those are still up then.
   std::ranges::stable_sort(stranded, std::greater(), [](const PortStep& step) { return step.route.hops(); });
   std::vector<PortStep> steps = std::move(stranded);
   steps.insert(steps.end(), lasting.begin(), lasting.end());

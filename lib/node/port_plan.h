@@ -11,8 +11,8 @@ struct PortStep {
   Route route;   // to the node of `used`; it holds until this step is done
 };
 
-// Of each link it uses an end that can still be reached when all are down, if there is one, so that the port can be
-// enabled again. A link that is asked for at both ends is one step. The local port's own link comes last.
+// Each link is disabled at an end that can still be reached afterwards, if it has one, so that it can be enabled again.
+// A link that is asked for at both ends is one step. The local port's own link comes last.
 std::vector<PortStep> plan_taking_down(const Graph& graph, std::span<const PortRef> ports);
 
 // The ports of a switch that lead to other switches.

@@ -67,7 +67,8 @@ CableReport::CableReport(const Snapshot& snapshot, const Snapshot* earlier, cons
   const std::vector<PortRef> chosen = takes_all ? std::vector<PortRef>() : choice.ends_in(graph);
   const auto is_chosen = [&](PortRef end) { return takes_all || std::ranges::binary_search(chosen, end); };
   const std::vector<unsigned> tiers = find_tiers(graph);
-  // Of two switches the lower comes first. A part of a fabric shows no tiers, so there it is the chosen one.
+  // A cable is listed from its switch, and between switches from the lower tier. Tiers are unknown when only some nodes
+  // were read, so the chosen node comes first then.
   const auto rank = [&](PortRef end) {
     const Node& node = graph.node(end.node);
     const unsigned tier = takes_all ? tiers[end.node] : choice.nodes.takes(node) ? 0 : 1;

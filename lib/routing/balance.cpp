@@ -41,7 +41,7 @@ TierLoad load_of(const Mesh& mesh, std::span<const ChannelLoad> loads, std::span
   return tier;
 }
 
-// How many of the LIDs that leave by `busiest` another uplink would bring as near.
+// How many of the LIDs that leave by `busiest` could use another uplink without a longer path.
 size_t count_movable(const Mesh& mesh, Distances& distances, std::span<const ChannelIndex> uplinks,
                      ChannelIndex busiest) {
   const Channel& crowded = mesh.channels[busiest];
@@ -60,7 +60,7 @@ size_t count_movable(const Mesh& mesh, Distances& distances, std::span<const Cha
   return movable;
 }
 
-// Subnet managers even out LIDs, not paths, so only LIDs can show that one has failed to.
+// Subnet managers balance the number of LIDs on each uplink, not the number of paths, so LIDs are what is judged.
 std::optional<CrowdedUplink> find_crowded(const Mesh& mesh, std::span<const ChannelLoad> loads, Distances& distances,
                                           std::span<const ChannelIndex> uplinks) {
   constexpr uint32_t fewest_lids = 12;

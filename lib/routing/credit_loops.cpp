@@ -49,7 +49,7 @@ class LaneGraph {
   [[nodiscard]] std::vector<ChannelIndex> route_from(SwitchIndex at, const Terminal& to, Lid lid) const;
   void add_wait(Edges& edges, ChannelIndex from, uint8_t from_lane, ChannelIndex to, uint8_t to_lane);
   void add_loops(const Digraph& graph, bool is_certain, std::vector<CreditLoop>& found, std::vector<bool>& taken) const;
-  // With no SL known, one that is past the last.
+  // The SLs in the set. For an empty set it gives `sl_count`, which stands for an unknown SL.
   static std::vector<uint8_t> sls_in(SlSet set);
 
   const Mesh& mesh_;

@@ -12,7 +12,7 @@ namespace {
 
 // Waiting that is spread over parallel trunks can be slight on each. It is followed if nothing else explains a stall.
 constexpr double worth_following_from = 0.01;
-// Outputs that have time to spare explain an input that is stalled up to so many times as long as they are.
+// An output that is not saturated can explain an input that is stalled up to so many times as long.
 constexpr double most_amplified = 4;
 
 class JamSearch {
@@ -126,7 +126,8 @@ class JamSearch {
     }
   }
 
-  // The inputs with the least choice come first. One that a root found so far can explain accuses no other port.
+  // Picks the roots among full outputs, beginning with the inputs that have the fewest. If one of an input's outputs is
+  // a root already, its other outputs are not blamed.
   void choose_full_roots() {
     std::ranges::stable_sort(before_full_, {}, [](const auto& one) { return one.second.size(); });
     for (auto& [input, outputs] : before_full_) {
@@ -154,7 +155,7 @@ class JamSearch {
     }
   }
 
-  // With those that it starts from.
+  // These ports, and all stalled ports that wait for them directly or through others.
   [[nodiscard]] Ports upstream_of(Ports ports) const {
     std::vector<bool> is_seen(ports_.size());
     for (const size_t port : ports) is_seen[port] = true;

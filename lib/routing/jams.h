@@ -21,10 +21,10 @@ struct Jam {
   // Where none is found, these are the last ports that are stalled.
   std::vector<PortRef> ports;
   PortUse use;                     // of the first
-  double worst = 0;                // the least that the most stalled port there, or just before it, is stalled
+  double worst = 0;                // the highest `least_stalled` at the root or at a port that feeds it
   bool is_circle = false;          // no root was found, and the stalled ports wait for each other
   std::vector<PortRef> trunks;     // the stalled ones that lead there, in order
-  std::vector<PortRef> held_back;  // the same, of hosts. They are senders or bystanders, and nothing tells which
+  std::vector<PortRef> held_back;  // hosts' stalled ports; counters do not tell which of them cause the jam
 };
 
 // A stable name for JSON: "slow_host".

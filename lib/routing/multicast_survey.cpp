@@ -78,7 +78,7 @@ std::optional<TreeFault> find_tree_fault(const Mesh& mesh, const MulticastTree& 
     const auto missed =
         std::ranges::find_if(members, [&](const Channel* one) { return !flood.reached.contains(one->from); });
     if (missed == members.end() || !is_known_whole) continue;
-    // The parts may be joined through a switch that did not answer, which takes two ways out of the known.
+    // If two or more marked ports lead to unknown nodes, a silent switch may join the parts.
     const auto leads_to_unknown = [](const Channel* one) { return one->leads == Channel::Leads::unknown; };
     if (std::ranges::count_if(marked, leads_to_unknown) > 1) continue;
     TreeFault fault = blame_for_split(mesh, marked, flood.reached, backwards, (*missed)->from);

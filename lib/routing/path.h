@@ -20,7 +20,7 @@ enum class PathEnd : uint8_t {
   wrong_host,     // an end port that does not have the LID; a switch's own, too
   no_lid,         // the destination has none
   no_partition,   // the cables lead there, but the two ends may not talk
-  unread_table,   // this and the rest accuse nobody
+  unread_table,   // from here on the path is unknown, not broken
   private_table,  // the switch may choose among tables that cannot be read
   unknown_link,
 };

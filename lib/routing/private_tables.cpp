@@ -23,7 +23,8 @@ bool has_one_way_only(const Graph& graph, std::span<const Plane> planes) {
   return neighbours / 2 + seen.size() <= switches;
 }
 
-// A tree stays whole without the cables within its tiers, so a stray one does not make it a Dragonfly+.
+// Whether the fabric needs its cables between switches of one tier, as a Dragonfly+ does. A tree with a stray cable of
+// that kind stays connected without it.
 bool is_held_together_within_tiers(const Graph& graph) {
   const std::vector<unsigned> tiers = find_tiers(graph);
   Loss within_tiers;

@@ -33,8 +33,8 @@ Trunks trunks_of(const Graph& graph) {
   return trunks;
 }
 
-// A switch takes turns among its ports only once those below it have been through all of theirs. Otherwise the
-// destinations that they send it would all make the same choice again.
+// For each switch, how many consecutive hosts get the same uplink: the product of the uplink counts below it. If every
+// tier changed uplink with each host, the hosts that reach one upper switch would all leave it by one port.
 std::vector<unsigned> strides_of(const Graph& graph, const Trunks& trunks) {
   const std::vector<unsigned> tiers = find_tiers(graph);
   std::vector<unsigned> strides(graph.size(), 1);

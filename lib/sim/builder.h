@@ -7,7 +7,7 @@ namespace ibx::sim {
 inline constexpr LinkRate default_rate{4, Speed::edr};
 inline constexpr Guid default_first_guid{0x0002c90300000000};
 
-// The models whose habits the agents imitate.
+// The models whose behaviour the agents imitate.
 namespace device_id {
 inline constexpr uint16_t connect_x6 = 0x101b, connect_x7 = 0x1021, connect_x8 = 0x1023;
 inline constexpr uint16_t quantum = 0xd2f0, quantum_2 = 0xd2f2, quantum_3 = 0xd2f4, quantum_router = 0xc839;

@@ -44,7 +44,7 @@ void power_on_node(Node& node) {
 }
 
 void power_on_port(PortInfo& info, bool up) {
-  // Only the fields that a source leaves zero are in the common one.
+  // The common PortInfo has only fields that a file or a builder leaves at zero, so it can be ORed in.
   if (info.get(PortInfo::mtu_capacity) == 0) {
     for (size_t i = 0; i < PortInfo::size; ++i) info.bytes[i] |= common_port_info().bytes[i];
   }

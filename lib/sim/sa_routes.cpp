@@ -183,7 +183,7 @@ void search_members(SaSearch& search) {
     search.ignore<McMemberRecord>(bounded.selector);
     search.ignore<McMemberRecord>(bounded.value);
   }
-  // The untrusted learn of groups, not of who is in them.
+  // An untrusted request is told the groups, but not their members.
   if (!search.trusted() && !query.has(McMemberRecord::port_gid)) return search.offer(group);
   for (const PortRef member : broadcast_members(search)) {
     search.offer(group.set(McMemberRecord::port_gid, search.subnet().gid(member)).set(McMemberRecord::join_state, 1));

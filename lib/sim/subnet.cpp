@@ -42,7 +42,7 @@ const PortInfo& Subnet::info(PortRef port) const { return graph_.port(port).info
 PortInfo& Subnet::edit_info(PortRef port) { return graph_.port(port).info.value(); }
 
 std::optional<NodeIndex> Subnet::find(std::string_view name) const {
-  // Indexing takes long, and the nodes that have the name as it is typed are the closest.
+  // Indexing every node is slow, so first try only the nodes whose description contains the name.
   for (const std::string_view part : {name, std::string_view()}) {
     NameIndex index;
     std::vector<NodeIndex> indexed;
@@ -107,7 +107,7 @@ void Subnet::claim_lids(PortRef end) {
   }
 }
 
-// A port goes without once the LIDs run out.
+// A port gets no LID once they have run out.
 void Subnet::assign_lid(PortRef end) {
   const uint8_t lmc = end.port == 0 ? 0 : options_.lmc;
   const unsigned count = 1U << lmc;

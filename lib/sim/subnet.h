@@ -41,7 +41,7 @@ class Subnet {
   [[nodiscard]] Node& edit_node(NodeIndex node) { return graph_.node(node); }
   [[nodiscard]] PortInfo& edit_info(PortRef port);
 
-  // The first node with this description, else the first whose description begins with this word.
+  // The first of the nodes that fit the name most closely, by the rule of NameIndex.
   [[nodiscard]] std::optional<NodeIndex> find(std::string_view name) const;
   [[nodiscard]] PortRef end_port(PortRef port) const;
   // Port 0 of a switch, else the first cabled port.

@@ -130,7 +130,8 @@ std::vector<Rail> rails_between(const Host& a, const Host& b) {
     rails.emplace_back(&end, *twin);
     left_of_b.erase(twin);
   }
-  // A rail that a host lacks and its peer has is down, and no other stands in for it.
+  // Hosts of one series should have the same rails. One that only one of them has is down at the other, so it is not
+  // paired with a different rail.
   if (!rails.empty() && a.front().series == b.front().series && (left_of_a.empty() || left_of_b.empty())) return rails;
   for (size_t i = 0; i < std::max(left_of_a.size(), left_of_b.size()); ++i) {
     rails.emplace_back(i < left_of_a.size() ? left_of_a[i] : &a[i % a.size()],

@@ -1,4 +1,4 @@
-// Between whom `ibx trace` looks, from the words that were typed.
+// The hosts between which `ibx trace` follows routes, from the words that were typed.
 #pragma once
 
 #include <functional>

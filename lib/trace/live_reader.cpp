@@ -50,7 +50,7 @@ void LiveReader::add_absent_node(const Graph& managers_view, NodeIndex index) {
 Survey LiveReader::read_routes(std::span<const Host> hosts) {
   read_partitions(hosts);
   Survey survey = read_tables(hosts);
-  // In the manager's view a broken path leads to a discovery, and so to a second reading, anyway.
+  // Not in the subnet manager's view, where a broken path makes the caller discover and read again anyway.
   if (survey.has_broken_path() && snapshot_.topology.coverage == Coverage::whole) survey = read_tables(hosts);
   return survey;
 }
@@ -103,7 +103,8 @@ void LiveReader::read_counters(const Survey& survey, std::span<const Host> hosts
         if (leaf_port) all.insert(all.end(), {*end.port, *leaf_port});
       }
     }
-    // Ports that are down tell of the hosts and rails that are absent. In the manager's view, no host is.
+    // A switch port that is down may be where an absent host or rail was. In the subnet manager's view every chosen
+    // host was found, so only some of those ports are needed.
     if (snapshot_.topology.coverage == Coverage::managers_view) return check::with_telling_down_ports(graph, all);
     std::ranges::copy(down_switch_ports(graph), back_inserter(all));
     return all;

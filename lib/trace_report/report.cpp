@@ -15,7 +15,7 @@ constexpr double heavy_load = 0.5;
 // Management traffic alone stays far below this.
 constexpr double idle_load = 0.01;
 
-// Those that cost a job packets. The others move with every reboot.
+// Sums the errors that cost a job packets. Other error counters also rise with every reboot.
 uint64_t harmful_errors(const HopFacts& hop) {
   uint64_t sum = 0;
   for (const check::CounterEvidence& one : hop.counters) {
@@ -123,7 +123,7 @@ HopFacts Report::facts_of(const routing::Hop& hop) const {
     const auto place = finding_at_.find(end);
     if (place == finding_at_.end()) continue;
     const check::Finding* finding = &verdict_.findings[place->second];
-    // Those accuse a table, and no cable.
+    // A dead end is the fault of a forwarding table, not of this cable.
     if (finding->kind == check::Kind::dead_end) continue;
     if (facts.finding == nullptr || finding->kind < facts.finding->kind) facts.finding = finding;
   }
