@@ -60,10 +60,10 @@ class NodeCounters {
  private:
   void follow() {
     const auto moved = follower_->check();
-    if (!moved) return watch_.disown(moved.error().message);
+    if (!moved) return watch_.discard_update(moved.error().message);
     if (!*moved) return;
     context_.report(fmt::format("the port has moved from LID {} to LID {}", raw(watch_.lid()), raw((*moved)->lid)));
-    watch_.disown({});
+    watch_.discard_update({});
     watch_.move_to(**moved);
     wait_for<bool>(context_.loop, [this](auto done) { watch_.update([done] { done(true); }); });
   }

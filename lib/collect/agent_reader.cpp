@@ -88,11 +88,11 @@ void AgentReader::advance() {
 bool AgentReader::begin_next_attribute() {
   while (attributes_begun_ < sweep_attributes.size()) {
     attribute_ = sweep_attributes[attributes_begun_++];
-    if (attribute_ == &pma::port_counters) missing_ = missing_ | doubted_errors();
+    if (attribute_ == &pma::port_counters) missing_ = missing_ | errors_to_confirm();
     taken_ = (missing_ - outcome_.traits->refused) & attribute_->counters(outcome_.traits->capabilities);
     if (taken_.empty()) continue;
     missing_ = missing_ - taken_;
-    if (sum_may_spare_the_ports()) {
+    if (should_read_sum_first()) {
       ask(*attribute_, all_ports, 0, &AgentReader::on_sum);
     } else {
       next_reading_ = 0;
@@ -103,13 +103,13 @@ bool AgentReader::begin_next_attribute() {
 }
 
 // The error counters whose 64-bit value must be confirmed by reading PortCounters too.
-CounterSet AgentReader::doubted_errors() const {
-  CounterSet doubted;
+CounterSet AgentReader::errors_to_confirm() const {
+  CounterSet to_confirm;
   for (const PortReading& reading : readings_) {
-    doubted = doubted | reading.counters.unbelievable();
-    if (narrow_errors_ == NarrowErrors::always) doubted = doubted | reading.wide;
+    to_confirm = to_confirm | reading.counters.unbelievable();
+    if (narrow_errors_ == NarrowErrors::always) to_confirm = to_confirm | reading.wide;
   }
-  return doubted & error_counters;
+  return to_confirm & error_counters;
 }
 
 // Some adapters leave a 64-bit error counter at 0 while the narrow one counts. If the narrow one could not be read,
@@ -124,7 +124,7 @@ void AgentReader::drop_unconfirmed_errors() {
 
 // If a switch's sum over all ports is zero, its ports need not be read one by one. That is not worth trying for traffic
 // counters, which are never zero.
-bool AgentReader::sum_may_spare_the_ports() const {
+bool AgentReader::should_read_sum_first() const {
   return readings_.size() > 2 && (taken_ & traffic_counters).empty() &&
          outcome_.traits->capabilities.has(PmaCapabilities::all_port_select);
 }

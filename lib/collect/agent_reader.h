@@ -35,8 +35,8 @@ class AgentReader {
 
   void advance();
   bool begin_next_attribute();
-  [[nodiscard]] CounterSet doubted_errors() const;
-  [[nodiscard]] bool sum_may_spare_the_ports() const;
+  [[nodiscard]] CounterSet errors_to_confirm() const;
+  [[nodiscard]] bool should_read_sum_first() const;
   void store(PortReading& reading, const PmaData& data) const;
   bool do_without_attribute();
   void fail(const MadFailure& failure, std::optional<PortNumber> port);

@@ -68,21 +68,21 @@ void DiscoveryWalk::revisit_lost_links() {
 
 // How much routes should avoid the link at this port. Worst is a link that changed, then a switch that fell silent,
 // then a link by which a switch did not answer.
-unsigned DiscoveryWalk::distrust_of(PortRef exit) const {
+unsigned DiscoveryWalk::penalty_of(PortRef exit) const {
   const PortRef entry = graph_.port(exit).peer.value_or(exit);
-  const auto doubted = doubted_entries_.find(entry.node);
+  const auto failed = failed_entries_.find(entry.node);
   return (change_at_.contains(exit) || change_at_.contains(entry) ? 16 : 0) +
-         (mute_switches_.contains(exit.node) ? 4 : 0) +
-         (doubted != doubted_entries_.end() && doubted->second == exit ? 1 : 0);
+         (silent_switches_.contains(exit.node) ? 4 : 0) +
+         (failed != failed_entries_.end() && failed->second == exit ? 1 : 0);
 }
 
 // Gives each node the route with the lowest penalty, and finds those that have none. Returns the ports that routes
 // leave by.
 std::set<PortRef> DiscoveryWalk::choose_routes(bool keep_working_ones) {
-  using Step = std::tuple<unsigned, bool, size_t, PortRef>;  // distrust, whether the route is new, hops, exit
+  using Step = std::tuple<unsigned, bool, size_t, PortRef>;  // penalty, whether the route is new, hops, exit
   std::priority_queue<Step, std::vector<Step>, std::greater<>> steps;
   std::vector<bool> reached(graph_.size());
-  const auto reach = [&](NodeIndex index, unsigned distrust) {
+  const auto reach = [&](NodeIndex index, unsigned penalty) {
     reached[index] = true;
     for (size_t number = 1; number < graph_.node(index).ports.size(); ++number) {
       const PortRef exit{index, static_cast<PortNumber>(number)};
@@ -90,13 +90,13 @@ std::set<PortRef> DiscoveryWalk::choose_routes(bool keep_working_ones) {
       const std::optional<Route> route = peer && leads_on(exit) ? route_through(exit) : std::nullopt;
       if (!route) continue;
       const bool is_new = keep_working_ones && *route != graph_.node(peer->node).route;
-      steps.emplace(distrust + distrust_of(exit), is_new, route->hops(), exit);
+      steps.emplace(penalty + penalty_of(exit), is_new, route->hops(), exit);
     }
   };
   std::set<PortRef> used;
   reach(graph_.origin().node, 0);
   while (!steps.empty()) {
-    const auto [distrust, is_new, hops, exit] = steps.top();
+    const auto [penalty, is_new, hops, exit] = steps.top();
     steps.pop();
     const PortRef entry = graph_.port(exit).peer.value();
     if (reached[entry.node]) continue;
@@ -104,7 +104,7 @@ std::set<PortRef> DiscoveryWalk::choose_routes(bool keep_working_ones) {
     // Routes now run over this link, so the audit must not take it away.
     for (const PortRef end : {exit, entry}) set_trusted(end, false);
     used.insert(exit);
-    reach(entry.node, distrust);
+    reach(entry.node, penalty);
   }
   cut_off_.clear();
   for (NodeIndex index = 0; index < graph_.size(); ++index) {
@@ -143,15 +143,15 @@ void DiscoveryWalk::probe_loose_ends() {
 std::vector<Link> DiscoveryWalk::settle_routes() {
   // If a switch answered by no link at all, the switch is at fault and not the link that was tried first.
   for (const Failure& failure : result_.failures) {
-    if (failure.node) doubted_entries_.erase(*failure.node);
+    if (failure.node) failed_entries_.erase(*failure.node);
   }
-  if (changes_.empty() && mute_switches_.empty() && doubted_entries_.empty() && cut_off_.empty()) return {};
+  if (changes_.empty() && silent_switches_.empty() && failed_entries_.empty() && cut_off_.empty()) return {};
   const std::set<PortRef> used = choose_routes(false);
   std::vector<Link> avoided;
   for (const Link& link : graph_.links()) {
     if (!cut_off_.contains(link.a.node) && !cut_off_.contains(link.b.node)) {
       const bool is_used = used.contains(link.a) || used.contains(link.b);
-      if (!is_used && distrust_of(link.a) + distrust_of(link.b) > 0) avoided.push_back(link);
+      if (!is_used && penalty_of(link.a) + penalty_of(link.b) > 0) avoided.push_back(link);
       continue;
     }
     graph_.disconnect(link.a);

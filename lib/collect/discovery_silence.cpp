@@ -37,10 +37,10 @@ void DiscoveryWalk::check_failed_routes() {
   for (const auto& [query, route] : to_ask_again_) {
     std::vector<PortRef> exits = exits_along(route);
     const bool reads_switch = query.goal == Query::Goal::read && graph_.node(query.subject.node).is_switch();
-    if (reads_switch && !exits.empty() && doubted_entries_.try_emplace(query.subject.node, exits.back()).second) {
+    if (reads_switch && !exits.empty() && failed_entries_.try_emplace(query.subject.node, exits.back()).second) {
       routes_are_stale_ = true;
     }
-    std::erase_if(exits, [this](PortRef exit) { return mute_switches_.contains(exit.node); });
+    std::erase_if(exits, [this](PortRef exit) { return silent_switches_.contains(exit.node); });
     for (size_t hop = 0; hop < exits.size(); ++hop)
       (hop == 0 ? first_hops : next_hops_[exits[hop - 1]]).insert(exits[hop]);
   }
@@ -49,13 +49,13 @@ void DiscoveryWalk::check_failed_routes() {
 
 void DiscoveryWalk::check_hop(PortRef exit) {
   Query query = read_of<PortInfo>(exit, exit.port, [this, exit](const PortInfo& info) {
-    mute_switches_.erase(exit.node);
+    silent_switches_.erase(exit.node);
     update_port(exit, info);
     const auto onward = next_hops_.extract(exit);
     if (!onward || !graph_.port(exit).link_up()) return;
     for (const PortRef next : onward.mapped()) check_hop(next);
   });
-  query.on_timeout = [this, exit] { routes_are_stale_ |= mute_switches_.insert(exit.node).second; };
+  query.on_timeout = [this, exit] { routes_are_stale_ |= silent_switches_.insert(exit.node).second; };
   send(std::move(query));
 }
 

@@ -110,7 +110,7 @@ class DiscoveryWalk final : public Task {
   void lose_link(PortRef port);
   void revisit_lost_links();
   std::set<PortRef> choose_routes(bool keep_working_ones);
-  [[nodiscard]] unsigned distrust_of(PortRef exit) const;
+  [[nodiscard]] unsigned penalty_of(PortRef exit) const;
   void probe_loose_ends();
   void note_changed_links();
   std::vector<Link> settle_routes();
@@ -152,8 +152,8 @@ class DiscoveryWalk final : public Task {
   std::vector<Unanswered> unanswered_;  // their routes are yet to be checked
   std::vector<Unanswered> to_ask_again_;
   std::map<PortRef, std::set<PortRef>> next_hops_;  // of failed routes: what to check once this link proves to be up
-  std::set<NodeIndex> mute_switches_;               // which no longer answer about a port that a route leaves by
-  std::map<NodeIndex, PortRef> doubted_entries_;    // the link by which a switch did not answer
+  std::set<NodeIndex> silent_switches_;             // which no longer answer about a port that a route leaves by
+  std::map<NodeIndex, PortRef> failed_entries_;     // the link by which a switch did not answer
 
   std::vector<LinkChange> changes_;
   std::map<PortRef, size_t> change_at_;  // by either end

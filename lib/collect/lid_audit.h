@@ -26,7 +26,7 @@ std::unique_ptr<Task> start_auditing_lids(Engine& engine, const Topology& topolo
                                           std::function<void(std::vector<Failure> moved)> done, const SaSettings& sa);
 
 // Removes all readings and failures of the end ports in `moved`, which is sorted, and adds `moved` as failures.
-void disown_readings(CounterSweep& sweep, const Graph& graph, std::vector<Failure> moved);
-void disown_readings(Hardware& hardware, const Graph& graph, std::vector<Failure> moved);
+void discard_readings(CounterSweep& sweep, const Graph& graph, std::vector<Failure> moved);
+void discard_readings(Hardware& hardware, const Graph& graph, std::vector<Failure> moved);
 
 }  // namespace ibx

@@ -75,7 +75,7 @@ class ManagerReader final : public Task {
 
  private:
   void ask_all();
-  void add_newcomer();
+  void add_port_at_sm_lid();
   void ask(size_t index);
   void submit(const Request& request, bool by_lid, size_t index);
   void judge();
@@ -101,13 +101,13 @@ ManagerReader::ManagerReader(Engine& engine, const Topology& topology, std::func
 }
 
 void ManagerReader::ask_all() {
-  add_newcomer();
+  add_port_at_sm_lid();
   batch_.run(
       managers_.all.size(), [this](size_t index) { ask(index); }, [this] { judge(); });
 }
 
 // Adds the port at the SM's LID, since discovery may have missed the master, or read its port before it started.
-void ManagerReader::add_newcomer() {
+void ManagerReader::add_port_at_sm_lid() {
   managers_.all.resize(announced_);
   if (!is_unicast(managers_.sm_lid)) return;
   const std::optional<PortRef> port = LidIndex(graph_).find(managers_.sm_lid);

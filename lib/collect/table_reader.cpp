@@ -53,7 +53,7 @@ class TableReader final : public Task {
   void suspect_every_block();
   void compare();
   void take_change();
-  void look_at_accused_ports();
+  void recheck_fault_ports();
   void read_lanes();
   void take_lanes(Lanes lanes);
   void confirm_loops();
@@ -263,7 +263,7 @@ void TableReader::suspect_every_block() {
 }
 
 void TableReader::compare() {
-  if (std::ranges::none_of(backlogs_, &Backlog::has_changed)) return look_at_accused_ports();
+  if (std::ranges::none_of(backlogs_, &Backlog::has_changed)) return recheck_fault_ports();
   take_change();
 }
 
@@ -278,15 +278,15 @@ void TableReader::take_change() {
                                 .reason = "they keep changing; the subnet manager may be sweeping"};
   }
   survey_.emplace(graph_, tables_);
-  look_at_accused_ports();
+  recheck_fault_ports();
 }
 
 // The tables may be newer than the topology, and rightly use a link that has come up since.
-void TableReader::look_at_accused_ports() {
-  std::set<PortRef> accused;
-  for (const routing::RouteFault& fault : survey_->unicast.faults) accused.insert(fault.at);
-  for (const routing::TreeFault& fault : survey_->multicast.faults) accused.insert(fault.at);
-  for (const PortRef port : accused) {
+void TableReader::recheck_fault_ports() {
+  std::set<PortRef> fault_ports;
+  for (const routing::RouteFault& fault : survey_->unicast.faults) fault_ports.insert(fault.at);
+  for (const routing::TreeFault& fault : survey_->multicast.faults) fault_ports.insert(fault.at);
+  for (const PortRef port : fault_ports) {
     const auto& before = graph_.port(port).info;
     if (port.port == 0 || !before || before->get(PortInfo::state) == PortState::active) continue;
     const auto request = access_.get(port, PortInfo::id, port.port);

@@ -183,7 +183,7 @@ void Watch::start_hardware() {
   const auto audit = [this](Hardware read) {
     const auto unchecked = std::make_shared<Hardware>(std::move(read));
     const auto take_checked = [this, unchecked](std::vector<Failure> moved) {
-      disown_readings(*unchecked, snapshot_.graph(), std::move(moved));
+      discard_readings(*unchecked, snapshot_.graph(), std::move(moved));
       snapshot_.hardware = std::move(*unchecked);
       end_task(&snapshot_.hardware);
     };
@@ -222,7 +222,7 @@ void Watch::take_audit(std::vector<Failure> moved) {
   const bool had_moved = std::exchange(lids_moved_, !moved.empty());
   if (lids_moved_ && !had_moved && !options_.keep_topology) return start_discovery();
   if (lids_moved_) {
-    disown_readings(unchecked_, snapshot_.graph(), std::move(moved));
+    discard_readings(unchecked_, snapshot_.graph(), std::move(moved));
     deltas_ = deltas_between(*snapshot_.counters, unchecked_);
   }
   if (shows_change()) discovery_gap_ = options_.rediscover_every / 10;

@@ -35,7 +35,7 @@ void Collector::begin_sweep() {
     return end_sweep(nullptr, {connected.error().message});
   const bool has_other_criteria =
       std::exchange(criteria_version_, options_.criteria_version) != options_.criteria_version;
-  if (lookout_->take_news() || has_other_criteria) watch_->distrust_topology();
+  if (manager_poller_->take_change() || has_other_criteria) watch_->distrust_topology();
   watch_->update([this] { look_for_changes(true); });
 }
 
@@ -48,18 +48,19 @@ void Collector::look_for_changes(bool may_sweep_again) {
     end_sweep(&snapshot, describe_failures(snapshot, options_.criteria.names));
   };
   if (!repeat_ || !snapshot.counters || snapshot.counters->ports.empty()) return go_on(false);
-  if (port_lookout_->take_failures(snapshot) && watch_->discoveries() == recorded_discoveries_) return go_on(true);
-  port_lookout_->look(snapshot, watch_->deltas(),
-                      recorder_ ? recorder_->ports_with_losses(snapshot) : std::vector<PortRef>(), go_on);
+  if (port_poller_->failing_nodes_changed(snapshot) && watch_->discoveries() == recorded_discoveries_)
+    return go_on(true);
+  port_poller_->poll(snapshot, watch_->deltas(),
+                     recorder_ ? recorder_->ports_with_losses(snapshot) : std::vector<PortRef>(), go_on);
 }
 
 Result<> Collector::ensure_connection() {
   if (connection_ && (connection_->engine->port_lost() || !connection_->transport->refresh())) {
-    port_lookout_.reset();
+    port_poller_.reset();
     watch_.reset();
     recorded_discoveries_ = 0;
     slow_watch_.reset();
-    lookout_.reset();
+    manager_poller_.reset();
     is_sweeping_slowly_ = false;
     slow_sweep_due_ = {};
     connection_.reset();
@@ -70,8 +71,8 @@ Result<> Collector::ensure_connection() {
     verified.verify_every_lid = true;
     watch_.emplace(*connection_->engine, metrics_.via(), std::move(verified));
   }
-  if (!port_lookout_) port_lookout_.emplace(*connection_->engine);
-  if (!lookout_) lookout_.emplace(*connection_->engine, options_.watch.discovery.sa);
+  if (!port_poller_) port_poller_.emplace(*connection_->engine);
+  if (!manager_poller_) manager_poller_.emplace(*connection_->engine, options_.watch.discovery.sa);
   return {};
 }
 
@@ -92,7 +93,7 @@ void Collector::end_sweep(const Snapshot* snapshot, const std::vector<std::strin
   if (problems.empty() && logged_.had_any()) options_.log(metrics_.via() + ": every port is read again");
   log_new(logged_, problems);
   if (snapshot != nullptr && metrics_.up()) {
-    if (repeat_) lookout_->look(*snapshot);
+    if (repeat_) manager_poller_->poll(*snapshot);
     begin_slow_sweep_if_due();
   }
   if (!std::exchange(was_up_, metrics_.up()) && metrics_.up() && on_coming_up) on_coming_up(*snapshot);

@@ -3,8 +3,8 @@
 #include "collect/sweep_timer.h"
 #include "collect/watch.h"
 #include "exporter/fabric_metrics.h"
-#include "exporter/manager_lookout.h"
-#include "exporter/port_lookout.h"
+#include "exporter/manager_poller.h"
+#include "exporter/port_poller.h"
 #include "report/failures.h"
 #include "via/connection.h"
 
@@ -67,8 +67,8 @@ class Collector {
   EngineOptions engine_options_;
   std::optional<Connection> connection_;
   std::optional<Watch> watch_, slow_watch_;
-  std::optional<ManagerLookout> lookout_;
-  std::optional<PortLookout> port_lookout_;
+  std::optional<ManagerPoller> manager_poller_;
+  std::optional<PortPoller> port_poller_;
   std::optional<history::Recorder> recorder_;
   uint64_t recorded_discoveries_ = 0, criteria_version_ = 0;
   FabricMetrics metrics_;

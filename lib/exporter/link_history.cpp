@@ -36,8 +36,8 @@ struct LinkHistory::Writer {
   MetricFamily down_info{"infiniband_switch_port_down_info", "What a link that is down led to; one for each cable."};
   MetricFamily host_info{"infiniband_port_host_info",
                          "The host of an adapter's port, and of the switch port that faces it."};
-  std::set<std::pair<Guid, PortNumber>> told_adapters{};
-  std::set<std::pair<Guid, size_t>> told_ends{};  // of the cables in `down_info`, by whole switch and port number
+  std::set<std::pair<Guid, PortNumber>> reported_adapters{};
+  std::set<std::pair<Guid, size_t>> reported_ends{};  // of the cables in `down_info`, by whole switch and port number
 
   [[nodiscard]] std::string name_label(std::string_view label, Guid guid) const {
     const auto name = history.names_.find(guid);
@@ -62,12 +62,12 @@ struct LinkHistory::Writer {
       const bool is_down_there = is_seen_down(find_port(graph, cable.far_node, cable.far_port));
       if (!is_seen_down(near) && !is_down_there) continue;
       port_up.add(port, 0);
-      const bool far_end_tells =
+      const bool is_reported_at_far_end =
           is_down_there && history.switches_.contains(cable.far_node) &&
           (!is_seen_down(near) || std::pair(cable.far_node, size_t{cable.far_port}) < std::pair(guid, number));
-      if (far_end_tells || cable.is_internal || !told_ends.emplace(seen.whole, number).second) continue;
+      if (is_reported_at_far_end || cable.is_internal || !reported_ends.emplace(seen.whole, number).second) continue;
       if (const auto far = history.switches_.find(cable.far_node); is_down_there && far != history.switches_.end()) {
-        told_ends.emplace(far->second.whole, cable.far_port);
+        reported_ends.emplace(far->second.whole, cable.far_port);
       }
       add_down_info(port + ',' + name_label("switch", guid), cable);
     }
@@ -77,7 +77,7 @@ struct LinkHistory::Writer {
     const auto host = history.hosts_.find(cable.far_node);
     if (host == history.hosts_.end()) return;
     host_info.add(near + ',' + host->second, 1);
-    if (cable.far_port_guid == Guid{} || !told_adapters.emplace(cable.far_port_guid, cable.far_port).second) return;
+    if (cable.far_port_guid == Guid{} || !reported_adapters.emplace(cable.far_port_guid, cable.far_port).second) return;
     host_info.add(fmt::format(R"({},guid="{}",port="{}",{})", fabric, to_string(cable.far_port_guid), cable.far_port,
                               host->second),
                   1);

@@ -25,7 +25,7 @@ struct PartedName {
 
 struct Character {
   std::string bytes;
-  bool is_telling;
+  bool is_distinctive;
 };
 
 // Keeps both ends of the stretch.
@@ -62,7 +62,7 @@ std::string NameShortener::shortened(std::string_view name, size_t length, char 
   while (text.size() > length) {
     size_t start = 0, size = 0;  // of the longest stretch that all names of the pattern share
     for (size_t at = 0, run = 0; at < text.size(); ++at) {
-      run = text[at].is_telling ? 0 : run + 1;
+      run = text[at].is_distinctive ? 0 : run + 1;
       if (run <= size) continue;
       size = run;
       start = at + 1 - run;

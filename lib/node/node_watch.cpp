@@ -47,7 +47,7 @@ void NodeWatch::update(std::function<void()> done) {
                   });
 }
 
-void NodeWatch::disown(std::string reason) {
+void NodeWatch::discard_update(std::string reason) {
   readings_.clear();
   entries_.clear();
   traits_.reset();

@@ -21,7 +21,7 @@ class NodeWatch {
   void update(std::function<void()> done);
 
   // Forgets the last update, whose answers were another node's.
-  void disown(std::string reason);
+  void discard_update(std::string reason);
   void move_to(const Endpoint& agent) { agent_ = agent; }
 
   [[nodiscard]] Lid lid() const { return agent_.lid; }

@@ -131,8 +131,8 @@ class JamSearch {
   void choose_full_roots() {
     std::ranges::stable_sort(before_full_, {}, [](const auto& one) { return one.second.size(); });
     for (auto& [input, outputs] : before_full_) {
-      const auto is_innocent = [this](size_t output) { return ports_[output].inputs.empty(); };
-      if (!std::ranges::all_of(outputs, is_innocent)) std::erase_if(outputs, is_innocent);
+      const auto is_unblamed = [this](size_t output) { return ports_[output].inputs.empty(); };
+      if (!std::ranges::all_of(outputs, is_unblamed)) std::erase_if(outputs, is_unblamed);
       join(input, outputs);
       const bool to_hosts = std::ranges::none_of(outputs, [this](size_t output) { return leads_to_switch(output); });
       add_root(to_hosts ? Jam::Root::many_to_one : Jam::Root::full_trunk, outputs, ports_[input].use.least_stalled);

@@ -25,12 +25,12 @@ uint64_t harmful_errors(const HopFacts& hop) {
 }
 
 // A way in which a hop can stand out: by the highest score above zero.
-struct Yardstick {
+struct HopRanking {
   double (*score)(const HopFacts&);
   std::string_view why;
 };
 
-constexpr auto yardsticks = std::to_array<Yardstick>({
+constexpr auto hop_rankings = std::to_array<HopRanking>({
     {[](const HopFacts& hop) { return static_cast<double>(hop.new_errors.value_or(0)); }, "its errors rose most"},
     {[](const HopFacts& hop) { return hop.stalled.value_or(0); }, "its sender was stalled longest in the interval"},
     {[](const HopFacts& hop) { return hop.waits_per_second.value_or(0); }, "its sender waited most in the interval"},
@@ -63,11 +63,11 @@ std::optional<WorstHop> worst_of(std::span<const HopFacts> hops) {
   const auto accused = std::ranges::min_element(
       hops, {}, [](const HopFacts& hop) { return hop.finding != nullptr ? hop.finding->kind : check::Kind::count; });
   if (accused->finding != nullptr) return WorstHop{place_of(accused), accused->finding->problem};
-  for (const Yardstick& yardstick : yardsticks) {
-    const auto highest = std::ranges::max_element(hops, {}, yardstick.score);
-    const auto lowest = std::ranges::min_element(hops, {}, yardstick.score);
-    if (yardstick.score(*highest) > yardstick.score(*lowest)) {
-      return WorstHop{place_of(highest), std::string(yardstick.why)};
+  for (const HopRanking& ranking : hop_rankings) {
+    const auto highest = std::ranges::max_element(hops, {}, ranking.score);
+    const auto lowest = std::ranges::min_element(hops, {}, ranking.score);
+    if (ranking.score(*highest) > ranking.score(*lowest)) {
+      return WorstHop{place_of(highest), std::string(ranking.why)};
     }
   }
   if (!std::ranges::all_of(hops, [](const HopFacts& hop) { return hop.rate.known(); })) return std::nullopt;

@@ -1,4 +1,4 @@
-#include "exporter/manager_lookout.h"
+#include "exporter/manager_poller.h"
 
 #include <algorithm>
 
@@ -6,7 +6,7 @@
 
 namespace ibx {
 
-void ManagerLookout::look(const Snapshot& snapshot) {
+void ManagerPoller::poll(const Snapshot& snapshot) {
   if (is_asking_ || !snapshot.managers || std::ranges::none_of(snapshot.managers->all, &Manager::is_master)) return;
   std::set<Lid> known;
   for (const Manager& manager : snapshot.managers->all) {
@@ -22,7 +22,7 @@ void ManagerLookout::look(const Snapshot& snapshot) {
     if (!records) return;
     std::set<Lid> answer;
     for (const PortInfoRecord& record : *records) answer.insert(record.get(PortInfoRecord::lid));
-    has_news_ |= answer != known && answer != last_answer_;
+    has_changed_ |= answer != known && answer != last_answer_;
     last_answer_ = std::move(answer);
   });
 }

@@ -1,4 +1,4 @@
-#include "exporter/port_lookout.h"
+#include "exporter/port_poller.h"
 
 #include <algorithm>
 
@@ -17,7 +17,7 @@ bool differs(const Node& node, PortNumber port, const PortInfo& now) {
          active_rate(then, capabilities, false) != active_rate(now, capabilities, false);
 }
 
-void add_ports_in_doubt(const Snapshot& snapshot, std::span<const PortDelta> deltas, std::vector<PortRef>& ports) {
+void add_suspect_ports(const Snapshot& snapshot, std::span<const PortDelta> deltas, std::vector<PortRef>& ports) {
   const Graph& graph = snapshot.graph();
   for (const PortDelta& delta : deltas) {
     const bool may_have_fallen =
@@ -44,7 +44,7 @@ void add_ports_in_doubt(const Snapshot& snapshot, std::span<const PortDelta> del
 
 }  // namespace
 
-bool PortLookout::take_failures(const Snapshot& snapshot) {
+bool PortPoller::failing_nodes_changed(const Snapshot& snapshot) {
   std::set<Guid> failing;
   for (const Failure& failure : snapshot.counters ? snapshot.counters->failures : std::span<const Failure>()) {
     if (failure.node) failing.insert(snapshot.graph().node(*failure.node).guid());
@@ -52,9 +52,9 @@ bool PortLookout::take_failures(const Snapshot& snapshot) {
   return std::exchange(failing_, failing) != failing;
 }
 
-void PortLookout::look(const Snapshot& snapshot, std::span<const PortDelta> deltas, std::vector<PortRef> ports,
-                       std::function<void(bool has_changed)> done) {
-  add_ports_in_doubt(snapshot, deltas, ports);
+void PortPoller::poll(const Snapshot& snapshot, std::span<const PortDelta> deltas, std::vector<PortRef> ports,
+                      std::function<void(bool has_changed)> done) {
+  add_suspect_ports(snapshot, deltas, ports);
   std::erase_if(ports, [&](PortRef port) { return failing_.contains(snapshot.graph().node(port.node).guid()); });
   const auto access = std::make_shared<PortAccess>(snapshot.topology, batch_.engine().port());
   const auto has_changed = std::make_shared<bool>(false);
