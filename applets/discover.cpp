@@ -20,7 +20,7 @@ class DiscoverCommand : public Command {
     IBX_TRY(options_.check());
     output_.add_input(options_.load_cache);
     output_.add_input(options_.diff_cache);
-    Report report{options_, source_.names(context)};
+    DiscoveryReport report{options_, source_.names(context)};
     if (!options_.diff_cache.empty()) report.earlier = IBX_TRY(read_cache_file(options_.diff_cache)).graph;
     report.fabrics = IBX_TRY(options_.load_cache.empty() ? take_fabrics(context) : load_cache());
 
@@ -43,8 +43,8 @@ class DiscoverCommand : public Command {
     return options_.strict && incomplete_ ? RunOutcome::incomplete : RunOutcome::healthy;
   }
 
-  [[nodiscard]] Result<> save(const Context& context, const Report& report, const std::string& path, FileKind kind,
-                              std::string_view content) const {
+  [[nodiscard]] Result<> save(const Context& context, const DiscoveryReport& report, const std::string& path,
+                              FileKind kind, std::string_view content) const {
     if (options_.strict && incomplete_ && holds_data(path)) {
       context.report(fmt::format("{} is left as it was, because the result is incomplete", path));
       return {};
@@ -70,13 +70,13 @@ class DiscoverCommand : public Command {
     return fabrics;
   }
 
-  [[nodiscard]] Result<> save_cache(const Context& context, const Report& report) const {
+  [[nodiscard]] Result<> save_cache(const Context& context, const DiscoveryReport& report) const {
     const Topology& topology = report.fabrics.front().topology;
     const std::string cache = IBX_TRY(encode_cache(topology.graph, stock_max_hops(topology)));
     return save(context, report, options_.save_cache, FileKind::cache, cache);
   }
 
-  Result<> print(const Context& context, const Report& report) {
+  Result<> print(const Context& context, const DiscoveryReport& report) {
     if (options_.show_walk) report.write_walks(context.out);
     const bool to_file = !options_.output_file.empty();
     Output collected;

@@ -14,8 +14,8 @@ namespace ibx::applets::trace {
 namespace {
 
 using ibx::trace::LiveReader;
-using ibx::trace::Report;
 using ibx::trace::Selection;
+using ibx::trace::TraceReport;
 
 // The work on one fabric.
 struct Subject {
@@ -25,21 +25,22 @@ struct Subject {
   ibx::trace::Survey survey;
   std::optional<Snapshot> earlier;  // an interval before
   ibx::history::Recollection past;
-  std::optional<Report> report;  // on what has been read so far
+  std::optional<TraceReport> report;  // on what has been read so far
 };
 using Subjects = std::vector<std::unique_ptr<Subject>>;
 
 // A word may miss in one fabric, as long as another has it. One that misses in all is a mistake, unless a fault could
 // be hiding that host.
-Result<> check_misses(std::span<const Report> reports) {
-  if (std::ranges::any_of(reports, &Report::may_hide_hosts)) return {};
+Result<> check_misses(std::span<const TraceReport> reports) {
+  if (std::ranges::any_of(reports, &TraceReport::may_hide_hosts)) return {};
   for (const Selection::Miss& miss : reports.front().selection().misses) {
-    const auto misses_too = [&](const Report& report) {
+    const auto misses_too = [&](const TraceReport& report) {
       return std::ranges::count(report.selection().misses, miss.word, &Selection::Miss::word) != 0;
     };
     if (std::ranges::all_of(reports, misses_too)) return Failed(miss.error);
   }
-  if (std::ranges::any_of(reports, [](const Report& report) { return report.selection().hosts.size() > 1; })) return {};
+  if (std::ranges::any_of(reports, [](const TraceReport& report) { return report.selection().hosts.size() > 1; }))
+    return {};
   return fail("no fabric has two of these hosts");
 }
 
@@ -93,16 +94,16 @@ class TraceCommand final : public Command {
     for (const std::string& warning : criteria_.thresholds.warnings()) context.report(warning);
     IBX_TRY(load_baselines(context, source_, baselines_, plans_, criteria_));
 
-    const std::vector<Report> reports = IBX_TRY(trace(context));
+    const std::vector<TraceReport> reports = IBX_TRY(trace(context));
     std::vector<ibx::check::Verdict> verdicts;
-    for (const Report& report : reports) verdicts.push_back(report.verdict());
+    for (const TraceReport& report : reports) verdicts.push_back(report.verdict());
     IBX_TRY(check_misses(reports));
     print(context, reports);
     return ibx::check::outcome_of(verdicts);
   }
 
  private:
-  Result<std::vector<Report>> trace(const Context& context) {
+  Result<std::vector<TraceReport>> trace(const Context& context) {
     const Progress progress(context, "Following the routes");
     // Only the cables beside the routes tell a switch's restart since the baseline from falls of its links.
     reads_every_port_ = !baselines_.empty();
@@ -115,7 +116,7 @@ class TraceCommand final : public Command {
       for (const auto& subject : subjects_) read_hops(*subject, false);
       look_again(context);
     }
-    std::vector<Report> reports;
+    std::vector<TraceReport> reports;
     for (const auto& subject : subjects_) {
       if (interval_ || !subject->report) IBX_TRY(judge(context, *subject));
       reports.push_back(*std::move(subject->report));
@@ -216,10 +217,10 @@ class TraceCommand final : public Command {
     if (cables_) subject.reader->read_cables(subject.survey, {{true, is_last_look}, source_.vs_keys()});
   }
 
-  void print(const Context& context, std::span<const Report> reports) const {
+  void print(const Context& context, std::span<const TraceReport> reports) const {
     std::optional<FabricsDocument> document;
     if (source_.json()) document.emplace(context.out);
-    for (const Report& report : reports) {
+    for (const TraceReport& report : reports) {
       if (document) {
         JsonWriter& json = document->fabric(report.snapshot().via);
         json.member("source", to_string(report.snapshot().topology.source));

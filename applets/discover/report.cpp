@@ -14,7 +14,7 @@
 namespace ibx::applets::discover {
 namespace {
 
-void write_text(Output& out, const Report& report, const Snapshot& fabric) {
+void write_text(Output& out, const DiscoveryReport& report, const Snapshot& fabric) {
   const Options& options = report.options;
   const Graph& graph = fabric.graph();
   if (report.fabrics.size() > 1) out.print("# Fabric via {}\n", without_controls(fabric.via));
@@ -33,7 +33,7 @@ void write_text(Output& out, const Report& report, const Snapshot& fabric) {
   }
 }
 
-void write_json(Output& out, const Report& report) {
+void write_json(Output& out, const DiscoveryReport& report) {
   FabricsDocument document(out);
   for (const Snapshot& fabric : report.fabrics) {
     JsonWriter& json = document.fabric(fabric.via);
@@ -43,7 +43,7 @@ void write_json(Output& out, const Report& report) {
   }
 }
 
-Result<> write_pictures(const Context& context, Output& out, const Report& report) {
+Result<> write_pictures(const Context& context, Output& out, const DiscoveryReport& report) {
   const OnlyOption& only = report.options.only;
   if (only.is_given()) {
     NameIndex everyone;
@@ -68,7 +68,7 @@ Result<> write_pictures(const Context& context, Output& out, const Report& repor
   return {};
 }
 
-Result<std::vector<std::string>> write_slurm(const Context& context, Output& out, const Report& report) {
+Result<std::vector<std::string>> write_slurm(const Context& context, Output& out, const DiscoveryReport& report) {
   std::vector<const Graph*> graphs;
   for (const Snapshot& fabric : report.fabrics) {
     if (fabric.graph().size() != 0) graphs.push_back(&fabric.graph());
@@ -79,7 +79,7 @@ Result<std::vector<std::string>> write_slurm(const Context& context, Output& out
   return hosts.warnings;
 }
 
-std::string prefix_for(const Report& report, const Snapshot& fabric) {
+std::string prefix_for(const DiscoveryReport& report, const Snapshot& fabric) {
   return report.fabrics.size() > 1 ? fabric.via + ": " : "";
 }
 
@@ -90,13 +90,13 @@ size_t stock_max_hops(const Topology& topology) {
   return replay_stock_walk(topology.graph, topology.asked_for_fdr10, [](const StockArrival&) {});
 }
 
-void Report::write_walks(Output& out) const {
+void DiscoveryReport::write_walks(Output& out) const {
   for (const Snapshot& fabric : fabrics) {
     if (fabric.topology.has_routes()) write_stock_walk(out, fabric.graph(), fabric.topology.asked_for_fdr10);
   }
 }
 
-Result<std::vector<std::string>> Report::write(const Context& context, Output& out) const {
+Result<std::vector<std::string>> DiscoveryReport::write(const Context& context, Output& out) const {
   if (options.format == Format::slurm) return write_slurm(context, out, *this);
   if (options.format == Format::json) write_json(out, *this);
   if (options.format == Format::csv) write_cabling_plan(out, fabrics, names);
@@ -107,7 +107,7 @@ Result<std::vector<std::string>> Report::write(const Context& context, Output& o
   return std::vector<std::string>();
 }
 
-void Report::explain_cost(const Context& context) const {
+void DiscoveryReport::explain_cost(const Context& context) const {
   for (const Snapshot& fabric : fabrics) {
     const Topology& found = fabric.topology;
     if (!found.has_routes()) continue;

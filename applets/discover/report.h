@@ -12,7 +12,7 @@ namespace ibx::applets::discover {
 size_t stock_max_hops(const Topology& topology);
 
 // What a run has gathered, and the ways to print it.
-struct Report {
+struct DiscoveryReport {
   const Options& options;
   const NodeNameMap& names;
   std::vector<Snapshot> fabrics;

@@ -142,7 +142,7 @@ class Groups {
   }
 
  private:
-  using Parts = std::vector<size_t>;
+  using FindingIndices = std::vector<size_t>;
   // Findings can have one cause only if they agree in all this.
   using Symptoms = std::tuple<Kind, std::vector<Kind>, uint8_t, Speed, std::optional<Counter>>;
 
@@ -155,8 +155,8 @@ class Groups {
 
   // The findings that are not taken, under each of their keys.
   template <typename KeysOf, typename Key = typename std::invoke_result_t<KeysOf, const Finding&>::value_type>
-  [[nodiscard]] std::map<std::pair<Symptoms, Key>, Parts> gather(KeysOf keys_of) const {
-    std::map<std::pair<Symptoms, Key>, Parts> groups;
+  [[nodiscard]] std::map<std::pair<Symptoms, Key>, FindingIndices> gather(KeysOf keys_of) const {
+    std::map<std::pair<Symptoms, Key>, FindingIndices> groups;
     for (size_t at = 0; at < findings_.size(); ++at) {
       if (is_taken_[at]) continue;
       const Finding& one = findings_[at];
@@ -175,7 +175,7 @@ class Groups {
                        : fmt::format("{} of {} {} links", some, whose, all);
   }
 
-  [[nodiscard]] size_t other_cables_at(const Layout& layout, NodeIndex node, const Parts& parts) const {
+  [[nodiscard]] size_t other_cables_at(const Layout& layout, NodeIndex node, const FindingIndices& parts) const {
     std::set<const Cable*> others;
     for (unsigned port = 1; port <= layout.graph.node(node).port_count(); ++port) {
       const Cable* cable = layout.cables.at({node, static_cast<PortNumber>(port)});
@@ -198,7 +198,7 @@ class Groups {
   }
 
   // With no `subject`, it is about all that its parts are about.
-  void make_one(const Parts& parts, std::vector<Place> subject, const std::string& links) {
+  void make_one(const FindingIndices& parts, std::vector<Place> subject, const std::string& links) {
     const Finding& first = findings_[parts.front()];
     const KindFacts& kind = facts_of(first.kind);
     const bool has_own_subject = !subject.empty();

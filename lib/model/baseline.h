@@ -27,11 +27,11 @@ struct Baseline {
   };
   // A row of a plan that gives a port by its label, such as "1/2/1". The port's number depends on the switch.
   struct LabelledRow {
-    struct End {
+    struct LabelledEnd {
       PortRef at;         // a place in `members`; port 0 where there is a label
       std::string label;  // may be empty at one end
     };
-    std::vector<End> ends;  // one for a spare port
+    std::vector<LabelledEnd> ends;  // one for a spare port
     RateFloor rate;
     std::string why_unread;  // its entry in `unread_rows`
   };

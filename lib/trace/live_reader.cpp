@@ -19,8 +19,8 @@ Result<Selection> LiveReader::find_hosts(std::span<const std::string> words, con
   if (view.size() == 0) return found;
   restore_silent_nodes(topology.graph, view);
   const Selection known = select_hosts(view, words, names).value_or(Selection());
-  for (const Host& host : known.hosts) {
-    for (const Terminal& end : host) {
+  for (const SelectedHost& host : known.hosts) {
+    for (const RouteEnd& end : host) {
       if (end.port) add_absent_node(view, end.port->node);
     }
   }
@@ -47,7 +47,7 @@ void LiveReader::add_absent_node(const Graph& managers_view, NodeIndex index) {
   graph.node(added) = std::move(node);
 }
 
-Survey LiveReader::read_routes(std::span<const Host> hosts) {
+Survey LiveReader::read_routes(std::span<const SelectedHost> hosts) {
   read_partitions(hosts);
   Survey survey = read_tables(hosts);
   // Not in the subnet manager's view, where a broken path makes the caller discover and read again anyway.
@@ -55,17 +55,17 @@ Survey LiveReader::read_routes(std::span<const Host> hosts) {
   return survey;
 }
 
-void LiveReader::read_partitions(std::span<const Host> hosts) {
+void LiveReader::read_partitions(std::span<const SelectedHost> hosts) {
   std::vector<PortRef> ends;
-  for (const Host& host : hosts) {
-    for (const Terminal& end : host) {
+  for (const SelectedHost& host : hosts) {
+    for (const RouteEnd& end : host) {
       if (end.port && end.port->node < answering_nodes_) ends.push_back(*end.port);
     }
   }
   add({.partitions = true, .scope = {[&ends](const Graph&) { return ends; }}});
 }
 
-Survey LiveReader::read_tables(std::span<const Host> hosts) {
+Survey LiveReader::read_tables(std::span<const SelectedHost> hosts) {
   snapshot_.tables.emplace(Tables());
   TableBlocks asked;
   for (;;) {
@@ -94,11 +94,11 @@ bool LiveReader::confirm_routes(const Survey& survey) {
   return confirm_ports(engine_, snapshot_.topology, ports);
 }
 
-void LiveReader::read_counters(const Survey& survey, std::span<const Host> hosts) {
+void LiveReader::read_counters(const Survey& survey, std::span<const SelectedHost> hosts) {
   const auto ports = [&](const Graph& graph) {
     std::vector<PortRef> all = survey.crossed_ports(graph);
-    for (const Host& host : hosts) {
-      for (const Terminal& end : host) {
+    for (const SelectedHost& host : hosts) {
+      for (const RouteEnd& end : host) {
         const auto leaf_port = end.port ? graph.port(*end.port).peer : std::nullopt;
         if (leaf_port) all.insert(all.end(), {*end.port, *leaf_port});
       }

@@ -20,11 +20,11 @@ class LiveReader {
   Result<Selection> find_hosts(std::span<const std::string> words, const NodeNameMap& names);
   // Reads the hosts' P_Keys, and table blocks hop by hop. If a path is broken it reads them all again, since the
   // subnet manager may have been sweeping.
-  Survey read_routes(std::span<const Host> hosts);
+  Survey read_routes(std::span<const SelectedHost> hosts);
   // For a topology that is the subnet manager's view: whether all routes arrive, over cables that are as it has them.
   bool confirm_routes(const Survey& survey);
   // Of the cables that the routes cross, of the hosts' own, and of switch ports that are down.
-  void read_counters(const Survey& survey, std::span<const Host> hosts);
+  void read_counters(const Survey& survey, std::span<const SelectedHost> hosts);
   // Of every port, since the root of a jam can lie far from the routes.
   void read_all_counters();
   // Of the cables that the routes cross.
@@ -32,8 +32,8 @@ class LiveReader {
 
  private:
   void add_absent_node(const Graph& managers_view, NodeIndex index);
-  void read_partitions(std::span<const Host> hosts);
-  Survey read_tables(std::span<const Host> hosts);
+  void read_partitions(std::span<const SelectedHost> hosts);
+  Survey read_tables(std::span<const SelectedHost> hosts);
   void add(Parts parts);
 
   Engine& engine_;

@@ -184,9 +184,9 @@ std::vector<PortRef> Survey::crossed_ports(const Graph& graph) const {
   return {ports.begin(), ports.end()};
 }
 
-Survey survey_routes(const Snapshot& snapshot, std::span<const Host> hosts) {
+Survey survey_routes(const Snapshot& snapshot, std::span<const SelectedHost> hosts) {
   Surveyor surveyor(snapshot);
-  for_each_route(hosts, [&](const Terminal& from, const Terminal& to, Lid lid) {
+  for_each_route(hosts, [&](const RouteEnd& from, const RouteEnd& to, Lid lid) {
     surveyor.add_on_each_plane(from.port.value(), to.port, lid);
   });
   return surveyor.finish();

@@ -41,6 +41,6 @@ inline PortRef counted_port(const Graph& graph, PortRef port) {
 }
 
 // The snapshot must have tables, if only empty ones.
-Survey survey_routes(const Snapshot& snapshot, std::span<const Host> hosts);
+Survey survey_routes(const Snapshot& snapshot, std::span<const SelectedHost> hosts);
 
 }  // namespace ibx::trace

@@ -36,7 +36,7 @@ void write_hop_members(JsonWriter& json, const HopFacts& hop) {
   }
 }
 
-void write_path_object(JsonWriter& json, const Report& report, const TracedPath& traced) {
+void write_path_object(JsonWriter& json, const TraceReport& report, const TracedPath& traced) {
   const routing::Path& path = traced.path;
   const bool arrives = path.end == routing::PathEnd::delivered;
   const auto object = json.object();
@@ -59,7 +59,7 @@ void write_path_object(JsonWriter& json, const Report& report, const TracedPath&
 
 }  // namespace
 
-void write_json(JsonWriter& json, const Report& report) {
+void write_json(JsonWriter& json, const TraceReport& report) {
   const Survey& survey = report.survey();
   json.member("routes", survey.routes);
   json.member("delivered_routes", survey.delivered);

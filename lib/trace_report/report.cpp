@@ -77,17 +77,17 @@ std::optional<WorstHop> worst_of(std::span<const HopFacts> hops) {
   return WorstHop{place_of(slowest), "it is the slowest"};
 }
 
-LinkEnd Report::destination_of(const TracedPath& traced) const {
+LinkEnd TraceReport::destination_of(const TracedPath& traced) const {
   LinkEnd end = traced.to ? end_at(*traced.to) : LinkEnd();
   end.lid = is_unicast(traced.lid) ? std::optional(traced.lid) : std::nullopt;
   return end;
 }
 
-const PortReading* Report::reading_of(PortRef port) const {
+const PortReading* TraceReport::reading_of(PortRef port) const {
   return snapshot_.counters ? snapshot_.counters->find(counted_port(snapshot_.graph(), port)) : nullptr;
 }
 
-void Report::add_counters(HopFacts& facts, PortRef port) const {
+void TraceReport::add_counters(HopFacts& facts, PortRef port) const {
   const PortReading* reading = reading_of(port);
   if (reading == nullptr || !reading->counters.known().contains(Counter::symbol_errors)) {
     facts.has_both_readings = false;
@@ -103,13 +103,13 @@ void Report::add_counters(HopFacts& facts, PortRef port) const {
   }
 }
 
-void Report::add_cable_end(HopFacts& facts, PortRef port) const {
+void TraceReport::add_cable_end(HopFacts& facts, PortRef port) const {
   const std::optional<PortFacts> read = ibx::facts_of(snapshot_, port, earlier_);
   if (!read || !hardware_limits_) return;
   facts.cable_ends.emplace_back(end_at(port), JudgedPort{*read, troubles_of(*read, *hardware_limits_)});
 }
 
-HopFacts Report::facts_of(const routing::Hop& hop) const {
+HopFacts TraceReport::facts_of(const routing::Hop& hop) const {
   const Graph& graph = snapshot_.graph();
   HopFacts facts{end_at(hop.from), hop.to ? std::optional(end_at(*hop.to)) : std::nullopt,
                  hop.to ? rate_of(graph, {hop.from, *hop.to}) : graph.rate(hop.from), lower_state(graph, hop)};
@@ -145,13 +145,13 @@ HopFacts Report::facts_of(const routing::Hop& hop) const {
   return facts;
 }
 
-std::vector<HopFacts> Report::facts_of(const routing::Path& path) const {
+std::vector<HopFacts> TraceReport::facts_of(const routing::Path& path) const {
   std::vector<HopFacts> all;
   for (const routing::Hop& hop : path.hops) all.push_back(facts_of(hop));
   return all;
 }
 
-std::vector<SharedLink> Report::shared_links() const {
+std::vector<SharedLink> TraceReport::shared_links() const {
   const Graph& graph = snapshot_.graph();
   std::vector<SharedLink> links;
   for (const auto& [exit, routes] : survey_.routes_by_exit) {
@@ -163,7 +163,7 @@ std::vector<SharedLink> Report::shared_links() const {
   return links;
 }
 
-std::vector<routing::Hop> Report::troubled_links() const {
+std::vector<routing::Hop> TraceReport::troubled_links() const {
   const Graph& graph = snapshot_.graph();
   const std::vector<PortRef> crossed = survey_.crossed_ports(graph);
   std::set<PortRef> listed;
@@ -180,7 +180,7 @@ std::vector<routing::Hop> Report::troubled_links() const {
   return links;
 }
 
-std::vector<routing::Hop> Report::busy_trunks() const {
+std::vector<routing::Hop> TraceReport::busy_trunks() const {
   const Graph& graph = snapshot_.graph();
   std::multimap<double, routing::Hop, std::greater<>> by_load;
   for (const PortRef port : survey_.crossed_ports(graph)) {
@@ -196,7 +196,7 @@ std::vector<routing::Hop> Report::busy_trunks() const {
   return trunks;
 }
 
-size_t Report::cable_count() const {
+size_t TraceReport::cable_count() const {
   const Cables cables(snapshot_.graph());
   std::set<const Cable*> crossed;
   for (const PortRef port : survey_.crossed_ports(snapshot_.graph())) crossed.insert(cables.at(port));
@@ -204,17 +204,17 @@ size_t Report::cable_count() const {
   return crossed.size();
 }
 
-std::optional<bool> Report::adaptive_routing_at(NodeIndex node) const {
+std::optional<bool> TraceReport::adaptive_routing_at(NodeIndex node) const {
   const SwitchTables* own = snapshot_.tables.value().find(node);
   return own != nullptr ? own->adaptive_routing : false;
 }
 
-bool Report::is_routed_adaptively(const routing::Path& path) const {
+bool TraceReport::is_routed_adaptively(const routing::Path& path) const {
   return std::ranges::any_of(path.hops,
                              [this](const routing::Hop& hop) { return adaptive_routing_at(hop.from.node) == true; });
 }
 
-std::vector<std::string> Report::notes() const {
+std::vector<std::string> TraceReport::notes() const {
   std::set<NodeIndex> senders;
   for (const auto& [exit, routes] : survey_.routes_by_exit) senders.insert(exit.node);
   std::vector<std::string> adaptive, unsure, all;
@@ -232,8 +232,8 @@ std::vector<std::string> Report::notes() const {
     all.push_back(fmt::format("{} did not say whether adaptive routing is on; if it is, traffic can take other paths",
                               some_of(std::move(unsure))));
   }
-  const std::vector<Host>& hosts = selection_.hosts;
-  if (std::ranges::any_of(hosts, [&](const Host& host) { return host.size() != hosts.front().size(); })) {
+  const std::vector<SelectedHost>& hosts = selection_.hosts;
+  if (std::ranges::any_of(hosts, [&](const SelectedHost& host) { return host.size() != hosts.front().size(); })) {
     all.emplace_back("the ends differ in their number of ports, so not every port has just one counterpart");
   }
   return all;

@@ -43,10 +43,10 @@ struct SharedLink {
 };
 
 // It refers to the snapshot and the criteria, which must outlive it.
-class Report {
+class TraceReport {
  public:
-  Report(const Snapshot& snapshot, Selection selection, Survey survey, const check::Criteria& criteria,
-         const check::RunFacts& run);
+  TraceReport(const Snapshot& snapshot, Selection selection, Survey survey, const check::Criteria& criteria,
+              const check::RunFacts& run);
 
   [[nodiscard]] const Snapshot& snapshot() const { return snapshot_; }
   [[nodiscard]] const Selection& selection() const { return selection_; }

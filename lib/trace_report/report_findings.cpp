@@ -1,4 +1,4 @@
-// The verdict of a Report.
+// The verdict of a TraceReport.
 #include <algorithm>
 
 #include "base/text.h"
@@ -80,8 +80,8 @@ std::string reason_among(std::span<const Failure> failures, NodeIndex node) {
 
 }  // namespace
 
-Report::Report(const Snapshot& snapshot, Selection selection, Survey survey, const check::Criteria& criteria,
-               const check::RunFacts& run)
+TraceReport::TraceReport(const Snapshot& snapshot, Selection selection, Survey survey, const check::Criteria& criteria,
+                         const check::RunFacts& run)
     : snapshot_(snapshot),
       names_(criteria.names),
       hardware_limits_(criteria.hardware_limits),
@@ -106,13 +106,13 @@ Report::Report(const Snapshot& snapshot, Selection selection, Survey survey, con
   }
 }
 
-void Report::limit_to_routes(check::Examination& examination) {
+void TraceReport::limit_to_routes(check::Examination& examination) {
   const check::Evidence& evidence = *examination.evidence;
   check::Scope scope(evidence);
   for (const PortRef port : survey_.crossed_ports(evidence.graph)) scope.add_cable(port);
   std::set<std::string> host_names;
-  for (const Host& host : selection_.hosts) {
-    for (const Terminal& end : host) {
+  for (const SelectedHost& host : selection_.hosts) {
+    for (const RouteEnd& end : host) {
       if (!end.port) continue;
       if (end.is_of_named_host) {
         scope.add_node(end.port->node);
@@ -139,7 +139,7 @@ void Report::limit_to_routes(check::Examination& examination) {
 }
 
 // The hosts that were asked for and only a baseline knows, and the cables that the routes' switches had between them.
-void Report::add_what_is_absent(const check::Findings& findings, check::Scope& scope) {
+void TraceReport::add_what_is_absent(const check::Findings& findings, check::Scope& scope) {
   std::set<std::string> names(selection_.gaps.begin(), selection_.gaps.end());
   for (const Selection::Miss& miss : selection_.misses) {
     for (const std::string_view item : split_host_list(miss.word)) {
@@ -166,7 +166,7 @@ void Report::add_what_is_absent(const check::Findings& findings, check::Scope& s
   }
 }
 
-std::string Report::why_it_ends(const TracedPath& traced) const {
+std::string TraceReport::why_it_ends(const TracedPath& traced) const {
   const Graph& graph = snapshot_.graph();
   const Tables& tables = snapshot_.tables.value();
   const routing::Path& path = traced.path;
@@ -184,7 +184,7 @@ std::string Report::why_it_ends(const TracedPath& traced) const {
   return path.end == routing::PathEnd::unread_table ? text + reason_among(tables.failures, path.at.node) : text;
 }
 
-void Report::judge(const Fault& fault, check::Examination& examination) const {
+void TraceReport::judge(const Fault& fault, check::Examination& examination) const {
   check::Findings& findings = examination.findings;
   const TracedPath& traced = fault.example;
   const LinkEnd from = end_at(traced.from), to = destination_of(traced);
@@ -215,7 +215,7 @@ void Report::judge(const Fault& fault, check::Examination& examination) const {
   findings.add(std::move(finding));
 }
 
-void Report::note_unknown_ends(check::Findings& findings) const {
+void TraceReport::note_unknown_ends(check::Findings& findings) const {
   std::vector<check::Gap>& gaps = findings.gaps;
   for (const Selection::Miss& miss : selection_.misses) {
     gaps.push_back({Topic::hosts, fmt::format("'{}' in this fabric: {}", miss.word, miss.error.message)});
@@ -224,8 +224,8 @@ void Report::note_unknown_ends(check::Findings& findings) const {
     gaps.push_back({Topic::hosts, some_of(selection_.gaps) + ": no node here has such a name"});
   }
   if (!snapshot_.partitions) gaps.push_back({Topic::partitions, "partitions: the file has no P_Key tables"});
-  for (const Host& host : selection_.hosts) {
-    for (const Terminal& end : host) {
+  for (const SelectedHost& host : selection_.hosts) {
+    for (const RouteEnd& end : host) {
       if (!end.port) {
         gaps.push_back({Topic::routes, fmt::format("the way back from LID {}: no known port has it", raw(end.lid))});
       } else if (snapshot_.partitions && snapshot_.partitions->find(*end.port) == nullptr) {

@@ -67,16 +67,16 @@ void write_cable_ends(Output& out, std::string_view prefix, const HopFacts& hop)
   }
 }
 
-std::string terminal_text(const LinkEnd& end) {
+std::string route_end_text(const LinkEnd& end) {
   if (!end.lid || !is_unicast(*end.lid)) return to_string(end);
   return end.guid || end.name ? fmt::format("{} (LID {})", to_string(end), raw(*end.lid))
                               : fmt::format("LID {}", raw(*end.lid));
 }
 
-void write_path(Output& out, const Report& report, const TracedPath& traced, const Painter& paint) {
+void write_path(Output& out, const TraceReport& report, const TracedPath& traced, const Painter& paint) {
   const routing::Path& path = traced.path;
   const std::string title =
-      terminal_text(report.end_at(traced.from)) + " -> " + terminal_text(report.destination_of(traced));
+      route_end_text(report.end_at(traced.from)) + " -> " + route_end_text(report.destination_of(traced));
   const bool arrives = path.end == routing::PathEnd::delivered;
   const std::string outcome = arrives ? paint(Style::good, "delivered") + " over " + count_of(path.hops.size(), "cable")
                               : path.is_unknown() ? paint(Style::bold_warning, "unknown")
@@ -98,7 +98,7 @@ void write_path(Output& out, const Report& report, const TracedPath& traced, con
 }
 
 // The LIDs of an LMC often share a path, which is then printed once.
-void write_paths(Output& out, const Report& report, std::span<const TracedPath> paths, const Painter& paint) {
+void write_paths(Output& out, const TraceReport& report, std::span<const TracedPath> paths, const Painter& paint) {
   for (auto traced = paths.begin(); traced != paths.end(); ++traced) {
     if (traced != paths.begin()) out.write("\n");
     const auto same = std::find_if(paths.begin(), traced, [&](const TracedPath& other) {
@@ -110,13 +110,13 @@ void write_paths(Output& out, const Report& report, std::span<const TracedPath> 
       continue;
     }
     const std::string title =
-        terminal_text(report.end_at(traced->from)) + " -> " + terminal_text(report.destination_of(*traced));
+        route_end_text(report.end_at(traced->from)) + " -> " + route_end_text(report.destination_of(*traced));
     out.print("{}: {} over the same cables as to LID {}\n", paint(Style::bold, title), paint(Style::good, "delivered"),
               raw(same->lid));
   }
 }
 
-void write_summary(Output& out, const Report& report, size_t troubled, const Painter& paint) {
+void write_summary(Output& out, const TraceReport& report, size_t troubled, const Painter& paint) {
   const Survey& survey = report.survey();
   out.print("{}: {}, {}, {} delivered; they {} {}, {} in trouble\n", paint(Style::bold, report.snapshot().via),
             count_of(report.selection().hosts.size(), "host"), count_of(survey.routes, "route"),
@@ -125,7 +125,7 @@ void write_summary(Output& out, const Report& report, size_t troubled, const Pai
             troubled == 0 ? "none" : std::to_string(troubled));
 }
 
-void write_links(Output& out, const Report& report, std::string_view title, std::span<const routing::Hop> links) {
+void write_links(Output& out, const TraceReport& report, std::string_view title, std::span<const routing::Hop> links) {
   if (links.empty()) return;
   out.print("\n{}:\n", title);
   std::vector<HopFacts> hops;
@@ -144,7 +144,7 @@ void write_links(Output& out, const Report& report, std::string_view title, std:
   for (const HopFacts& hop : hops) write_cable_ends(out, "", hop);
 }
 
-void write_job(Output& out, const Report& report, const Painter& paint) {
+void write_job(Output& out, const TraceReport& report, const Painter& paint) {
   const std::vector<routing::Hop> troubled = report.troubled_links(), busy = report.busy_trunks();
   write_summary(out, report, troubled.size(), paint);
   write_links(out, report, "The links in trouble", troubled);
@@ -175,7 +175,7 @@ TextTable::Row rail_row(const RailFacts& rail, bool has_interval) {
 }
 
 // A line for each rail, and hop by hop only the paths that are in trouble.
-void write_rails(Output& out, const Report& report, const Painter& paint) {
+void write_rails(Output& out, const TraceReport& report, const Painter& paint) {
   const Graph& graph = report.snapshot().graph();
   std::vector<RailFacts> rails;
   std::map<std::set<PortRef>, size_t> places;
@@ -210,7 +210,7 @@ void write_rails(Output& out, const Report& report, const Painter& paint) {
 
 }  // namespace
 
-void write_text(Output& out, const Report& report) {
+void write_text(Output& out, const TraceReport& report) {
   const Painter paint(out);
   const check::Verdict& verdict = report.verdict();
   std::set<PortRef> senders;

@@ -59,7 +59,7 @@ class NarrowAndWhole {
     if (is_view && !reader.confirm_routes(survey)) return std::nullopt;
     reader.read_counters(survey, selection.hosts);
     const Criteria criteria;
-    const trace::Report report(snapshot, selection, survey, criteria, {});
+    const trace::TraceReport report(snapshot, selection, survey, criteria, {});
     return is_view && report.needs_whole_fabric() ? std::nullopt : std::optional(report.verdict());
   }
 

@@ -34,7 +34,7 @@ struct TraceBench : CounterBench {
   explicit TraceBench(Graph graph = two_rails()) : CounterBench(std::move(graph)) {}
 
   // `meanwhile` runs between two readings of the counters.
-  const Report& trace(const std::vector<std::string>& words, const std::function<void()>& meanwhile = {}) {
+  const TraceReport& trace(const std::vector<std::string>& words, const std::function<void()>& meanwhile = {}) {
     snapshot = take_snapshot(engine, {});
     LiveReader reader(engine, snapshot, {});
     Selection selection = reader.find_hosts(words, {}).value();
@@ -65,7 +65,7 @@ struct TraceBench : CounterBench {
 
   Snapshot snapshot, earlier;
   check::Criteria criteria;
-  std::optional<Report> report;
+  std::optional<TraceReport> report;
 };
 
 TEST(Trace, ARailThatIsDownIsAFindingAndNoOtherStandsInForIt) {
@@ -78,7 +78,7 @@ TEST(Trace, ARailThatIsDownIsAFindingAndNoOtherStandsInForIt) {
   }
   TraceBench bench(builder.take());
   bench.fabric.unlink(bench.port("leaf2", 2));
-  const Report& report = bench.trace({"gpu1", "gpu2"});
+  const TraceReport& report = bench.trace({"gpu1", "gpu2"});
   EXPECT_EQ(bench.ends(), (std::vector<std::string>{"gpu1 HCA-1>gpu2 HCA-1", "gpu2 HCA-1>gpu1 HCA-1"}));
   ASSERT_EQ(report.verdict().findings.size(), 1U);
   EXPECT_EQ(report.verdict().findings[0].kind, check::Kind::missing_adapter);
@@ -88,7 +88,7 @@ TEST(Trace, FollowsEachPlaneThatBothEndsHave) {
   TraceBench bench(sim::xdr_graph());
   bench.fabric.unlink(bench.port("gpu05 mlx5_0", 1));
   bench.fabric.routing().set_exit(bench.node("MF0;leaf1:Q3400_RA/U3"), bench.lid("gpu05 mlx5_0"), no_route);
-  const Report& report = bench.trace({"gpu01 mlx5_0", "gpu05 mlx5_0"});
+  const TraceReport& report = bench.trace({"gpu01 mlx5_0", "gpu05 mlx5_0"});
   EXPECT_EQ(report.survey().routes, 6U);
   EXPECT_EQ(report.survey().delivered, 5U);
   std::vector<check::Kind> kinds;
@@ -100,7 +100,7 @@ TEST(Trace, AccusesNoTableThatPrivateOnesMayOverride) {
   TraceBench bench(switch_torus(1, 5));
   for (NodeIndex node = 0; node < 5; ++node) bench.fabric.enable_adaptive_routing(node);
   bench.fabric.routing().set_exit(bench.node("s1"), bench.lid("s3"), no_route);
-  const Report& report = bench.trace({"s1", "s3"});
+  const TraceReport& report = bench.trace({"s1", "s3"});
   for (const TracedPath& traced : report.survey().paths) EXPECT_EQ(traced.path.end, PathEnd::private_table);
   EXPECT_TRUE(report.verdict().findings.empty());
   EXPECT_FALSE(report.verdict().unchecked.empty());
@@ -118,7 +118,7 @@ TEST(Trace, PairsAdaptersByName) {
 TEST(Trace, KeepsTheRailOfASilentAdapter) {
   TraceBench bench;
   bench.fabric.silence(bench.node("b mlx5_1"));
-  const Report& report = bench.trace({"a", "b"});
+  const TraceReport& report = bench.trace({"a", "b"});
   EXPECT_EQ(report.survey().routes, 4U);
   ASSERT_EQ(report.verdict().findings.size(), 1U);
   EXPECT_EQ(report.verdict().findings[0].kind, check::Kind::silent_node);
@@ -188,9 +188,9 @@ TEST(Trace, AdaptiveRoutingBringsInEveryShortestPathAndNoOther) {
 TEST(Trace, AJobsRoutesAreAllCountedBeyondThePathsThatAreKept) {
   TraceBench bench(eight_rails());
   bench.set("leaf3", 5, Counter::symbol_errors, 500);
-  const Report& report = bench.trace({"g[00-39]"});
+  const TraceReport& report = bench.trace({"g[00-39]"});
   std::map<PortRef, size_t> one_by_one;
-  for_each_route(report.selection().hosts, [&](const Terminal& from, const Terminal&, Lid lid) {
+  for_each_route(report.selection().hosts, [&](const RouteEnd& from, const RouteEnd&, Lid lid) {
     const routing::Path path = routing::follow_tables(bench.snapshot.graph(), *bench.snapshot.tables, *from.port, lid);
     for (const routing::Hop& hop : path.hops) ++one_by_one[hop.from];
   });
@@ -203,7 +203,7 @@ TEST(Trace, AJobsRoutesAreAllCountedBeyondThePathsThatAreKept) {
 TEST(Trace, RisingErrorsAreWorseThanOldOnes) {
   TraceBench bench;
   bench.set("left", 1, Counter::symbol_errors, 500);
-  const Report& report = bench.trace({"admin", "c"}, [&] { bench.set("right", 8, Counter::symbol_errors, 3); });
+  const TraceReport& report = bench.trace({"admin", "c"}, [&] { bench.set("right", 8, Counter::symbol_errors, 3); });
   const std::vector<HopFacts> hops = report.facts_of(report.survey().paths.at(0).path);
   EXPECT_EQ(worst_of(hops).value().index, 1U);
   EXPECT_EQ(hops[1].new_errors, 3U);
@@ -215,7 +215,7 @@ TEST(Trace, BlamesNoHopForTheErrorsOfAPortThatTookItsLid) {
   bench.set("b mlx5_1", 1, Counter::symbol_errors, 500);
   const auto lid_of = [&](std::string_view name) { return bench.fabric.graph().node(bench.node(name)).lid(1); };
   const Lid traced = lid_of("c"), other = lid_of("b mlx5_1");
-  const Report& report = bench.trace({"admin", "c"}, [&] {
+  const TraceReport& report = bench.trace({"admin", "c"}, [&] {
     bench.fabric.set_lid(bench.port("c", 1), other);
     bench.fabric.set_lid(bench.port("b mlx5_1", 1), traced);
   });
