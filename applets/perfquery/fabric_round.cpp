@@ -118,8 +118,11 @@ class FabricRound final : public Round {
     std::optional<FabricsDocument> document;
     if (rounds_.json) document.emplace(context_.out);
     for (const FabricCounters& fabric : fabrics()) {
-      document ? fabric.write(document->fabric(fabric.snapshot.via))
-               : fabric.print(context_.out, rounds_.interval.has_value());
+      if (document) {
+        fabric.write(document->fabric(fabric.snapshot.via));
+      } else {
+        fabric.print(context_.out, rounds_.interval.has_value());
+      }
     }
   }
 

@@ -97,7 +97,11 @@ void write_answer(JsonWriter& json, const PmaClient& client, const Answer& answe
     const auto group = json.key(counts ? "counters" : "fields").object();
     for (const PmaValue& value : values) {
       if (value.is_count != counts) continue;
-      value.number ? json.member(value.name, *value.number) : json.member(value.name, value.text);
+      if (value.number) {
+        json.member(value.name, *value.number);
+      } else {
+        json.member(value.name, value.text);
+      }
     }
   }
   const auto saturated = json.key("saturated").array();

@@ -255,7 +255,11 @@ void DiscoveryWalk::add_node(std::optional<PortRef> from, const Route& route, co
   node.description_unread = true;
   graph_.port(at).guid = info.get(NodeInfo::port_guid);
   trusted_.emplace_back(node.is_switch() ? node.ports.size() : 0);
-  from ? graph_.connect(*from, at) : graph_.set_origin(at);
+  if (from) {
+    graph_.connect(*from, at);
+  } else {
+    graph_.set_origin(at);
+  }
   to_examine_.push_back({at, true});
   if (options_.on_progress) options_.on_progress({graph_.size(), engine_.tally().sent - sent_before_});
 }

@@ -79,7 +79,11 @@ class SilentNodeNamer final : public Task {
     query.where(LinkRecord::from_lid, topology_.graph.node(near.node).lid(near.port));
     query.where(LinkRecord::from_port, near.port);
     const auto then = [this, &failure](const SaResult<LinkRecord>& link) {
-      link ? ask_for_node(failure, *link) : end_question(link.error().sa_absent());
+      if (link) {
+        ask_for_node(failure, *link);
+      } else {
+        end_question(link.error().sa_absent());
+      }
     };
     sa_.get(query, then, options_);
   }

@@ -22,7 +22,11 @@ const Routing::Tree& Routing::tree(PortRef from) const {
     entries[peer->node] = peer->port;
     reached.push_back(peer->node);
   };
-  from.port == 0 ? reached.push_back(from.node) : leave_by(from);
+  if (from.port == 0) {
+    reached.push_back(from.node);
+  } else {
+    leave_by(from);
+  }
   for (size_t next = 0; next < reached.size();) {  // it grows meanwhile
     const NodeIndex node = reached[next++];
     const size_t ports = graph_.node(node).ports.size();

@@ -128,7 +128,10 @@ void SubnetAdministrator::change_join(SaSearch& search, bool wanted) {
   McMemberRecord record = query.record;
   const Gid group = record.get(McMemberRecord::mgid);
   const std::pair join{record.get(McMemberRecord::port_gid), group};
-  if (!wanted) return joins_.erase(join) != 0 ? search.keep(record.bytes) : search.refuse(sa_status::invalid_request);
+  if (!wanted) {
+    if (joins_.erase(join) == 0) return search.refuse(sa_status::invalid_request);
+    return search.keep(record.bytes);
+  }
   if (!group_lids_.contains(group) && !(query.has(McMemberRecord::qkey) && query.has(McMemberRecord::pkey))) {
     return search.refuse(sa_status::too_few_components);
   }
