@@ -11,19 +11,17 @@ namespace {
 // After so many losses a link counts as down, so that a flapping link cannot keep the walk from ending.
 constexpr unsigned most_losses_of_a_link = 4;
 
-bool is_active(const Port& port) { return port.info && port.info->get(PortInfo::state) == PortState::active; }
-
 }  // namespace
 
 void DiscoveryWalk::update_port(PortRef port, PortInfo info) {
   Port& end = graph_.port(port);
   const bool was_up = end.link_up() || end.peer;
-  const bool was_active = is_active(end);
+  const bool was_active = end.is_active();
   end.info = info.set(PortInfo::m_key, 0);
   if (port.port == 0 || !leads_on(port)) return;
   if (!end.link_up()) {
     if (was_up) lose_link(port);
-  } else if (change_at_.contains(port) || (was_active && !is_active(end))) {
+  } else if (change_at_.contains(port) || (was_active && !end.is_active())) {
     // A link that has trained again stays in Init until the subnet manager's next sweep.
     note_change(port).came_back = true;
   }

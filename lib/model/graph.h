@@ -42,6 +42,7 @@ struct Port {
   bool lid_unknown = false;      // `info` is from a file that gives no LID. States that a file lacks are `no_change`
 
   [[nodiscard]] bool link_up() const { return info && info->get(PortInfo::physical_state) == PhysicalState::link_up; }
+  [[nodiscard]] bool is_active() const { return info && info->get(PortInfo::state) == PortState::active; }
   void take_fdr10(const MlnxExtendedPortInfo& vendor);
 };
 

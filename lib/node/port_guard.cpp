@@ -32,15 +32,13 @@ bool is_trunk(const Graph& graph, PortRef end) {
   return peer && graph.node(end.node).is_switch() && graph.node(peer->node).is_switch();
 }
 
-bool is_active(const Port& port) { return port.info && port.info->get(PortInfo::state) == PortState::active; }
-
 // The graph without the trunks that cannot stand in for these links, such as one that is still training.
 Graph without_idle_trunks(Graph graph, std::span<const PortRef> cuts) {
-  const bool needs_active = std::ranges::any_of(cuts, [&graph](PortRef cut) { return is_active(graph.port(cut)); });
+  const bool needs_active = std::ranges::any_of(cuts, [&graph](PortRef cut) { return graph.port(cut).is_active(); });
   const auto is_cut = [cuts](PortRef end) { return std::ranges::count(cuts, end) != 0; };
   const auto is_idle = [&](PortRef end) {
     const Port& port = graph.port(end);
-    return !port.link_up() || (needs_active && !is_active(port));
+    return !port.link_up() || (needs_active && !port.is_active());
   };
   for (const Link& link : graph.links()) {
     if (!is_trunk(graph, link.a) || (!is_idle(link.a) && !is_idle(link.b))) continue;

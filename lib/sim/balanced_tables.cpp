@@ -72,7 +72,7 @@ std::vector<std::vector<Destination>> destinations_of(const Graph& graph,
 
 std::optional<PortRef> active_peer(const Graph& graph, PortRef port) {
   const Port& end = graph.port(port);
-  return end.info && end.info->get(PortInfo::state) == PortState::active ? end.peer : std::nullopt;
+  return end.is_active() ? end.peer : std::nullopt;
 }
 
 ExitTables balanced_tables(const Graph& graph, std::span<const std::optional<PortRef>> owners) {

@@ -73,10 +73,13 @@ std::string route_end_text(const LinkEnd& end) {
                               : fmt::format("LID {}", raw(*end.lid));
 }
 
+std::string path_title(const TraceReport& report, const TracedPath& traced) {
+  return route_end_text(report.end_at(traced.from)) + " -> " + route_end_text(report.destination_of(traced));
+}
+
 void write_path(Output& out, const TraceReport& report, const TracedPath& traced, const Painter& paint) {
   const routing::Path& path = traced.path;
-  const std::string title =
-      route_end_text(report.end_at(traced.from)) + " -> " + route_end_text(report.destination_of(traced));
+  const std::string title = path_title(report, traced);
   const bool arrives = path.end == routing::PathEnd::delivered;
   const std::string outcome = arrives ? paint(Style::good, "delivered") + " over " + count_of(path.hops.size(), "cable")
                               : path.is_unknown() ? paint(Style::bold_warning, "unknown")
@@ -109,8 +112,7 @@ void write_paths(Output& out, const TraceReport& report, std::span<const TracedP
       write_path(out, report, *traced, paint);
       continue;
     }
-    const std::string title =
-        route_end_text(report.end_at(traced->from)) + " -> " + route_end_text(report.destination_of(*traced));
+    const std::string title = path_title(report, *traced);
     out.print("{}: {} over the same cables as to LID {}\n", paint(Style::bold, title), paint(Style::good, "delivered"),
               raw(same->lid));
   }
