@@ -9,9 +9,9 @@
 namespace ibx::applets::partitions {
 namespace {
 
-std::vector<PortRef> ports_of(const trace::Host& host) {
+std::vector<PortRef> ports_of(const trace::SelectedHost& host) {
   std::vector<PortRef> ports;
-  for (const trace::Terminal& end : host) {
+  for (const trace::RouteEnd& end : host) {
     if (end.port) ports.push_back(*end.port);
   }
   return ports;
@@ -51,7 +51,7 @@ class PartitionsCommand final : public Command {
   [[nodiscard]] std::vector<PortRef> ports_asked_about(const Graph& graph, const NodeNameMap& names) const {
     std::vector<PortRef> ports;
     const trace::Selection selection = trace::select_hosts(graph, hosts_, names).value_or(trace::Selection());
-    for (const trace::Host& host : selection.hosts) std::ranges::copy(ports_of(host), back_inserter(ports));
+    for (const trace::SelectedHost& host : selection.hosts) std::ranges::copy(ports_of(host), back_inserter(ports));
     std::ranges::sort(ports);
     ports.erase(std::unique(ports.begin(), ports.end()), ports.end());
     return ports;
