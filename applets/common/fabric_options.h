@@ -46,7 +46,7 @@ class FabricOptions {
   [[nodiscard]] const IbdiagConfig& config() const { return config_; }
   // To be changed before open(), as discover's -o does. Timeout and M_Key come from config().
   EngineOptions& engine_options() { return engine_; }
-  // -v is hidden until an applet that heeds it says what it does, with CommandLine::explain().
+  // -v is left out of the help, unless an applet that uses it describes it with CommandLine::explain().
   [[nodiscard]] int verbosity() const { return verbosity_; }
   [[nodiscard]] bool port_typed() const { return via_.typed() || stock_port_typed_; }
   // What to give choose_ports().

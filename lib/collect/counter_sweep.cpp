@@ -60,7 +60,7 @@ class CounterSweeper final : public Task {
     return std::exchange(unasked_, unasked_.subspan(count)).first(count);
   }
 
-  // The ports that are down come last, so that they delay no other reading and cost a silent switch no second wait.
+  // Ports that are down are read last: they then delay no linked port, and a switch that timed out is not asked again.
   void start_agents() {
     while (readers_.size() < max_agents_at_once && !unasked_.empty()) {
       if (is_at_down_ports_) {
@@ -120,7 +120,8 @@ class CounterSweeper final : public Task {
   void read_down_ports(std::span<PortReading> readings) {
     const PortReading& first = readings.front();
     if (given_up_.contains(first.port.node) || why_not_asked(first.port)) return;
-    // One attribute must give both traffic and falls. Without 64-bit error counters that is PortCounters.
+    // To cost one MAD a port, one attribute must have both the traffic counters and LinkDownedCounter. Without 64-bit
+    // error counters that is PortCounters.
     AgentTraits traits = traits_of(first).value_or(AgentTraits{});
     if (!traits.capabilities.has(PmaCapabilities::extended_errors)) traits.capabilities.forget_extended();
     readers_.try_emplace(

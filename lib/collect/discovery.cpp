@@ -145,7 +145,7 @@ bool DiscoveryWalk::begin_next_step() {
     audit_links();
   } else {
     retry_with_shorter_routes();
-    if (to_probe_.empty()) probe_loose_ends();
+    if (to_probe_.empty()) probe_unexplained_ports();
     return !to_probe_.empty();
   }
   return true;
@@ -195,7 +195,8 @@ void DiscoveryWalk::examine(const Visit& visit) {
 
 void DiscoveryWalk::on_port_info(PortRef port, PortInfo info) {
   Node& node = graph_.node(port.node);
-  // A link that was assumed is for the audit to judge: this port may be down because the link leads to a twin.
+  // If the link was seen only from its other end, the audit decides what a down port means: that end may be cabled to
+  // another switch with the same GUID.
   if (node.is_switch() && trusted_[port.node][port.port]) {
     node.ports[port.port].info = info.set(PortInfo::m_key, 0);
   } else {

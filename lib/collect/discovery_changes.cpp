@@ -113,7 +113,7 @@ std::set<PortRef> DiscoveryWalk::choose_routes(bool keep_working_ones) {
 
 // Contradictory answers can leave a port that is up with neither a peer nor a failure. It is probed once more, and then
 // reported.
-void DiscoveryWalk::probe_loose_ends() {
+void DiscoveryWalk::probe_unexplained_ports() {
   if (stopped_growing_) return;
   std::set<PortRef> explained(out_of_reach_.begin(), out_of_reach_.end());
   for (const Failure& failure : result_.failures) {

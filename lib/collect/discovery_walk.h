@@ -111,7 +111,7 @@ class DiscoveryWalk final : public Task {
   void revisit_lost_links();
   std::set<PortRef> choose_routes(bool keep_working_ones);
   [[nodiscard]] unsigned penalty_of(PortRef exit) const;
-  void probe_loose_ends();
+  void probe_unexplained_ports();
   void note_changed_links();
   std::vector<Link> settle_routes();
 

@@ -64,7 +64,7 @@ class HardwareReader final : public Task {
     std::vector<RegisterReader::Asked> asked;
     for (const PortRef port : own_ports) {
       if (port.port != 0 && cables_.is_internal(port)) continue;
-      // An adapter's further ports matter only for their own sake.
+      // One port of an adapter is enough to ask about the node itself.
       if (!options_.parts.of_ports() && agent) break;
       const auto own = node.is_switch() ? agent : agent_at(port);
       if (!agent) agent = own;

@@ -208,7 +208,7 @@ void Watch::start_sweep() {
 }
 
 void Watch::check_sweep(CounterSweep sweep) {
-  // Requests by LID were lost in that link until the SM had routed around it.
+  // A link went down during discovery, so requests by LID may have been lost until the SM rerouted. Sweep once more.
   if (std::exchange(link_went_, false) && has_kind(sweep.failures, Failure::Kind::no_answer)) return start_sweep();
   unchecked_ = std::move(sweep);
   deltas_ = deltas_between(*snapshot_.counters, unchecked_);
@@ -217,7 +217,8 @@ void Watch::check_sweep(CounterSweep sweep) {
       [this](std::vector<Failure> moved) { take_audit(std::move(moved)); }, options_.discovery.sa);
 }
 
-// What a new discovery does not put right costs only those ports, and no discovery in each update.
+// If LIDs have moved it discovers again, once. Ports that are still wrong then lose their readings, so that a lasting
+// fault does not cause a discovery in every update.
 void Watch::take_audit(std::vector<Failure> moved) {
   const bool had_moved = std::exchange(lids_moved_, !moved.empty());
   if (lids_moved_ && !had_moved && !options_.keep_topology) return start_discovery();

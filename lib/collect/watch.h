@@ -19,10 +19,10 @@ struct WatchOptions {
   // Keeps in the graph the nodes that have fallen silent, and those behind them. Discovery's failures still name them.
   bool keep_silent_nodes = false;
   VsKeys vs_keys;
-  // A port whose LID has moved then loses its reading, where otherwise a new discovery would number the nodes anew.
+  // Never discover again, since that would renumber the nodes. A port whose LID has moved loses its reading.
   bool keep_topology = false;
-  // After each sweep, where otherwise only ports with a surprising reading are asked. It costs an SMP for each end
-  // port.
+  // Verify every end port's LID after each sweep, at one SMP each. Otherwise only ports with a surprising reading are
+  // verified.
   bool verify_every_lid = false;
 
   [[nodiscard]] WatchOptions for_long_runs() const {

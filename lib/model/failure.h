@@ -23,7 +23,7 @@ struct Failure {
     no_lid,          // not asked: no subnet manager has set it up
     not_active,      // not asked: its link carries only SMPs
     duplicate_lid,   // the answer could be another port's
-    lid_changed,     // and again after a second discovery
+    lid_changed,     // the port's LID changed while it was read
     not_run,         // the whole step
     no_key,          // not asked: its key is unknown
     limited_member,  // not asked: it shares no partition with the local port, or both are limited members

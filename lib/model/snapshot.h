@@ -12,7 +12,7 @@
 
 namespace ibx {
 
-// Who told the topology. That decides what a graph can be expected to hold.
+// Where a topology came from, which decides what its graph can be expected to hold.
 enum class Source : uint8_t { smps, subnet_administrator, topology_text, cache, port_list, link_list, ibdiagnet };
 
 struct SourceFacts {
@@ -109,7 +109,7 @@ struct Snapshot {
   [[nodiscard]] std::vector<const Failure*> failures() const;
   [[nodiscard]] bool complete() const { return failures().empty(); }
 
-  // Leaves what collecting just these parts would have given, as far as it has them.
+  // Removes everything that collecting just these parts would not have given.
   void keep_only(const Parts& parts);
   // For reports that are about counters: if there are none, that becomes their failure.
   void note_absent_counters();

@@ -16,13 +16,13 @@ class UnicastSurveyor {
  private:
   using Cause = RouteFault::Cause;
   // What becomes of a packet: one of these, or a place in `ends_`.
-  using Fate = int32_t;
-  static constexpr Fate arrives = -1, unknown = -2, on_the_way = -3, not_walked = -4;
+  using Outcome = int32_t;
+  static constexpr Outcome arrives = -1, unknown = -2, on_the_way = -3, not_walked = -4;
   static constexpr unsigned block_size = LinearForwardingBlock::entries;
 
   // A switch on the way to the LID in hand.
   struct Step {
-    Fate fate = not_walked;
+    Outcome outcome = not_walked;
     ChannelIndex exit = 0;
     SwitchIndex next = 0;
     uint32_t links = 0;    // between switches, from here on
@@ -33,9 +33,9 @@ class UnicastSurveyor {
   struct DeadEnd {
     Cause cause;
     ChannelIndex at;
-    std::optional<size_t> fault;  // once a pair that matters has met it
+    std::optional<size_t> fault;  // set once the route of a host pair or a management pair ends here
   };
-  // End ports that are on the same switches, one for each of their planes. They share the fate of their packets.
+  // End ports that are on the same switches, one for each of their planes. They share the outcome of their packets.
   struct Sources {
     std::vector<SwitchIndex> switches;
     unsigned hosts = 0, others = 0;
@@ -47,9 +47,9 @@ class UnicastSurveyor {
   void walk_all(const Terminal& to, Lid lid);
   bool join_arriving_route(SwitchIndex at, unsigned entry);
   void walk_from(SwitchIndex first, const Terminal& to, unsigned entry);
-  Fate take_step(SwitchIndex at, const Terminal& to, unsigned entry);
-  Fate end_in(Cause cause, ChannelIndex at);
-  Fate end_in_loop(SwitchIndex on_loop);
+  Outcome take_step(SwitchIndex at, const Terminal& to, unsigned entry);
+  Outcome end_in(Cause cause, ChannelIndex at);
+  Outcome end_in_loop(SwitchIndex on_loop);
   void add_loads(const Terminal& to);
   void charge_sources(const Terminal& to, Lid lid);
   void charge(SwitchIndex from, const Terminal& to, Lid lid, uint64_t host_pairs, uint64_t management_pairs);
@@ -88,7 +88,7 @@ class UnicastSurveyor {
   bool all_arrive_ = true;
 
   // Of the destination in hand, over all its LIDs and planes.
-  std::vector<Fate> worst_fates_;
+  std::vector<Outcome> worst_outcomes_;
   std::set<std::pair<SwitchIndex, size_t>> charged_;  // sources, with the fault that has counted them
 };
 
@@ -132,7 +132,7 @@ UnicastSurvey UnicastSurveyor::run() {
   survey_.host_pairs.all = hosts * hosts - hosts;
   survey_.switch_pairs.all = end_ports * end_ports - end_ports - survey_.host_pairs.all;
   for (const std::span<const Terminal> destination : end_ports_) {
-    worst_fates_.clear();
+    worst_outcomes_.clear();
     charged_.clear();
     for (const Terminal& to : destination) {
       for (unsigned offset = 0; offset < to.lid_count; ++offset) {
@@ -142,7 +142,7 @@ UnicastSurvey UnicastSurveyor::run() {
         if (!all_arrive_) charge_sources(to, lid);
       }
     }
-    if (!worst_fates_.empty() || switches_by_plane_.size() > 1) count_pairs(destination);
+    if (!worst_outcomes_.empty() || switches_by_plane_.size() > 1) count_pairs(destination);
   }
   for (unsigned links = 0; links < paths_by_links_.size(); ++links) {
     if (paths_by_links_[links] != 0) survey_.paths_by_length[links + 2] = paths_by_links_[links];
@@ -189,7 +189,7 @@ void UnicastSurveyor::walk_all(const Terminal& to, Lid lid) {
   if (to.is_host) put_nearest_first(to.at);
   const unsigned entry = raw(lid) % block_size;
   for (const SwitchIndex first : to.is_host ? nearest_first_ : switches_by_plane_[mesh_.plane_of(to)]) {
-    if (steps_[first].fate == not_walked && !join_arriving_route(first, entry)) walk_from(first, to, entry);
+    if (steps_[first].outcome == not_walked && !join_arriving_route(first, entry)) walk_from(first, to, entry);
   }
 }
 
@@ -199,7 +199,7 @@ inline bool UnicastSurveyor::join_arriving_route(SwitchIndex at, unsigned entry)
   if (port > here.port_count || port == no_route || entry < unknown_entries_[at]) return false;
   const ChannelIndex exit = here.first_channel + port;
   const SwitchIndex next = far_switches_[exit];
-  if (steps_[next].fate != arrives) return false;
+  if (steps_[next].outcome != arrives) return false;
   steps_[at] = {arrives, exit, next, steps_[next].links + 1};
   // add_loads() will write to these, which are too many to stay in the cache.
   if (here.hosts != 0) {
@@ -212,25 +212,25 @@ inline bool UnicastSurveyor::join_arriving_route(SwitchIndex at, unsigned entry)
 
 void UnicastSurveyor::walk_from(SwitchIndex first, const Terminal& to, unsigned entry) {
   SwitchIndex at = first;
-  while (steps_[at].fate == not_walked) {
-    steps_[at].fate = take_step(at, to, entry);
-    if (steps_[at].fate != on_the_way) {
+  while (steps_[at].outcome == not_walked) {
+    steps_[at].outcome = take_step(at, to, entry);
+    if (steps_[at].outcome != on_the_way) {
       order_.push_back(at);
       break;
     }
     trail_.push_back(at);
     at = steps_[at].next;
   }
-  const Fate fate = steps_[at].fate == on_the_way ? end_in_loop(at) : steps_[at].fate;
-  all_arrive_ &= fate == arrives;
+  const Outcome outcome = steps_[at].outcome == on_the_way ? end_in_loop(at) : steps_[at].outcome;
+  all_arrive_ &= outcome == arrives;
   for (uint32_t links = steps_[at].links; !trail_.empty(); trail_.pop_back()) {
-    steps_[trail_.back()].fate = fate;
+    steps_[trail_.back()].outcome = outcome;
     steps_[trail_.back()].links = ++links;
     order_.push_back(trail_.back());
   }
 }
 
-inline UnicastSurveyor::Fate UnicastSurveyor::take_step(SwitchIndex at, const Terminal& to, unsigned entry) {
+inline UnicastSurveyor::Outcome UnicastSurveyor::take_step(SwitchIndex at, const Terminal& to, unsigned entry) {
   const Mesh::Switch& here = mesh_.switches[at];
   const PortNumber port = blocks_[at].bytes[entry];
   steps_[at].next = at;
@@ -254,13 +254,13 @@ inline UnicastSurveyor::Fate UnicastSurveyor::take_step(SwitchIndex at, const Te
   }
 }
 
-UnicastSurveyor::Fate UnicastSurveyor::end_in(Cause cause, ChannelIndex at) {
+UnicastSurveyor::Outcome UnicastSurveyor::end_in(Cause cause, ChannelIndex at) {
   ends_.push_back({cause, at});
-  return static_cast<Fate>(ends_.size() - 1);
+  return static_cast<Outcome>(ends_.size() - 1);
 }
 
 // A loop goes by its lowest channel, so that it is the same one from wherever it is entered.
-UnicastSurveyor::Fate UnicastSurveyor::end_in_loop(SwitchIndex on_loop) {
+UnicastSurveyor::Outcome UnicastSurveyor::end_in_loop(SwitchIndex on_loop) {
   ChannelIndex lowest = steps_[on_loop].exit;
   for (SwitchIndex at = steps_[on_loop].next; at != on_loop; at = steps_[at].next) {
     lowest = std::min(lowest, steps_[at].exit);
@@ -275,7 +275,7 @@ void UnicastSurveyor::add_loads(const Terminal& to) {
     Step& step = steps_[at];
     const unsigned own = is_on_plane_of(to, at) ? mesh_.switches[at].hosts - (at == to.at ? 1 : 0) : 0;
     step.sources += own;
-    if (step.sources == 0 || step.fate != arrives) continue;
+    if (step.sources == 0 || step.outcome != arrives) continue;
     survey_.loads[step.exit].paths += step.sources;
     ++survey_.loads[step.exit].lids;
     paths_by_links_[step.links] += own;
@@ -291,12 +291,12 @@ void UnicastSurveyor::add_loads(const Terminal& to) {
 }
 
 void UnicastSurveyor::charge_sources(const Terminal& to, Lid lid) {
-  worst_fates_.resize(steps_.size(), arrives);
+  worst_outcomes_.resize(steps_.size(), arrives);
   const bool is_to_manager = manages(to);
   for (const SwitchIndex at : switches_by_plane_[mesh_.plane_of(to)]) {
-    const Fate fate = steps_[at].fate;
-    if (fate != arrives && worst_fates_[at] < 0) worst_fates_[at] = fate;
-    if (fate < 0) continue;
+    const Outcome outcome = steps_[at].outcome;
+    if (outcome != arrives && worst_outcomes_[at] < 0) worst_outcomes_[at] = outcome;
+    if (outcome < 0) continue;
     const unsigned itself = at == to.at ? 1 : 0;
     uint64_t management = is_to_manager ? mesh_.switches[at].others - (to.is_host ? 0 : itself) : 0;
     for (const Terminal* manager : managers_) {
@@ -309,11 +309,11 @@ void UnicastSurveyor::charge_sources(const Terminal& to, Lid lid) {
 
 void UnicastSurveyor::charge(SwitchIndex from, const Terminal& to, Lid lid, uint64_t host_pairs,
                              uint64_t management_pairs) {
-  // While a sweep goes on, any switch on the way may be the one that is behind.
+  // While the SM sweeps, any switch on the way may still have its old table.
   for (SwitchIndex at = from; !std::exchange(steps_[at].is_suspect, true); at = steps_[at].next) {
     survey_.suspect_blocks[at].insert(UnicastTable::block_of(lid));
   }
-  DeadEnd& end = ends_[static_cast<size_t>(steps_[from].fate)];
+  DeadEnd& end = ends_[static_cast<size_t>(steps_[from].outcome)];
   const size_t place = end.fault ? *end.fault : add_to_fault(end, lid);
   if (to.lid_count > 1 && !charged_.emplace(from, place).second) return;
   RouteFault& fault = survey_.faults[place];
@@ -351,14 +351,14 @@ PortRef UnicastSurveyor::source_on(SwitchIndex at, const Terminal& to, bool host
 }
 
 void UnicastSurveyor::count_pairs(std::span<const Terminal> to) {
-  worst_fates_.resize(steps_.size(), arrives);
+  worst_outcomes_.resize(steps_.size(), arrives);
   const bool is_host = to.front().is_host;
   for (const Sources& from : sources_) {
     bool shares_a_plane = false;
-    Fate worst = arrives;
+    Outcome worst = arrives;
     for (const SwitchIndex at : from.switches) {
       shares_a_plane |= std::ranges::any_of(to, [&](const Terminal& one) { return is_on_plane_of(one, at); });
-      if (worst < 0 && worst_fates_[at] != arrives) worst = worst_fates_[at];
+      if (worst < 0 && worst_outcomes_[at] != arrives) worst = worst_outcomes_[at];
     }
     if (shares_a_plane && worst == arrives) continue;
     const unsigned itself = std::ranges::equal(from.switches, to, {}, {}, &Terminal::at) ? 1 : 0;
