@@ -13,7 +13,7 @@ Gid broadcast_gid_of(uint16_t partition) {
   return {0xff12401b00000000 | static_cast<uint64_t>(partition | full_member_bit) << 16, Guid{0xffffffff}};
 }
 
-// It sends no SM_Key: the untrusted get one record for a group, and the trusted one for each member.
+// It sends no SM_Key on purpose: the SA then gives one record for a group, not one for each member.
 class GroupReader final : public Task {
  public:
   GroupReader(Engine& engine, std::function<void(BroadcastGroups)> done) : done_(std::move(done)), sa_(engine) {

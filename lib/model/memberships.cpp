@@ -87,7 +87,7 @@ uint64_t count_separated_pairs(const Partitions& partitions, std::span<const Por
       reach_holders_of(pkey | full_member_bit);
       if (is_full_member(pkey)) reach_holders_of(partition_of(pkey));
     }
-    // A port that is no full member of anything has not reached itself, which is no pair.
+    // A port is no pair with itself. `reached` includes it only if it is a full member of some partition.
     separated += entry.second * (all - reached - (std::ranges::any_of(pkeys, is_full_member) ? 0 : 1));
   }
   return separated;
