@@ -41,7 +41,8 @@ void LogFile::write(std::string_view message) {
   if (lost_lines_ > 0 || !write_line(message)) ++lost_lines_;
 }
 
-// O_NONBLOCK on stderr would change it for every program that shares it. A pipe that has room takes PIPE_BUF at once.
+// Must not block, and cannot set O_NONBLOCK on stderr, which other programs share. So it polls first, and writes at
+// most PIPE_BUF bytes, which a writable pipe always accepts.
 bool LogFile::write_line(std::string_view message) const {
   std::string line = fmt::format("{}: {}", file_ ? utc_time() : context_.program, without_controls(message));
   line.resize(std::min<size_t>(line.size(), PIPE_BUF - 1));

@@ -7,7 +7,7 @@
 
 namespace ibx::applets::acme {
 
-// The stock client's word for failure; the exit status is its low byte.
+// The status that ib_acme prints after a failure. Its low byte is the exit status.
 inline constexpr int status_failed = -1;
 
 struct PathAnswer {
@@ -21,7 +21,7 @@ struct PathAnswer {
 };
 
 struct CounterAnswer {
-  uint8_t index = 0;  // 0 for the totals, or where there is a source
+  uint8_t index = 0;  // 0 for the totals, and when `source` selects the endpoint
   std::optional<std::string> source;
   acm::ClientResult<std::vector<uint64_t>> values;
 };

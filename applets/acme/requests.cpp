@@ -24,7 +24,8 @@ std::optional<Lid> parse_lid(std::string_view text) {
   return number ? std::optional(Lid{*number}) : std::nullopt;
 }
 
-// Without -f: a number is a LID, a host that has an IP address goes by that, and any other name is left to the daemon.
+// Without -f, a number is taken as a LID. A name that resolves to an IP address is replaced by that address, and any
+// other name is sent to the daemon as it is.
 Typed classify(const std::string& text, AddressFormat format) {
   if (format != AddressFormat::unspecified) return {format, text};
   if (parse_u64(text, text.starts_with("0x") ? 16 : 10)) return {AddressFormat::lid, text};

@@ -3,7 +3,7 @@
 namespace ibx::acm {
 namespace {
 
-// A name that was refused as disputed stays refused.
+// The multicast group is asked only if nothing was found. A name that several adapters claim stays refused.
 bool is_left_to_group(const GidResult& result) {
   return !result && (result.error() == Status::no_data || result.error() == Status::timed_out);
 }
@@ -47,7 +47,8 @@ std::optional<GidResult> AddressResolver::known(const LocalEndpoint& from, const
   for (const InterfaceIndex interface : from.interfaces) {
     if (const auto gid = network_.gid_of({interface, destination})) return *gid;
   }
-  // The group is asked only after IPoIB has failed; what was merely overheard has not had to pass that.
+  // IPoIB has priority over the group. A claim that we asked for came after IPoIB had failed, so it can be used. One
+  // that was only overheard is used only if IPoIB cannot reach the address.
   if (claim != nullptr && (claim->was_asked_for || !as_neighbour(from, destination))) return claim->gid;
   return std::nullopt;
 }
@@ -81,7 +82,7 @@ void AddressResolver::look_up_without_group(const LocalEndpoint& from, const Add
   probes_.at(*neighbour).waiting.push_back(done);
 }
 
-// Only on-link: beyond a gateway, the neighbour would be the router.
+// None unless the destination is on the interface's own subnet: behind a gateway, the neighbour would be the router.
 std::optional<Neighbour> AddressResolver::as_neighbour(const LocalEndpoint& from, const Address& destination) const {
   if (from.interfaces.empty()) return std::nullopt;
   const auto usual = network_.route_to(destination, {});

@@ -20,11 +20,11 @@ class AddressResolver {
   AddressResolver(EventLoop& loop, const Config& config, const Endpoints& endpoints, HostNetwork& network)
       : loop_(loop), config_(config), endpoints_(endpoints), network_(network) {}
 
-  // For a request that names none.
+  // Picks the local endpoint for a request that gives no source.
   Result<Source, Status> choose_source(const Address& destination);
-  // None if it takes asking.
+  // The answer from what is already known, or none if a query is needed.
   [[nodiscard]] std::optional<GidResult> known(const LocalEndpoint& from, const Address& destination) const;
-  // For what is not known. `done` may run at once. `on_query` runs if anyone is asked.
+  // Queries for an address that known() could not resolve. `done` may run at once. `on_query` runs if a query is sent.
   void look_up(const Source& from, const Address& destination, Urgency urgency, Done done,
                const EventLoop::Action& on_query);
 

@@ -8,8 +8,9 @@ namespace ibx::acm {
 
 using GidResult = Result<Gid, Status>;
 
-// Finds hosts by node description: the whole of it ("node7 mlx5_0") or its first word, in either case.
-// Any host can claim any description, so a name that two adapters claim is refused. That takes the whole table.
+// Finds hosts by node description: the whole of it ("node7 mlx5_0") or its first word, in either case. Any host can
+// claim any description, so a name that two adapters claim is refused. Noticing that needs all node records, so the
+// whole table is fetched.
 class DescriptionIndex {
  public:
   using Done = std::function<void(const GidResult&)>;
@@ -20,12 +21,12 @@ class DescriptionIndex {
   DescriptionIndex(SaQueue& sa, const LocalPort& port, const Options& options, const Log& log)
       : sa_(sa), port_(port), options_(options), log_(log) {}
 
-  // None if only a new table can tell.
+  // None if the table must first be fetched again.
   [[nodiscard]] std::optional<GidResult> known(const Address& name) const;
   // `on_query` runs if this sends the SA a query.
   void look_up(const Address& name, Done done, const EventLoop::Action& on_query);
 
-  // A port has come or gone, so names may have moved or doubled.
+  // A port has come or gone, so a name may now belong to another adapter, or to two.
   void note_change() { changed_ = true; }
   void clear() { fetched_.reset(); }
 

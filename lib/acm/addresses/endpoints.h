@@ -33,7 +33,8 @@ class Endpoints {
   // The port by SGID, else by SLID, else by the DGID's subnet, else the first; then by P_Key, where zero is any.
   [[nodiscard]] EndpointPtr for_path(const PathRecord& path) const;
   [[nodiscard]] EndpointPtr on_port(const PortName& name, uint16_t pkey) const;
-  // As queries count: from 1, among those whose port has this number, or among all for port 0.
+  // The endpoint with this index, as ib_acme numbers them: from 1, among the endpoints on ports numbered `port`, or
+  // among all if `port` is 0.
   [[nodiscard]] EndpointPtr numbered(unsigned index, PortNumber port) const;
 
  private:

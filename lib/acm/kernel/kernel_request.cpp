@@ -10,7 +10,7 @@ static_assert(raw(KernelOperation::resolve_path) == RDMA_NL_GET_TYPE(RDMA_NL_LS,
 static_assert(raw(KernelOperation::resolve_ip) == RDMA_NL_GET_TYPE(RDMA_NL_LS, RDMA_NL_LS_OP_IP_RESOLVE));
 static_assert(rdma_netlink_protocol == NETLINK_RDMA && local_service_group_mask == 1U << (RDMA_NL_GROUP_LS - 1));
 
-// The kernel sends only the fields that its own query would mask, so a zero among them counts.
+// The kernel sends a field only if the path must match it, so a zero here is a condition and not "any".
 template <typename Sent, typename Field>
 bool take_kernel_number(Bytes value, const Field& field, PathQuery& query) {
   const auto number = load<Sent>(value);

@@ -17,7 +17,7 @@ bool is_kernel_request(const NetlinkMessage& message);
 struct KernelPathRequest {
   PortName port;
   bool outbound_only = false;
-  PathQuery query;  // not yet made comparable
+  PathQuery query;  // not yet normalised for the cache
 };
 
 // None if the message is malformed, or has a mandatory attribute that we do not know.
@@ -26,7 +26,7 @@ std::optional<Address> decode_kernel_ip_request(const NetlinkMessage& message);
 
 NetlinkWriter kernel_path_reply(uint32_t sequence, const PathRecord& path, bool outbound_only);
 NetlinkWriter kernel_ip_reply(uint32_t sequence, const Gid& gid);
-// The kernel then asks the SA itself.
+// After this reply the kernel asks the SA itself.
 NetlinkWriter kernel_error_reply(uint16_t type, uint32_t sequence);
 
 }  // namespace ibx::acm

@@ -9,7 +9,7 @@
 
 namespace ibx::acm {
 
-// A member's word that an address is its own.
+// A group member's statement that an address belongs to it.
 struct Claim {
   Gid gid;
   TimePoint heard;
@@ -17,8 +17,8 @@ struct Claim {
   std::optional<PathRecord> path;  // with route_prot acm
 };
 
-// What has been heard in one group. Any member can fill it, so what was only overheard is dropped first when it is
-// full; of each kind, the oldest.
+// The claims heard in one group. Any member can send any number of them, so the size is limited. When it is full, the
+// oldest claim that was only overheard is dropped, or else the oldest that we asked for.
 class Claims {
  public:
   static constexpr size_t capacity = 32768;
@@ -30,7 +30,7 @@ class Claims {
 
   void forget(const Address& address);
   void forget(Guid port);
-  // LIDs may have moved; GIDs stay.
+  // For when LIDs may have changed. The GIDs stay valid.
   void forget_paths();
 
  private:

@@ -70,7 +70,7 @@ void GroupMember::take_join() {
   const auto& group = common_.group();
   if (!socket_ || !group) return questions_.settle_all(Status::no_data);
   if (const Result<> attached = socket_->attach(peer_for(*group)); !attached) return give_up_socket(attached.error());
-  // The SA answers only once it has given out all LIDs.
+  // The SA grants a join only after the SM has assigned all LIDs, so paths learnt before it may be stale.
   claims_.forget_paths();
   questions_.send_again();
 }
@@ -100,13 +100,13 @@ const Claim* GroupMember::known(const Address& address) const {
 void GroupMember::ask(const Address& destination, const std::optional<Address>& source, Urgency urgency,
                       Questions::Done done, const EventLoop::Action& on_query) {
   common_.hurry();
-  // A question must have a source, and an endpoint need not have an address.
+  // The protocol needs a source address. An endpoint that has none uses its GID.
   Address asker = own_.empty() ? *Address::from(EntryType::gid, port_.gid.bytes()) : *own_.begin();
   if (source && names_a_host(*source)) asker = *source;
   questions_.ask(destination, asker, urgency, std::move(done), on_query);
 }
 
-// One that cannot be sent is as good as lost, and is tried again.
+// A failure to send is only logged: the question is retried like one that was lost.
 void GroupMember::send_question(GroupMessage question) {
   const auto& common = common_.group();
   if (!socket_ || !common) return;
@@ -131,7 +131,7 @@ void GroupMember::receive(const DatagramPeer& from, Bytes payload) {
   const Address wanted = message->destination.folded();
   if (own_.contains(wanted)) {
     if (log_.traces()) log_.detail("multicast request for {} from {}", to_string(wanted), to_string(from.gid));
-    // By the way that the question came, so that this takes no SA.
+    // The reply goes to the LID and SL that the question came from, so no path is needed from the SA.
     const DatagramPeer asker{from.gid, from.lid, from.qp, from.sl, group->get(McMemberRecord::rate)};
     const GroupMessage reply{
         .is_reply = true, .transaction = message->transaction, .groups = {group->get(McMemberRecord::mgid)}};

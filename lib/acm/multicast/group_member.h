@@ -15,16 +15,16 @@ class GroupMember {
   GroupMember(VerbsPort& verbs, SaQueue& sa, const LocalPort& port, uint16_t pkey, const Options& options,
               const Log& log);
 
-  // With a new queue pair, by which stock members can tell that our LID may have changed.
+  // Opens a new queue pair and joins. The new QP number tells stock daemons that our LID may have changed.
   void start();
   // For an SM that has forgotten the joins. Meanwhile it goes on asking and answering.
   void join_again();
-  // Fails those who wait. After this it can only be destroyed.
+  // Fails the pending lookups. After this the member can only be destroyed.
   void leave();
 
   void answer_for(const std::vector<Address>& addresses);
 
-  // It has joined, or hopes to.
+  // True once joined, and while the join is still being tried.
   [[nodiscard]] bool can_ask() const { return socket_ && !common_.refused(); }
   // Null unless there is a claim that is fresh enough to use.
   [[nodiscard]] const Claim* known(const Address& address) const;
@@ -53,7 +53,7 @@ class GroupMember {
   Claims claims_;
   Questions questions_;
   Membership common_;                    // carries the questions
-  std::optional<Membership> own_speed_;  // with route_prot acm: it only lends its MTU and rate to paths
+  std::optional<Membership> own_speed_;  // with route_prot acm; joined only to get this port's MTU and rate for paths
   std::unique_ptr<DatagramSocket> socket_;
   RetryTimer reopen_;
   Timer close_;

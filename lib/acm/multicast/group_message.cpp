@@ -10,7 +10,7 @@ namespace {
 
 constexpr size_t mgid_size = 16;
 
-// The stock daemon reads no length field either.
+// The address's length field is ignored, as it is by the stock daemon.
 std::optional<Address> address_in(const Mad& mad, const Mad::Field<EntryType>& type, const Mad::Field<>& data) {
   const auto address = Address::from(mad.get(type), mad.get_bytes(data));
   if (!address || address->value().empty()) return std::nullopt;

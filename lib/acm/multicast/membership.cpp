@@ -70,7 +70,7 @@ void Membership::take_failure(const SaFailure& failure) {
   on_answer_();
 }
 
-// Also where no answer has come: the SA may have taken the join.
+// Leaves even if the join was never answered, since the SA may have recorded it.
 void Membership::leave() {
   stop_asking();
   if (!refused_) sa_.remove(as_full_member());

@@ -15,7 +15,7 @@ class Membership {
   Membership& operator=(const Membership&) = delete;
   ~Membership() { stop_asking(); }
 
-  // Also for an SM that may have forgotten the join. It keeps trying.
+  // Joins, or joins again after the SM may have forgotten. It retries until the SA grants it.
   void join();
   // Cuts short the wait after a join that went unanswered.
   void hurry();

@@ -44,7 +44,8 @@ void Questions::leave_queue(Question& question) {
   fill_window(*queue);
 }
 
-// The oldest and the newest go in turn: none starves, and a backlog of dead names does not hold up a new question.
+// Sends the oldest and the newest question in turn. So none waits for ever, and a backlog of names that nobody answers
+// for does not delay a new question.
 void Questions::fill_window(Queue& queue) {
   while (queue.in_window < window && !queue.unsent.empty()) {
     Question& question = open_.at(subjects_.at(queue.takes_newest ? queue.unsent.back() : queue.unsent.front()));
@@ -56,7 +57,8 @@ void Questions::fill_window(Queue& queue) {
   }
 }
 
-// The first wait is short: a stock owner answers only the last of the questions that it gets at once from one asker.
+// The first retry comes early, because a stock daemon that gets several questions at once from one host answers only
+// the last.
 void Questions::try_once_more(Question& question) {
   if (question.tries > options_.retries) {
     return settle(question.message.destination, tl::make_unexpected(Status::no_data));
@@ -82,7 +84,7 @@ void Questions::settle(const Address& destination, const Answer& answer) {
 }
 
 void Questions::settle_all(Status failure) {
-  // First out of the queues, or each that is settled would let another be sent.
+  // Unsent questions leave their queues first. Otherwise settling one question would make room and send the next.
   for (auto& [subject, question] : open_) {
     if (question.tries == 0) leave_queue(question);
   }

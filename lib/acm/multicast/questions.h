@@ -33,12 +33,12 @@ class Questions {
   // `on_query` runs unless the question is open already.
   void ask(const Address& destination, const Address& source, Urgency urgency, Done done,
            const EventLoop::Action& on_query);
-  // What a reply is about.
+  // The address that was asked for under this transaction id, if that question is still open.
   [[nodiscard]] std::optional<Address> subject_of(uint64_t transaction) const;
   [[nodiscard]] bool is_open(const Address& destination) const { return open_.contains(destination.folded()); }
   void settle(const Address& destination, const Answer& answer);
   void settle_all(Status failure);
-  // For those that were sent before the group was joined.
+  // Repeats the open questions. Those tried before the group was joined never went out.
   void send_again();
 
  private:
@@ -51,7 +51,7 @@ class Questions {
     explicit Question(EventLoop& loop) : wait(loop), leave_window(loop) {}
     GroupMessage message;
     unsigned tries = 0;
-    Queue* queue = nullptr;               // that it waits in or, once sent, whose window it is in
+    Queue* queue = nullptr;               // where it waits or, once sent, in whose window it counts
     std::list<uint64_t>::iterator place;  // while it waits
     Timer wait, leave_window;
     std::vector<Done> waiting;

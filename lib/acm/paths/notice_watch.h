@@ -22,7 +22,7 @@ class NoticeWatch {
 
   // For a port that has just become active, or has another LID or SM.
   void start();
-  // Otherwise the SA would go on sending Reports to nobody.
+  // To be called before exit, or the SA goes on sending Reports to this port.
   void unsubscribe();
   // After the options have changed.
   void reconfigure();
@@ -31,7 +31,7 @@ class NoticeWatch {
   enum class State : uint8_t {
     unsubscribed,
     subscribed,
-    listed,  // and the SA has shown the subscription, so its absence would mean something
+    listed,  // subscribed, and seen in the SA's records; if it vanishes there, the SM has restarted
   };
 
   void stop_asking();

@@ -11,7 +11,8 @@ namespace ibx::acm {
 // One port's paths. When full, it drops the one that was used longest ago.
 class PathCache {
  public:
-  // Orders questions and invalidations, so that an answer which an invalidation has overtaken is not kept.
+  // Counts invalidations. A query notes the stamp when it is sent, and its answer is not stored if the path was
+  // invalidated after that.
   enum class Stamp : uint64_t {};
 
   // No lifetime means for ever.
@@ -27,7 +28,7 @@ class PathCache {
   void forget(Guid destination);
   void clear();
 
-  // Invalid entries that have not been met yet count too.
+  // Includes invalid entries, which are removed only when they are next looked up.
   [[nodiscard]] size_t size() const { return index_.size(); }
 
  private:

@@ -9,8 +9,8 @@ namespace ibx::acm {
 
 using PathResult = Result<PathRecord, Status>;
 
-// Everything that can change which path the SA gives one port: so both the cache's key and the question.
-// A field that is zero is left to the SA, and a source that is zero is the port itself.
+// All that decides which path the SA gives one port. It is both the query and the key of the cache. A field that is
+// zero is left to the SA, and a source that is zero is the port itself.
 struct PathQuery {
   PathRecord wanted;
   uint64_t zeros_that_count = 0;  // component-mask bits
@@ -18,13 +18,15 @@ struct PathQuery {
   static PathQuery to(Lid destination, uint16_t pkey);
   static PathQuery to(const Gid& destination, uint16_t pkey);
 
-  // Makes clients' records that mean the same equal. A DLID wins over a DGID.
+  // Normalises the query, so that requests which mean the same compare equal. If it has both a DLID and a DGID, the
+  // DLID is kept.
   [[nodiscard]] PathQuery seen_from(const LocalPort& port, uint16_t with_pkey) const;
   // The same question for an SA that has no QoS policy, and so gives every service the same path.
   [[nodiscard]] PathQuery without_qos() const;
 
   [[nodiscard]] uint16_t pkey() const { return wanted.get(PathRecord::pkey); }
-  // Only a destination and a partition, which is all that a table, a preload or a loopback can answer.
+  // Whether it gives only a destination and a partition. Only such a query can be answered from a fetched table, a
+  // route file or the loopback path.
   [[nodiscard]] bool is_plain() const;
   // Whether `path` is usable, and leads where this asks.
   [[nodiscard]] bool is_answered_by(const PathRecord& path) const;

@@ -68,7 +68,7 @@ void PathResolver::finish(const PathQuery& query, const PathResult& result) {
   for (const Done& done : lookup.mapped().waiting) done(result);
 }
 
-// If this fails, the lookups that it held back are still queued, and go singly.
+// Single lookups wait while the table is fetched. They stay queued, so if it fails they are sent as usual.
 void PathResolver::fetch_table(uint16_t pkey, const EventLoop::Action& on_query) {
   const PathQuery to_anywhere = PathQuery::to(Lid{}, pkey);
   const auto on_answer = [this, pkey, asked = cache_.stamp()](const SaResult<std::vector<PathRecord>>& rows) {
@@ -80,7 +80,8 @@ void PathResolver::fetch_table(uint16_t pkey, const EventLoop::Action& on_query)
   sa_.get_table(to_anywhere.for_sa(port_), SaQueue::Turn::alone, on_answer, on_query);
 }
 
-// A row stands in for a single Get only if no other row has its key. Alias GUIDs, for one, share a LID.
+// A row is cached under its LID or GID only if no other row has the same, since it is unknown which of them a single
+// Get would return. Alias GUIDs, for example, share a LID.
 size_t PathResolver::store_table(const std::vector<PathRecord>& rows, uint16_t pkey, PathCache::Stamp asked) {
   std::vector<const PathRecord*> ours;
   std::unordered_map<Lid, unsigned> rows_by_lid;

@@ -10,15 +10,15 @@ class PathResolver {
  public:
   using Done = std::function<void(const PathResult&)>;
 
-  // Beyond these, a lookup that nobody waits for is not started, and any other is refused.
+  // Limits on queued SA queries. Past the first, background lookups are dropped. Past the second, clients are refused.
   static constexpr size_t max_unawaited = 4096, max_lookups = 32768;
 
   PathResolver(SaQueue& sa, const LocalPort& port, const Options& options, const Log& log);
 
-  // The path, if it takes no asking.
+  // The cached or loopback path, if there is one.
   std::optional<PathRecord> known(const PathQuery& query);
-  // Asks, unless an equal question is under way. `done` may be empty. `on_query` runs for each query that the
-  // SA is sent on this lookup's account.
+  // Asks, unless an equal question is under way. `done` may be empty. `on_query` runs for each query that the SA is
+  // sent because of this lookup.
   void look_up(const PathQuery& query, Done done, const EventLoop::Action& on_query);
   // Asks by the record's non-zero fields, without reading or filling the cache.
   void ask_directly(const PathRecord& example, Done done, const EventLoop::Action& on_query);

@@ -96,13 +96,13 @@ bool SaQueue::housekeeping_ended(Ticket ticket, const SaFailure* failure) {
   return true;
 }
 
-// Whether that is the end of the question; if not, it waits for another turn.
+// True if the query is finished. False if it has been queued for a retry.
 bool SaQueue::attempt_ended(Ticket ticket, const SaFailure* failure) {
   Pending& pending = pending_.at(ticket);
   leave_flight(pending);
   if (pending.turn == Turn::aside) return housekeeping_ended(ticket, failure);
   const bool overloaded = failure != nullptr && shows_overload(*failure);
-  // Questions that were in flight together make one pause between them.
+  // Only the first failure among queries that were in flight together starts a pause.
   if (overloaded && pending.pauses_when_sent == pauses_) back_off(*failure);
   if (!overloaded && (failure == nullptr || !never_left_host(*failure))) note_answer();
 
@@ -178,7 +178,7 @@ void SaQueue::cancel(Ticket ticket) {
   if (!pending.in_flight) return;
   client_.cancel(*pending.in_flight);
   leave_flight(pending);
-  // Not at once: the caller may be about to cancel those that would be sent in its stead.
+  // The freed place is filled later, since the caller may be about to cancel the next queries too.
   refill_.start_after({}, [this] { pump(); });
 }
 

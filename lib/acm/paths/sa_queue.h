@@ -18,19 +18,19 @@ Status status_for(const SaFailure& failure);
 
 // All of one port's questions to the SA, paced for a fabric in which every host asks at the same moment.
 //
-// At most sa_depth are in flight, and no more than the kernel's window takes.
-// An overloaded OpenSM drops requests without a word, so after silence or BUSY the
-// queue pauses, for longer each time, then starts again from one in flight. A question fails when its retries are
-// used up, or when the SA has answered nothing at all for Options::sa_silence_limit() while it waited.
-// Housekeeping goes beside all that, since an SA may drop some kinds of query for good and answer the rest.
-// Completions run from the event loop.
+// At most sa_depth are in flight, and no more than the kernel's window takes. An overloaded OpenSM drops requests
+// without a word, so after silence or BUSY the queue pauses, for longer each time, then starts again from one in
+// flight. A question fails when its retries are used up, or when the SA has answered nothing at all for
+// Options::sa_silence_limit() while it waited. Housekeeping queries (joins, subscriptions) have their own window and
+// cause no pause, since an SA may always drop some kinds of query while it answers the rest. Completions run from the
+// event loop.
 class SaQueue {
  public:
   enum class Turn : uint8_t {
-    alone,  // first, only once, and nothing else is sent until it ends: it may make the rest needless
+    alone,  // goes first and is not retried; the rest wait, as it may answer them too
     in_order,
-    last,   // nobody waits for it
-    aside,  // housekeeping: it neither waits for the others nor counts in their window, and its silence pauses nothing
+    last,   // no client waits for it
+    aside,  // has its own window, and its timeouts pause nothing
   };
   enum class Ticket : uint64_t {};
 
@@ -55,7 +55,7 @@ class SaQueue {
     return add<Record>(&SaClient::set<Record>, change, turn, std::move(done), {});
   }
 
-  // Leaves a multicast group. Nobody learns how that ends.
+  // Leaves a multicast group. The answer is ignored.
   void remove(const SaQuery<McMemberRecord>& membership);
 
   // Moves a question from Turn::last to Turn::in_order.
@@ -64,7 +64,7 @@ class SaQueue {
   void cancel(Ticket ticket);
   // Runs every completion now, with a failure.
   void fail_all(const std::string& why);
-  // For a new SM, which owes nothing to the silence of the last.
+  // Ends the pause, for when another SM has taken over from the silent one.
   void end_backoff();
   // Runs when the SA answers after a silence, in which it may have been restarted.
   void on_recovery(EventLoop::Action action) { on_recovery_ = std::move(action); }

@@ -14,13 +14,14 @@ bool TableTrigger::is_due_after_miss(uint16_t pkey, Lid destination) {
   const size_t count = misses.destinations.size();
   if (count < fewest_misses) return false;
   if (now >= size_is_old_at_) ask_for_size();
-  // Each row is kept by LID and by GID.
+  // The table must fit in the cache, where each row takes two entries: one by LID and one by GID.
   if (!fabric_size_ || count * rows_per_miss < *fabric_size_ || 2 * *fabric_size_ > options_.cache_size) return false;
   misses = {{}, now, now + rest};
   return true;
 }
 
-// The highest LID in use, which every switch knows; so of the switch at the other end of our cable.
+// Estimates the fabric's size from the highest LID in use. Every switch has that as its LinearFDBTop, so the SA is
+// asked for the record of the switch that this port is cabled to.
 void TableTrigger::ask_for_size() {
   fabric_size_.reset();
   size_is_old_at_ = sa_.loop().now() + rest;

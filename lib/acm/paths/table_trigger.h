@@ -7,7 +7,7 @@
 
 namespace ibx::acm {
 
-// Decides when one table of all a port's paths costs the SA less than going on singly.
+// Decides when one table of all a port's paths costs the SA less than further single queries.
 //
 // A single query costs OpenSM about as much as ten rows of a table. So the table is due once a tenth of the
 // fabric has been asked for in a short time, and never below a fixed number. The fabric's size comes from the SA:

@@ -11,7 +11,7 @@ class Daemon {
   struct Sockets {
     Descriptor listener;
     Descriptor kernel;         // the RDMA netlink socket, if one was inherited
-    bool opens_kernel = true;  // otherwise
+    bool opens_kernel = true;  // whether to open that socket if none was inherited
   };
 
   static Result<std::unique_ptr<Daemon>> start(EventLoop& loop, Config config, PortSource ports, Sockets sockets,
@@ -32,7 +32,7 @@ class Daemon {
   std::optional<NetlinkSocket> kernel_;
   std::unique_ptr<Task> kernel_watch_;
   bool warned_of_kernel_ = false;
-  Service service_;  // destroyed first, since it holds ways to reply
+  Service service_;  // destroyed first: its pending replies refer to the sockets
 };
 
 }  // namespace ibx::acm

@@ -6,7 +6,7 @@ namespace ibx::acm {
 
 PortWatch::PortWatch(const OpenPort& port, const Log& log, EventLoop::Action on_event)
     : port_(port), log_(log), loop_(port.engine->loop()), on_event_(std::move(on_event)) {
-  // What changed just before verbs were open gave no event.
+  // With verbs the port is read once more at once, since a change before they were open gave no event.
   const bool has_verbs = open_verbs();
   next_reading_ = loop_.now() + (has_verbs ? Duration() : rest());
 }
@@ -46,7 +46,8 @@ PortWatch::News PortWatch::take_news() {
   return news;
 }
 
-// An event is followed by a few more readings, since one that comes soon after another skips the P_Key table.
+// After an event the port is read a few more times, at growing intervals. A reading soon after another skips the P_Key
+// table, so a single one could miss a change there.
 Duration PortWatch::rest() const {
   if (!verbs_) return rest_without_verbs;
   if (!last_event_) return rest_with_verbs;

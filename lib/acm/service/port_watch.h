@@ -11,12 +11,13 @@ struct OpenPort {
   std::unique_ptr<Engine> engine;
   // A simulated port has neither of these.
   std::function<Result<std::unique_ptr<VerbsPort>>(VerbsPort::OnEvent)> open_verbs{};
-  // Whether the few facts that it reads, cheaply, are still as in the given port.
+  // A cheap check, of only a few sysfs files, that the port has not changed.
   std::function<bool(const LocalPort&)> looks_the_same{};
 };
 
 // Says when a port has to be read again. On an mlx5 adapter each reading is well over a hundred commands to the
-// firmware, so that is after an event from verbs or, without verbs, when a glance shows a change.
+// firmware, so it is read only after an event from verbs or, without verbs, when looks_the_same() fails, and otherwise
+// at long intervals.
 class PortWatch {
  public:
   static constexpr Duration rest_with_verbs = std::chrono::minutes(10), rest_without_verbs = std::chrono::minutes(1);

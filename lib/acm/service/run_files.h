@@ -13,7 +13,8 @@ inline constexpr std::string_view default_run_folder = "/run";
 inline constexpr std::string_view socket_name = "ibacm-unix.sock", socket_link_name = "ibacm.sock";
 inline constexpr std::string_view port_file_name = "ibacm-tcp.port", port_link_name = "ibacm.port";
 
-// The files by which clients and other daemons find this one. Destroying it removes those that it made.
+// The socket, port and lock files through which clients and other daemons find this one. Destroying it removes the
+// socket and port files.
 class RunFiles {
  public:
   explicit RunFiles(std::string folder) : folder_(std::move(folder)) {}

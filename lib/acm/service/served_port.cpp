@@ -115,7 +115,7 @@ void ServedPort::forget_all() {
   groups_.forget_paths();
 }
 
-// It is at the old one's LID, and may have moved every other.
+// For an SM that has restarted at the same LID. It may have given other ports new LIDs.
 void ServedPort::meet_new_sm() {
   forget_all();
   sa_.end_backoff();
@@ -179,7 +179,8 @@ void ServedPort::take_own_port_info(const PortInfo& info) {
   if (std::exchange(subnet_timeout_, timeout) != timeout) preload_routes();
 }
 
-// The kernel puts each connection's port number into the service id, so keying by it needlessly would defeat the cache.
+// The service id is dropped unless the SA has QoS. The kernel puts each connection's port number into it, so otherwise
+// nearly every request would miss the cache.
 PathQuery ServedPort::comparable(const PathQuery& asked, uint16_t pkey) const {
   const PathQuery query = asked.seen_from(state_, pkey);
   return sa_may_have_qos_ ? query : query.without_qos();

@@ -8,7 +8,7 @@
 
 namespace ibx::acm {
 
-// One open port, active or not, with all that is known through it, and the rules for forgetting that.
+// One open port, active or not. It owns the port's caches, and decides when they are dropped.
 class ServedPort {
  public:
   enum class Change : uint8_t { none, changed, lost };
@@ -16,8 +16,8 @@ class ServedPort {
   // `on_event` asks for a poll, soon.
   ServedPort(OpenPort port, const Options& options, const Log& log, EventLoop::Action on_event);
 
-  // Reads the port again if there is cause. A change to it, or to its SM, drops what is cached. A port that is lost
-  // has answered all who waited, and must be destroyed.
+  // Reads the port again if it may have changed. A change to it, or to its SM, drops the caches. After Change::lost,
+  // all pending requests have been failed and the object must be destroyed.
   Change poll();
   // After the options have changed. Reads the route file again.
   void reconfigure();
@@ -62,7 +62,7 @@ class ServedPort {
   RetryTimer ask_again_;
   bool sa_may_have_qos_ = true;
   uint8_t subnet_timeout_;
-  bool may_preload_ = true;  // not once the fabric has been seen to change
+  bool may_preload_ = true;  // false once the fabric has changed, as the route file is then stale
   bool has_served_ = false;
 };
 

@@ -120,7 +120,8 @@ void Server::accept_clients() {
   }
 }
 
-// Newcomers wait and are not turned away, since librdmacm dies of a closed connection.
+// New clients are left in the listener's queue and not closed, since a closed connection kills a program that uses
+// librdmacm.
 void Server::pause_accepting(std::string_view why) {
   if (!std::exchange(warned_full_, true)) {
     log_.notice("new clients must wait, with {} connected: {}", clients_.size(), why);

@@ -122,7 +122,7 @@ void Service::resolve_address(Job& job, const Address& destination, const Resolv
       counting(job.endpoint, Statistic::address_query));
 }
 
-// After a wait, in which the endpoint may have gone.
+// Runs when an address lookup ends. The endpoint may have gone in the meantime.
 void Service::resolve_gid(const Job& job, const GidResult& gid, const PathRecord& example) {
   if (!gid) return refuse(job, gid.error());
   if (job.endpoint->port == nullptr) return refuse(job, Status::not_connected);
@@ -135,7 +135,8 @@ PathQuery Service::query_to(const Job& job, const Gid& destination, PathRecord e
   return job.endpoint->comparable({example.set(PathRecord::dgid, destination)});
 }
 
-// With route_prot acm, a host that the multicast group knows has the group's path, unless the SA's is cached.
+// A path that needs no query: the SA's if it is cached, or else, with route_prot acm, the one learnt from the multicast
+// group.
 std::optional<PathRecord> Service::path_at_hand(const Job& job, const PathQuery& query) {
   if (const auto path = job.endpoint->port->paths().known(query)) return path;
   const GroupMember* member = job.endpoint->member();
@@ -197,7 +198,8 @@ void Service::finish(const Job& job, const PathResult& result) {
 
 void Service::handle_kernel(const NetlinkMessage& message, const Respond& respond) {
   if (!is_kernel_request(message)) return;
-  // This is asked only about hosts beyond a router, which the neighbour table cannot know.
+  // The kernel asks this only for hosts behind a router. They are not in the neighbour table, so only the hosts file
+  // can answer.
   if (const auto ip = decode_kernel_ip_request(message)) {
     if (log_.traces()) log_.detail("kernel request for {}", to_string(*ip));
     const auto listed = config_.hosts.find(*ip);

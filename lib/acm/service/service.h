@@ -8,8 +8,8 @@
 
 namespace ibx::acm {
 
-// The path service without its sockets: requests in, replies out. Each request gets one reply, at once if it
-// takes no asking. Destroying the service drops the replies that are still owed.
+// The path service without its sockets: requests in, replies out. Each request gets one reply, at once if the answer is
+// cached. Destroying the service drops the replies that are still owed.
 class Service {
  public:
   Service(EventLoop& loop, Config config, PortSource ports, HostNetwork& network, const Log& log);

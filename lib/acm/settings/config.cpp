@@ -41,7 +41,7 @@ Result<Config> load_config(const ConfigFiles& files, Warnings& warnings) {
   if (config.options.preload_hosts) {
     const std::string& path = config.options.hosts_file;
     const auto text = read_file(path, max_config_size);
-    // LIDs, GIDs and IPoIB addresses resolve without it.
+    // An unreadable hosts file is only a warning, since LIDs, GIDs and IPoIB addresses resolve without it.
     config.hosts_are_unread = !text;
     if (!text) warnings.push_back(text.error().message);
     if (text) config.hosts = IBX_TRY(parse_hosts_file(*text, path, warnings));

@@ -92,7 +92,7 @@ Result<> take_group_mtu(std::string_view text, Options& options) {
   return {};
 }
 
-// The stock daemon knows no others, and takes them for 10.
+// Only the rates that the stock daemon knows. It takes any other for 10, and would join a different group.
 Result<> take_group_rate(std::string_view text, Options& options) {
   constexpr std::array<std::string_view, 9> by_code{"2", "10", "30", "5", "20", "40", "60", "80", "120"};
   const auto* found = std::find(by_code.begin(), by_code.end(), text);
@@ -161,7 +161,7 @@ constexpr Setting settings[] = {
      [](Text v, Options& o) { return take_path(v, o.hosts_file); }},
 };
 
-// Stock options about queue sizes, providers and libibumad.
+// Accepted and ignored, so that a stock ibacm_opts.cfg gives no warnings.
 constexpr Text without_effect[] = {"resolve_depth", "send_depth",        "recv_depth",
                                    "provider",      "provider_lib_path", "umad_debug_level"};
 

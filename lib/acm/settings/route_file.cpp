@@ -9,7 +9,7 @@ namespace {
 
 std::string_view before_comma(std::string_view word) { return word.substr(0, word.find(',')); }
 
-// A spoilt heading counts too, or its rows would be taken for those of the port before.
+// A malformed heading also begins a section. Otherwise its rows would be added to the previous port's.
 bool begins_section(Words words) {
   if (words[0] == "Switch" || words[0] == "Channel" || words[0] == "Router") return true;
   return std::ranges::any_of(words, [](std::string_view word) { return word.find("base") != std::string_view::npos; });

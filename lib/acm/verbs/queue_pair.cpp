@@ -91,7 +91,8 @@ class QueuePair final : public DatagramSocket {
   };
   struct Buffers {
     std::array<Arrival, receive_depth> receives;
-    // A datagram that did not fit would stop the queue pair, so all receives end in this.
+    // A datagram larger than its buffer would stop the queue pair. So every receive has this shared buffer as its
+    // second part, for the excess.
     std::array<uint8_t, largest_datagram> overflow;
     std::array<Mad, send_depth> sends;
   };
@@ -144,7 +145,7 @@ class QueuePair final : public DatagramSocket {
     return verbs_status(ibv_post_recv(pair_.get(), chain.data(), &refused), "cannot receive");
   }
 
-  // Buffers go back only at the end, so that a flood cannot keep the daemon here.
+  // Receive buffers are posted again only after the loop, so that a flood of datagrams cannot keep it running.
   Result<> take_completions() {
     ibv_cq* queue = nullptr;
     void* unused = nullptr;
@@ -172,7 +173,7 @@ class QueuePair final : public DatagramSocket {
     return post_receives(used);
   }
 
-  // Only the global route header says who sent it.
+  // A datagram with no global route header is dropped, since only that header has the sender's GID.
   void deliver(const ibv_wc& done) {
     if ((done.wc_flags & IBV_WC_GRH) == 0 || done.byte_len < sizeof(ibv_grh)) return;
     const Arrival& arrival = buffers_.receives[done.wr_id];
