@@ -158,7 +158,8 @@ class CacheDecoder {
   Result<> connect(PortRef at, Key peer) {
     const std::span holders(std::ranges::lower_bound(keys_, peer, {}, &KeyedNode::first),
                             std::ranges::upper_bound(keys_, peer, {}, &KeyedNode::first));
-    // Where two nodes share a port GUID, the cable is known from their records and not from their peers'.
+    // The peer's key is ambiguous if two nodes share a port GUID. The cable is then connected when the record of its
+    // other end is read.
     if (holders.size() > 1) return {};
     if (holders.size() == 1) {
       const PortRef far{holders.front().second, peer.second};

@@ -60,7 +60,8 @@ class RowSplitter {
     return at >= text_.size() || text_[at] == separator_ || text_[at] == '\n' || text_[at] == '\r';
   }
 
-  // A quote that is alone in its cell, unless the next quote ends some text and so closes this one.
+  // A quote that is alone in its cell is a ditto mark. But if the next quote follows some text, this one opens a quoted
+  // cell and that one closes it.
   [[nodiscard]] bool is_ditto_mark(size_t quote) const {
     if (!is_edge_of_cell(text_.find_first_not_of(' ', quote + 1))) return false;
     const size_t next = text_.find('"', quote + 1);
@@ -77,11 +78,12 @@ class RowSplitter {
 
 bool is_comment_line(std::string_view line) { return trim(line).starts_with('#'); }
 
-// Comments count only where the rest cannot decide.
+// Counts the rows, and apart from them the comments, that have at least `columns` cells. The comments only break a tie
+// between separators.
 std::pair<size_t, size_t> count_full_rows(std::string_view text, char separator, size_t columns) {
   RowSplitter row(text, separator);
   size_t rows = 0, comments = 0;
-  // What is wrong with the text is reported when it is read in earnest.
+  // Errors are ignored here: for_each_csv_row() meets and reports them.
   static_cast<void>(for_each_line(text, {}, [&](const Line& line) -> Result<> {
     const bool is_comment = !row.within_quotes() && is_comment_line(line.text);
     row.add(line.text, is_comment);

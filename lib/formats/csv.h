@@ -13,7 +13,8 @@ struct CsvRow {
   std::span<const std::string> cells;  // trimmed; at least one
   size_t line;                         // on which it ends
   bool is_comment;                     // the line begins with #, as some headings and rows do too
-  // The cells that each further line would have, if no quote had joined it to the first. The last is on `line`.
+  // For a row whose quoted cell spans lines: each line after the first, split as if it were a row of its own, so that a
+  // stray quote can be reported. The last is on `line`.
   std::span<const std::vector<std::string_view>> joined_lines;
 };
 

@@ -24,7 +24,7 @@ Speed speed_of_mask(uint64_t mask) {
                                                                      {0x4, Speed::qdr},
                                                                      {0x2, Speed::ddr},
                                                                      {0x1, Speed::sdr}}};
-  // Another bit is a newer speed, which the older bits beside it do not describe.
+  // An unknown bit is a speed newer than these. The result is then unknown, not the older speed whose bit is also set.
   constexpr uint64_t known_bits = 0x1010f07;
   for (const auto& [bit, speed] : fastest_first) {
     if ((mask & bit) != 0 && (mask & ~known_bits) == 0) return speed;
@@ -38,7 +38,7 @@ struct CounterColumn {
   std::optional<uint64_t> limit;  // none for 64 bits
 };
 
-// The wide ones first.
+// The 64-bit columns of a counter come before its narrow one, so that they are preferred.
 std::vector<CounterColumn> counter_columns() {
   std::vector<CounterColumn> columns;
   for (const Counter counter : Parts::all().counters) {
@@ -157,7 +157,8 @@ class DbCsvReader {
     return {};
   }
 
-  // Widths without speeds would read as a port that has no speed at all.
+  // The supported and enabled widths are taken only together with the speeds. Alone, they would describe a port that
+  // supports no speed.
   static Result<> read_abilities(const Row& row, PortInfo& info) {
     const auto part = [](uint64_t mask, unsigned byte, unsigned bits) {
       return static_cast<uint8_t>(mask >> 8 * byte & bits);
@@ -211,7 +212,8 @@ class DbCsvReader {
     const PortRef at = IBX_TRY(port_in(row, "nodeguid", "portnumber"));
     PortReading reading{.port = at, .guid = graph_.port(at).guid};
     for (const auto& [key, counter, limit] : counter_columns_) {
-      // The 32-bit traffic counters are full within seconds, and monitors clear them.
+      // A narrow column adds to a wide one only for error counters. The 32-bit traffic counters fill within seconds,
+      // and monitors clear them.
       if (reading.counters.known().contains(counter) && !(limit && error_counters.contains(counter))) continue;
       const auto value = IBX_TRY(row.number(key));
       // -1 and -2 in 64 bits mark a counter that the port lacks.

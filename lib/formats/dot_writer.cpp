@@ -95,7 +95,7 @@ size_t usual_cable_count(const Sketch& sketch) {
   return std::ranges::max_element(lines, {}, [](const auto& entry) { return entry.second; })->first;
 }
 
-// Those of every rate between the same two boxes.
+// All cables between this bundle's two boxes, whatever their rate.
 size_t cables_beside(const Sketch& sketch, const Sketch::Bundle& bundle) {
   size_t count = 0;
   for (const auto& other : sketch.bundles) {
@@ -143,7 +143,7 @@ void write_tier(Output& out, const Sketch& sketch, size_t first, size_t count) {
   out.write("  }\n");
 }
 
-// What is unusual about a line.
+// Gives a line's number of cables or its rate, but only where that differs from most lines.
 std::string label_of(const Sketch& sketch, const Sketch::Bundle& bundle, const LineStyle& style) {
   if (sketch.bundles.size() > most_labelled_bundles) return {};
   std::vector<std::string> parts;

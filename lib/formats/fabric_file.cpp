@@ -44,7 +44,8 @@ Result<Dump> parse_dump(std::string_view bytes, std::string_view file_name) {
       file_name, hint_at_unseen(bytes));
 }
 
-// Reports print a graph from its last node to its first. Invented GUIDs depend on the order, so those stay as they are.
+// Reverses the nodes, so that reports, which print from the last node to the first, keep the file's order. A graph with
+// invented GUIDs is left alone, since those are derived from the order.
 void keep_order_of_records(Graph& graph) {
   if (std::ranges::any_of(graph.nodes(), &Node::guid_unknown)) return;
   std::vector<NodeIndex> order(graph.size());
@@ -83,7 +84,7 @@ Result<Baseline> parse_baseline(std::string_view bytes, std::string_view file_na
   Baseline baseline;
   for (const Snapshot& fabric : file.fabrics) {
     const Topology& topology = fabric.topology;
-    // All that it leaves out would be reported as new.
+    // A partial listing cannot be a baseline: everything that it lacks would be reported as new.
     if (topology.is_listing() && !topology.failures.empty()) {
       return fail("{}: not usable as a baseline: {}", file_name, topology.failures.front().reason);
     }

@@ -29,7 +29,7 @@ constexpr KindMark kind_marks[] = {
     {FileKind::page, "<!doctype html>", "content=\"ibx report\""},
 };
 
-// A whole topology has none of the lines that a diff marks as old or new.
+// A diff looks like a topology, except that some of its lines begin with "< " or "> ".
 bool is_marked_by_diff(std::string_view line) {
   if (!line.starts_with("< ") && !line.starts_with("> ")) return false;
   line.remove_prefix(2);

@@ -43,7 +43,7 @@ std::vector<Guid> all_guids_of(const Node& node) {
   return guids;
 }
 
-// An old fabric, held against all that was found now.
+// Compares one fabric of the old file with all fabrics of the new result.
 class OldFabric {
  public:
   OldFabric(const Graph& old, const NewResult& result) : old_(old), result_(result), is_found_(old.size()) {
@@ -69,7 +69,8 @@ class OldFabric {
       visited.insert(group.switches.begin(), group.switches.end());
       const bool is_behind_silence =
           std::ranges::any_of(group.switches, [&](NodeIndex one) { return lost.contains(one); });
-      // A local port that never came up since the host started leaves no other sign than the fabric's absence.
+      // A group with no cable to any switch that was found is a whole missing fabric. If its local port has been down
+      // since the host started, that is the only sign of it.
       const bool is_lost_fabric =
           !group.touches_found_switch && (misses_a_fabric(result_) || !result_.ports_were_named);
       if (is_behind_silence || is_lost_fabric) lost.insert(group.switches.begin(), group.switches.end());
@@ -91,7 +92,8 @@ class OldFabric {
     return std::nullopt;
   }
 
-  // A switch that did not tell of a port counts as lost itself, if a host was there.
+  // Adds the missing switch that the old file has behind an unexplored port. If a host was there, and the port could
+  // not be read, adds the port's own switch.
   void add_lost_behind(const Graph& now, PortRef port, std::set<NodeIndex>& lost) const {
     const auto same = find(now.node(port.node));
     if (!same || port.port > old_.node(*same).port_count()) return;
@@ -147,7 +149,8 @@ std::optional<size_t> count_switches_in_plan(std::string_view text) {
   return read ? std::optional(switches.size()) : std::nullopt;
 }
 
-// For the kinds of text that give no graph. A comment that has the same words counts in both files, or errs to safety.
+// For files that cannot be parsed into a graph: counts a word that occurs once for each switch. A comment with that
+// word is either in both files, or makes the old one seem larger, which only prevents an overwrite.
 std::optional<size_t> count_switches_in(std::string_view text, FileKind kind) {
   switch (kind) {
     case FileKind::topology:
@@ -176,7 +179,8 @@ std::optional<std::string> compare_counts(std::string_view old_content, const Ne
   if (unexplored == 0) return std::nullopt;
   if (!before || !now) return "it cannot be read, and the new result is incomplete";
   if (*before > *now) return lacks_switches(*before - *now);
-  // A list of adapters names no switch, but a host that hangs takes only its own line from it.
+  // A list of adapters has no switches to count. A host that hangs removes one line and leaves one unexplored port, so
+  // if more lines than that are missing, a switch is silent.
   const bool lacks_more_than_hung_hosts =
       result.kind == FileKind::node_list && *before == 0 &&
       count_occurrences(old_content, "\n") > count_occurrences(result.content, "\n") + unexplored;
@@ -190,7 +194,7 @@ std::optional<std::string> describe_loss(std::string_view old_content, const New
   if (std::ranges::all_of(result.fabrics, [](const Snapshot& fabric) { return fabric.graph().links().empty(); })) {
     return "no cable was found";
   }
-  if (result.kind == FileKind::diff) return std::nullopt;  // what is missing is its very subject
+  if (result.kind == FileKind::diff) return std::nullopt;  // a diff is meant to show what is missing
   size_t unexplored = 0;
   for (const Snapshot& fabric : result.fabrics) unexplored += unexplored_ports(fabric.topology).size();
   if (unexplored == 0 && !misses_a_fabric(result) && result.ports_were_named) return std::nullopt;

@@ -1,4 +1,5 @@
-// A saved result may be the only record of a fabric as it should be, so one that is worse must not take its place.
+// Guards against overwriting a saved file with a result that lacks switches. The file may be the only record of how the
+// fabric should be.
 #pragma once
 
 #include "formats/file_kind.h"
@@ -12,7 +13,7 @@ struct NewResult {
   std::string_view content;
   std::span<const Snapshot> fabrics;  // from which the content was made
   bool missed_a_port = false;         // a local port that may lead to a fabric was not used
-  bool ports_were_named = false;      // by the user, who then meant these fabrics and no others
+  bool ports_were_named = false;      // with --via, so only these fabrics were meant
 };
 
 // Words for the switches or fabrics that an old file of the same kind has, and that the new result lacks because

@@ -115,7 +115,7 @@ Result<> read_link(std::string_view text, Entry& entry) {
   const size_t slash = text.find('/');
   const auto before = split_words(text.substr(0, slash));
   if (slash == nowhere || before.empty()) return fail("expected the port's state between '==(' and ')==>'");
-  // Such as grep's colours, which would turn a state that is plain to see into an unknown one.
+  // Invisible characters, such as grep's colour codes, would make a state that looks fine read as unknown.
   if (!hint_at_unseen(text).empty()) return fail("the link's rate and state cannot be read");
   const std::string_view after = text.substr(slash + 1);
   entry.rate = with_stated_parts({}, text.substr(0, slash));

@@ -62,7 +62,8 @@ class ListingReader {
     PortNumber last_port = 0;
     bool has_several_ports = false, could_be_planes = true, has_idle_port = false;
 
-    // iblinkinfo -l does not say. Only a switch has idle ports listed, or one GUID on ports that are not planes.
+    // iblinkinfo -l gives no node types. A node is taken for a switch if a port of it is listed as down, or if several
+    // ports that are not planes share its GUID.
     [[nodiscard]] NodeType type() const {
       const bool is_switch = has_idle_port || (has_several_ports && !could_be_planes);
       return first.type.value_or(is_switch ? NodeType::switch_node : NodeType::adapter);
@@ -83,7 +84,8 @@ class ListingReader {
     return index;
   }
 
-  // Without -l, iblinkinfo gives a far end no GUID. Its own line is then the one that tells of the same cable.
+  // Without -l, iblinkinfo gives no GUID for a cable's far end. It is taken from the line that lists the same cable
+  // from the other side.
   Result<> find_far_ends() {
     using Place = std::tuple<Lid, PortNumber, std::string_view>;
     const auto place = [](const port_line::End& end) { return Place{end.lid, end.port, end.name}; };
@@ -166,7 +168,8 @@ class ListingReader {
     return {};
   }
 
-  // --switches-only leaves out no cable. Every other filter does, and so does a cut.
+  // Records a failure if the listing was filtered or cut off. --switches-only gets just a warning, since it still shows
+  // every cable.
   void note_what_is_left_out() {
     size_t unlisted_adapters = 0, listed_adapters = 0;
     bool lacks_switch_ports = false;

@@ -19,7 +19,7 @@ const NodeTypeWords& words_for(NodeType type);
 // "4x", or "??"
 std::string_view width_text(LinkRate rate);
 
-// The stock tool has a record of a port if it read the port or came in by it.
+// Whether the stock tool would list the port: it does if it read the port or arrived through it.
 inline bool is_known(const Port& port) { return port.info || port.peer; }
 
 // The graph's nodes of one type, in the order in which the stock tool prints them.

@@ -27,7 +27,7 @@ struct SlurmRail {
   std::map<std::string, NodeIndex> leaves;  // by host
   size_t preference = 0;                    // its place among the names asked for; past them if it has none
   size_t switch_count = 0;
-  size_t spread = 0;  // that count, but for the switches that only a stray cable leads to
+  size_t spread = 0;  // hosts divided by the median of hosts on a leaf, so a miscabled host adds no leaf
 
   void measure() {
     std::map<NodeIndex, size_t> host_counts;

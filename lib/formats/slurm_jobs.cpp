@@ -49,7 +49,8 @@ class JobListReader {
             cell.find("_[") != std::string_view::npos);
   }
 
-  // What follows the first column, so that a job's name cannot choose it.
+  // The separator is whatever follows the first column. Later ones do not count, as a job's name may contain '|' or
+  // ';'.
   static char separator_in(std::string_view line) {
     const size_t end = line.find_first_of(" \t|;");
     const std::string_view rest = end == std::string_view::npos ? "" : trim(line.substr(end));
@@ -82,14 +83,14 @@ class JobListReader {
   Result<> read_under_heading(std::string_view line) {
     if (is_pending(line)) return {};
     const Cells cells = cells_of(line, heading_->separator);
-    // An empty column, as a pending job's nodes are, leaves no word.
+    // With blanks as separators, an empty column (a pending job's nodes) leaves the line a cell short.
     const auto names_a_host = [this](std::string_view word) {
       return std::ranges::any_of(hosts_in(word).value_or(std::vector<std::string>()), is_known_);
     };
     if (cells.size() < heading_->columns) {
       return heading_->id == 0 || std::ranges::any_of(cells, names_a_host) ? read_bare(line) : Result<>();
     }
-    // Only a job's name has blanks or separators of its own.
+    // Surplus cells come from separators within the job's name, so the columns after the name are shifted by that many.
     const auto cell = [&](size_t column) {
       return cells[column + (heading_->name && column > *heading_->name ? cells.size() - heading_->columns : 0)];
     };
@@ -115,7 +116,7 @@ class JobListReader {
     return add(std::move(job));
   }
 
-  // It has a reason in the place of its nodes: "(Resources)".
+  // A pending job has a reason in place of its nodes: "(Resources)".
   [[nodiscard]] static bool is_pending(std::string_view line) {
     return separator_in(line) == ' ' && line.ends_with(')') && !line.ends_with("(null)");
   }

@@ -35,8 +35,8 @@ class SlurmTree {
     }
   }
 
-  // Stops at the first tier in which a switch reaches every host: what lies further from the hosts is no higher
-  // level, but leaves that have none.
+  // Writes the tiers from the hosts upwards, and stops at the first in which one switch reaches every host. Switches
+  // further from the hosts than that are leaves without hosts, not a higher level.
   void write() {
     const auto tiers = find_tiers(graph_);
     std::vector<std::vector<NodeIndex>> by_tier(std::ranges::max(tiers) + 1);

@@ -90,7 +90,8 @@ void get_hardware(PartReader& in, Snapshot& snapshot) {
 
 }  // namespace
 
-// Parts::all() leaves it out, so as not to ask a fabric for it; a file gives it to any reader.
+// Always read from a file. Parts::all() cannot be the test: it leaves hardware out, so that a live fabric is not
+// queried for it by default.
 const StoredPart hardware_part{"hardware", [](const Parts&) { return true; }, put_hardware, get_hardware};
 
 }  // namespace ibx::snapshot_format

@@ -89,7 +89,7 @@ std::string PartReader::get_text() {
 }
 
 Duration PartReader::get_duration() {
-  // So that the difference of any two fits.
+  // The bound keeps the difference of any two times within 64 bits.
   constexpr int64_t bound = int64_t{1} << 62;
   const auto count = get<int64_t>();
   return Duration(require(-bound < count && count < bound, "a time is out of range") ? count : 0);
@@ -119,7 +119,7 @@ Failure PartReader::get_failure(const Graph& graph, Failure::Step step) {
   const std::string name = get_name();
   const auto kind = enumerator_named<Failure::Kind>(name, [](Failure::Kind each) { return to_string(each); });
   if (!kind) note_unknown(fmt::format("the meaning of the failure '{}'", printable_ascii(name)));
-  // It then still counts, with its reason, and accuses nobody.
+  // An unknown kind is read as `unreachable`, which keeps the failure and its reason but blames no node.
   failure.kind = kind.value_or(Failure::Kind::unreachable);
   if (get_flag()) failure.behind = get_port(graph);
   if (get_flag()) failure.node = get<NodeIndex>();

@@ -55,7 +55,7 @@ void get_cable(PartReader& in, Graph& graph) {
 void put_topology(PartWriter& out, const Snapshot& snapshot) {
   const Topology& topology = snapshot.topology;
   const Graph& graph = topology.graph;
-  // The name of a file that was converted would pass for a port in suggested commands.
+  // For a converted file, `via` is the file's name. It is not stored, since suggested commands would use it as a port.
   out.put_text(topology.is_dump() ? "" : snapshot.via);
   if (out.put_presence(snapshot.time)) out.put_time(*snapshot.time);
   out.put_name(to_string(topology.source));
@@ -85,7 +85,7 @@ void get_topology(PartReader& in, Snapshot& snapshot) {
   if (in.get_flag()) snapshot.time = in.get_time();
   const auto source = enumerator_named<Source>(in.get_name(), [](Source each) { return to_string(each); });
   if (!source) in.note_unknown("where the topology came from");
-  // The source of which the least is expected.
+  // An unknown source is treated as a link list, the source that is assumed to know least.
   topology.source = source.value_or(Source::link_list);
   topology.asked_for_fdr10 = in.get_flag();
   topology.mads_sent = in.get<uint64_t>();

@@ -50,7 +50,7 @@ class LabelWriter {
   }
 
   const DestinationLabels& labels_;
-  unsigned base_ = 0, count_ = 1;  // so LID 0 counts as a path, as it does in the stock tools
+  unsigned base_ = 0, count_ = 1;  // so that LID 0 is shown as a further path, as in the stock tools
   Guid guid_{};
 };
 

@@ -8,8 +8,8 @@
 
 namespace ibx {
 
-// Which tool wrote a text, by the first line that only one of them writes. None if no line tells.
-// Refuses, by its name, a format that is known and not read.
+// Tells which tool wrote a text, from the first line that only one tool could have written. None if there is no such
+// line. For a format that ibx recognises but does not read, the error names the format.
 Result<std::optional<Source>> recognize_text(std::string_view text, std::string_view file_name);
 
 }  // namespace ibx

@@ -10,7 +10,7 @@ namespace {
 
 constexpr auto npos = std::string_view::npos;
 
-// Blanks never separate anything here, because terminals widen tabs or drop them.
+// Skips blanks and never depends on them, because text copied from a terminal has its tabs widened or dropped.
 class Cursor {
  public:
   explicit Cursor(std::string_view text) : rest_(trim(text)) {}

@@ -102,7 +102,7 @@ class TopologyAssembler {
     Guid port_guid{};
   };
 
-  // One end's account of a cable.
+  // A cable as the line of one of its ends describes it.
   struct End {
     PortRef at;
     PortNumber peer_port;
@@ -124,7 +124,8 @@ class TopologyAssembler {
       result_.warnings.push_back(fmt::format("{}:{}: {}", file_name_, line, message));
   }
 
-  // A stray line is worth a word only when more of the topology follows it.
+  // Text that is not part of the format gets a warning only if more topology follows it. A prompt at the end is
+  // harmless.
   void note_stray_line() {
     if (stray_line_ != 0) warn(std::exchange(stray_line_, 0), "skipped text that is not part of a topology");
   }
@@ -155,7 +156,8 @@ class TopologyAssembler {
     return {};
   }
 
-  // Cables name a node by its id, and ibdiagnet puts a director's system GUID in "switchguid=", so the id counts.
+  // The GUID in the id has priority over the line above it: cables refer to the id, and ibdiagnet puts a director's
+  // system GUID in "switchguid=".
   Guid guid_for(const syntax::Heading& heading) {
     const std::optional<Guid> in_id = guid_in_id(heading.id);
     if (!in_id) return pending_.guid.value_or(invented_guid(graph().size()));
@@ -265,7 +267,8 @@ class TopologyAssembler {
     return {};
   }
 
-  // A cut within the last line's comment leaves the cables whole, but not their LIDs and rates.
+  // Detects a file that was cut off within its last line's comment. All cables are still there, but that line has lost
+  // its LID and rate.
   [[nodiscard]] Result<> check_last_line() const {
     const auto without_rate = std::ranges::find_if(ends_, [](const End& end) { return !end.rate; });
     if (ends_.empty() || without_rate != ends_.end() - 1 || !guid_in_id(without_rate->peer_id)) return {};

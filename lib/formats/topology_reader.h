@@ -12,7 +12,8 @@ namespace ibx {
 
 inline constexpr size_t max_topology_file_size = 256 * mebibyte;
 
-// What becomes of the facts that a file does not give. A simulation needs them all; a report must not have them.
+// What to do about facts that a file does not give. A simulation needs them invented. A report must treat them as
+// unknown.
 enum class Unstated : uint8_t { invented, unknown };
 
 struct ParsedTopology {

@@ -10,7 +10,7 @@
 
 namespace ibx {
 
-// Rows that are no cables, of which the user is told.
+// Collects the rows that were skipped, for a note to the user.
 class PassedOver {
  public:
   void add(size_t line, std::string_view text);
@@ -33,7 +33,7 @@ class PlanBuilder {
  public:
   // `name` is the file's, with the sheet's in a workbook.
   void begin_table(std::string name);
-  // Says what was read from it. `layout` tells from which columns.
+  // Adds a note of how many cables the table had. `layout` says which columns were used.
   void end_table(std::string_view layout);
 
   // Two ends are a cable, and one is a spare port.
@@ -61,7 +61,7 @@ class PlanBuilder {
   std::vector<std::string> tables_;
   Tally tally_;
   std::unordered_map<std::string, NodeIndex> by_key_;
-  std::vector<bool> is_one_node_;  // by member; a host may have a port 1 on each of its adapters
+  std::vector<bool> is_one_node_;  // by member; false if it may be a host, whose adapters each have a port 1
   std::map<std::pair<PortRef, PortRef>, Listing> listed_;
 };
 

@@ -44,7 +44,7 @@ bool names_an_adapter(std::string_view text, std::string_view node) {
   const auto parts = parse_adapter_name(text);
   if (!parts) return false;
   const bool is_of_node = to_lower(parts->host) == to_lower(node.substr(0, node.find('.')));
-  // Under "Host", the title "Host Port" is no description.
+  // The adapter's part must have a digit, or the heading "Host, Host Port" would pass for a host and its adapter.
   const bool is_numbered = parts->adapter.find_first_of("0123456789") != std::string::npos;
   const bool has_host_last = parts->adapter.empty() && text != parts->full_host;
   return is_adapter_device_name(parts->adapter) || (is_of_node && (is_numbered || has_host_last));

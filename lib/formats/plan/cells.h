@@ -8,7 +8,7 @@
 // The ways in which people write a node and a port in a cabling plan.
 namespace ibx {
 
-// A higher port number is of a switch.
+// A port with a higher number must be a switch's.
 inline constexpr PortNumber most_adapter_ports = 2;
 
 struct WrittenPort {
@@ -35,7 +35,7 @@ bool is_formula_error(std::string_view cell);
 // The start of a cell, fit for a message.
 std::string excerpt_of(std::string_view cell);
 
-// "4xHRD": meant as a rate, whether it is one or not.
+// Whether the cell looks like a rate, even a mistyped one such as "4xHRD".
 bool has_shape_of_rate(std::string_view cell);
 
 }  // namespace ibx

@@ -9,7 +9,7 @@
 namespace ibx {
 namespace {
 
-// Gives each column out once.
+// Finds columns by title, number or letter, and never gives the same column twice.
 class ColumnFinder {
  public:
   explicit ColumnFinder(std::span<const std::string> titles) : titles_(titles) {}
@@ -33,7 +33,7 @@ class ColumnFinder {
       if (column == 0 && title.starts_with('#')) title.remove_prefix(1);
       if (!is_taken(column) && name_key(title) == name_key(item)) return column;
     }
-    // Longer words in capitals, such as HCA, are titles.
+    // At most two letters name a column. A longer word in capitals, such as HCA, can only be a title.
     return item.size() <= 2 ? column_of_letters(item) : std::nullopt;
   }
 

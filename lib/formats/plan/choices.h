@@ -1,4 +1,4 @@
-// What the user may choose where a cabling plan does not speak for itself.
+// The options --sheet and --columns, for a cabling plan whose layout cannot be told from the file.
 #pragma once
 
 #include <optional>

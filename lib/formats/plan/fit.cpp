@@ -27,8 +27,9 @@ std::string usual_adapter_name(PortNumber number, std::string_view sibling) {
   return is_numbered_from_0 ? fmt::format("{}{}", sibling.substr(0, 5), number - 1) : "";
 }
 
-// The adapter that each number stands for on a host with these adapters. Empty if that cannot be told.
-// The usual names have gaps on a host whose other adapters run Ethernet, and the numbers then count what there is.
+// Maps a plan's adapter numbers to the names of a host's adapters; empty if that cannot be told. Normally 1 is mlx5_0,
+// 2 is mlx5_1 and so on. If those names have gaps, as where some adapters run Ethernet, n is the host's nth InfiniBand
+// adapter.
 AdapterNames adapters_numbered(const AdapterNumbers& numbers, const AdapterNames& all) {
   AdapterNames usual, counted;
   for (const PortNumber number : numbers) {
@@ -37,7 +38,7 @@ AdapterNames adapters_numbered(const AdapterNumbers& numbers, const AdapterNames
   }
   if (std::ranges::includes(all, usual, naturally_before)) return usual;
   if (counted.size() == numbers.size()) return counted;
-  // Some are down on every such host.
+  // The host has fewer adapters than the plan numbers. If all that it has bear the usual names, the rest are down.
   return std::ranges::includes(usual, all, naturally_before) ? usual : AdapterNames();
 }
 

@@ -17,14 +17,15 @@ struct TableSource {
   std::function<Result<>(const RowVisitor&)> for_each_row;
 };
 
-// Gives the table, which tells what it met even if reading failed.
+// Returns the table even after an error, so that the caller can ask whether it was meant as a plan.
 std::pair<PlanTable, Result<>> read_table(PlanBuilder& builder, const TableSource& source, const PlanChoices& choices) {
   const auto attempt = [&](bool numbered) {
     PlanTable table(builder, source.name, choices.columns, numbered);
     Result<> result = source.for_each_row([&](const CsvRow& row) { return table.read(row); });
     return std::pair(std::move(table), std::move(result));
   };
-  // Among rows with no such mark, one that begins with "#3" was put out of use.
+  // A row that begins with "#3" is normally commented out. Only if all cables are in such rows is the table read again,
+  // with "#3" as a row number.
   auto first = attempt(false);
   auto last = first.second && first.first.has_only_numbered_rows() ? attempt(true) : std::move(first);
   if (last.second) last.second = last.first.finish();
@@ -76,7 +77,7 @@ Result<Sheets> only_sheet_with_cables(const Sheets& all, std::string_view file_n
     return fail("{}: {} sheets have cables: {}; choose with --sheet, once for each that you want", file_name,
                 found.size(), names_of(found));
   }
-  // Reading the only sheet again gives the reason.
+  // With a single sheet, the caller reads it and reports why it has no cables.
   if (all.size() == 1) return all;
   return fail("{}: none of its sheets has rows of node,port,node,port: {}; --sheet tells what is wrong with one",
               file_name, names_of(all));

@@ -22,7 +22,7 @@ std::optional<WrittenPort> port_at(Cells cells, const PlanColumns::End& end) {
   return port_in_cell(cell_at(cells, end.port), cell_at(cells, end.node));
 }
 
-// Even one that will be refused, such as 256.
+// Whether a port cell has a port, or digits that were meant as one, such as 256.
 bool names_a_port(Cells cells, const PlanColumns& columns) {
   return std::ranges::any_of(columns.ends, [&](const PlanColumns::End& end) {
     const std::string_view cell = cell_at(cells, end.port);
@@ -30,7 +30,7 @@ bool names_a_port(Cells cells, const PlanColumns& columns) {
   });
 }
 
-// "Node 1,Port 1,Node 2,Port 2" would pass for a cable.
+// Recognises the heading "Node 1,Port 1,Node 2,Port 2", which would otherwise be read as a cable.
 bool numbers_its_ends(Cells cells, const PlanColumns& columns) {
   const auto is_end = [&](size_t side, char digit) {
     const std::string_view node = cell_at(cells, columns.ends[side].node);
@@ -111,7 +111,7 @@ std::optional<PlanColumns> PlanTable::columns_titled(Cells titles) const {
   return columns && std::ranges::all_of(columns->ends, has_titles) ? columns : std::nullopt;
 }
 
-// Gives whether it is a row after all.
+// For a line that begins with '#'. True if it is not a comment after all, and must be read as a row.
 bool PlanTable::read_comment(const CsvRow& row) {
   if (is_formula_error(row.cells[0])) return true;
   if (row.cells.size() > 1 && row.cells[0] == "#") return true;  // the sign for "number"
@@ -133,7 +133,8 @@ bool PlanTable::read_comment(const CsvRow& row) {
   return false;
 }
 
-// It may be prose that speaks of ports, so the first row must bear it out.
+// A comment that looks like a heading may be prose that mentions ports. It is used only if the first row has ports in
+// the columns that it names.
 void PlanTable::try_commented_heading(Cells first_row) {
   const auto columns = columns_titled(commented_heading_);
   if (!columns || !names_a_port(first_row, *columns)) return;
@@ -177,7 +178,9 @@ void PlanTable::note_unclear_heading(Cells cells) {
   }
 }
 
-// The usual order of node,port,node,port holds if the titles agree with it. A comment may also be mere prose.
+// For a heading with more than two port columns. The default order node,port,node,port is kept if the first two are
+// where it expects them, or if the heading is a comment and the first row fits that order. Otherwise the user must
+// choose.
 Result<> PlanTable::settle_unclear_heading(Cells first_row) {
   const std::vector<std::string> titles = std::exchange(unclear_heading_, {});
   if (titles.empty()) return {};

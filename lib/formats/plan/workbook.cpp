@@ -106,7 +106,7 @@ class WorkbookReader {
     if (!text && name == "_rels/.rels") return not_xlsx();
     if (!text) return fail("it is damaged: its part {} is missing", printable_ascii(name));
     part.text = *std::move(text);
-    // An element takes more memory than its text can, so a file of little else but empty ones has a limit of its own.
+    // Each XML element takes far more memory than its text, so the number of elements is limited too.
     if (static_cast<size_t>(std::ranges::count(part.text, '<')) > max_unpacked_workbook_size / 16) return too_large();
     const auto parsed = part.document.load_buffer_inplace(part.text.data(), part.text.size(),
                                                           pugi::parse_default | pugi::parse_ws_pcdata_single);
@@ -152,7 +152,8 @@ class WorkbookReader {
     return fail("it is too large: the limit is {} MiB unpacked", max_unpacked_workbook_size / mebibyte);
   }
 
-  // A small file can repeat a long text, or fill only the last of 16,384 columns.
+  // Counts memory against the limit. A small file can need much of it, by repeating a long text or by filling only the
+  // last of 16,384 columns.
   Result<> charge(size_t bytes) {
     used_ += bytes;
     return used_ > max_unpacked_workbook_size ? too_large() : Result<>();

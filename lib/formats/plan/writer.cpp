@@ -87,7 +87,7 @@ class PlanWriter {
   }
 
  private:
-  // When the plan is read, now and after other hosts have lost or got their names.
+  // Whether `name` will find exactly this node when the plan is read back, even after other hosts have been renamed.
   [[nodiscard]] bool is_found_by(const Node& node, const std::string& name) const {
     if (stands_for_nothing(name) || guid_in_cell(name) || name.starts_with('#') || name == "\"") return false;
     if (name != tidy_cell(without_controls(name)) || name.find_first_of(",;") == 0) return false;
