@@ -29,7 +29,7 @@ constexpr std::array state_words{
 
 struct ValueWord {
   std::string_view name;
-  const FieldInfo* field;  // none for the one that is not in PortInfo
+  const FieldInfo* field;  // null for fdr10, which is not in PortInfo
   uint64_t least, most;
   std::string_view meaning;
 };
@@ -84,7 +84,7 @@ Result<Operations> parse_operations(std::span<const std::string> words) {
     if (word->field == nullptr) {
       asked.settings.fdr10 = value != 0;
     } else if (word->field == &PortInfo::extended_speed_enabled) {
-      // The bits that this field has no room for are those of the next generation's.
+      // The value's low bits go into LinkSpeedExtEnabled, and the higher ones (XDR) into LinkSpeedExtEnabled2.
       const unsigned width = word->field->width;
       asked.settings.values.emplace_back(word->field, value % (1U << width));
       asked.settings.values.emplace_back(&PortInfo::extended_speed2_enabled, value >> width);

@@ -14,7 +14,8 @@ class PathPrinter {
 
   // `heading` is "From", "To" or a warning.
   void print_end(std::string_view heading, PortRef port) const;
-  // As far as the stock tool gets: it looks into a node before it prints the hop that leads there.
+  // Leaves out the last hop of a path that fails inside a node, as the stock tool does: that queries a node before it
+  // prints the hop into it.
   void print_hops(const routing::Path& path) const;
   void print_multicast_path(PortRef source, std::span<const routing::Hop> hops) const;
 

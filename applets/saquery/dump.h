@@ -6,8 +6,8 @@
 
 namespace ibx::applets::saquery {
 
-// Writes one record's lines of a label, dots and a value. Tables run to millions of lines, so it avoids fmt.
-// The last of them reach `out` when it is destroyed.
+// Writes one record's lines of a label, dots and a value. Tables run to millions of lines, so it avoids fmt. Lines are
+// buffered, and the destructor writes what is left.
 class Dump {
  public:
   // Values begin `column` characters after the indent; at most 40, and no label is longer.
@@ -28,7 +28,7 @@ class Dump {
   Dump& hidden(std::string_view label) { return text(label, "<not displayed>"); }
 
  private:
-  // Gives the place of the value, with room for any number.
+  // Writes the label and dots, and returns where the value goes. There is room for any number.
   char* begin_line(std::string_view label);
   Dump& end_line(char* end);
   void flush();

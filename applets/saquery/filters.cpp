@@ -8,8 +8,8 @@ namespace {
 
 enum class Reading : uint8_t {
   number,
-  zero_is_any,  // as in the stock tool
-  key,          // the same, and what is not a number is asked for on the terminal
+  zero_is_any,  // 0 matches any value, as in the stock tool
+  key,          // as zero_is_any, but text that is no number prompts for the key
   gid,          // "::" is any
 };
 

@@ -7,7 +7,7 @@
 namespace ibx::applets::saquery {
 namespace {
 
-constexpr size_t max_operands = 64;  // the stock tool ignores those that it has no use for
+constexpr size_t max_operands = 64;  // surplus operands are ignored, as by the stock tool
 
 struct ListingFlag {
   std::string_view names, help;
@@ -38,7 +38,8 @@ std::string list_of_queries() {
   return text + "\n\nAn ADDRESS is a LID, a GUID, a GID or a node's name.";
 }
 
-// "ADDRESS/1/2" as its parts. A name may have slashes of its own, so only numbers and blanks are cut from its end.
+// Splits "ADDRESS/1/2". A node's name may itself contain slashes, so only trailing parts that are numbers or empty are
+// split off.
 std::vector<std::string_view> parts_of(std::string_view operand) {
   std::vector<std::string_view> parts = split(operand, '/');
   if (parse_u64(trim(parts[0]))) return parts;

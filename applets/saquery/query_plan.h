@@ -30,10 +30,10 @@ struct NamedLid {
 struct QueryPlan {
   Listing listing = Listing::records;
   std::vector<RecordQuery> queries;  // the first is for the records to show
-  std::vector<NamedLid> unresolved;  // conditions still missing from the first
+  std::vector<NamedLid> unresolved;  // operands to look up and add to the first query
   std::optional<std::string> node_name;
   std::optional<uint64_t> number;  // the LID of -O or -m, or the GUID of -U
-  bool has_address = false;        // so it means something in one fabric only
+  bool has_address = false;        // it names a port, so it cannot be put to several fabrics
 };
 
 // The options that say what to ask for, and the operands.

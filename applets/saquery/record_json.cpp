@@ -9,7 +9,7 @@
 namespace ibx::applets::saquery {
 namespace {
 
-// A field's width tells what it is.
+// The width decides the form: under 64 bits a number, 64 bits a hex string, 128 bits a GID, and anything wider text.
 void write_value(JsonWriter& json, const FieldInfo& field, Bytes record, Keys keys = Keys::hidden) {
   if (field.printer == print_key && keys == Keys::hidden) return json.value(nullptr);
   if (field.width < 64) return json.value(field.read(record));
@@ -55,7 +55,7 @@ void write_attribute(JsonWriter& json, const FieldInfo& place, std::initializer_
   for (const FieldList fields : lists) write_fields(json, fields, place.slice(record), keys);
 }
 
-// What a record holds beyond its components.
+// The members that are not among the record's searchable fields: tables, embedded attributes and the node's name.
 void write_contents(JsonWriter& json, uint16_t id, Bytes record, const Presentation& how) {
   switch (id) {
     case NodeRecord::id: {
@@ -92,7 +92,7 @@ void write_contents(JsonWriter& json, uint16_t id, Bytes record, const Presentat
 }  // namespace
 
 void write_record(JsonWriter& json, const RecordType& type, Bytes record, const Presentation& how) {
-  // Two fields come in either of two encodings.
+  // Managers differ in how they encode the block number and the proxy-join flag, so both are normalised first.
   if (type.id == PKeyTableRecord::id) {
     auto keys = PKeyTableRecord::from(record);
     write_members(json, type.fields, keys.set(PKeyTableRecord::block, keys.block_number()).bytes, how.keys);

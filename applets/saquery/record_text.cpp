@@ -121,7 +121,7 @@ void print_sm_info(Output& out, Bytes record, const Presentation& how) {
   using R = SmInfoRecord;
   Dump dump(out, record, "SMInfoRecord dump:\n\t\tRID\n", 22);
   dump.decimal("LID", R::lid).verbatim("\t\tSMInfo dump:\n").guid("GUID", R::guid);
-  // Zero is what the SA puts in place of the key, and gives nothing away.
+  // The SA sends zero when it withholds the key, so a zero need not be hidden.
   const bool secret = how.keys == Keys::hidden && R::sm_key.read(record) != 0;
   secret ? dump.hidden("SM_Key") : dump.guid("SM_Key", R::sm_key);
   dump.decimal("ActCount", R::activity_count).decimal("Priority", R::priority).decimal("SMState", R::state);

@@ -22,7 +22,7 @@ TextPrinter print_class_port_info, print_node, print_port_info, print_sl_to_vl, 
 
 // The short forms of -s and -g.
 TextPrinter print_sm_port, print_multicast_group;
-// Those of -m, without and with a group.
+// For -m: the first lists the members of all groups, and the second those of one group.
 void print_member(Output& out, Bytes record, std::string_view node_name);
 void print_member_gid(Output& out, Bytes record, std::string_view node_name);
 

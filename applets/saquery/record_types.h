@@ -33,7 +33,7 @@ struct RecordQuery {
 
   RecordQuery& where(const FieldInfo& field, uint64_t value);
   RecordQuery& where(const FieldInfo& field, const Gid& gid);
-  // Takes a condition back.
+  // Removes the condition on this field.
   void match_any(const FieldInfo& field);
 
   const RecordType* type;

@@ -8,7 +8,7 @@
 
 namespace ibx::applets::saquery {
 
-// The records of one reply, each brought to its type's size.
+// The records of one reply, each cut or zero-padded to its type's size.
 class Table {
  public:
   Table() = default;

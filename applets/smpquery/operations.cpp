@@ -74,7 +74,7 @@ Result<> vendor_port_info(Query& query) {
 std::string entry_text(uint16_t pkey) { return fmt::format("{:#06x}", pkey); }
 std::string entry_text(Guid guid) { return to_string(guid); }
 
-// Text has whole rows, even past the capacity.
+// The text fills its last row even past the table's capacity. JSON stops at the capacity.
 template <typename Entry>
 void show_table(const Query& query, const PortTable<Entry>& table, std::string_view noun, unsigned per_row) {
   if (query.json != nullptr) {

@@ -26,7 +26,7 @@ Terminal::Terminal(EventLoop& loop, Output& out, Events events)
   signals_ =
       loop.watch_signals({SIGWINCH, SIGTSTP, SIGCONT, SIGHUP, SIGQUIT}, [this](int signal) { on_signal(signal); });
   if (isatty(STDIN_FILENO) != 0) {
-    // Watching sets O_NONBLOCK, which the shell shares and would be left with.
+    // Asio sets O_NONBLOCK on a descriptor that it watches. The shell shares stdin, so the flags are put back.
     const int flags = fcntl(STDIN_FILENO, F_GETFL);
     keyboard_ = loop.watch_readable(STDIN_FILENO, [this] { read_keys(); });
     fcntl(STDIN_FILENO, F_SETFL, flags);
@@ -65,7 +65,7 @@ ibx::top::ScreenSize Terminal::size() {
 void Terminal::draw(std::span<const StyledText> lines) {
   const size_t columns = size().columns;
   for (size_t row = 0; row < lines.size(); ++row) {
-    // After a full line the cursor is on its last character, which clearing would take.
+    // A line that fills the width is not followed by "erase to end of line", which would erase its last character.
     out_.print("\x1b[{};1H{}{}", row + 1, lines[row].styled(with_colour_),
                lines[row].width() < columns ? "\x1b[K" : "");
   }

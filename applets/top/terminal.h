@@ -8,7 +8,8 @@
 
 namespace ibx::applets::top {
 
-// The terminal on stdout, taken over for as long as this lives, and given back meanwhile for Ctrl-Z.
+// Puts the terminal on stdout into full-screen mode. Its settings are restored on destruction, and while the process is
+// suspended by Ctrl-Z.
 class Terminal {
  public:
   struct Events {

@@ -81,7 +81,8 @@ void AsioLoop::run_until(const std::function<bool()>& done) {
   while (!done()) context_.run_one();
 }
 
-// The alarm is never moved back: waking early now and then costs less than a system call for each cancelled timer.
+// The alarm is only ever moved earlier. A needless wake-up now and then costs less than a system call for each
+// cancelled timer.
 void AsioLoop::deadline_moved_up() {
   const auto next = next_deadline();
   if (!next || *next >= alarm_time_) return;

@@ -31,7 +31,8 @@ class EventLoop {
   virtual ~EventLoop() = default;
 
   [[nodiscard]] virtual TimePoint now() const = 0;
-  // As now(), it never jumps, so it is off by as much as the system's clock has been set since the loop was made.
+  // Derived from now(), so it never jumps. It does not follow changes made to the system's clock after the loop was
+  // created.
   [[nodiscard]] WallTime wall_time() const { return wall_time_at_zero_ + now().time_since_epoch(); }
 
   // Actions run in order of time, then of these calls. Prefer Timer, which cancels itself.

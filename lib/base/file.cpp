@@ -46,7 +46,7 @@ Result<> write_whole(int fd, const NextPiece& next, const std::string& path) {
   return {};
 }
 
-// Holds back Ctrl-C and its kin, so that no temporary file is left behind.
+// Blocks SIGINT and the other signals that end a process, so that no temporary file is left behind.
 class SignalsDeferred {
  public:
   SignalsDeferred() {
@@ -68,7 +68,8 @@ Result<> write_then_rename(const std::string& path, const NextPiece& next, mode_
   std::string temporary = path + ".XXXXXX";
   const Descriptor file(mkostemp(temporary.data(), O_CLOEXEC));
   if (!file) return fail_errno("cannot write " + path);
-  // A service must still be able to read its file after root has replaced it. Others may not give files away.
+  // Keeps the owner, so that a service can still read its file after root has replaced it. Only root may change an
+  // owner, so a failure is ignored.
   if (struct stat old{}; stat(path.c_str(), &old) == 0) std::ignore = fchown(file.get(), old.st_uid, old.st_gid);
   Result<> result = write_whole(file.get(), next, path);
   if (result &&
@@ -148,7 +149,7 @@ Result<> replace_file(const std::string& path, std::string_view content, std::op
 Result<> replace_file_in_pieces(const std::string& path, const NextPiece& next, std::optional<mode_t> exact_mode) {
   struct stat existing {};
   if (stat(path.c_str(), &existing) < 0) {
-    // A loop of links, or one that the kernel will not follow, is not ours to follow either.
+    // Such as a loop of links, or a link that the kernel refuses to follow. end_of_links() must not get round that.
     if (errno != ENOENT) return fail_errno("cannot write " + path);
     return write_then_rename(end_of_links(path), next, exact_mode ? *exact_mode : mode_under_umask());
   }

@@ -36,7 +36,7 @@ class Descriptor {
 bool path_exists(const std::string& path);
 // The names in a folder, sorted; none if it cannot be read.
 std::vector<std::string> list_folder(const std::string& path);
-// With those above it. Only the owner may write to a new one.
+// Creates the folder and any missing parents. Only the owner may write to the new ones.
 Result<> make_folders(const std::string& folder);
 
 // The bytes of a file or pipe, refused once they pass `limit`.

@@ -17,7 +17,7 @@ bool looks_like_gzip(std::string_view bytes);
 // Part of a gzip stream. The header, any such pieces and their trailer make a whole one.
 struct GzipPiece {
   std::string bytes;
-  uint32_t checksum = 0;  // both of what was compressed
+  uint32_t checksum = 0;  // this and `size` are of the data before compression
   uint64_t size = 0;
 };
 inline constexpr std::string_view gzip_header{"\x1f\x8b\x08\0\0\0\0\0\0\x03", 10};
@@ -34,7 +34,7 @@ class GzipWriter {
   ~GzipWriter();
 
   void write(std::string_view bytes);
-  // Nothing may be written after either.
+  // Each of these two ends the writer.
   std::string finish();
   GzipPiece finish_piece();
 

@@ -20,7 +20,8 @@ struct Line {
 Result<> for_each_line(std::string_view text, std::string_view file_name,
                        const std::function<Result<>(const Line&)>& visit);
 
-// To end a message that refuses `text`: "; it has no-break spaces ...". Empty if the text hides nothing from the eye.
+// A hint to append to an error about `text`, if that has no-break spaces or colour codes, which the user cannot see: ";
+// it has no-break spaces ...". Otherwise empty.
 std::string_view hint_at_unseen(std::string_view text);
 
 }  // namespace ibx

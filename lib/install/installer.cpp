@@ -60,7 +60,8 @@ bool is_folder(const std::string& path) {
   return status && S_ISDIR(status->st_mode);
 }
 
-// A hard link to the folder's binary is whatever that is, and need not be read again.
+// Whether the path holds some other program. A hard link to the folder's binary is not read, since the binary is
+// checked itself.
 bool is_foreign(const std::string& path, const std::string& binary) {
   if (!status_of_name(path) || is_symlink_to_sibling(path)) return false;
   return (path == binary || !is_hard_link(path, binary)) && !leads_to_some_ibx(path);

@@ -3,7 +3,8 @@
 namespace ibx {
 namespace {
 
-// Enough that hundreds of silent nodes wait side by side, and few enough to keep the engine's queues small.
+// Large enough for the timeouts of hundreds of silent nodes to overlap, and small enough to keep the engine's queues
+// short.
 constexpr size_t most_pending_in_a_run = 1024;
 
 }  // namespace

@@ -23,7 +23,7 @@ KernelWindow::~KernelWindow() {
   if (has_claim()) shared_->release();
 }
 
-// One attempt needs no claim, so a command that asks one thing at a time neither waits nor pays for it.
+// A single attempt in flight needs no claim, so a command that sends one request at a time never takes the lock.
 void KernelWindow::review_share(TimePoint now, bool wants_to_send) {
   if (shared_ == nullptr) return;
   if (held_.empty()) {

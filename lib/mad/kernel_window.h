@@ -10,9 +10,9 @@ class SharedWindow;
 
 // The attempts that the kernel still holds, for one management class.
 //
-// Most kernels let only so many await an answer. They hold the rest back without a word, and a request that never left
-// the host looks like a silent node. An attempt is held until its own answer or its kernel timeout, whatever has become
-// of its request.
+// Most kernels let only so many await an answer. They silently queue the rest, and a request that never left the host
+// looks like a silent node. An attempt is held until its own answer or its kernel timeout, whatever has become of its
+// request.
 class KernelWindow {
  public:
   enum class Wait : uint8_t { brief, whole_timeout };
@@ -36,7 +36,8 @@ class KernelWindow {
   [[nodiscard]] bool has_room() const { return limit_ == 0 || held_.size() < limit_; }
   // Long waits for silent nodes must leave room for the nodes that answer.
   [[nodiscard]] bool has_room_for_long_wait() const { return limit_ == 0 || long_waits_ < limit_ - limit_ / 6; }
-  // Whether an attempt that need not wait long may. A first attempt may while few do: it finds a slow node soonest.
+  // Whether an attempt that needs only a brief wait may have the whole timeout. A first attempt may, while few others
+  // do, because that gets a slow node's answer soonest.
   [[nodiscard]] bool can_spare_long_wait(bool first_attempt) const {
     return limit_ == 0 || (first_attempt && long_waits_ < limit_ / 6);
   }

@@ -1,5 +1,5 @@
-// The only requests that ibx makes of NVIDIA's vendor class. Both are Gets, and both begin from zeros: other bits of
-// a register clear its counters even in a Get.
+// The only requests that ibx makes of NVIDIA's vendor class. Both are Gets, and all bits but the selector are zero,
+// because some bits of a register clear its counters even in a Get.
 #pragma once
 
 #include "mad/request.h"

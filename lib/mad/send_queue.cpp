@@ -7,7 +7,8 @@
 namespace ibx {
 namespace {
 
-// Even if all of these reach one switch, together with its own two they fit a queue of eight.
+// Probes of unknown neighbours may all reach one switch. With the two requests addressed to that switch, they still fit
+// a queue of eight.
 constexpr unsigned limit_for_unknown_targets = 6;
 
 }  // namespace
@@ -17,7 +18,7 @@ unsigned SendQueue::limit_at(Target::Kind kind) const {
   return kind == Target::Kind::node ? limit_per_node_ : limit_for_unknown_targets;
 }
 
-// Lines a queue up if it can send, and forgets it if it is idle.
+// Puts a target in line for its turn if it has a request that may be sent, and erases it if it is idle.
 void SendQueue::settle(Targets::value_type& entry) {
   const Target target = entry.first;
   TargetQueue& queue = entry.second;
@@ -26,7 +27,8 @@ void SendQueue::settle(Targets::value_type& entry) {
     targets_.erase(target);
   } else if (!queue.waiting.empty() && queue.outstanding < limit_at(target.kind)) {
     queue.awaits_turn = true;
-    // Few probes go at once. Behind hundreds of nodes they would be left for last, with the window nearly empty.
+    // Probes go to the front. Only a few may be in flight, so behind hundreds of nodes they would finish last, with the
+    // window nearly empty.
     turns_.insert(target.kind == Target::Kind::unknown ? turns_.begin() : turns_.end(), &entry);
   }
 }

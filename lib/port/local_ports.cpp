@@ -116,8 +116,9 @@ Result<LocalPort> LocalPorts::read(const PortName& name) const {
   return port;
 }
 
-// The vital product data of an HGX board's bridge say so, but not on each of its PCI functions. Only root may read
-// them. Others know the bridge by its board id, or by its four InfiniBand functions, which no card for cables has.
+// An HGX board's management bridge is marked in its vital product data (VPD), though not on every PCI function, so the
+// whole slot is marked. Only root may read VPD. For other users the bridge is recognised by its board id, or by having
+// four InfiniBand functions, which no ordinary adapter has.
 void LocalPorts::mark_management_bridges(std::vector<LocalPort>& ports) const {
   constexpr std::string_view b200_bridge = "MT_0000001121", b300_bridge = "NVD0000000079";
   constexpr size_t functions_of_a_bridge = 4;
@@ -189,7 +190,7 @@ bool LocalPorts::looks_the_same(const LocalPort& port) const {
   const auto holds = [folder = port_folder(port.name)](const std::string& file, uint16_t value) {
     return read_number_file<uint16_t>(folder + file) == value;
   };
-  // A new partition is given this entry.
+  // A new partition would appear in the first free entry.
   const auto free =
       std::find_if(port.pkeys.begin(), port.pkeys.end(), [](uint16_t pkey) { return (pkey & 0x7fff) == 0; });
   return holds("state", raw(port.state)) && holds("lid", raw(port.lid)) && holds("sm_lid", raw(port.sm_lid)) &&
@@ -197,8 +198,8 @@ bool LocalPorts::looks_the_same(const LocalPort& port) const {
          (free == port.pkeys.end() || holds(fmt::format("pkeys/{}", free - port.pkeys.begin()), *free));
 }
 
-// Some adapters keep their LIDs when the link goes, and all keep their counters. A port in Init counts SMPs, though no
-// subnet manager may ever have set it up.
+// Some adapters keep their LIDs after the link goes down, and all keep their counters. Counters prove nothing while the
+// link is up: a port in Init counts SMPs even if no subnet manager has ever set it up.
 bool LocalPorts::has_been_up(const LocalPort& port) const {
   if (is_unicast(port.lid) || is_unicast(port.sm_lid)) return true;
   const auto has_counted = [&](const char* counter) {

@@ -21,9 +21,10 @@ class LocalPorts {
   // exists, only it and its SMI partner are read.
   [[nodiscard]] Listing list(std::string_view device = {}) const;
   [[nodiscard]] Listing list_only(const std::vector<std::string>& devices) const;
-  // Reads a listed port again, but for its P_Key table.
+  // Reads a listed port again, except for its P_Key table.
   [[nodiscard]] Result<LocalPort> reread(const LocalPort& port) const;
-  // A glance of at most four commands to the firmware: its state, LID, SM and GID, and its first free P_Key.
+  // A cheap check, of at most four commands to the firmware, that the port's state, LID, SM, GID and first free P_Key
+  // entry are unchanged.
   [[nodiscard]] bool looks_the_same(const LocalPort& port) const;
   // For a port that is not Active: whether it has been in a fabric since its driver started.
   [[nodiscard]] bool has_been_up(const LocalPort& port) const;

@@ -9,7 +9,8 @@
 namespace ibx {
 namespace {
 
-// From its lowest bit, an offset has room for a claim, then a random number for the process, the time, and the kind.
+// The bits of a lock's offset, from the lowest: room for the claim's length, a random number for the process, the time
+// at which the claim lapses, and the Kind.
 constexpr int claim_bits = 8, process_bits = 21, time_bits = 32;
 constexpr off_t region_size = off_t{1} << (claim_bits + process_bits + time_bits);
 constexpr Duration time_unit = std::chrono::milliseconds(250);

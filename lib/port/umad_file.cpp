@@ -16,7 +16,8 @@ namespace {
 
 constexpr size_t umad_header_size = sizeof(ib_user_mad_t);
 
-// libibumad adds a header size of its own to each length, and only umad_open_port sets that to the long one we use.
+// libibumad adds umad_size() to each length. That is the size of the short header unless umad_open_port was called, and
+// we use the long header without calling it.
 int length_for_libibumad(size_t with_header) { return static_cast<int>(with_header - umad_size()); }
 
 ib_user_mad_t header_for(const Endpoint& to, uint16_t pkey_index, bool smp) {
@@ -102,7 +103,8 @@ Result<> UmadFile::serve(MadClass mad_class, Method method, std::optional<uint32
   return {};
 }
 
-// A failed write cannot tell: older kernels give EINVAL for this, as all do for a bad address.
+// Tested by registering an agent. The error from a write does not tell: older kernels give EINVAL both for a removed
+// device and for a bad address.
 bool UmadFile::removed() {
   const auto probe = register_agent(MadClass::performance);
   if (probe) umad_unregister(fd(), static_cast<int>(*probe));
@@ -128,7 +130,7 @@ Result<void, int> UmadFile::send(const Endpoint& to, uint16_t pkey_index, const 
 }
 
 Result<std::optional<UmadFile::Message>> UmadFile::receive() {
-  // Gives back what a large table took.
+  // Frees the memory that a large table needed.
   if (inbox_.size() != umad_header_size + Mad::size) inbox_ = std::vector<uint8_t>(umad_header_size + Mad::size);
   while (true) {
     int length = length_for_libibumad(inbox_.size());

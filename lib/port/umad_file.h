@@ -29,9 +29,9 @@ class UmadFile {
   // Nothing once the queue is empty.
   Result<std::optional<Message>> receive();
   Result<> serve(MadClass mad_class, Method method, std::optional<uint32_t> oui = {});
-  // Nothing in sysfs need show this of a virtual function, but the kernel refuses it an agent for SMPs.
+  // True for a virtual function. sysfs may not show that, so the test is whether the kernel refuses an agent for SMPs.
   [[nodiscard]] bool lacks_qp0();
-  // Whether the device has been taken away since it was opened, if so for good.
+  // Whether the device has been removed since it was opened. The file then never works again.
   [[nodiscard]] bool removed();
   [[nodiscard]] Error removal() const;
 

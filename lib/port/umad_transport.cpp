@@ -11,10 +11,10 @@ namespace {
 
 // The SA's GID on ports that may send only with a global route header.
 constexpr Guid well_known_sa_guid{0x0200000000000002};
-// Then timers and other descriptors get their turn.
+// After so many reads, timers and other descriptors get their turn.
 constexpr int reads_per_turn = 64;
-// Each of a port's 128 or so P_Keys costs a command to the firmware. While nothing else about the port changes,
-// reading them may take one part in so many of the time.
+// Each of a port's 128 or so P_Keys costs a command to the firmware. While nothing else about the port changes, at most
+// 1/20 of the time is spent on reading them.
 constexpr int pkey_reading_share = 20;
 
 class UmadTransport final : public Transport {
@@ -51,7 +51,7 @@ class UmadTransport final : public Transport {
     const bool smp = is_smp(mad.get(Mad::mad_class));
     if (smp && !port_.smi) return explain(EPROTONOSUPPORT, to, mad);
     const bool separate = smp && port_.smi != port_.name;
-    // Not before it is needed: counters and the SA can do without it.
+    // The SMI device is opened only for the first SMP, since counters and the SA work without it.
     if (separate && !separate_smi_.file) IBX_TRY(open_side(separate_smi_, *port_.smi));
     UmadFile& file = *(separate ? separate_smi_ : general_).file;
     const Result<void, int> sent = smp ? file.send(to, 0, mad, listen) : send_gmp(to, mad, listen);

@@ -55,14 +55,14 @@ class Directory {
   // The nodes that a name fits most closely, however many they are.
   [[nodiscard]] Result<std::set<Guid>> nodes_called(std::string_view name) const;
 
-  // Whether the name is a host's that may have an adapter beside these, which is silent or not set up yet. That is so
-  // unless there are hosts named like it ("gpu07" and "gpu12"), and none of them has more ports.
+  // Whether the name means a host that may have more adapters than were found, because one is silent or not set up yet.
+  // It is false only if there are similarly named hosts ("gpu07" and "gpu12") and none of them has more ports.
   [[nodiscard]] bool may_lack_adapters(const TypedAddress& address, std::span<const EndPort> found) const;
   [[nodiscard]] bool may_lack_adapters(std::span<const EndPort> found) const;
 
-  // Of the nodes that are given in order.
+  // The ports of these nodes, in the order given.
   [[nodiscard]] std::vector<EndPort> ports_of(std::span<const NodeIndex> nodes) const;
-  // Its places are EndPort::node.
+  // The index gives nodes by their EndPort::node.
   [[nodiscard]] const NameIndex& index() const;
   [[nodiscard]] std::string name_of(const EndPort& port) const {
     return names_.name_of(port.node_guid, port.description);

@@ -2,7 +2,8 @@
 
 namespace ibx {
 
-// The node itself knows best. Where it will not say, as with an M_Key, the SA is asked from then on.
+// Asks the node itself by SMP, since the SA may be out of date. If the node does not answer, as when it has an M_Key,
+// the SA is asked from then on.
 LidFollower::LidFollower(Engine& engine, Lid lid, Search search)
     : engine_(engine),
       sa_(engine),

@@ -4,8 +4,8 @@
 
 namespace ibx {
 
-// Keeps track of a port that was named and not numbered, since a subnet manager may give its LID to another.
-// For one-shot commands: it runs the loop.
+// Follows a port that the user gave by name or GUID, since a subnet manager may move its LID to another port. For
+// one-shot commands: it runs the loop.
 class LidFollower {
  public:
   using Search = std::function<Result<Destination>()>;

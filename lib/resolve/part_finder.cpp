@@ -25,7 +25,8 @@ bool has_glob(std::string_view list) { return list.find_first_of("*?") != std::s
 // A switch with planes is several chips, and the tables lead to only one of them.
 bool has_planes(const Graph& graph) { return std::ranges::any_of(graph.nodes(), carries_one_plane); }
 
-// Each step fails where only a discovery can give the right answer. Nobody is shown why.
+// A step fails if only a full discovery can give the right answer. The caller then discovers, so the error messages are
+// never shown.
 class PartFinder {
  public:
   PartFinder(Engine& engine, const Question& question, const NodeNameMap& names, const DiscoveryOptions& options)
@@ -181,7 +182,7 @@ std::optional<ConfirmedView> find_in_managers_view(Engine& engine, const Questio
   const Graph& graph = view->graph;
   const auto nodes = find_for_certain(Directory(graph, names), question.addresses, question.lists);
   const size_t end_ports = graph.end_ports().size();
-  // Ports are confirmed side by side, so this pays for a larger share than following the tables does.
+  // Ports are confirmed in parallel, so this beats a discovery for up to half the fabric, and not only for a sixteenth.
   if (!nodes || nodes->size() > end_ports / 2) return std::nullopt;
   NodeChoice choice;
   for (const NodeIndex node : *nodes) choice.add(graph.node(node).guid());

@@ -34,8 +34,8 @@ struct ConfirmedView {
   NodeChoice nodes;   // those that the question is about
 };
 
-// For a verdict, which compares nodes with their like: the subnet manager's view of the whole fabric, in which those
-// nodes and their cables have been confirmed by SMPs. Gives none, as above, where the caller must discover.
+// For a verdict, which needs similar nodes to compare with. Gives the subnet manager's view of the whole fabric, in
+// which those nodes and their cables have been confirmed by SMPs. Gives none, as above, where the caller must discover.
 std::optional<ConfirmedView> find_in_managers_view(Engine& engine, const Question& question, const NodeNameMap& names,
                                                    const DiscoveryOptions& options);
 

@@ -35,7 +35,7 @@ bool is_own_address(const TypedAddress& address, const LocalPort& port) {
 
 Destination first_of(std::vector<Destination> found) { return std::move(found.front()); }
 
-// Of an adapter's planes, by the first that was reached.
+// For an adapter with planes, the route to the first plane that was reached.
 Route route_to_end_port(const Graph& graph, PortRef end) {
   for (const PortNumber plane : graph.node(end.node).planes(end.port)) {
     if (const std::optional<Route> route = graph.route_to({end.node, plane})) return *route;
@@ -188,7 +188,7 @@ Resolver::Destinations Resolver::search_node_records(const Search& search) {
 
 Resolver::Destinations Resolver::search_without_sa(const Search& search, const SaFailure& why) {
   const bool lids_unusable = reach_ == Reach::lid && !engine_.port().active();
-  // Someone who names an SM wants that one's answer.
+  // If the user named an SM, only its answer is wanted, so there is no fallback to discovery.
   if (!why.sa_absent() || sa_.settings().sm_lid || lids_unusable) return Failed(why);
   auto found = search_fabric(search);
   if (!found) return fail("{}; and by discovery, {}", why.message, found.error().message);

@@ -7,8 +7,8 @@
 
 namespace ibx {
 
-// For a name that is about to be used for a change, and that led to `found`. Fails if it is only part of that adapter's
-// name and could also mean a node that does not answer. It discovers the fabric unless that is `known`, and
+// This checks a name that led to `found`, before that adapter is changed. It fails if the name is only part of that
+// adapter's name and could also mean a node that does not answer. It discovers the fabric unless that is `known`, and
 // runs the loop.
 Result<> check_no_silent_namesake(Engine& engine, std::string_view name, const EndPort& found, const NodeNameMap& names,
                                   const SaSettings& sa, const Topology* known = nullptr);

@@ -10,8 +10,8 @@ namespace ibx {
 // Where the records lie in a reply of the SA. It refers to the reply's bytes.
 class RecordSlices {
  public:
-  // `message` is a whole GetResp or GetTableResp. The sender's stride is believed where it can be true: a record
-  // may be longer than `record_size` or somewhat shorter, the last need not be padded, and filler may follow it.
+  // `message` is a whole GetResp or GetTableResp. The sender's stride is used if it is plausible: a record may be
+  // longer than `record_size` or somewhat shorter, the last need not be padded, and filler may follow it.
   static Result<RecordSlices> find(Bytes message, size_t record_size);
 
   [[nodiscard]] size_t size() const { return count_; }

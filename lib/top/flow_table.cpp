@@ -106,11 +106,13 @@ size_t FlowTable::total_width() const {
 }
 
 void FlowTable::fit(size_t width) {
-  // The first to go is first. Whoever sorts by errors wants to know their kind more than the traffic.
+  // The order in which columns are dropped. When sorting by errors, the note on their kind is kept longer than the
+  // traffic.
   using enum Field;
   constexpr std::array usual{error_rate, drops, note, link, traffic, bar, errors, wait, load, fabric};
   constexpr std::array for_errors{drops, bar, link, traffic, wait, error_rate, load, note, errors, fabric};
-  // Real names often differ only near their ends, so the first few columns go even to keep names whole.
+  // Real names often differ only near their ends, so the first few columns in that order are dropped rather than
+  // shorten any name.
   constexpr size_t lesser_than_names = 4;
   const auto label =
       std::find_if(columns_.begin(), columns_.end(), [](const Column& one) { return one.field == from; });
@@ -155,7 +157,7 @@ StyledText FlowTable::line(const Row& row) const {
   return line;
 }
 
-// The port number is what an operator needs at the rack, so the name gives way.
+// The name is shortened and never the port number, which an operator needs at the rack.
 StyledText FlowTable::end_cell(const Sample& sample, std::optional<PortRef> end, size_t width) const {
   if (!end) return StyledText("?", Style::warning);
   const std::string port = fmt::format("[{}]", end->port);

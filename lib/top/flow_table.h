@@ -6,8 +6,9 @@
 
 namespace ibx::top {
 
-// Lays flows out in columns. In a narrow space it shortens names and leaves out the lesser columns, but never the
-// one that is sorted by. The layout depends on the samples' names and not on the rows shown, so it holds still.
+// Lays flows out in columns. In a narrow space it shortens names and leaves out the lesser columns, but never the one
+// that is sorted by. The layout depends on the samples' names and not on the rows shown, so it does not shift while the
+// user scrolls or filters.
 class FlowTable {
  public:
   static constexpr size_t unlimited = 10'000;
@@ -19,7 +20,7 @@ class FlowTable {
 
  private:
   enum class Field : uint8_t { fabric, from, to, link, traffic, bar, load, wait, drops, error_rate, errors, note };
-  // Its width is the least, until the table is fitted.
+  // `width` starts as the minimum, and fit() widens it towards `best_width`.
   struct Column : TableColumn {
     Field field;
     size_t best_width;

@@ -88,7 +88,7 @@ void add_plane(Flow& cable, const Flow& plane) {
   for (const auto rate : {&Flow::waits_per_second, &Flow::drops_per_second, &Flow::errors_per_second}) {
     if (plane.*rate) cable.*rate = (cable.*rate).value_or(0) + *(plane.*rate);
   }
-  // A part of the traffic would pass for a lighter load.
+  // The traffic is unknown unless every plane's is known. A partial sum would look like a lighter load.
   const bool knows_traffic = cable.bytes_per_second && plane.bytes_per_second;
   cable.bytes_per_second =
       knows_traffic ? std::optional(*cable.bytes_per_second + *plane.bytes_per_second) : std::nullopt;

@@ -48,7 +48,7 @@ StyledText order_choices(const Selection& selection) {
   return line;
 }
 
-// The right part stays whole for as long as it can.
+// One line with `left` and `right` at its two ends. If they do not fit, `left` is clipped.
 StyledText spread(StyledText left, const StyledText& right, size_t width) {
   const size_t room = width - std::min(width, right.width());
   return left.clip_to(room - std::min<size_t>(room, 1)).pad_to(room).add(right);
@@ -131,7 +131,7 @@ void Screen::obey(char letter) {
   }
 }
 
-// Drawing brings a position past the end back.
+// The position may pass the end here. place_window() clamps it at the next drawing.
 void Screen::scroll(Key::Kind how) {
   const size_t step = how == Key::Kind::up || how == Key::Kind::down ? 1 : room_;
   if (how == Key::Kind::up || how == Key::Kind::page_up) first_ -= std::min(first_, step);

@@ -24,7 +24,8 @@ bool matches(const Row& row, std::span<const std::string_view> words) {
 // A stuck counter hides whatever happens now, so it goes before any that is merely high.
 auto error_rank(const Flow& flow) { return std::tuple(flow.new_errors, flow.worst.stuck, flow.worst.total); }
 
-// Ticks of unknown length cannot be compared with shares, so they come after those that are above zero.
+// Sorts by the share of time spent waiting. Where a tick's length is unknown there is no share, so such ports come
+// after all with a share above zero, in order of ticks.
 auto wait_rank(const Flow& flow) { return std::pair(flow.stalled.value_or(0), flow.waits_per_second); }
 
 }  // namespace
@@ -64,7 +65,7 @@ std::vector<Row> select_rows(std::span<const Sample> samples, const Selection& s
   }
   std::stable_sort(rows.begin(), rows.end(),
                    [&](const Row& a, const Row& b) { return outranks(*a.flow, *b.flow, selection.order); });
-  // A root waits less than its victims, or not at all.
+  // The roots of congestion go first. By waiting alone they would come after the ports that they hold up.
   if (selection.order == Order::wait) {
     std::stable_partition(rows.begin(), rows.end(), [](const Row& row) { return row.flow->root.has_value(); });
   }

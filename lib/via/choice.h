@@ -27,9 +27,10 @@ struct PortNeeds {
 
 bool names_simulation(std::string_view via);
 
-// Each `--via` is DEVICE, DEVICE:PORT, :PORT, a port GUID, "all" or "sim..."; with none, the default port.
-// Gives InfiniBand ports that meet the needs, each once, and after them those that are missed: under "all" any, and
-// otherwise those that would have been chosen if they were up. Else it says what is wrong and what to do.
+// Each `--via` is DEVICE, DEVICE:PORT, :PORT, a port GUID, "all" or "sim..."; with none, the default port. Gives
+// InfiniBand ports that meet the needs, each once, followed by the ports that had to be passed over (see
+// PortChoice::missed). With "all" that is every such port, and otherwise only those that would have been chosen if they
+// were up. An error says what is wrong and what to do.
 Result<std::vector<PortChoice>> choose_ports(std::span<const std::string> vias, const LocalPorts& host = LocalPorts(),
                                              PortNeeds needs = {});
 

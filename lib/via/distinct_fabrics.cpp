@@ -24,7 +24,7 @@ class ManagerSearch {
       --chances_;
       if (record) found(record->get(NodeRecord::port_guid));
     });
-    if (engine.port().has_planes || !engine.port().smi) return;  // no SMP goes by LID; discovery stands in
+    if (engine.port().has_planes || !engine.port().smi) return;  // cannot send SMPs by LID
     ++chances_;
     head_start_.start_after(std::chrono::milliseconds(50), [this, lid] { ask_by_smp(lid); });
   }

@@ -20,7 +20,7 @@ inline constexpr Mad::Field<> attribute_data{"Data", 256, 1792};
 inline constexpr Mad::Field<uint16_t> block_number{"Block", 256, 16};
 inline constexpr Mad::Field<> register_data{"Register", 288, 8 * block_size};
 
-// Up to its capabilities, it is also the register MGIR.
+// The fields before the capability bits are laid out as in the register MGIR.
 struct GeneralInfo : Block<GeneralInfo, 0x90> {
   static constexpr uint16_t id = 0x17;
 

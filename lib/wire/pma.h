@@ -77,7 +77,7 @@ constexpr FieldInfo field_after(FieldInfo first, unsigned steps) {
 // One field of an attribute, or a row of equal ones whose names end in 0, 1, 2...
 struct PmaField {
   enum class Role : uint8_t {
-    count,       // sticks at all ones, and can be summed and reset
+    count,       // saturates at all ones; can be summed and reset
     reset_mask,  // holds a part of the mask of a reset
     number,
     code,  // shown in hexadecimal

@@ -12,7 +12,7 @@
 
 namespace ibx {
 
-// What a port counts, whichever attribute carries it. Those that a healthy port moves come first.
+// What a port counts, whichever attribute carries it. Those that also rise on a healthy port come first.
 enum class Counter : uint8_t {
   xmit_data,  // in units of 4 octets
   rcv_data,   // the same

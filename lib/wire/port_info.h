@@ -83,7 +83,7 @@ struct PortInfo : Block<PortInfo, 64> {
   static constexpr Field<uint8_t> extended_speed2_supported{"LinkSpeedExtSupported2", 451, 2, print_extended_speeds2};
   static constexpr Field<uint8_t> extended_speed2_enabled{"LinkSpeedExtEnabled2", 453, 3, print_extended_speeds2};
 
-  // Those that version 44 of the stock tools prints, and the three for XDR, which it does not know.
+  // fields() are those that infiniband-diags 44 prints. xdr_fields() are the three for XDR, which it lacks.
   static FieldList fields();
   static FieldList xdr_fields();
 };

@@ -8,7 +8,8 @@ namespace ibx {
 // How a query's MTU, rate or lifetime is compared. Replies say `exactly`.
 enum class Selector : uint8_t { greater_than = 0, less_than = 1, exactly = 2, best = 3 };
 
-// The SA's codes for rates are not in order of size. Both give zero for what has no counterpart.
+// The SA's codes for rates are not in order of size. An unknown code gives 0. A rate with no code of its own gets that
+// of the next lower rate, or 0.
 unsigned sa_rate_in_mbps(uint8_t code);
 uint8_t sa_rate_code(LinkRate rate);
 
