@@ -2,7 +2,7 @@
 
 #include "applets/common/fabric_options.h"
 #include "applets/common/name_map_option.h"
-#include "applets/saquery/report.h"
+#include "applets/saquery/record_printer.h"
 #include "base/text.h"
 #include "resolve/address_text.h"
 #include "resolve/directory.h"
@@ -81,24 +81,24 @@ class TableReader {
 
   [[nodiscard]] bool finished() const { return unanswered_ == 0; }
   [[nodiscard]] const std::string& via() const { return via_; }
-  [[nodiscard]] const std::vector<Table>& tables() const { return tables_; }
+  [[nodiscard]] const std::vector<RecordTable>& tables() const { return tables_; }
   [[nodiscard]] const std::optional<SaFailure>& failure() const { return failure_; }
 
  private:
-  void ask(const RecordQuery& record_query, Table& table) {
+  void ask(const RecordQuery& record_query, RecordTable& table) {
     const RecordType& type = *record_query.type;
     const Method method = type.id == ClassPortInfo::id ? Method::get : Method::get_table;
     sa_.submit({method, type.id, type.name, record_query.modifier, record_query.mask, record_query.record}, {},
                [this, &table, &type](const SaResult<RecordSlices>& found) {
                  --unanswered_;
-                 if (found) table = Table(*found, type.size);
+                 if (found) table = RecordTable(*found, type.size);
                  if (!found && !failure_) failure_ = found.error();
                });
   }
 
   std::string via_;
   SaClient sa_;
-  std::vector<Table> tables_;
+  std::vector<RecordTable> tables_;
   size_t unanswered_ = 0;
   std::optional<SaFailure> failure_;
 };
@@ -178,7 +178,7 @@ class SaQueryCommand final : public Command {
         if (document) write_failure(document->fabric(reader->via()), *failure);
         continue;
       }
-      const Report report(plan, reader->tables(), name_map_.names(context), keys_);
+      const RecordPrinter report(plan, reader->tables(), name_map_.names(context), keys_);
       // As in the stock tool, an empty answer is no failure.
       if (report.miss() && readers.size() == 1) context.report(report.miss()->message);
       if (document) {

@@ -47,7 +47,7 @@ class Top final : public Command {
     options_.discovery = source_.watch_options({}).discovery;
     options_.only = only_.lists();
     const auto signals = context.loop.watch_signals({SIGINT, SIGTERM}, [this](int) { stopped_ = true; });
-    batch_ || count_ || !Terminal::is_usable(context.out) ? print_reports(context) : show_live(context);
+    batch_ || count_ || !FullScreenTerminal::is_usable(context.out) ? print_reports(context) : show_live(context);
 
     if (!chosen_) return Failed(chosen_.error());
     if (!is_hopeless()) return RunOutcome::healthy;
@@ -94,13 +94,13 @@ class Top final : public Command {
     std::vector<std::string> vias;
     for (const Connection& connection : connections_) vias.push_back(connection.via);
     Screen screen(vias, selection_);
-    std::optional<Terminal> terminal;
-    const auto draw = [&] { terminal->draw(screen.draw(Terminal::size())); };
+    std::optional<FullScreenTerminal> terminal;
+    const auto draw = [&] { terminal->draw(screen.draw(FullScreenTerminal::size())); };
     const auto press = [&](Key key) {
       screen.press(key);
       stopped_ = stopped_ || screen.wants_to_quit();
     };
-    terminal.emplace(context.loop, context.out, Terminal::Events{press, draw, [this] { stopped_ = true; }});
+    terminal.emplace(context.loop, context.out, FullScreenTerminal::Events{press, draw, [this] { stopped_ = true; }});
     draw();
     options_.first_interval = std::min(options_.interval, first_picture_after);
     monitor_all(context, [&](size_t fabric, Sample sample) {

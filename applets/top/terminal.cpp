@@ -16,12 +16,12 @@ constexpr std::string_view leave_sequence = "\x1b[?7h\x1b[?25h\x1b[?1049l";
 
 }  // namespace
 
-bool Terminal::is_usable(const Output& out) {
+bool FullScreenTerminal::is_usable(const Output& out) {
   const char* const type = std::getenv("TERM");
   return out.is_terminal() && (type == nullptr || std::string_view(type) != "dumb");
 }
 
-Terminal::Terminal(EventLoop& loop, Output& out, Events events)
+FullScreenTerminal::FullScreenTerminal(EventLoop& loop, Output& out, Events events)
     : out_(out), events_(std::move(events)), with_colour_(takes_colour(out)) {
   signals_ =
       loop.watch_signals({SIGWINCH, SIGTSTP, SIGCONT, SIGHUP, SIGQUIT}, [this](int signal) { on_signal(signal); });
@@ -35,7 +35,7 @@ Terminal::Terminal(EventLoop& loop, Output& out, Events events)
   take_over();
 }
 
-void Terminal::pass_keys_at_once() const {
+void FullScreenTerminal::pass_keys_at_once() const {
   termios keywise = original_;
   keywise.c_lflag &= ~static_cast<tcflag_t>(ICANON | ECHO);
   keywise.c_cc[VMIN] = 0;  // so that a read never waits
@@ -43,26 +43,26 @@ void Terminal::pass_keys_at_once() const {
   tcsetattr(STDOUT_FILENO, TCSANOW, &keywise);
 }
 
-void Terminal::take_over() {
+void FullScreenTerminal::take_over() {
   pass_keys_at_once();
   out_.write(enter_sequence);
 }
 
-void Terminal::give_back() {
+void FullScreenTerminal::give_back() {
   // A console with no alternate screen keeps the picture, so the prompt gets a clean last line.
   out_.print("\x1b[{};1H\x1b[K{}", size().rows, leave_sequence);
   (void)out_.flush();  // a failure stays with `out_`, whose owner reports it
   tcsetattr(STDOUT_FILENO, TCSANOW, &original_);
 }
 
-ibx::top::ScreenSize Terminal::size() {
+ibx::top::ScreenSize FullScreenTerminal::size() {
   winsize window{};
   ioctl(STDOUT_FILENO, TIOCGWINSZ, &window);
   if (window.ws_col == 0 || window.ws_row == 0) return {};  // a serial console
   return {window.ws_col, window.ws_row};
 }
 
-void Terminal::draw(std::span<const StyledText> lines) {
+void FullScreenTerminal::draw(std::span<const StyledText> lines) {
   const size_t columns = size().columns;
   for (size_t row = 0; row < lines.size(); ++row) {
     // A line that fills the width is not followed by "erase to end of line", which would erase its last character.
@@ -72,7 +72,7 @@ void Terminal::draw(std::span<const StyledText> lines) {
   if (!out_.flush()) events_.gone();
 }
 
-void Terminal::read_keys() {
+void FullScreenTerminal::read_keys() {
   std::array<char, 1024> typed{};
   const ssize_t count = read(STDIN_FILENO, typed.data(), typed.size());
   if (count <= 0) {
@@ -83,7 +83,7 @@ void Terminal::read_keys() {
   events_.needs_drawing();
 }
 
-void Terminal::on_signal(int signal) {
+void FullScreenTerminal::on_signal(int signal) {
   if (signal == SIGHUP || signal == SIGQUIT) return events_.gone();
   if (signal == SIGTSTP) {
     give_back();

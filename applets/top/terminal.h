@@ -10,7 +10,7 @@ namespace ibx::applets::top {
 
 // Puts the terminal on stdout into full-screen mode. Its settings are restored on destruction, and while the process is
 // suspended by Ctrl-Z.
-class Terminal {
+class FullScreenTerminal {
  public:
   struct Events {
     std::function<void(ibx::top::Key)> key;
@@ -21,10 +21,10 @@ class Terminal {
   // Whether `out` is a terminal that can place its cursor.
   static bool is_usable(const Output& out);
 
-  Terminal(EventLoop& loop, Output& out, Events events);
-  Terminal(const Terminal&) = delete;
-  Terminal& operator=(const Terminal&) = delete;
-  ~Terminal() { give_back(); }
+  FullScreenTerminal(EventLoop& loop, Output& out, Events events);
+  FullScreenTerminal(const FullScreenTerminal&) = delete;
+  FullScreenTerminal& operator=(const FullScreenTerminal&) = delete;
+  ~FullScreenTerminal() { give_back(); }
 
   [[nodiscard]] static ibx::top::ScreenSize size();
   void draw(std::span<const StyledText> lines);

@@ -65,7 +65,7 @@ class DbCsvReader {
  public:
   explicit DbCsvReader(std::string_view file_name) : file_name_(file_name) {}
 
-  Result<Dump> read(std::string_view text) {
+  Result<ImportedFabric> read(std::string_view text) {
     constexpr std::array<std::string_view, 5> wanted{"NODES", "LINKS", "PORTS", "SM_INFO", "PM_INFO"};
     const auto tables = IBX_TRY(db_csv::Tables::parse(text, file_name_, wanted));
     for (const std::string_view name : std::span(wanted).first(3)) {
@@ -257,7 +257,7 @@ class DbCsvReader {
   }
 
   std::string_view file_name_;
-  Dump dump_;
+  ImportedFabric dump_;
   Graph& graph_ = dump_.snapshot.topology.graph;
   GraphAssembler assembler_{graph_};
   std::set<PortRef> described_, with_manager_;
@@ -269,7 +269,7 @@ class DbCsvReader {
 
 }  // namespace
 
-Result<Dump> parse_db_csv(std::string_view text, std::string_view file_name) {
+Result<ImportedFabric> parse_db_csv(std::string_view text, std::string_view file_name) {
   return DbCsvReader(file_name).read(text);
 }
 

@@ -22,17 +22,18 @@ Failed refuse_plan(std::string_view file_name) {
               file_name);
 }
 
-Result<Dump> parse_dump(std::string_view bytes, std::string_view file_name) {
+Result<ImportedFabric> parse_dump(std::string_view bytes, std::string_view file_name) {
   if (looks_like_workbook(bytes)) return refuse_plan(file_name);
   if (looks_like_cache(bytes)) {
-    return Dump{{.via = std::string(file_name), .topology = IBX_TRY(decode_cache(bytes, file_name))}};
+    return ImportedFabric{{.via = std::string(file_name), .topology = IBX_TRY(decode_cache(bytes, file_name))}};
   }
   const std::optional<Source> source = IBX_TRY(recognize_text(bytes, file_name));
   if (source == Source::ibdiagnet) return parse_db_csv(bytes, file_name);
   if (source == Source::topology_text) {
     ParsedTopology parsed = IBX_TRY(parse_topology(bytes, file_name, Unstated::unknown));
-    return Dump{{.via = std::string(file_name), .topology = {.graph = std::move(parsed.graph), .source = *source}},
-                std::move(parsed.warnings)};
+    return ImportedFabric{
+        {.via = std::string(file_name), .topology = {.graph = std::move(parsed.graph), .source = *source}},
+        std::move(parsed.warnings)};
   }
   if (source) return parse_port_listing(bytes, file_name, *source);
   // UTF-16 and binary data have messages of their own.
@@ -57,7 +58,7 @@ void keep_order_of_records(Graph& graph) {
 
 Result<FabricFile> parse_fabric_file(std::string_view bytes, std::string_view file_name, const Parts& wanted) {
   if (looks_like_snapshot(bytes)) return decode_snapshots(bytes, file_name, wanted);
-  Dump dump = IBX_TRY(parse_dump(bytes, file_name));
+  ImportedFabric dump = IBX_TRY(parse_dump(bytes, file_name));
   FabricFile file;
   file.fabrics.push_back(std::move(dump.snapshot));
   file.warnings = std::move(dump.warnings);

@@ -9,7 +9,7 @@
 namespace ibx {
 
 // One fabric as another tool described it.
-struct Dump {
+struct ImportedFabric {
   Snapshot snapshot;
   std::vector<std::string> warnings;  // each begins with the file's name
 };

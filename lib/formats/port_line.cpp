@@ -72,7 +72,7 @@ Result<PortNumber> port_called(std::string_view word) {
               printable_ascii(word.substr(0, 40)));
 }
 
-Result<> read_address(std::string_view lid, std::string_view port, End& end) {
+Result<> read_address(std::string_view lid, std::string_view port, ListedPort& end) {
   const auto lid_value = parse_number<uint16_t>(lid, 10);
   if (!lid_value) return fail("'{}' is not a valid LID", printable_ascii(lid.substr(0, 40)));
   end.lid = static_cast<Lid>(*lid_value);
@@ -81,15 +81,15 @@ Result<> read_address(std::string_view lid, std::string_view port, End& end) {
 }
 
 // SW 2 1 0x0002c90300000100
-Result<End> typed_end(Words words, std::string_view name) {
-  End end{.type = spelled(type_words, words[0]), .guid = guid_word(words[3]).value_or(Guid{}), .name = name};
+Result<ListedPort> typed_end(Words words, std::string_view name) {
+  ListedPort end{.type = spelled(type_words, words[0]), .guid = guid_word(words[3]).value_or(Guid{}), .name = name};
   if (!end.type || end.guid == Guid{}) return fail("expected a node's type, LID, port and GUID");
   IBX_TRY(read_address(words[1], words[2], end));
   return end;
 }
 
 // [GUID] LID PORT, before the bracket.
-Result<> read_numbers(std::string_view text, End& end) {
+Result<> read_numbers(std::string_view text, ListedPort& end) {
   const auto words = split_words(text);
   if (words.size() < 2 || words.size() > 3) return fail("expected a LID and a port before '['");
   if (words.size() == 3) {
@@ -132,7 +132,7 @@ Result<> read_far_end(std::string_view text, Entry& entry) {
   if (first != nowhere && trim(text.substr(first)) == "\"Port not available\"") return {};
   if (bracket > first || first == last || !trim(text).ends_with(')')) return broken_line();
   if (trim(text.substr(0, bracket)).empty()) return {};
-  End far{.name = trim(text.substr(first + 1, last - first - 1))};
+  ListedPort far{.name = trim(text.substr(first + 1, last - first - 1))};
   IBX_TRY(read_numbers(text.substr(0, bracket), far));
   entry.far = far;
   if (const auto hint = text.substr(last); hint.find("Could be") != nowhere) {
@@ -173,7 +173,7 @@ Result<Entry> parse_of_port_list(std::string_view line) {
 
 bool is_of_link_list(std::string_view line) { return line.find("] ==(") != nowhere; }
 
-Result<Entry> parse_of_link_list(std::string_view line, const std::optional<End>& heading) {
+Result<Entry> parse_of_link_list(std::string_view line, const std::optional<ListedPort>& heading) {
   line = trim(line);
   if (line.starts_with('<') || line.starts_with('>')) return fail("the output of iblinkinfo --diff is not read");
   const size_t open = line.find("] ==(");
@@ -197,13 +197,13 @@ Result<Entry> parse_of_link_list(std::string_view line, const std::optional<End>
   return entry;
 }
 
-std::optional<End> parse_heading(std::string_view line) {
+std::optional<ListedPort> parse_heading(std::string_view line) {
   line = trim(line);
   // Old versions write "Switch 0x0002c90300000100 leaf:".
   const bool is_old = line.starts_with("Switch 0x");
   const size_t cut = line.find(is_old ? ' ' : ':');
   if (!line.ends_with(':') || cut + 1 == line.size()) return std::nullopt;
-  End end{.type = is_old ? NodeType::switch_node : spelled(type_words, line.substr(0, cut + 1))};
+  ListedPort end{.type = is_old ? NodeType::switch_node : spelled(type_words, line.substr(0, cut + 1))};
   std::string_view rest = trim(line.substr(cut + 1, line.size() - cut - 2));
   if (!end.type) return std::nullopt;
   if (end.type == NodeType::switch_node) {

@@ -10,7 +10,7 @@
 // The views point into the line.
 namespace ibx::port_line {
 
-struct End {
+struct ListedPort {
   std::optional<NodeType> type;
   Guid guid{};  // the port's; zero where the line does not say
   Lid lid{};
@@ -19,8 +19,8 @@ struct End {
 };
 
 struct Entry {
-  End near;
-  std::optional<End> far;
+  ListedPort near;
+  std::optional<ListedPort> far;
   LinkRate rate;
   std::optional<LinkRate> could_be;  // the best that both ends support, where that is more than `rate`
   PortState state = PortState::no_change;
@@ -34,8 +34,8 @@ Result<Entry> parse_of_port_list(std::string_view line);
 // 2 1[  ] ==( 4X 25.78125 Gbps Active/ LinkUp)==> 1 1[  ] "host" ( )
 bool is_of_link_list(std::string_view line);
 // `heading` is the node that the line stands under; with --line there is none.
-Result<Entry> parse_of_link_list(std::string_view line, const std::optional<End>& heading);
+Result<Entry> parse_of_link_list(std::string_view line, const std::optional<ListedPort>& heading);
 // Switch: 0x0002c90300000100 leaf:
-std::optional<End> parse_heading(std::string_view line);
+std::optional<ListedPort> parse_heading(std::string_view line);
 
 }  // namespace ibx::port_line

@@ -29,7 +29,7 @@ class ListingReader {
     return {};
   }
 
-  Result<Dump> finish() {
+  Result<ImportedFabric> finish() {
     if (rows_.empty()) return fail("{}: no ports in it", file_name_);
     for (Row& row : rows_) row.near = note(row.entry.near, row, true);
     IBX_TRY(find_far_ends());
@@ -56,7 +56,7 @@ class ListingReader {
 
   // What all lines together say of one node.
   struct Device {
-    port_line::End first;
+    port_line::ListedPort first;
     size_t line = 0;
     bool is_listed = false;  // it has lines of its own
     PortNumber last_port = 0;
@@ -70,7 +70,7 @@ class ListingReader {
     }
   };
 
-  NodeIndex note(const port_line::End& end, const Row& row, bool is_own_line) {
+  NodeIndex note(const port_line::ListedPort& end, const Row& row, bool is_own_line) {
     const auto next = static_cast<NodeIndex>(devices_.size());
     const NodeIndex index = end.guid != Guid{} ? by_guid_.try_emplace(end.guid, next).first->second
                                                : by_address_.try_emplace({end.lid, end.name}, next).first->second;
@@ -88,7 +88,7 @@ class ListingReader {
   // from the other side.
   Result<> find_far_ends() {
     using Place = std::tuple<Lid, PortNumber, std::string_view>;
-    const auto place = [](const port_line::End& end) { return Place{end.lid, end.port, end.name}; };
+    const auto place = [](const port_line::ListedPort& end) { return Place{end.lid, end.port, end.name}; };
     std::map<std::pair<Place, Place>, const Row*> by_cable;
     std::map<std::pair<Lid, std::string_view>, Guid> listed;
     for (const Row& row : rows_) {
@@ -103,7 +103,7 @@ class ListingReader {
     }
     for (Row& row : rows_) {
       if (!row.entry.far) continue;
-      port_line::End far = *row.entry.far;
+      port_line::ListedPort far = *row.entry.far;
       if (const auto back = by_cable.find({place(far), place(row.entry.near)}); back != by_cable.end()) {
         far.guid = back->second->entry.near.guid;
       } else if (const auto known = listed.find({far.lid, far.name}); far.guid == Guid{} && known != listed.end()) {
@@ -115,7 +115,7 @@ class ListingReader {
   }
 
   Result<> add_node(const Device& device) {
-    const port_line::End& end = device.first;
+    const port_line::ListedPort& end = device.first;
     NodeInfo info;
     info.set(NodeInfo::type, device.type()).set(NodeInfo::port_count, device.last_port);
     info.set(NodeInfo::guid, end.guid != Guid{} ? end.guid : invented_guid(graph_.size()));
@@ -127,7 +127,7 @@ class ListingReader {
     return {};
   }
 
-  PortInfo& describe_port(PortRef at, const port_line::End& end, LinkRate rate) {
+  PortInfo& describe_port(PortRef at, const port_line::ListedPort& end, LinkRate rate) {
     Node& node = graph_.node(at.node);
     Port& port = node.ports[at.port];
     port.guid = devices_[at.node].first.guid;
@@ -193,10 +193,10 @@ class ListingReader {
 
   std::string_view file_name_;
   Source source_;
-  Dump dump_;
+  ImportedFabric dump_;
   Graph& graph_ = dump_.snapshot.topology.graph;
   GraphAssembler assembler_{graph_};
-  std::optional<port_line::End> heading_;
+  std::optional<port_line::ListedPort> heading_;
   std::vector<Row> rows_;
   std::vector<Device> devices_;  // by NodeIndex
   std::unordered_map<Guid, NodeIndex> by_guid_;
@@ -207,7 +207,7 @@ class ListingReader {
 
 }  // namespace
 
-Result<Dump> parse_port_listing(std::string_view text, std::string_view file_name, Source source) {
+Result<ImportedFabric> parse_port_listing(std::string_view text, std::string_view file_name, Source source) {
   ListingReader reader(file_name, source);
   IBX_TRY(for_each_line(text, file_name, [&](const Line& line) { return reader.read(line); }));
   return reader.finish();

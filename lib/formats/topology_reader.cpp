@@ -82,7 +82,7 @@ class TopologyAssembler {
     if (pending_.line != 0) {
       return fail("{}:{}: the file is cut off: no node follows this line", file_name_, pending_.line);
     }
-    for (const End& end : ends_) {
+    for (const ListedCable& end : ends_) {
       const auto joined = join(end);
       if (!joined) return fail("{}:{}: {}", file_name_, end.line, joined.error().message);
     }
@@ -103,7 +103,7 @@ class TopologyAssembler {
   };
 
   // A cable as the line of one of its ends describes it.
-  struct End {
+  struct ListedCable {
     PortRef at;
     PortNumber peer_port;
     std::optional<LinkRate> rate;
@@ -222,7 +222,7 @@ class TopologyAssembler {
     graph().node(at.node).info.set(NodeInfo::local_port, at.port).set(NodeInfo::port_guid, graph().port(at).guid);
   }
 
-  Result<const End*> far_end_of(const End& end) {
+  Result<const ListedCable*> far_end_of(const ListedCable& end) {
     const auto peer = by_id_.find(end.peer_id);
     if (peer == by_id_.end()) {
       return fail("{} leads to \"{}\", which is not defined: is the file cut off after line {}?", label(end.at),
@@ -235,7 +235,7 @@ class TopologyAssembler {
       return fail("{} leads to {}, which lists no cable: the ends disagree, or the file is cut off after line {}",
                   label(end.at), label(there), line_);
     }
-    const End& far = ends_[found->second];
+    const ListedCable& far = ends_[found->second];
     if (far.peer_id != result_.ids[end.at.node] || far.peer_port != end.at.port) {
       return fail("{} leads to {}, but line {} says that this leads to {}", label(end.at), label(there), far.line,
                   label(far.peer_id, far.peer_port));
@@ -243,8 +243,8 @@ class TopologyAssembler {
     return &far;
   }
 
-  Result<> join(const End& end) {
-    const End& far = *IBX_TRY(far_end_of(end));
+  Result<> join(const ListedCable& end) {
+    const ListedCable& far = *IBX_TRY(far_end_of(end));
     Node& node = graph().node(end.at.node);
     const LinkRate fallback = invents_ ? unstated_rate : LinkRate();
     const LinkRate rate = end.rate && end.rate->known() ? *end.rate : far.rate.value_or(end.rate.value_or(fallback));
@@ -270,14 +270,14 @@ class TopologyAssembler {
   // Detects a file that was cut off within its last line's comment. All cables are still there, but that line has lost
   // its LID and rate.
   [[nodiscard]] Result<> check_last_line() const {
-    const auto without_rate = std::ranges::find_if(ends_, [](const End& end) { return !end.rate; });
+    const auto without_rate = std::ranges::find_if(ends_, [](const ListedCable& end) { return !end.rate; });
     if (ends_.empty() || without_rate != ends_.end() - 1 || !guid_in_id(without_rate->peer_id)) return {};
     return fail("{}:{}: the file is cut off: this line ends before its rate", file_name_, without_rate->line);
   }
 
   PortRef default_origin() {
     const auto adapter = std::ranges::find_if(
-        ends_, [&](const End& end) { return graph().node(end.at.node).type() == NodeType::adapter; });
+        ends_, [&](const ListedCable& end) { return graph().node(end.at.node).type() == NodeType::adapter; });
     return adapter != ends_.end() ? adapter->at : entry_of(0, Guid{});
   }
 
@@ -302,7 +302,7 @@ class TopologyAssembler {
   bool invents_;
   ParsedTopology result_;
   std::unordered_map<std::string_view, NodeIndex> by_id_;
-  std::vector<End> ends_;
+  std::vector<ListedCable> ends_;
   std::unordered_map<uint64_t, size_t> end_at_;
   NodeInfo model_;  // ibsim lets a vendor and a device id stand for all the nodes that follow
   Pending pending_;

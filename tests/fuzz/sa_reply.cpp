@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <nlohmann/json.hpp>
 
-#include "applets/saquery/report.h"
+#include "applets/saquery/record_printer.h"
 #include "resolve/directory.h"
 #include "sa/client.h"
 
@@ -56,13 +56,13 @@ class FixedSa final : public Transport {
   Receiver* receiver_ = nullptr;
 };
 
-std::optional<Table> ask(SaClient& sa, const RecordQuery& record_query) {
+std::optional<RecordTable> ask(SaClient& sa, const RecordQuery& record_query) {
   const RecordType& type = *record_query.type;
   const Method method = type.id == ClassPortInfo::id ? Method::get : Method::get_table;
-  return wait_for<std::optional<Table>>(sa.engine().loop(), [&](auto done) {
+  return wait_for<std::optional<RecordTable>>(sa.engine().loop(), [&](auto done) {
     sa.submit({method, type.id, type.name, 0, 0, record_query.record}, {},
               [&type, done](const SaResult<RecordSlices>& found) {
-                done(found ? std::optional(Table(*found, type.size)) : std::nullopt);
+                done(found ? std::optional(RecordTable(*found, type.size)) : std::nullopt);
               });
   });
 }
@@ -78,7 +78,7 @@ QueryPlan plan_for(uint8_t query, uint8_t listing) {
   return options.plan().value();
 }
 
-void show(const Report& report) {
+void show(const RecordPrinter& report) {
   Output text;
   report.print(text);
   const auto is_control = [](unsigned char byte) { return byte < ' ' && byte != '\n' && byte != '\t'; };
@@ -102,13 +102,13 @@ void try_reply(Bytes input) {
   if (const auto nodes = sa.fetch_table<NodeRecord>({})) (void)Directory(*nodes, names).find(NodeName{"node"});
 
   const QueryPlan plan = plan_for(input[0], input[1]);
-  std::vector<Table> tables;
+  std::vector<RecordTable> tables;
   for (const RecordQuery& record_query : plan.queries) {
     auto table = ask(sa, record_query);
     if (!table) return;
     tables.push_back(*std::move(table));
   }
-  for (const Keys keys : {Keys::hidden, Keys::shown}) show(Report(plan, tables, names, keys));
+  for (const Keys keys : {Keys::hidden, Keys::shown}) show(RecordPrinter(plan, tables, names, keys));
 }
 
 }  // namespace

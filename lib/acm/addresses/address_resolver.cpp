@@ -35,7 +35,7 @@ std::optional<GidResult> AddressResolver::known(const LocalEndpoint& from, const
     return listed->second;
   }
   const GroupMember* member = from.member();
-  const Claim* claim = member != nullptr ? member->known(destination) : nullptr;
+  const AddressClaim* claim = member != nullptr ? member->known(destination) : nullptr;
   if (!destination.is_ip()) {
     const std::optional<GidResult> described = config_.options.node_descriptions
                                                    ? from.port->descriptions().known(destination)

@@ -31,28 +31,28 @@ void DescriptionIndex::look_up(const Address& name, Done done, const EventLoop::
 }
 
 void DescriptionIndex::index(const std::vector<NodeRecord>& records) {
-  claims_.clear();
+  owners_.clear();
   fetched_ = sa_.loop().now();
   for (const NodeRecord& record : records) {
-    const Claim claim{record.get(NodeRecord::node_guid), record.get(NodeRecord::port_guid),
+    const Owner owner{record.get(NodeRecord::node_guid), record.get(NodeRecord::port_guid),
                       record.get(NodeRecord::port)};
     const std::string_view description = trim(record.description_text());
     if (record.get(NodeRecord::type) != NodeType::adapter || description.empty()) continue;
-    add_claim(description, claim);
-    add_claim(description.substr(0, description.find(' ')), claim);
+    add_owner(description, owner);
+    add_owner(description.substr(0, description.find(' ')), owner);
   }
 }
 
 // The ports of one adapter share a description; the lowest stands for it.
-void DescriptionIndex::add_claim(std::string_view name, const Claim& claim) {
-  Claim& held = claims_.emplace(to_lower(name), claim).first->second;
-  if (held.node != claim.node) held.disputed = true;
-  if (!held.disputed && claim.port_number < held.port_number) held = claim;
+void DescriptionIndex::add_owner(std::string_view name, const Owner& owner) {
+  Owner& held = owners_.emplace(to_lower(name), owner).first->second;
+  if (held.node != owner.node) held.disputed = true;
+  if (!held.disputed && owner.port_number < held.port_number) held = owner;
 }
 
 GidResult DescriptionIndex::find(const Address& name) const {
-  const auto found = claims_.find(to_string(name.folded()));
-  if (found == claims_.end()) return tl::make_unexpected(Status::no_data);
+  const auto found = owners_.find(to_string(name.folded()));
+  if (found == owners_.end()) return tl::make_unexpected(Status::no_data);
   if (found->second.disputed) {
     log_.detail("refusing the name '{}': several adapters have that description", found->first);
     return tl::make_unexpected(Status::bad_destination);

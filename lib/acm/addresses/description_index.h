@@ -31,7 +31,7 @@ class DescriptionIndex {
   void clear() { fetched_.reset(); }
 
  private:
-  struct Claim {
+  struct Owner {
     Guid node{};
     Guid port{};
     PortNumber port_number = 0;
@@ -39,14 +39,14 @@ class DescriptionIndex {
   };
 
   void index(const std::vector<NodeRecord>& records);
-  void add_claim(std::string_view name, const Claim& claim);
+  void add_owner(std::string_view name, const Owner& owner);
   [[nodiscard]] GidResult find(const Address& name) const;
 
   SaQueue& sa_;
   const LocalPort& port_;
   const Options& options_;
   const Log& log_;
-  std::map<std::string, Claim> claims_;
+  std::map<std::string, Owner> owners_;
   std::optional<TimePoint> fetched_;
   bool changed_ = false;
   bool fetching_ = false;

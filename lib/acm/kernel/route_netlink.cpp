@@ -14,15 +14,15 @@ constexpr unsigned broadcast_pkey_bit = 64;
 
 // A family header with its attributes.
 template <typename Fixed>
-struct Parts {
+struct RouteMessage {
   Fixed fixed;
   std::vector<NetlinkAttribute> attributes;
 
-  static std::optional<Parts> of(Bytes body) {
+  static std::optional<RouteMessage> of(Bytes body) {
     const auto header = load<Fixed>(body);
     auto found = split_netlink_attributes(body, sizeof(Fixed));
     if (!header || !found) return std::nullopt;
-    return Parts{*header, *std::move(found)};
+    return RouteMessage{*header, *std::move(found)};
   }
 
   // Empty where there is no such attribute.
@@ -49,7 +49,7 @@ std::optional<Gid> gid_in_link_address(Bytes address) {
 }  // namespace
 
 std::optional<IpoibInterface> decode_ipoib_link(Bytes body) {
-  const auto link = Parts<ifinfomsg>::of(body);
+  const auto link = RouteMessage<ifinfomsg>::of(body);
   if (!link || link->fixed.ifi_type != ARPHRD_INFINIBAND) return std::nullopt;
   const auto gid = gid_in_link_address((*link)[IFLA_ADDRESS]);
   const Bytes broadcast = (*link)[IFLA_BROADCAST];
@@ -59,34 +59,34 @@ std::optional<IpoibInterface> decode_ipoib_link(Bytes body) {
 }
 
 std::optional<InterfaceAddress> decode_interface_address(Bytes body) {
-  const auto parts = Parts<ifaddrmsg>::of(body);
-  if (!parts) return std::nullopt;
+  const auto message = RouteMessage<ifaddrmsg>::of(body);
+  if (!message) return std::nullopt;
   // Where both are present, IFA_ADDRESS may be the peer's.
-  const Bytes local = (*parts)[IFA_LOCAL];
-  const auto address = ip_address(parts->fixed.ifa_family, local.empty() ? (*parts)[IFA_ADDRESS] : local);
+  const Bytes local = (*message)[IFA_LOCAL];
+  const auto address = ip_address(message->fixed.ifa_family, local.empty() ? (*message)[IFA_ADDRESS] : local);
   if (!address) return std::nullopt;
-  return InterfaceAddress{InterfaceIndex{parts->fixed.ifa_index}, *address};
+  return InterfaceAddress{InterfaceIndex{message->fixed.ifa_index}, *address};
 }
 
 std::optional<NeighbourState> decode_neighbour(Bytes body) {
   constexpr uint16_t valid = NUD_PERMANENT | NUD_REACHABLE | NUD_STALE | NUD_DELAY | NUD_PROBE;
-  const auto parts = Parts<ndmsg>::of(body);
-  if (!parts) return std::nullopt;
-  const auto address = ip_address(parts->fixed.ndm_family, (*parts)[NDA_DST]);
+  const auto message = RouteMessage<ndmsg>::of(body);
+  if (!message) return std::nullopt;
+  const auto address = ip_address(message->fixed.ndm_family, (*message)[NDA_DST]);
   if (!address) return std::nullopt;
-  const uint16_t state = parts->fixed.ndm_state;
-  return NeighbourState{{static_cast<InterfaceIndex>(parts->fixed.ndm_ifindex), *address},
-                        (state & valid) != 0 ? gid_in_link_address((*parts)[NDA_LLADDR]) : std::nullopt,
+  const uint16_t state = message->fixed.ndm_state;
+  return NeighbourState{{static_cast<InterfaceIndex>(message->fixed.ndm_ifindex), *address},
+                        (state & valid) != 0 ? gid_in_link_address((*message)[NDA_LLADDR]) : std::nullopt,
                         (state & NUD_FAILED) != 0};
 }
 
 std::optional<IpRoute> decode_route(Bytes body) {
-  const auto parts = Parts<rtmsg>::of(body);
-  if (!parts || (parts->fixed.rtm_type != RTN_UNICAST && parts->fixed.rtm_type != RTN_LOCAL)) return std::nullopt;
-  const auto interface = load<InterfaceIndex>((*parts)[RTA_OIF]);
+  const auto message = RouteMessage<rtmsg>::of(body);
+  if (!message || (message->fixed.rtm_type != RTN_UNICAST && message->fixed.rtm_type != RTN_LOCAL)) return std::nullopt;
+  const auto interface = load<InterfaceIndex>((*message)[RTA_OIF]);
   if (!interface) return std::nullopt;
-  return IpRoute{*interface, ip_address(parts->fixed.rtm_family, (*parts)[RTA_PREFSRC]),
-                 !(*parts)[RTA_GATEWAY].empty() || !(*parts)[RTA_VIA].empty()};
+  return IpRoute{*interface, ip_address(message->fixed.rtm_family, (*message)[RTA_PREFSRC]),
+                 !(*message)[RTA_GATEWAY].empty() || !(*message)[RTA_VIA].empty()};
 }
 
 NetlinkWriter dump_request(uint16_t type) {

@@ -2,8 +2,9 @@
 
 namespace ibx::acm {
 
-void Claims::note(const Address& address, Claim claim) {
-  if (const Claim* earlier = find(address)) claim.was_asked_for |= earlier->was_asked_for && earlier->gid == claim.gid;
+void AddressClaims::note(const Address& address, AddressClaim claim) {
+  if (const AddressClaim* earlier = find(address))
+    claim.was_asked_for |= earlier->was_asked_for && earlier->gid == claim.gid;
   forget(address);
   if (by_address_.size() == capacity) {
     if (overheard_.empty() && !claim.was_asked_for) return;
@@ -13,26 +14,26 @@ void Claims::note(const Address& address, Claim claim) {
   held->second.age = ages_of(claim).insert(ages_of(claim).end(), &held->first);
 }
 
-const Claim* Claims::find(const Address& address) const {
+const AddressClaim* AddressClaims::find(const Address& address) const {
   const auto found = by_address_.find(address.folded());
   return found != by_address_.end() ? &found->second.claim : nullptr;
 }
 
-void Claims::forget(const Address& address) {
+void AddressClaims::forget(const Address& address) {
   if (const auto found = by_address_.find(address.folded()); found != by_address_.end()) erase(found);
 }
 
-void Claims::forget(Guid port) {
+void AddressClaims::forget(Guid port) {
   for (auto held = by_address_.begin(); held != by_address_.end();) {
     held = held->second.claim.gid.guid == port ? erase(held) : std::next(held);
   }
 }
 
-void Claims::forget_paths() {
+void AddressClaims::forget_paths() {
   for (auto& [address, held] : by_address_) held.claim.path.reset();
 }
 
-Claims::Index::iterator Claims::erase(Index::iterator held) {
+AddressClaims::Index::iterator AddressClaims::erase(Index::iterator held) {
   ages_of(held->second.claim).erase(held->second.age);
   return by_address_.erase(held);
 }

@@ -10,7 +10,7 @@
 namespace ibx::acm {
 
 // A group member's statement that an address belongs to it.
-struct Claim {
+struct AddressClaim {
   Gid gid;
   TimePoint heard;
   bool was_asked_for = false;      // else only overheard
@@ -19,14 +19,14 @@ struct Claim {
 
 // The claims heard in one group. Any member can send any number of them, so the size is limited. When it is full, the
 // oldest claim that was only overheard is dropped, or else the oldest that we asked for.
-class Claims {
+class AddressClaims {
  public:
   static constexpr size_t capacity = 32768;
 
   // The latest claim wins, since names move from host to host.
-  void note(const Address& address, Claim claim);
+  void note(const Address& address, AddressClaim claim);
   // Valid until the next change.
-  [[nodiscard]] const Claim* find(const Address& address) const;
+  [[nodiscard]] const AddressClaim* find(const Address& address) const;
 
   void forget(const Address& address);
   void forget(Guid port);
@@ -36,12 +36,12 @@ class Claims {
  private:
   using ByAge = std::list<const Address*>;
   struct Held {
-    Claim claim;
+    AddressClaim claim;
     ByAge::iterator age;
   };
   using Index = std::map<Address, Held>;
 
-  ByAge& ages_of(const Claim& claim) { return claim.was_asked_for ? asked_for_ : overheard_; }
+  ByAge& ages_of(const AddressClaim& claim) { return claim.was_asked_for ? asked_for_ : overheard_; }
   Index::iterator erase(Index::iterator held);
 
   Index by_address_;

@@ -87,8 +87,8 @@ void GroupMember::answer_for(const std::vector<Address>& addresses) {
   for (const Address& address : addresses) own_.insert(address.folded());
 }
 
-const Claim* GroupMember::known(const Address& address) const {
-  const Claim* claim = claims_.find(address);
+const AddressClaim* GroupMember::known(const Address& address) const {
+  const AddressClaim* claim = claims_.find(address);
   if (claim == nullptr) return nullptr;
   const Duration age = sa_.loop().now() - claim->heard;
   const auto outlasts = [age](const std::optional<Duration>& lifetime) { return lifetime && age >= *lifetime; };
@@ -142,7 +142,7 @@ void GroupMember::receive(const DatagramPeer& from, Bytes payload) {
 }
 
 void GroupMember::learn(const Address& address, const DatagramPeer& owner, const McMemberRecord& group) {
-  Claim claim{owner.gid, sa_.loop().now(), questions_.is_open(address), std::nullopt};
+  AddressClaim claim{owner.gid, sa_.loop().now(), questions_.is_open(address), std::nullopt};
   if (options_.multicast.gives_paths) {
     const MadePath path{owner.gid,
                         owner.lid,

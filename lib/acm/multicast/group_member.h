@@ -27,11 +27,11 @@ class GroupMember {
   // True once joined, and while the join is still being tried.
   [[nodiscard]] bool can_ask() const { return socket_ && !common_.refused(); }
   // Null unless there is a claim that is fresh enough to use.
-  [[nodiscard]] const Claim* known(const Address& address) const;
+  [[nodiscard]] const AddressClaim* known(const Address& address) const;
   // `source` is the address of ours that the group is to learn.
   void ask(const Address& destination, const std::optional<Address>& source, Urgency urgency, Questions::Done done,
            const EventLoop::Action& on_query);
-  Claims& claims() { return claims_; }
+  AddressClaims& claims() { return claims_; }
 
  private:
   void open_socket();
@@ -50,7 +50,7 @@ class GroupMember {
   const Options& options_;
   const Log& log_;
   std::set<Address> own_;  // folded
-  Claims claims_;
+  AddressClaims claims_;
   Questions questions_;
   Membership common_;                    // carries the questions
   std::optional<Membership> own_speed_;  // with route_prot acm; joined only to get this port's MTU and rate for paths

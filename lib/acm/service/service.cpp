@@ -140,7 +140,7 @@ PathQuery Service::query_to(const Job& job, const Gid& destination, PathRecord e
 std::optional<PathRecord> Service::path_at_hand(const Job& job, const PathQuery& query) {
   if (const auto path = job.endpoint->port->paths().known(query)) return path;
   const GroupMember* member = job.endpoint->member();
-  const Claim* claim = member != nullptr && job.destination ? member->known(*job.destination) : nullptr;
+  const AddressClaim* claim = member != nullptr && job.destination ? member->known(*job.destination) : nullptr;
   if (claim == nullptr || !query.is_plain() || claim->gid != query.wanted.get(PathRecord::dgid)) return std::nullopt;
   return claim->path;
 }

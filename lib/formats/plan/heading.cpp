@@ -214,8 +214,9 @@ class Heading {
 }  // namespace
 
 bool PlanColumns::is_of_an_end(size_t column) const {
-  return std::ranges::any_of(
-      ends, [column](const End& end) { return end.node == column || end.port == column || end.adapter == column; });
+  return std::ranges::any_of(ends, [column](const EndColumns& end) {
+    return end.node == column || end.port == column || end.adapter == column;
+  });
 }
 
 std::optional<PlanColumns> columns_under(std::span<const std::string> titles) { return Heading(titles).read(); }
@@ -242,7 +243,7 @@ std::string describe(const PlanColumns& columns, std::span<const std::string> ti
   const auto& [a, b] = columns.ends;
   std::string text = fmt::format("nodes from columns {} and {}, ports from {} and {}", named(a.node), named(b.node),
                                  named(a.port), named(b.port));
-  for (const PlanColumns::End& end : columns.ends) {
+  for (const PlanColumns::EndColumns& end : columns.ends) {
     if (end.adapter) text += ", adapters from " + named(*end.adapter);
   }
   if (columns.rate) text += ", rates from " + named(*columns.rate);

@@ -10,12 +10,12 @@ namespace ibx {
 
 // Where the rows of a cabling plan have what. Columns count from 0.
 struct PlanColumns {
-  struct End {
+  struct EndColumns {
     size_t node, port;
     std::optional<size_t> adapter;
-    friend bool operator==(const End&, const End&) = default;
+    friend bool operator==(const EndColumns&, const EndColumns&) = default;
   };
-  std::array<End, 2> ends{{{0, 1, {}}, {2, 3, {}}}};
+  std::array<EndColumns, 2> ends{{{0, 1, {}}, {2, 3, {}}}};
   std::optional<size_t> rate, width;
 
   [[nodiscard]] bool is_of_an_end(size_t column) const;

@@ -18,13 +18,13 @@ std::string_view cell_at(Cells cells, std::optional<size_t> column) {
 
 bool is_numbered_row(Cells cells) { return cells[0].starts_with('#') && parse_u64(trim(cells[0].substr(1)), 10); }
 
-std::optional<WrittenPort> port_at(Cells cells, const PlanColumns::End& end) {
+std::optional<WrittenPort> port_at(Cells cells, const PlanColumns::EndColumns& end) {
   return port_in_cell(cell_at(cells, end.port), cell_at(cells, end.node));
 }
 
 // Whether a port cell has a port, or digits that were meant as one, such as 256.
 bool names_a_port(Cells cells, const PlanColumns& columns) {
-  return std::ranges::any_of(columns.ends, [&](const PlanColumns::End& end) {
+  return std::ranges::any_of(columns.ends, [&](const PlanColumns::EndColumns& end) {
     const std::string_view cell = cell_at(cells, end.port);
     return port_at(cells, end) || (!cell.empty() && cell.find_first_not_of("0123456789/") == std::string_view::npos);
   });
@@ -105,7 +105,7 @@ Result<> PlanTable::finish() {
 std::optional<PlanColumns> PlanTable::columns_titled(Cells titles) const {
   if (!choice_) return columns_under(titles);
   const auto columns = choice_->under(titles);
-  const auto has_titles = [&](const PlanColumns::End& end) {
+  const auto has_titles = [&](const PlanColumns::EndColumns& end) {
     return !cell_at(titles, end.node).empty() && !cell_at(titles, end.port).empty();
   };
   return columns && std::ranges::all_of(columns->ends, has_titles) ? columns : std::nullopt;
@@ -150,7 +150,7 @@ bool PlanTable::read_heading(Cells cells) {
   // Columns that were chosen by number fit any row, so only the first that has all four titles is their heading.
   if (choice_ && !is_above_table() && !std::ranges::equal(cells, titles_) && !columns_under(cells)) return false;
   // Among the cables, "leaf1,Port one,n1,Port one" is a mistake and no new heading.
-  const auto is_a_name = [&](const PlanColumns::End& end) {
+  const auto is_a_name = [&](const PlanColumns::EndColumns& end) {
     const std::string_view cell = cell_at(cells, end.node);
     const bool has_digit = cell.find_first_of("0123456789") != std::string_view::npos;
     return node_keys_.contains(name_key(cell)) || (has_digit && !numbers_its_ends(cells, *columns));
@@ -257,13 +257,13 @@ void PlanTable::fill_ditto_marks(Cells cells) {
 }
 
 bool PlanTable::is_spare(Cells cells, size_t side) const {
-  const PlanColumns::End& near = columns_.ends[side];
-  const PlanColumns::End& far = columns_.ends[1 - side];
+  const PlanColumns::EndColumns& near = columns_.ends[side];
+  const PlanColumns::EndColumns& far = columns_.ends[1 - side];
   return !cell_at(cells, near.node).empty() && port_at(cells, near) && stands_for_nothing(cell_at(cells, far.node)) &&
          stands_for_nothing(cell_at(cells, far.port));
 }
 
-Result<WrittenEnd> PlanTable::end_in(Cells cells, const PlanColumns::End& end) const {
+Result<WrittenEnd> PlanTable::end_in(Cells cells, const PlanColumns::EndColumns& end) const {
   for (const size_t column : {end.node, end.port, end.adapter.value_or(end.node)}) {
     const std::string_view cell = cell_at(cells, column);
     if (is_formula_error(cell)) return fail("column {} has a formula with no value ({})", column + 1, cell);

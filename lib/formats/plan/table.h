@@ -47,7 +47,7 @@ class PlanTable {
   Result<> read_ends(const CsvRow& row);
   void fill_ditto_marks(Cells cells);
   [[nodiscard]] bool is_spare(Cells cells, size_t side) const;
-  [[nodiscard]] Result<WrittenEnd> end_in(Cells cells, const PlanColumns::End& end) const;
+  [[nodiscard]] Result<WrittenEnd> end_in(Cells cells, const PlanColumns::EndColumns& end) const;
   [[nodiscard]] Result<RateFloor> rate_in(Cells cells) const;
 
   PlanBuilder& builder_;

@@ -138,7 +138,7 @@ TEST_F(Multicast, AFloodOfClaimsIsBoundedAndSparesWhatWasAskedFor) {
   add_host(9, {named("nine")});
   lid_of(named("nine"));
   others.clear();
-  for (size_t i = 0; i < Claims::capacity; ++i) overhear(named(std::to_string(i)), 5);
+  for (size_t i = 0; i < AddressClaims::capacity; ++i) overhear(named(std::to_string(i)), 5);
   EXPECT_EQ(lid_of(named("nine")), lid(9));
   EXPECT_EQ(lid_of(named("1")), lid(5));
   EXPECT_EQ(lid_of(named("0")), Lid{});

@@ -1,4 +1,4 @@
-#include "applets/saquery/report.h"
+#include "applets/saquery/record_printer.h"
 
 #include "applets/saquery/record_json.h"
 #include "resolve/directory.h"
@@ -6,7 +6,7 @@
 
 namespace ibx::applets::saquery {
 
-Table::Table(const RecordSlices& slices, size_t record_size)
+RecordTable::RecordTable(const RecordSlices& slices, size_t record_size)
     : bytes_(slices.size() * record_size), record_size_(record_size) {
   for (size_t index = 0; index < slices.size(); ++index) {
     const Bytes record = slices[index];
@@ -14,7 +14,7 @@ Table::Table(const RecordSlices& slices, size_t record_size)
   }
 }
 
-std::vector<Bytes> Table::records() const {
+std::vector<Bytes> RecordTable::records() const {
   std::vector<Bytes> records;
   records.reserve(bytes_.size() / record_size_);
   for (size_t start = 0; start < bytes_.size(); start += record_size_)
@@ -22,7 +22,8 @@ std::vector<Bytes> Table::records() const {
   return records;
 }
 
-Report::Report(const QueryPlan& plan, std::span<const Table> tables, const NodeNameMap& names, Keys keys)
+RecordPrinter::RecordPrinter(const QueryPlan& plan, std::span<const RecordTable> tables, const NodeNameMap& names,
+                             Keys keys)
     : plan_(plan), tables_(tables), how_{names, keys} {
   if (plan.node_name) {
     std::vector<NodeRecord> nodes;
@@ -41,17 +42,17 @@ Report::Report(const QueryPlan& plan, std::span<const Table> tables, const NodeN
   }
 }
 
-std::string Report::name_of_node(Bytes node_record) const {
+std::string RecordPrinter::name_of_node(Bytes node_record) const {
   const auto node = NodeRecord::from(node_record);
   return how_.names.name_of(node.get(NodeRecord::node_guid), node.description_text());
 }
 
-std::optional<std::string> Report::name_of_member(Bytes member_record) const {
+std::optional<std::string> RecordPrinter::name_of_member(Bytes member_record) const {
   const auto node = nodes_by_port_.find(McMemberRecord::from(member_record).get(McMemberRecord::port_gid).guid);
   return node == nodes_by_port_.end() ? std::nullopt : std::optional(name_of_node(node->second));
 }
 
-bool Report::is_wanted(Bytes record) const {
+bool RecordPrinter::is_wanted(Bytes record) const {
   switch (plan_.listing) {
     case Listing::members:
       return !plan_.number || plan_.number == McMemberRecord::mlid.read(record);
@@ -66,14 +67,14 @@ bool Report::is_wanted(Bytes record) const {
   }
 }
 
-std::vector<Bytes> Report::wanted_records() const {
+std::vector<Bytes> RecordPrinter::wanted_records() const {
   std::vector<Bytes> records = tables_[0].records();
   std::erase_if(records, [this](Bytes record) { return !is_wanted(record); });
   if (plan_.listing == Listing::first_lid_of_name && records.size() > 1) records.resize(1);
   return records;
 }
 
-void Report::print_record(Output& out, Bytes record) const {
+void RecordPrinter::print_record(Output& out, Bytes record) const {
   switch (plan_.listing) {
     case Listing::sm_ports:
       return print_sm_port(out, record, how_);
@@ -97,7 +98,7 @@ void Report::print_record(Output& out, Bytes record) const {
   }
 }
 
-void Report::print(Output& out) const {
+void RecordPrinter::print(Output& out) const {
   if (plan_.listing == Listing::adapter_names) out.write("   LID \"name\"\n================\n");
   if (plan_.listing == Listing::sm_ports) out.write("IsSM ports\n");
   for (const Bytes record : wanted_records()) print_record(out, record);
@@ -107,7 +108,7 @@ void Report::print(Output& out) const {
   }
 }
 
-void Report::write(JsonWriter& json) const {
+void RecordPrinter::write(JsonWriter& json) const {
   const RecordType& type = *plan_.queries[0].type;
   const auto write_list = [&](std::string_view key, const std::vector<Bytes>& records) {
     const auto list = json.key(key).array();

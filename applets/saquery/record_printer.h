@@ -9,10 +9,10 @@
 namespace ibx::applets::saquery {
 
 // The records of one reply, each cut or zero-padded to its type's size.
-class Table {
+class RecordTable {
  public:
-  Table() = default;
-  Table(const RecordSlices& slices, size_t record_size);
+  RecordTable() = default;
+  RecordTable(const RecordSlices& slices, size_t record_size);
 
   [[nodiscard]] std::vector<Bytes> records() const;
 
@@ -22,9 +22,9 @@ class Table {
 };
 
 // Shows what one fabric answered. `tables` has one for each of the plan's queries.
-class Report {
+class RecordPrinter {
  public:
-  Report(const QueryPlan& plan, std::span<const Table> tables, const NodeNameMap& names, Keys keys);
+  RecordPrinter(const QueryPlan& plan, std::span<const RecordTable> tables, const NodeNameMap& names, Keys keys);
 
   // Why a name finds no record, with the names that are near it.
   [[nodiscard]] const std::optional<Error>& miss() const { return miss_; }
@@ -41,7 +41,7 @@ class Report {
   void print_record(Output& out, Bytes record) const;
 
   const QueryPlan& plan_;
-  std::span<const Table> tables_;
+  std::span<const RecordTable> tables_;
   Presentation how_;
   std::unordered_map<Guid, Bytes> nodes_by_port_;  // for multicast members
   std::set<Guid> named_nodes_;
