@@ -95,11 +95,11 @@ class ListingReader {
       const port_line::Entry& entry = row.entry;
       listed.try_emplace({entry.near.lid, entry.near.name}, entry.near.guid);
       if (!entry.far || entry.far->guid != Guid{}) continue;
-      const Row* twin = by_cable.try_emplace({place(entry.near), place(*entry.far)}, &row).first->second;
-      if (twin->near == row.near) continue;
+      const Row* earlier = by_cable.try_emplace({place(entry.near), place(*entry.far)}, &row).first->second;
+      if (earlier->near == row.near) continue;
       return fail(
           "{}:{}: this cable cannot be told from that of line {}, as names and LIDs are alike; use iblinkinfo -l",
-          file_name_, row.line, twin->line);
+          file_name_, row.line, earlier->line);
     }
     for (Row& row : rows_) {
       if (!row.entry.far) continue;

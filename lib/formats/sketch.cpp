@@ -25,7 +25,7 @@ class Sketcher {
         is_chosen_(graph.size(), !only),
         is_shown_(is_chosen_) {
     for (const NodeIndex index : only.value_or(std::span<const NodeIndex>())) {
-      for (const NodeIndex chip : plugged_.chips_of(index)) {
+      for (const NodeIndex chip : cables_.chips_of(index)) {
         is_chosen_[chip] = is_shown_[chip] = true;
         for (const Port& port : graph.node(chip).ports) {
           if (port.peer) is_shown_[port.peer->node] = true;
@@ -33,7 +33,7 @@ class Sketcher {
       }
     }
     for (NodeIndex index = 0; index < graph.size(); ++index) {
-      if (plugged_.first_chip(index) == index) repeated_.add(title_of(index), graph.node(index).guid());
+      if (cables_.first_chip(index) == index) repeated_.add(title_of(index), graph.node(index).guid());
     }
   }
 
@@ -42,15 +42,15 @@ class Sketcher {
     const bool fold = count_nodes(is_host_adapter) > Sketch::most_hosts_shown;
     for (NodeIndex index = 0; index < graph_.size(); ++index) {
       const Node& node = graph_.node(index);
-      if (!is_shown_[index] || box_of_[index] || plugged_.is_inside_a_switch(index) || (fold && is_host_adapter(node)))
+      if (!is_shown_[index] || box_of_[index] || cables_.is_inside_a_switch(index) || (fold && is_host_adapter(node)))
         continue;
       const std::string name = title_of(index);
       const bool needs_guid = name.empty() || repeated_.contains(name);
       const size_t box = add_box(kind_of(node), tiers_[index], name, needs_guid ? to_string(node.guid()) : "");
-      for (const NodeIndex chip : plugged_.chips_of(index)) box_of_[chip] = box;
+      for (const NodeIndex chip : cables_.chips_of(index)) box_of_[chip] = box;
     }
-    for (const Cable& cable : plugged_.all()) {
-      if (!cable.is_internal && (is_chosen_[cable.a().node] || is_chosen_[cable.b().node])) add_plugged(cable);
+    for (const Cable& cable : cables_.all()) {
+      if (!cable.is_internal && (is_chosen_[cable.a().node] || is_chosen_[cable.b().node])) add_cable(cable);
     }
     add_silent_ports();
     for (const auto& [above, folded] : folded_) {
@@ -73,7 +73,7 @@ class Sketcher {
   // The chips of one switch, one for each plane, share a box, and so their names lose the chip's number.
   [[nodiscard]] std::string title_of(NodeIndex index) const {
     const std::string name = short_name_of(graph_.node(index), names_);
-    return plugged_.chips_of(index).size() > 1 ? name.substr(0, name.rfind("/U")) : name;
+    return cables_.chips_of(index).size() > 1 ? name.substr(0, name.rfind("/U")) : name;
   }
 
   template <typename Test>
@@ -93,7 +93,7 @@ class Sketcher {
     for (Chassis& chassis : find_chassis(graph_)) {
       std::erase_if(chassis.members,
                     [&](NodeIndex index) { return !is_shown_[index] || !graph_.node(index).is_switch(); });
-      if (chassis.members.size() < 2 || plugged_.chips_of(chassis.members.front()).size() > 1) continue;
+      if (chassis.members.size() < 2 || cables_.chips_of(chassis.members.front()).size() > 1) continue;
       const NodeIndex lowest = std::ranges::min(chassis.members, {}, [&](NodeIndex index) { return tiers_[index]; });
       const std::string name = short_name_of(graph_.node(lowest), names_);
       const size_t box = add_box(Sketch::Kind::director, tiers_[lowest], name.substr(0, name.find('/')),
@@ -103,9 +103,9 @@ class Sketcher {
     }
   }
 
-  void add_cable(size_t a, size_t b, LinkRate rate) {
+  void count_cable(size_t a, size_t b, LinkRate rate) {
     if (std::pair(boxes_[a].tier, b) < std::pair(boxes_[b].tier, a)) std::swap(a, b);
-    ++cables_[{a, b, rate.speed, rate.lanes}];
+    ++cable_counts_[{a, b, rate.speed, rate.lanes}];
   }
 
   size_t fold_host(NodeIndex adapter, size_t above) {
@@ -116,14 +116,14 @@ class Sketcher {
     return folded.box;
   }
 
-  void add_plugged(const Cable& cable) {
+  void add_cable(const Cable& cable) {
     Link link = cable.planes.front();
     if (!box_of_[link.a.node]) std::swap(link.a, link.b);
     const auto a = box_of_[link.a.node];
     const auto b = box_of_[link.b.node];
     if (!a) return;
     if (a == b && boxes_[*a].kind == Sketch::Kind::director) return;
-    add_cable(*a, b ? *b : fold_host(link.b.node, *a), rate_of(graph_, cable));
+    count_cable(*a, b ? *b : fold_host(link.b.node, *a), rate_of(graph_, cable));
   }
 
   void add_silent_ports() {
@@ -136,7 +136,7 @@ class Sketcher {
       }
       if (!box || numbers.empty()) continue;
       const auto where = numbers.size() > 3 ? count_of(numbers.size(), "port") : "port " + join(numbers, ", ");
-      add_cable(*box, add_box(Sketch::Kind::silent, std::max(boxes_[*box].tier, 1U) - 1, "not reached", where), {});
+      count_cable(*box, add_box(Sketch::Kind::silent, std::max(boxes_[*box].tier, 1U) - 1, "not reached", where), {});
     }
   }
 
@@ -153,7 +153,7 @@ class Sketcher {
       place_of[box] = sketch.boxes.size();
       sketch.boxes.push_back(std::move(boxes_[box]));
     }
-    for (const auto& [key, count] : cables_) {
+    for (const auto& [key, count] : cable_counts_) {
       const auto& [upper, lower, speed, lanes] = key;
       sketch.bundles.push_back({place_of[upper], place_of[lower], {lanes, speed}, count});
     }
@@ -164,14 +164,14 @@ class Sketcher {
 
   const Graph& graph_;
   const NodeNameMap& names_;
-  Cables plugged_{graph_};
+  Cables cables_{graph_};
   std::vector<unsigned> tiers_;
   std::vector<std::optional<size_t>> box_of_;  // by node; none if it is folded or left out
   std::vector<bool> is_chosen_, is_shown_;     // by node
   RepeatedNames repeated_;
   std::vector<Sketch::Box> boxes_;
   std::map<size_t, Folded> folded_;  // by the box that the hosts are cabled to
-  std::map<std::tuple<size_t, size_t, Speed, uint8_t>, size_t> cables_;
+  std::map<std::tuple<size_t, size_t, Speed, uint8_t>, size_t> cable_counts_;
 };
 
 }  // namespace

@@ -32,10 +32,10 @@ struct SlurmRail {
   void measure() {
     std::map<NodeIndex, size_t> host_counts;
     for (const auto& [host, leaf] : leaves) ++host_counts[leaf];
-    std::vector<size_t> company;
-    for (const auto& [host, leaf] : leaves) company.push_back(host_counts[leaf]);
-    std::ranges::sort(company);
-    const size_t usual = company[company.size() / 2];
+    std::vector<size_t> leaf_sizes;
+    for (const auto& [host, leaf] : leaves) leaf_sizes.push_back(host_counts[leaf]);
+    std::ranges::sort(leaf_sizes);
+    const size_t usual = leaf_sizes[leaf_sizes.size() / 2];
     switch_count = host_counts.size();
     spread = (leaves.size() + usual / 2) / usual;
   }

@@ -23,8 +23,8 @@ class Differ {
 
   void compare(NodeType type) {
     for (const NodeIndex index : in_print_order(before_, type)) {
-      if (const auto twin = after_.find(before_.node(index).guid())) {
-        compare_nodes(index, *twin);
+      if (const auto same = after_.find(before_.node(index).guid())) {
+        compare_nodes(index, *same);
       } else {
         old_.record(index, old_mark);
       }
@@ -35,8 +35,8 @@ class Differ {
   }
 
  private:
-  void introduce(const Node& node, std::string_view mark = {}) {
-    if (std::exchange(introduced_, true)) return;
+  void write_heading_once(const Node& node, std::string_view mark = {}) {
+    if (std::exchange(has_heading_, true)) return;
     old_.identifiers(node);
     old_.heading(node, mark);
   }
@@ -44,14 +44,14 @@ class Differ {
   void compare_nodes(NodeIndex was, NodeIndex is) {
     const Node& old_node = before_.node(was);
     const Node& new_node = after_.node(is);
-    introduced_ = false;
+    has_heading_ = false;
     if ((checks_.lids && old_node.is_switch() && old_node.lid(0) != new_node.lid(0)) || renamed(old_node, new_node)) {
-      introduce(old_node, old_mark);
+      write_heading_once(old_node, old_mark);
       new_.heading(new_node, new_mark);
     }
     if (!checks_.cables && !checks_.lids && !checks_.descriptions) return;
     if (old_node.port_count() != new_node.port_count()) {
-      introduce(old_node);
+      write_heading_once(old_node);
       out_.print("{}numports = {}\n{}numports = {}\n", old_mark, old_node.port_count(), new_mark,
                  new_node.port_count());
       return;
@@ -63,7 +63,7 @@ class Differ {
 
   void compare_ports(PortRef was, PortRef is) {
     if (!differ(was, is)) return;
-    introduce(before_.node(was.node));
+    write_heading_once(before_.node(was.node));
     if (before_.port(was).peer) old_.cable(was, old_mark);
     if (after_.port(is).peer) new_.cable(is, new_mark);
   }
@@ -93,7 +93,7 @@ class Differ {
   const Graph& after_;
   RecordWriter old_, new_;
   DiffChecks checks_;
-  bool introduced_ = false;  // the heading of the node being compared has been written
+  bool has_heading_ = false;  // the heading of the node being compared has been written
 };
 
 }  // namespace

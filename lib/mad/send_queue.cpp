@@ -19,7 +19,7 @@ unsigned SendQueue::limit_at(Target::Kind kind) const {
 }
 
 // Puts a target in line for its turn if it has a request that may be sent, and erases it if it is idle.
-void SendQueue::settle(Targets::value_type& entry) {
+void SendQueue::reschedule(Targets::value_type& entry) {
   const Target target = entry.first;
   TargetQueue& queue = entry.second;
   if (queue.awaits_turn) return;
@@ -36,7 +36,7 @@ void SendQueue::settle(Targets::value_type& entry) {
 void SendQueue::enqueue(Target target, RequestId id) {
   const auto entry = targets_.try_emplace(target).first;
   entry->second.waiting.insert(id);
-  settle(*entry);
+  reschedule(*entry);
 }
 
 void SendQueue::enqueue_resend(RequestId id, KernelWindow::Wait wait) {
@@ -47,7 +47,7 @@ bool SendQueue::withdraw(Target target, RequestId id) {
   if (brief_resends_.erase(id) + long_resends_.erase(id) > 0) return true;
   const auto entry = targets_.find(target);
   if (entry == targets_.end() || entry->second.waiting.erase(id) == 0) return false;
-  settle(*entry);
+  reschedule(*entry);
   return true;
 }
 
@@ -73,7 +73,7 @@ std::optional<RequestId> SendQueue::next(TimePoint now) {
       id = queue.waiting.extract(queue.waiting.begin()).value();
       ++queue.outstanding;
     }
-    settle(*entry);
+    reschedule(*entry);
   }
   if (id) ++in_flight_;
   return id;
@@ -82,7 +82,7 @@ std::optional<RequestId> SendQueue::next(TimePoint now) {
 void SendQueue::leave_target(Target target) {
   const auto entry = targets_.find(target);
   --entry->second.outstanding;
-  settle(*entry);
+  reschedule(*entry);
 }
 
 void SendQueue::note_answer(Target target, RequestId id, TimePoint now, std::optional<Duration> round_trip) {
@@ -100,7 +100,7 @@ std::set<RequestId> SendQueue::give_up_if_silent(Target target, TimePoint since)
   const auto entry = targets_.find(target);
   if (target.kind != Target::Kind::node || entry == targets_.end() || entry->second.last_answer > since) return {};
   std::set<RequestId> abandoned = std::exchange(entry->second.waiting, {});
-  settle(*entry);
+  reschedule(*entry);
   return abandoned;
 }
 

@@ -62,7 +62,7 @@ class SendQueue {
 
   [[nodiscard]] bool has_waiting() const;
   [[nodiscard]] unsigned limit_at(Target::Kind kind) const;
-  void settle(Targets::value_type& entry);
+  void reschedule(Targets::value_type& entry);
 
   Window window_;
   KernelWindow kernel_;

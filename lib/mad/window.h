@@ -22,7 +22,7 @@ class Window {
   unsigned most_;  // 0 is no limit
   unsigned size_;
   unsigned answers_ = 0;
-  std::vector<uint64_t> losers_;
+  std::vector<uint64_t> nodes_with_loss_;
 };
 
 }  // namespace ibx

@@ -11,17 +11,18 @@ namespace ibx {
 namespace {
 
 // Whether the SA still has a record of every node that discovery could not name. It drops a silent one when it sweeps.
-bool sa_knows_the_silent(const Topology& topology, std::span<const NodeRecord> records) {
+bool sa_knows_silent_nodes(const Topology& topology, std::span<const NodeRecord> records) {
   const Graph& graph = topology.graph;
-  const auto hides_a_stranger = [&graph](const Failure& failure) {
+  const auto hides_unidentified_node = [&graph](const Failure& failure) {
     return failure.behind && !failure.node && !graph.port(*failure.behind).peer && !failure.far_end;
   };
-  const auto is_stranger = [&records](const Node& node) {
+  const auto is_unknown_to_sa = [&records](const Node& node) {
     return node.description_unread && std::ranges::none_of(records, [&node](const NodeRecord& record) {
              return record.get(NodeRecord::node_guid) == node.guid();
            });
   };
-  return std::ranges::none_of(topology.failures, hides_a_stranger) && std::ranges::none_of(graph.nodes(), is_stranger);
+  return std::ranges::none_of(topology.failures, hides_unidentified_node) &&
+         std::ranges::none_of(graph.nodes(), is_unknown_to_sa);
 }
 
 }  // namespace
@@ -42,7 +43,7 @@ Result<> check_no_silent_namesake(Engine& engine, std::string_view name, const E
       });
     }
     const auto records = SaClient(engine, sa).fetch_table<NodeRecord>({});
-    is_in_doubt = !records || !sa_knows_the_silent(topology, *records);
+    is_in_doubt = !records || !sa_knows_silent_nodes(topology, *records);
     if (records) called.merge(Directory(*records, names).nodes_called(name).value_or(std::set<Guid>()));
   }
   called.erase(found.node_guid);

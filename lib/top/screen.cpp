@@ -85,10 +85,10 @@ void Screen::release_held() {
 void Screen::press(Key key) {
   if (key.kind >= Key::Kind::up) return scroll(key.kind);
   if (editing_) return edit_filter(key);
-  if (key.kind == Key::Kind::text) return obey(key.byte);
+  if (key.kind == Key::Kind::text) return run_shortcut(key.byte);
   if (key.kind != Key::Kind::escape) return;
   if (page_ == Page::links) selection_.filter.clear();
-  select_anew();
+  reselect_rows();
 }
 
 void Screen::edit_filter(Key key) {
@@ -97,23 +97,23 @@ void Screen::edit_filter(Key key) {
   if (key.kind == Key::Kind::backspace) remove_last_character(filter);
   if (key.kind == Key::Kind::escape || key.kind == Key::Kind::erase_line) filter.clear();
   editing_ = key.kind != Key::Kind::enter && key.kind != Key::Kind::escape;
-  select_anew();
+  reselect_rows();
 }
 
-void Screen::obey(char letter) {
+void Screen::run_shortcut(char letter) {
   for (const std::string_view name : order_names) {
     if (name.front() != letter) continue;
     selection_.order = parse_order(name).value_or(Order::load);
     selection_.reversed = false;
-    return select_anew();
+    return reselect_rows();
   }
   switch (letter) {
     case 'r':
       selection_.reversed = !selection_.reversed;
-      return select_anew();
+      return reselect_rows();
     case '/':
       editing_ = true;
-      return turn_to(Page::links);
+      return show_page(Page::links);
     case 'j':
       return scroll(Key::Kind::down);
     case 'k':
@@ -122,16 +122,16 @@ void Screen::obey(char letter) {
       paused_ = !paused_;
       return release_held();
     case 'p':
-      return turn_to(page_ == Page::problems ? Page::links : Page::problems);
+      return show_page(page_ == Page::problems ? Page::links : Page::problems);
     case 'h':
     case '?':
-      return turn_to(page_ == Page::help ? Page::links : Page::help);
+      return show_page(page_ == Page::help ? Page::links : Page::help);
     default:
       quit_ = quit_ || letter == 'q' || letter == 'Q';
   }
 }
 
-// The position may pass the end here. place_window() clamps it at the next drawing.
+// The position may pass the end here. clamp_scroll() corrects it at the next drawing.
 void Screen::scroll(Key::Kind how) {
   const size_t step = how == Key::Kind::up || how == Key::Kind::down ? 1 : room_;
   if (how == Key::Kind::up || how == Key::Kind::page_up) first_ -= std::min(first_, step);
@@ -140,14 +140,14 @@ void Screen::scroll(Key::Kind how) {
   if (how == Key::Kind::end) first_ = max_ports;
 }
 
-void Screen::turn_to(Page page) {
+void Screen::show_page(Page page) {
   page_ = page;
   first_ = 0;
 }
 
-void Screen::select_anew() {
+void Screen::reselect_rows() {
   rows_.reset();
-  turn_to(Page::links);
+  show_page(Page::links);
 }
 
 std::vector<StyledText> Screen::draw(ScreenSize size) {
@@ -228,19 +228,19 @@ void Screen::add_links(std::vector<StyledText>& lines, ScreenSize size) {
   }
   const FlowTable table(samples_, selection_.order, size.columns);
   lines.push_back(table.heading().pad_to(size.columns, Style::heading));
-  place_window(rows_->size(), size.rows - std::min(size.rows, lines.size() + 1));
+  clamp_scroll(rows_->size(), size.rows - std::min(size.rows, lines.size() + 1));
   for (size_t i = first_; i < std::min(first_ + room_, total_); ++i) lines.push_back(table.line((*rows_)[i]));
   if (rows_->empty()) lines.emplace_back("No link matches the filter. Esc clears it.");
 }
 
 void Screen::add_text(std::vector<StyledText>& lines, std::span<const StyledText> text, ScreenSize size) {
   lines.emplace_back();
-  place_window(text.size(), size.rows - std::min(size.rows, lines.size() + 1));
+  clamp_scroll(text.size(), size.rows - std::min(size.rows, lines.size() + 1));
   for (size_t i = first_; i < std::min(first_ + room_, total_); ++i) lines.push_back(text[i]);
   if (total_ <= room_) total_ = 0;  // nothing to scroll, so no position to show
 }
 
-void Screen::place_window(size_t total, size_t room) {
+void Screen::clamp_scroll(size_t total, size_t room) {
   total_ = total;
   room_ = std::max<size_t>(room, 1);
   first_ = std::min(first_, total_ - std::min(total_, room_));

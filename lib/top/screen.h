@@ -27,18 +27,18 @@ class Screen {
   enum class Page : uint8_t { links, problems, help };
 
   void edit_filter(Key key);
-  void obey(char letter);
+  void run_shortcut(char letter);
   void scroll(Key::Kind how);
-  void turn_to(Page page);
+  void show_page(Page page);
   void release_held();
-  void select_anew();
+  void reselect_rows();
 
   [[nodiscard]] StyledText title(size_t width) const;
   [[nodiscard]] StyledText footer(size_t width) const;
   [[nodiscard]] std::vector<StyledText> problem_lines(size_t width) const;
   void add_links(std::vector<StyledText>& lines, ScreenSize size);
   void add_text(std::vector<StyledText>& lines, std::span<const StyledText> text, ScreenSize size);
-  void place_window(size_t total, size_t room);
+  void clamp_scroll(size_t total, size_t room);
 
   std::vector<Sample> samples_;              // by fabric
   std::vector<std::optional<Sample>> held_;  // the same

@@ -100,19 +100,19 @@ PortChoice missed_because(std::string_view problem) {
 
 // The ports that `via` covers, that have been in a fabric and are out of it now. With a `chosen` port, only those that
 // would come before it.
-std::vector<PortChoice> fallen_ports(std::string_view via, const LocalPorts& host, const LocalPorts::Listing& listing,
-                                     const LocalPort* chosen, PortNeeds needs) {
-  std::vector<PortChoice> fallen;
+std::vector<PortChoice> ports_gone_down(std::string_view via, const LocalPorts& host,
+                                        const LocalPorts::Listing& listing, const LocalPort* chosen, PortNeeds needs) {
+  std::vector<PortChoice> gone_down;
   for (const LocalPort& port : cluster_ports_named(via, listing).value_or(std::vector<LocalPort>())) {
     if (chosen != nullptr && port.name == chosen->name) break;
     const bool is_outranked = chosen != nullptr && needs.smps && chosen->smi && !port.smi;
     const bool is_out = chosen != nullptr ? !port.active() : !port.link_up();
     if (!port.is_infiniband || is_outranked || !is_out || !host.has_been_up(port)) continue;
     const std::string_view now = port.link_up() ? to_string(port.state) : to_string(port.physical_state);
-    fallen.push_back(missed_because(fmt::format("{} has been up and is now {} ({})", to_string(port.name),
-                                                port.link_up() ? "not Active" : "down", now)));
+    gone_down.push_back(missed_because(fmt::format("{} has been up and is now {} ({})", to_string(port.name),
+                                                   port.link_up() ? "not Active" : "down", now)));
   }
-  return fallen;
+  return gone_down;
 }
 
 }  // namespace
@@ -174,13 +174,14 @@ Result<std::vector<PortChoice>> choose_ports(std::span<const std::string> vias, 
     const LocalPorts::Listing listing = listing_for(via, host);
     const Result<std::vector<LocalPort>> usable = usable_ports(via, listing, needs);
     const bool takes_all = via == "all";
-    const std::vector<PortChoice> fallen =
-        fallen_ports(via, host, listing, usable && !takes_all ? &usable->front() : nullptr, needs);
+    const std::vector<PortChoice> gone_down =
+        ports_gone_down(via, host, listing, usable && !takes_all ? &usable->front() : nullptr, needs);
     if (!usable) {
       const std::optional<LocalPort> down = first_infiniband_port(via, listing);
       if (!needs.waits || !down) return Failed(usable.error());
       // A port that the user named is meant to have a fabric, even if it has not been up yet.
-      if (fallen.empty() && !takes_all && !via.empty()) take({.via = to_string(down->name), .missed = usable.error()});
+      if (gone_down.empty() && !takes_all && !via.empty())
+        take({.via = to_string(down->name), .missed = usable.error()});
     }
     for (const LocalPort& port : usable.value_or(std::vector<LocalPort>())) {
       if (takes_all || port.name == usable->front().name) {
@@ -189,7 +190,7 @@ Result<std::vector<PortChoice>> choose_ports(std::span<const std::string> vias, 
         chosen.back().others.push_back(port);
       }
     }
-    for (const PortChoice& port : fallen) take(port);
+    for (const PortChoice& port : gone_down) take(port);
     for (const std::string& problem : listing.broken) {
       const bool comes_first =
           via.empty() && usable && naturally_before(std::string(subject_of(problem)), to_string(usable->front().name));

@@ -16,39 +16,39 @@ namespace {
 // an SMP is answered even when the manager's program is dead.
 class ManagerSearch {
  public:
-  explicit ManagerSearch(Engine& engine) : smps_(engine), sa_(engine), head_start_(engine.loop()) {
+  explicit ManagerSearch(Engine& engine) : smps_(engine), sa_(engine), smp_delay_(engine.loop()) {
     const Lid lid = engine.port().sm_lid;
     if (!engine.port().active() || !is_unicast(lid)) return;
-    chances_ = 1;
+    pending_ = 1;
     sa_.get(SaQuery<NodeRecord>().where(NodeRecord::lid, lid), [this](const SaResult<NodeRecord>& record) {
-      --chances_;
+      --pending_;
       if (record) found(record->get(NodeRecord::port_guid));
     });
     if (engine.port().has_planes || !engine.port().smi) return;  // cannot send SMPs by LID
-    ++chances_;
-    head_start_.start_after(std::chrono::milliseconds(50), [this, lid] { ask_by_smp(lid); });
+    ++pending_;
+    smp_delay_.start_after(std::chrono::milliseconds(50), [this, lid] { ask_by_smp(lid); });
   }
 
-  [[nodiscard]] bool over() const { return manager_ || chances_ == 0; }
+  [[nodiscard]] bool over() const { return manager_ || pending_ == 0; }
   [[nodiscard]] std::optional<Guid> manager() const { return manager_; }
 
  private:
   void ask_by_smp(Lid lid) {
     smps_.submit(smp_get(SmpAddress::by_lid(lid), NodeInfo::id), [this](const MadResult<Reply>& reply) {
-      --chances_;
+      --pending_;
       if (reply) found(smp_data<NodeInfo>(*reply).get(NodeInfo::port_guid));
     });
   }
 
   void found(Guid manager) {
     manager_ = manager;
-    head_start_.cancel();
+    smp_delay_.cancel();
   }
 
   Batch smps_;
   SaClient sa_;
-  Timer head_start_;
-  unsigned chances_ = 0;
+  Timer smp_delay_;
+  unsigned pending_ = 0;
   std::optional<Guid> manager_;
 };
 

@@ -4,7 +4,7 @@ namespace ibx::acm {
 namespace {
 
 // The multicast group is asked only if nothing was found. A name that several adapters claim stays refused.
-bool is_left_to_group(const GidResult& result) {
+bool should_ask_group(const GidResult& result) {
   return !result && (result.error() == Status::no_data || result.error() == Status::timed_out);
 }
 
@@ -40,7 +40,7 @@ std::optional<GidResult> AddressResolver::known(const LocalEndpoint& from, const
     const std::optional<GidResult> described = config_.options.node_descriptions
                                                    ? from.port->descriptions().known(destination)
                                                    : GidResult(tl::make_unexpected(Status::no_data));
-    if (!described || !is_left_to_group(*described)) return described;
+    if (!described || !should_ask_group(*described)) return described;
     if (claim != nullptr) return claim->gid;
     return member != nullptr && member->can_ask() ? std::nullopt : described;
   }
@@ -63,7 +63,7 @@ void AddressResolver::look_up(const Source& from, const Address& destination, Ur
   };
   const Done else_ask_group = [from, destination, urgency, finish, on_query](const GidResult& result) {
     GroupMember* member = from.endpoint->member();
-    if (!is_left_to_group(result) || member == nullptr || !member->can_ask()) return finish(result);
+    if (!should_ask_group(result) || member == nullptr || !member->can_ask()) return finish(result);
     member->ask(destination, from.address, urgency, finish, on_query);
   };
   look_up_without_group(*from.endpoint, destination, urgency, else_ask_group, on_query);

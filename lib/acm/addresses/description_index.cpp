@@ -10,7 +10,7 @@ std::optional<GidResult> DescriptionIndex::known(const Address& name) const {
   if (options_.address_lifetime && age >= *options_.address_lifetime) return std::nullopt;
   // A flapping port must not have every host fetch every node record again and again.
   const GidResult found = find(name);
-  if (age >= rest && (changed_ || !found)) return std::nullopt;
+  if (age >= least_refetch_gap && (changed_ || !found)) return std::nullopt;
   return found;
 }
 

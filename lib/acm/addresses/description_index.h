@@ -16,7 +16,7 @@ class DescriptionIndex {
   using Done = std::function<void(const GidResult&)>;
 
   // An unknown name fetches the table again only after this long.
-  static constexpr Duration rest = std::chrono::seconds(30);
+  static constexpr Duration least_refetch_gap = std::chrono::seconds(30);
 
   DescriptionIndex(SaQueue& sa, const LocalPort& port, const Options& options, const Log& log)
       : sa_(sa), port_(port), options_(options), log_(log) {}

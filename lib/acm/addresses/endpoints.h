@@ -16,7 +16,7 @@ struct LocalEndpoint {
 
   [[nodiscard]] EndpointInfo info() const;
   [[nodiscard]] GroupMember* member() const { return port != nullptr ? port->member(pkey) : nullptr; }
-  [[nodiscard]] PathQuery comparable(const PathQuery& asked) const { return port->comparable(asked, pkey); }
+  [[nodiscard]] PathQuery cache_key_for(const PathQuery& asked) const { return port->cache_key_for(asked, pkey); }
 };
 
 using EndpointPtr = std::shared_ptr<LocalEndpoint>;

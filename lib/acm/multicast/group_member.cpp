@@ -144,12 +144,12 @@ void GroupMember::receive(const DatagramPeer& from, Bytes payload) {
 void GroupMember::learn(const Address& address, const DatagramPeer& owner, const McMemberRecord& group) {
   AddressClaim claim{owner.gid, sa_.loop().now(), questions_.is_open(address), std::nullopt};
   if (options_.multicast.gives_paths) {
-    const MadePath path{owner.gid,
-                        owner.lid,
-                        group.get(McMemberRecord::sl),
-                        group.get(McMemberRecord::mtu),
-                        group.get(McMemberRecord::rate),
-                        group.get(McMemberRecord::lifetime)};
+    const SyntheticPath path{owner.gid,
+                             owner.lid,
+                             group.get(McMemberRecord::sl),
+                             group.get(McMemberRecord::mtu),
+                             group.get(McMemberRecord::rate),
+                             group.get(McMemberRecord::lifetime)};
     claim.path = path.from(port_, pkey_);
   }
   claims_.note(address, claim);

@@ -49,7 +49,7 @@ void Membership::ask() {
   request.where(McMemberRecord::rate_selector, Selector::exactly).where(McMemberRecord::rate, speed_.rate);
   request.where(McMemberRecord::traffic_class, 0).where(McMemberRecord::sl, 0).where(McMemberRecord::flow_label, 0);
   request.where(McMemberRecord::scope, site_local_scope);
-  asking_ = sa_.set(request, SaQueue::Turn::aside, [this](const SaResult<McMemberRecord>& answer) {
+  asking_ = sa_.set(request, SaQueue::Turn::housekeeping, [this](const SaResult<McMemberRecord>& answer) {
     asking_.reset();
     if (!answer) return take_failure(answer.error());
     log_.notice("{}: joined the multicast group {}", to_string(port_.name), to_string(mgid_));

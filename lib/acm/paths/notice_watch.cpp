@@ -69,8 +69,8 @@ void NoticeWatch::subscribe(size_t trap_index) {
     retry_.reset();
     return verify();
   }
-  asking_ = sa_.set(SaQuery<InformInfo>{InformInfo::subscription(watched_traps[trap_index])}, SaQueue::Turn::aside,
-                    [this, trap_index](const SaResult<InformInfo>& answer) {
+  asking_ = sa_.set(SaQuery<InformInfo>{InformInfo::subscription(watched_traps[trap_index])},
+                    SaQueue::Turn::housekeeping, [this, trap_index](const SaResult<InformInfo>& answer) {
                       if (answer) return subscribe(trap_index + 1);
                       if (answer.error().kind == SaFailure::Kind::status && !std::exchange(warned_, true)) {
                         log_.notice("no SA notices, so paths only expire: {}", answer.error().message);
@@ -83,18 +83,19 @@ void NoticeWatch::subscribe(size_t trap_index) {
 
 void NoticeWatch::verify() {
   const auto ours = SaQuery<InformInfoRecord>().where(InformInfoRecord::subscriber_gid, engine_.port().gid);
-  asking_ = sa_.get_table(ours, SaQueue::Turn::aside, [this](const SaResult<std::vector<InformInfoRecord>>& records) {
-    if (records && lists_watched_traps(*records)) {
-      if (state_ != State::listed) log_.detail("{}: subscribed to SA notices", to_string(engine_.port().name));
-      state_ = State::listed;
-    } else if (records && state_ == State::listed) {
-      log_.notice("{}: the SM has been restarted; dropping cached paths", to_string(engine_.port().name));
-      state_ = State::unsubscribed;
-      listener_.notices_were_missed();
-      return subscribe(0);
-    }
-    check_later();
-  });
+  asking_ =
+      sa_.get_table(ours, SaQueue::Turn::housekeeping, [this](const SaResult<std::vector<InformInfoRecord>>& records) {
+        if (records && lists_watched_traps(*records)) {
+          if (state_ != State::listed) log_.detail("{}: subscribed to SA notices", to_string(engine_.port().name));
+          state_ = State::listed;
+        } else if (records && state_ == State::listed) {
+          log_.notice("{}: the SM has been restarted; dropping cached paths", to_string(engine_.port().name));
+          state_ = State::unsubscribed;
+          listener_.notices_were_missed();
+          return subscribe(0);
+        }
+        check_later();
+      });
 }
 
 void NoticeWatch::check_later() {
@@ -108,7 +109,7 @@ void NoticeWatch::unsubscribe() {
   stop_asking();
   if (!may_be_subscribed) return;
   for (const uint16_t trap : watched_traps) {
-    sa_.set(SaQuery<InformInfo>{InformInfo::subscription(trap, false)}, SaQueue::Turn::aside,
+    sa_.set(SaQuery<InformInfo>{InformInfo::subscription(trap, false)}, SaQueue::Turn::housekeeping,
             [](const SaResult<InformInfo>&) {});
   }
 }

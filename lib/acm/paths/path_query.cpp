@@ -63,7 +63,7 @@ SaQuery<PathRecord> query_by_example(const PathRecord& record, const LocalPort& 
   return query;
 }
 
-PathRecord MadePath::from(const LocalPort& port, uint16_t pkey) const {
+PathRecord SyntheticPath::from(const LocalPort& port, uint16_t pkey) const {
   PathRecord path;
   path.set(PathRecord::dgid, dgid).set(PathRecord::sgid, port.gid);
   path.set(PathRecord::dlid, dlid).set(PathRecord::slid, port.lid);

@@ -42,7 +42,7 @@ struct PathQuery {
 SaQuery<PathRecord> query_by_example(const PathRecord& record, const LocalPort& port);
 
 // A reversible path from `port` that was not fetched from the SA.
-struct MadePath {
+struct SyntheticPath {
   Gid dgid;
   Lid dlid{};
   uint8_t sl = 0, mtu = 0, rate = 0, lifetime = 0;

@@ -46,7 +46,7 @@ void PathResolver::look_up(const PathQuery& query, Done done, const EventLoop::A
   };
   Lookup& lookup = lookups_[query];
   lookup.ticket =
-      sa_.get(query.for_sa(port_), done ? SaQueue::Turn::in_order : SaQueue::Turn::last, on_answer, on_query);
+      sa_.get(query.for_sa(port_), done ? SaQueue::Turn::in_order : SaQueue::Turn::background, on_answer, on_query);
   if (done) lookup.waiting.push_back(std::move(done));
 }
 
@@ -77,7 +77,7 @@ void PathResolver::fetch_table(uint16_t pkey, const EventLoop::Action& on_query)
     log_.notice("{}: fetched a table of {} paths in partition {:#06x}", to_string(port_.name), kept, pkey);
     finish_those_in_cache();
   };
-  sa_.get_table(to_anywhere.for_sa(port_), SaQueue::Turn::alone, on_answer, on_query);
+  sa_.get_table(to_anywhere.for_sa(port_), SaQueue::Turn::exclusive, on_answer, on_query);
 }
 
 // A row is cached under its LID or GID only if no other row has the same, since it is unknown which of them a single

@@ -25,7 +25,7 @@ class PathResolver {
 
   // Keeps a path by its LID and by its GID.
   void preload(const PathRecord& path);
-  void set_loopback(std::optional<MadePath> path) { loopback_ = path; }
+  void set_loopback(std::optional<SyntheticPath> path) { loopback_ = path; }
   PathCache& cache() { return cache_; }
 
  private:
@@ -45,7 +45,7 @@ class PathResolver {
   const Log& log_;
   PathCache cache_;
   TableTrigger trigger_;
-  std::optional<MadePath> loopback_;
+  std::optional<SyntheticPath> loopback_;
   std::unordered_map<PathQuery, Lookup, PathQuery::Hash> lookups_;
 };
 

@@ -45,13 +45,13 @@ void SaQueue::remove(const SaQuery<McMemberRecord>& membership) {
         {delete_method, McMemberRecord::id, McMemberRecord::attribute_name, 0, query.mask, query.record.bytes}, options,
         [done](const SaResult<RecordSlices>& found) { done(found.map([](const RecordSlices&) {})); });
   };
-  add<void>(call, membership, Turn::aside, [](const SaResult<void>&) {}, {});
+  add<void>(call, membership, Turn::housekeeping, [](const SaResult<void>&) {}, {});
 }
 
 void SaQueue::enqueue(Ticket ticket, Pending pending) {
   pending.asked = loop().now();
-  if (pending.turn == Turn::aside) {
-    waiting_aside_.insert(ticket);
+  if (pending.turn == Turn::housekeeping) {
+    waiting_housekeeping_.insert(ticket);
   } else {
     waiting_.emplace(pending.turn, ticket);
   }
@@ -63,18 +63,18 @@ void SaQueue::enqueue(Ticket ticket, Pending pending) {
 }
 
 void SaQueue::pump() {
-  while (!waiting_aside_.empty() && aside_in_flight_ < housekeeping_window) {
-    ++aside_in_flight_;
-    launch(pending_.at(waiting_aside_.extract(waiting_aside_.begin()).value()));
+  while (!waiting_housekeeping_.empty() && housekeeping_in_flight_ < housekeeping_window) {
+    ++housekeeping_in_flight_;
+    launch(pending_.at(waiting_housekeeping_.extract(waiting_housekeeping_.begin()).value()));
   }
   if (loop().now() < paused_until_) return;
   // More than the kernel takes would wait in the engine, where they can be neither reordered nor paused.
   const unsigned limit = std::min({window_, options_.sa_depth, facts_of(MadClass::sa).kernel_window});
-  while (!waiting_.empty() && !one_is_alone_ && in_flight_ < limit) {
+  while (!waiting_.empty() && !exclusive_in_flight_ && in_flight_ < limit) {
     Pending& pending = pending_.at(waiting_.begin()->second);
     waiting_.erase(waiting_.begin());
     ++in_flight_;
-    one_is_alone_ = pending.turn == Turn::alone;
+    exclusive_in_flight_ = pending.turn == Turn::exclusive;
     launch(pending);
   }
 }
@@ -88,7 +88,7 @@ void SaQueue::launch(Pending& pending) {
 bool SaQueue::housekeeping_ended(Ticket ticket, const SaFailure* failure) {
   const bool was_unheard = failure != nullptr && failure->kind == SaFailure::Kind::timeout;
   if (was_unheard && pending_.at(ticket).attempts <= options_.retries) {
-    waiting_aside_.insert(ticket);
+    waiting_housekeeping_.insert(ticket);
     return false;
   }
   if (failure != nullptr) log_.detail("{}", failure->message);
@@ -100,14 +100,14 @@ bool SaQueue::housekeeping_ended(Ticket ticket, const SaFailure* failure) {
 bool SaQueue::attempt_ended(Ticket ticket, const SaFailure* failure) {
   Pending& pending = pending_.at(ticket);
   leave_flight(pending);
-  if (pending.turn == Turn::aside) return housekeeping_ended(ticket, failure);
+  if (pending.turn == Turn::housekeeping) return housekeeping_ended(ticket, failure);
   const bool overloaded = failure != nullptr && shows_overload(*failure);
   // Only the first failure among queries that were in flight together starts a pause.
   if (overloaded && pending.pauses_when_sent == pauses_) back_off(*failure);
   if (!overloaded && (failure == nullptr || !never_left_host(*failure))) note_answer();
 
   const bool is_within_limit = loop().now() < std::max(pending.asked, last_answer_) + options_.sa_silence_limit();
-  if (overloaded && is_within_limit && pending.turn != Turn::alone && pending.attempts <= options_.retries) {
+  if (overloaded && is_within_limit && pending.turn != Turn::exclusive && pending.attempts <= options_.retries) {
     waiting_.emplace(pending.turn, ticket);
     return false;
   }
@@ -118,8 +118,8 @@ bool SaQueue::attempt_ended(Ticket ticket, const SaFailure* failure) {
 
 void SaQueue::leave_flight(Pending& pending) {
   pending.in_flight.reset();
-  --(pending.turn == Turn::aside ? aside_in_flight_ : in_flight_);
-  if (pending.turn == Turn::alone) one_is_alone_ = false;
+  --(pending.turn == Turn::housekeeping ? housekeeping_in_flight_ : in_flight_);
+  if (pending.turn == Turn::exclusive) exclusive_in_flight_ = false;
 }
 
 void SaQueue::note_answer() {
@@ -164,7 +164,7 @@ void SaQueue::give_up_on_old_requests() {
 }
 
 void SaQueue::hurry(Ticket ticket) {
-  if (waiting_.erase({Turn::last, ticket}) == 0) return;
+  if (waiting_.erase({Turn::background, ticket}) == 0) return;
   pending_.at(ticket).turn = Turn::in_order;
   waiting_.emplace(Turn::in_order, ticket);
 }
@@ -174,7 +174,7 @@ void SaQueue::cancel(Ticket ticket) {
   if (removed.empty()) return;
   Pending& pending = removed.mapped();
   waiting_.erase({pending.turn, ticket});
-  waiting_aside_.erase(ticket);
+  waiting_housekeeping_.erase(ticket);
   if (!pending.in_flight) return;
   client_.cancel(*pending.in_flight);
   leave_flight(pending);

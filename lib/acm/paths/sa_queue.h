@@ -27,10 +27,10 @@ Status status_for(const SaFailure& failure);
 class SaQueue {
  public:
   enum class Turn : uint8_t {
-    alone,  // goes first and is not retried; the rest wait, as it may answer them too
+    exclusive,  // goes first and is not retried; the rest wait, as it may answer them too
     in_order,
-    last,   // no client waits for it
-    aside,  // has its own window, and its timeouts pause nothing
+    background,    // no client waits for it
+    housekeeping,  // has its own window, and its timeouts pause nothing
   };
   enum class Ticket : uint64_t {};
 
@@ -58,7 +58,7 @@ class SaQueue {
   // Leaves a multicast group. The answer is ignored.
   void remove(const SaQuery<McMemberRecord>& membership);
 
-  // Moves a question from Turn::last to Turn::in_order.
+  // Moves a question from Turn::background to Turn::in_order.
   void hurry(Ticket ticket);
   // Its completion will not run.
   void cancel(Ticket ticket);
@@ -70,7 +70,7 @@ class SaQueue {
   void on_recovery(EventLoop::Action action) { on_recovery_ = std::move(action); }
 
   [[nodiscard]] size_t size() const { return pending_.size(); }
-  [[nodiscard]] bool has_housekeeping() const { return aside_in_flight_ > 0 || !waiting_aside_.empty(); }
+  [[nodiscard]] bool has_housekeeping() const { return housekeeping_in_flight_ > 0 || !waiting_housekeeping_.empty(); }
   [[nodiscard]] EventLoop& loop() const { return client_.engine().loop(); }
 
  private:
@@ -120,10 +120,10 @@ class SaQueue {
 
   std::map<Ticket, Pending> pending_;  // so the oldest first
   std::set<std::pair<Turn, Ticket>> waiting_;
-  std::set<Ticket> waiting_aside_;
+  std::set<Ticket> waiting_housekeeping_;
   uint64_t tickets_ = 0;
-  unsigned in_flight_ = 0, aside_in_flight_ = 0;
-  bool one_is_alone_ = false;
+  unsigned in_flight_ = 0, housekeeping_in_flight_ = 0;
+  bool exclusive_in_flight_ = false;
 
   unsigned window_;
   uint64_t pauses_ = 0;

@@ -15,7 +15,7 @@ namespace ibx::acm {
 class TableTrigger {
  public:
   static constexpr size_t fewest_misses = 128, rows_per_miss = 10;
-  static constexpr Duration recently = std::chrono::seconds(10), rest = std::chrono::minutes(5);
+  static constexpr Duration counting_period = std::chrono::seconds(10), least_refetch_gap = std::chrono::minutes(5);
 
   TableTrigger(SaQueue& sa, const LocalPort& port, const Options& options) : sa_(sa), port_(port), options_(options) {}
 
@@ -27,7 +27,7 @@ class TableTrigger {
   struct Misses {
     std::unordered_set<Lid> destinations;
     TimePoint since{};
-    TimePoint resting_until{};
+    TimePoint next_fetch_allowed{};
   };
 
   void ask_for_size();
@@ -37,7 +37,7 @@ class TableTrigger {
   const Options& options_;
   std::map<uint16_t, Misses> by_partition_;
   std::optional<size_t> fabric_size_;
-  TimePoint size_is_old_at_{};
+  TimePoint size_expires_{};
 };
 
 }  // namespace ibx::acm

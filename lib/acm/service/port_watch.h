@@ -20,34 +20,35 @@ struct OpenPort {
 // at long intervals.
 class PortWatch {
  public:
-  static constexpr Duration rest_with_verbs = std::chrono::minutes(10), rest_without_verbs = std::chrono::minutes(1);
+  static constexpr Duration interval_with_verbs = std::chrono::minutes(10),
+                            interval_without_verbs = std::chrono::minutes(1);
 
-  struct News {
+  struct Events {
     bool must_read = false;
     bool must_reregister = false;
     bool is_lost = false;
     bool has_new_verbs = false;
   };
 
-  // `on_event` must not call take_news() itself.
+  // `on_event` must not call take_events() itself.
   PortWatch(const OpenPort& port, const Log& log, EventLoop::Action on_event);
 
   // What has happened since the last call. Verbs that could not be opened are tried again.
-  News take_news();
+  Events take_events();
   // Null without verbs.
   [[nodiscard]] VerbsPort* verbs() const { return verbs_.get(); }
 
  private:
   bool open_verbs();
   void note(PortEvent event);
-  [[nodiscard]] Duration rest() const;
+  [[nodiscard]] Duration reading_interval() const;
 
   const OpenPort& port_;
   const Log& log_;
   EventLoop& loop_;
   EventLoop::Action on_event_;
   std::unique_ptr<VerbsPort> verbs_;
-  News news_;
+  Events events_;
   std::optional<TimePoint> last_event_;
   TimePoint next_reading_, next_opening_;
   Duration wait_to_open_{};

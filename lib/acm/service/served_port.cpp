@@ -47,7 +47,7 @@ ServedPort::ServedPort(OpenPort port, const Options& options, const Log& log, Ev
                   descriptions_.note_change();
                   groups_.forget(other);
                 },
-                [this] { meet_new_sm(); }}),
+                [this] { handle_restarted_sm(); }}),
       ask_again_(sa_.loop(), raw(state_.gid.guid)),
       subnet_timeout_(opensm_subnet_timeout) {
   paths_.cache().set_limits(options_.cache_size, options_.route_lifetime);
@@ -55,9 +55,9 @@ ServedPort::ServedPort(OpenPort port, const Options& options, const Log& log, Ev
 }
 
 ServedPort::Change ServedPort::poll() {
-  const PortWatch::News news = watch_.take_news();
-  Result<> present = news.must_read ? port_.transport->refresh() : Result<>();
-  if (news.is_lost) present = fail("its adapter has failed or been removed");
+  const PortWatch::Events events = watch_.take_events();
+  Result<> present = events.must_read ? port_.transport->refresh() : Result<>();
+  if (events.is_lost) present = fail("its adapter has failed or been removed");
   if (const auto& why = port_.engine->port_lost()) present = Failed(*why);
   if (!present) {
     log_.notice("{} is gone: {}", to_string(state_.name), present.error().message);
@@ -65,12 +65,12 @@ ServedPort::Change ServedPort::poll() {
     return Change::lost;
   }
   if (gives_same_paths(state_, port_.transport->port())) {
-    if (news.must_reregister && usable()) {
+    if (events.must_reregister && usable()) {
       log_.notice("{}: the SM has asked its clients to register again; dropping cached paths", to_string(state_.name));
-      meet_new_sm();
+      handle_restarted_sm();
       notices_.start();
     }
-    if (!news.has_new_verbs) return Change::none;
+    if (!events.has_new_verbs) return Change::none;
     start_groups();
     return Change::changed;
   }
@@ -116,7 +116,7 @@ void ServedPort::forget_all() {
 }
 
 // For an SM that has restarted at the same LID. It may have given other ports new LIDs.
-void ServedPort::meet_new_sm() {
+void ServedPort::handle_restarted_sm() {
   forget_all();
   sa_.end_backoff();
   stop_asking_about_subnet();
@@ -149,7 +149,7 @@ void ServedPort::stop_asking_about_subnet() {
 void ServedPort::ask_about_subnet() {
   sa_may_have_qos_ = true;
   subnet_question_ =
-      sa_.get(SaQuery<ClassPortInfo>(), SaQueue::Turn::aside, [this](const SaResult<ClassPortInfo>& info) {
+      sa_.get(SaQuery<ClassPortInfo>(), SaQueue::Turn::housekeeping, [this](const SaResult<ClassPortInfo>& info) {
         if (!info && info.error().kind != SaFailure::Kind::status) {
           return ask_again_.start(options_.sm_check_interval, [this] { ask_about_subnet(); });
         }
@@ -164,7 +164,7 @@ void ServedPort::ask_about_subnet() {
 // M_Key. An SA with the enhanced trust model drops this query, so it is repeated ever more rarely.
 void ServedPort::ask_about_own_port() {
   const auto query = SaQuery<PortInfoRecord>().where(PortInfoRecord::lid, state_.lid);
-  subnet_question_ = sa_.get(query, SaQueue::Turn::aside, [this](const SaResult<PortInfoRecord>& record) {
+  subnet_question_ = sa_.get(query, SaQueue::Turn::housekeeping, [this](const SaResult<PortInfoRecord>& record) {
     if (!record && record.error().kind != SaFailure::Kind::status) {
       return ask_again_.start(std::chrono::hours(1), [this] { ask_about_own_port(); });
     }
@@ -173,7 +173,7 @@ void ServedPort::ask_about_own_port() {
 }
 
 void ServedPort::take_own_port_info(const PortInfo& info) {
-  const MadePath to_self{state_.gid, state_.lid, 0, info.get(PortInfo::neighbor_mtu), sa_rate_code(state_.rate)};
+  const SyntheticPath to_self{state_.gid, state_.lid, 0, info.get(PortInfo::neighbor_mtu), sa_rate_code(state_.rate)};
   if (to_self.mtu != 0 && to_self.rate != 0) paths_.set_loopback(to_self);
   const uint8_t timeout = info.get(PortInfo::subnet_timeout);
   if (std::exchange(subnet_timeout_, timeout) != timeout) preload_routes();
@@ -181,7 +181,7 @@ void ServedPort::take_own_port_info(const PortInfo& info) {
 
 // The service id is dropped unless the SA has QoS. The kernel puts each connection's port number into it, so otherwise
 // nearly every request would miss the cache.
-PathQuery ServedPort::comparable(const PathQuery& asked, uint16_t pkey) const {
+PathQuery ServedPort::cache_key_for(const PathQuery& asked, uint16_t pkey) const {
   const PathQuery query = asked.seen_from(state_, pkey);
   return sa_may_have_qos_ ? query : query.without_qos();
 }
@@ -198,7 +198,7 @@ void ServedPort::preload_routes() {
   for (const RouteDump::Row& row : dump->sections.at(state_.lid).rows) {
     const auto section = dump->sections.find(row.destination);
     if (section == dump->sections.end()) continue;
-    const MadePath path{
+    const SyntheticPath path{
         {state_.gid.prefix, section->second.guid}, row.destination, row.sl, row.mtu, row.rate, subnet_timeout_};
     for (const uint16_t pkey : partitions) paths_.preload(path.from(state_, pkey));
     ++count;

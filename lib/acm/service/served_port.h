@@ -30,7 +30,7 @@ class ServedPort {
   // One P_Key for each partition, in table order; the full member's where the table has both.
   [[nodiscard]] std::vector<uint16_t> pkeys() const;
   // The question in the form under which its answer is cached. `pkey` is the endpoint's.
-  [[nodiscard]] PathQuery comparable(const PathQuery& asked, uint16_t pkey) const;
+  [[nodiscard]] PathQuery cache_key_for(const PathQuery& asked, uint16_t pkey) const;
   PathResolver& paths() { return paths_; }
   DescriptionIndex& descriptions() { return descriptions_; }
   // Null where the multicast protocol is off, or there are no verbs.
@@ -41,7 +41,7 @@ class ServedPort {
   void start_groups();
   void fail_all(const std::string& why);
   void forget_all();
-  void meet_new_sm();
+  void handle_restarted_sm();
   void stop_asking_about_subnet();
   void ask_about_subnet();
   void ask_about_own_port();

@@ -80,7 +80,7 @@ void Service::resolve(Bytes message, const Respond& respond) {
   if (chosen != Status::success) return refuse(job, chosen);
   job.endpoint->counters.count(Statistic::resolve);
   if (request->destination) return resolve_address(job, *request->destination, *request);
-  resolve_path(job, job.endpoint->comparable({request->path}));
+  resolve_path(job, job.endpoint->cache_key_for({request->path}));
 }
 
 Status Service::choose_endpoint(const ResolveRequest& request, Job& job) {
@@ -104,7 +104,7 @@ void Service::resolve_address(Job& job, const Address& destination, const Resolv
   if (const auto known = addresses_.known(*job.endpoint, destination)) {
     if (!*known) return refuse(job, known->error());
     const PathQuery query = query_to(job, **known, example);
-    if (const auto path = path_at_hand(job, query)) {
+    if (const auto path = cached_path(job, query)) {
       count(job.endpoint, Statistic::route_cache);
       return finish(job, *path);
     }
@@ -127,17 +127,17 @@ void Service::resolve_gid(const Job& job, const GidResult& gid, const PathRecord
   if (!gid) return refuse(job, gid.error());
   if (job.endpoint->port == nullptr) return refuse(job, Status::not_connected);
   const PathQuery query = query_to(job, *gid, example);
-  if (const auto path = path_at_hand(job, query)) return finish(job, *path);
+  if (const auto path = cached_path(job, query)) return finish(job, *path);
   ask_for_path(job, query);
 }
 
 PathQuery Service::query_to(const Job& job, const Gid& destination, PathRecord example) {
-  return job.endpoint->comparable({example.set(PathRecord::dgid, destination)});
+  return job.endpoint->cache_key_for({example.set(PathRecord::dgid, destination)});
 }
 
 // A path that needs no query: the SA's if it is cached, or else, with route_prot acm, the one learnt from the multicast
 // group.
-std::optional<PathRecord> Service::path_at_hand(const Job& job, const PathQuery& query) {
+std::optional<PathRecord> Service::cached_path(const Job& job, const PathQuery& query) {
   if (const auto path = job.endpoint->port->paths().known(query)) return path;
   const GroupMember* member = job.endpoint->member();
   const AddressClaim* claim = member != nullptr && job.destination ? member->known(*job.destination) : nullptr;
@@ -221,7 +221,7 @@ void Service::handle_kernel(const NetlinkMessage& message, const Respond& respon
   job.endpoint = endpoints_.on_port(request->port, request->query.pkey());
   if (!job.endpoint) return refuse(job, Status::bad_source);
   job.endpoint->counters.count(Statistic::resolve);
-  resolve_path(job, job.endpoint->comparable(request->query));
+  resolve_path(job, job.endpoint->cache_key_for(request->query));
 }
 
 void Service::count(const EndpointPtr& endpoint, Statistic counter) {

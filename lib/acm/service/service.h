@@ -53,7 +53,7 @@ class Service {
   void resolve_address(Job& job, const Address& destination, const ResolveRequest& request);
   void resolve_gid(const Job& job, const GidResult& gid, const PathRecord& example);
   static PathQuery query_to(const Job& job, const Gid& destination, PathRecord example);
-  static std::optional<PathRecord> path_at_hand(const Job& job, const PathQuery& query);
+  static std::optional<PathRecord> cached_path(const Job& job, const PathQuery& query);
   void resolve_path(const Job& job, const PathQuery& query);
   void ask_for_path(const Job& job, const PathQuery& query);
   void query_sa(const Job& job, const Entry& entry);
