@@ -47,7 +47,11 @@ class Top final : public Command {
     options_.discovery = source_.watch_options({}).discovery;
     options_.only = only_.lists();
     const auto signals = context.loop.watch_signals({SIGINT, SIGTERM}, [this](int) { stopped_ = true; });
-    batch_ || count_ || !FullScreenTerminal::is_usable(context.out) ? print_reports(context) : show_live(context);
+    if (batch_ || count_ || !FullScreenTerminal::is_usable(context.out)) {
+      print_reports(context);
+    } else {
+      show_live(context);
+    }
 
     if (!chosen_) return Failed(chosen_.error());
     if (!is_hopeless()) return RunOutcome::healthy;

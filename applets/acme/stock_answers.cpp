@@ -48,7 +48,8 @@ class StockAnswers final : public Answers {
   }
 
   void counters(const CounterAnswer& answer) override {
-    if (answer.values) return counters_in_column_ ? print_column(*answer.values) : print_row(*answer.values);
+    if (answer.values && counters_in_column_) return print_column(*answer.values);
+    if (answer.values) return print_row(*answer.values);
     const char* why = std::strerror(answer.values.error().error_number);
     if (answer.source) out_.print("ib_acm_query_perf failed: {}\n", why);
     out_.print("{}: Failed to query perf data: {}\n", service_, why);

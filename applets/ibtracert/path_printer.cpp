@@ -36,9 +36,11 @@ void PathPrinter::print_hops(const routing::Path& path) const {
   for (const auto& [from, to] : hops) {
     if (!to) return;
     const std::string entry = fmt::format("{{{}}}[{}]", to_string(graph_.port(*to).guid), to->port);
-    if (brief_) out_.print("[{}] -> {}\n", from.port, entry);
-    if (!brief_)
+    if (brief_) {
+      out_.print("[{}] -> {}\n", from.port, entry);
+    } else {
       out_.print("[{}] -> {} port {} {}\n", from.port, type_word(graph_.node(to->node)), entry, lids_and_name(*to));
+    }
   }
 }
 

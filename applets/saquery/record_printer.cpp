@@ -81,8 +81,8 @@ void RecordPrinter::print_record(Output& out, Bytes record) const {
     case Listing::groups:
       return print_multicast_group(out, record, how_);
     case Listing::members:
-      return (plan_.number ? print_member_gid : print_member)(out, record,
-                                                              name_of_member(record).value_or("<unknown>"));
+      if (plan_.number) return print_member_gid(out, record, name_of_member(record).value_or("<unknown>"));
+      return print_member(out, record, name_of_member(record).value_or("<unknown>"));
     case Listing::adapter_names:
       return out.print("{:6}  \"{}\"\n", NodeRecord::lid.read(record), name_of_node(record));
     case Listing::lids_of_name:

@@ -123,7 +123,11 @@ void print_sm_info(Output& out, Bytes record, const Presentation& how) {
   dump.decimal("LID", R::lid).verbatim("\t\tSMInfo dump:\n").guid("GUID", R::guid);
   // The SA sends zero when it withholds the key, so a zero need not be hidden.
   const bool secret = how.keys == Keys::hidden && R::sm_key.read(record) != 0;
-  secret ? dump.hidden("SM_Key") : dump.guid("SM_Key", R::sm_key);
+  if (secret) {
+    dump.hidden("SM_Key");
+  } else {
+    dump.guid("SM_Key", R::sm_key);
+  }
   dump.decimal("ActCount", R::activity_count).decimal("Priority", R::priority).decimal("SMState", R::state);
 }
 
@@ -149,8 +153,16 @@ void print_subscription(Output& out, Bytes record, const Presentation& how) {
       .upper_hex("is_generic", R::is_generic)
       .upper_hex("subscribe", R::subscribe)
       .upper_hex("trap_type", R::type);
-  generic ? dump.decimal("trap_num", R::trap) : dump.upper_hex("dev_id", R::trap);
-  how.keys == Keys::shown ? dump.upper_hex("qpn", R::qpn, 6) : dump.hidden("qpn");
+  if (generic) {
+    dump.decimal("trap_num", R::trap);
+  } else {
+    dump.upper_hex("dev_id", R::trap);
+  }
+  if (how.keys == Keys::shown) {
+    dump.upper_hex("qpn", R::qpn, 6);
+  } else {
+    dump.hidden("qpn");
+  }
   dump.upper_hex("resp_time_val", R::response_time).upper_hex(generic ? "node_type" : "vendor_id", R::producer, 6);
 }
 
@@ -161,14 +173,22 @@ void print_service(Output& out, Bytes record, const Presentation& how) {
       .gid("ServiceGID", R::gid)
       .upper_hex("ServiceP_Key", R::pkey)
       .upper_hex("ServiceLease", R::lease);
-  how.keys == Keys::shown ? dump.text("ServiceKey", field_text(R::key, record)) : dump.hidden("ServiceKey");
+  if (how.keys == Keys::shown) {
+    dump.text("ServiceKey", field_text(R::key, record));
+  } else {
+    dump.hidden("ServiceKey");
+  }
   dump.text("ServiceName", without_controls(text_in(R::name.slice(record))));
   unsigned width = 8;
   for (const FieldInfo& data : {R::data8, R::data16, R::data32, R::data64}) {
     for (unsigned index = 0; index < data.width / width; ++index) {
       const std::string label = fmt::format("ServiceData{}.{}", width, index + 1);
       const FieldInfo entry = entry_of(data, width, index);
-      width == 64 ? dump.guid(label, entry) : dump.upper_hex(label, entry);
+      if (width == 64) {
+        dump.guid(label, entry);
+      } else {
+        dump.upper_hex(label, entry);
+      }
     }
     width *= 2;
   }

@@ -54,7 +54,11 @@ class JsonWriter {
   }
   template <typename T>
   void value(const std::optional<T>& maybe) {
-    maybe ? value(*maybe) : value(nullptr);
+    if (maybe) {
+      value(*maybe);
+    } else {
+      value(nullptr);
+    }
   }
 
   template <typename T>

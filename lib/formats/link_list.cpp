@@ -126,7 +126,11 @@ void LinkListWriter::write_diff(const Graph& before, const Graph& after, LinkDif
   for (NodeIndex was = before.size(); was-- > 0;) {
     if (!choice_.takes(before.node(was))) continue;
     const auto is = after.find(before.node(was).guid());
-    is ? compare(before, was, after, *is, checks) : whole_node(before, was, "< ");
+    if (is) {
+      compare(before, was, after, *is, checks);
+    } else {
+      whole_node(before, was, "< ");
+    }
   }
   for (const NodeIndex is : choice_.nodes.in(after)) {
     if (choice_.takes(after.node(is)) && !before.find(after.node(is).guid())) whole_node(after, is, "> ");

@@ -97,8 +97,11 @@ void write_multicast_heading(Output& out, const DumpedSwitch& node, const TableD
 std::string port_mask_text(const PortMask& ports, unsigned port_count, bool in_hex) {
   std::string text;
   for (unsigned port = 0; port <= port_count; port += in_hex ? MulticastForwardingBlock::ports_per_mask : 1) {
-    if (in_hex) text += fmt::format("{:04x}", (ports >> port & PortMask(0xffff)).to_ulong());
-    if (!in_hex) text += ports[port] ? "x " : "  ";
+    if (in_hex) {
+      text += fmt::format("{:04x}", (ports >> port & PortMask(0xffff)).to_ulong());
+    } else {
+      text += ports[port] ? "x " : "  ";
+    }
   }
   return text;
 }

@@ -20,8 +20,11 @@ void DescriptionIndex::look_up(const Address& name, Done done, const EventLoop::
   const bool had_changed = std::exchange(changed_, false);
   const auto on_answer = [this, had_changed](const SaResult<std::vector<NodeRecord>>& records) {
     fetching_ = false;
-    if (records) index(*records);
-    if (!records) changed_ |= had_changed;
+    if (records) {
+      index(*records);
+    } else {
+      changed_ |= had_changed;
+    }
     for (const auto& [wanted, answer] : std::exchange(waiting_, {})) {
       answer(records ? find(wanted) : tl::make_unexpected(status_for(records.error())));
     }

@@ -41,7 +41,12 @@ void NoticeWatch::start() {
 }
 
 void NoticeWatch::reconfigure() {
-  if (is_wanted_ != options_.sa_notices) is_wanted_ ? unsubscribe() : start();
+  if (is_wanted_ == options_.sa_notices) return;
+  if (is_wanted_) {
+    unsubscribe();
+  } else {
+    start();
+  }
 }
 
 void NoticeWatch::stop_asking() {
@@ -60,7 +65,11 @@ void NoticeWatch::check() {
     }
   }
   if (!takes_reports_ || !engine_.port().active()) return check_later();
-  state_ == State::listed ? verify() : subscribe(0);
+  if (state_ == State::listed) {
+    verify();
+  } else {
+    subscribe(0);
+  }
 }
 
 void NoticeWatch::subscribe(size_t trap_index) {
