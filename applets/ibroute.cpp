@@ -60,7 +60,8 @@ class SwitchRoutes final : public Command {
  private:
   static Result<DumpedSwitch> read_switch(SmpReader reader, const NodeNameMap& names) {
     const NodeInfo info = IBX_TRY(reader.read<NodeInfo>());
-    const std::string name = stock_name(info.get(NodeInfo::guid), IBX_TRY(reader.read<NodeDescription>()), names);
+    const NodeDescription description = IBX_TRY(reader.read<NodeDescription>());
+    const std::string name = names.name_of(info.get(NodeInfo::guid), description.text());
     if (info.get(NodeInfo::type) != NodeType::switch_node) {
       return fail("\"{}\" ({}) is not a switch", name, to_string(reader.address()));
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "applets/common/table_dump_options.h"
+#include "model/names.h"
 
 namespace ibx::applets {
 namespace {
@@ -31,7 +32,7 @@ void write_all_tables(Output& out, const Topology& topology, const Tables& table
     const std::optional<Route>& route = routes[own->node];
     DumpedSwitch dumped{
         route ? "DR path slid 0; dlid 0; " + to_string(*route) : fmt::format("Lid {}", raw(node.lid(0))),
-        stock_name(node.guid(), node.description, names), node.info, node.switch_info};
+        name_of(node, names), node.info, node.switch_info};
     dumped.switch_info.set(SwitchInfo::linear_top, own->unicast.top().value_or(Lid{}));
     write_table_dump(out, dumped, *own, labels, options);
   }

@@ -1,6 +1,6 @@
 #include "applets/ibtracert/path_printer.h"
 
-#include "formats/table_dump.h"
+#include "model/names.h"
 
 namespace ibx::applets::ibtracert {
 namespace {
@@ -15,8 +15,7 @@ std::string_view type_word(const Node& node) {
 std::string PathPrinter::lids_and_name(PortRef port) const {
   const Node& node = graph_.node(port.node);
   const unsigned base = raw(node.lid(port.port));
-  return fmt::format("lid {}-{} \"{}\"", base, base + (1U << node.lmc(port.port)) - 1,
-                     stock_name(node.guid(), node.description, names_));
+  return fmt::format("lid {}-{} \"{}\"", base, base + (1U << node.lmc(port.port)) - 1, name_of(node, names_));
 }
 
 void PathPrinter::print_end(std::string_view heading, PortRef port) const {
@@ -60,7 +59,7 @@ void PathPrinter::print_multicast_path(PortRef source, std::span<const routing::
       out_.print("{{{}}}[{}]\n", to_string(node.guid()), last.port);
     } else {
       out_.print("{:#x}[{}] lid {} \"{}\"\n", raw(node.guid()), last.port, raw(node.lid(last.port)),
-                 stock_name(node.guid(), node.description, names_));
+                 name_of(node, names_));
     }
   }
   print_multicast_end("To", last);

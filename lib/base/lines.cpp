@@ -21,10 +21,14 @@ std::string_view hint_at_unseen(std::string_view text) {
   return has("\xc2\xa0") ? "; it has no-break spaces, so replace them with plain ones" : "";
 }
 
+std::string_view without_byte_order_mark(std::string_view text) {
+  constexpr std::string_view mark = "\xef\xbb\xbf";
+  return text.starts_with(mark) ? text.substr(mark.size()) : text;
+}
+
 Result<> for_each_line(std::string_view text, std::string_view file_name,
                        const std::function<Result<>(const Line&)>& visit) {
-  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-  if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+  text = without_byte_order_mark(text);
   for (size_t number = 1; !text.empty(); ++number) {
     const auto* end = std::find_if(text.begin(), text.end(), [](char byte) { return byte == '\n' || byte == '\r'; });
     const Line line{std::string_view(text.begin(), end), number};

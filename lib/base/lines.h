@@ -14,6 +14,8 @@ struct Line {
   size_t number;          // from 1
 };
 
+std::string_view without_byte_order_mark(std::string_view text);
+
 // Calls `visit` for each line of a text file as people save it: with or without a byte-order mark, and with
 // LF, CRLF or CR endings. Refuses UTF-16, binary data and overlong lines.
 // Stops at the first error, and puts "FILE:LINE: " before its message.

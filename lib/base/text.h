@@ -33,6 +33,8 @@ std::optional<T> parse_number(std::string_view text, int base = 0) {
 
 // A node description as the stock tools show it: every byte that is not printable ASCII becomes a space.
 std::string printable_ascii(std::string_view text);
+// The start of some bad input, for quoting in a message.
+inline std::string ascii_excerpt(std::string_view text) { return printable_ascii(text.substr(0, 40)); }
 // Text fit for a terminal or a log: control characters become '?', and other UTF-8 stays.
 std::string without_controls(std::string_view text);
 

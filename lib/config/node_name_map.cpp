@@ -21,8 +21,7 @@ Result<> NodeNameMap::add(std::string_view line) {
   const auto guid = parse_guid(word);
   // Sixteen hexadecimal digits that have lost their 0x may happen to read as an octal number.
   if (!guid || (word.size() == 16 && word.starts_with("00"))) {
-    return fail("'{}' is not a GUID; expected a line such as 0x0002c90300000020 \"name\"",
-                printable_ascii(word.substr(0, 40)));
+    return fail("'{}' is not a GUID; expected a line such as 0x0002c90300000020 \"name\"", ascii_excerpt(word));
   }
   const auto name = IBX_TRY(name_in(trim(line.substr(word.size()))));
   if (!name.empty()) names_.emplace(*guid, without_controls(name));

@@ -38,7 +38,7 @@ Result<std::optional<uint64_t>> Row::number(std::string_view key, uint64_t most)
   const std::string_view cell = text(key).value_or("");
   if (cell.empty() || cell == "N/A" || cell == "-1") return std::optional<uint64_t>();
   const auto value = parse_u64(cell, cell.starts_with("0x") || cell.starts_with("0X") ? 16 : 10);
-  if (!value || *value > most) return fail("'{}' is not valid in column {}", printable_ascii(cell.substr(0, 40)), key);
+  if (!value || *value > most) return fail("'{}' is not valid in column {}", ascii_excerpt(cell), key);
   return value;
 }
 

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/gzip.h"
+#include "base/lines.h"
 #include "base/text.h"
 #include "formats/cache.h"
 #include "formats/text_format.h"
@@ -38,9 +39,7 @@ bool is_marked_by_diff(std::string_view line) {
 }
 
 std::optional<FileKind> kind_of_text(std::string_view text) {
-  if (constexpr std::string_view byte_order_mark = "\xef\xbb\xbf"; text.starts_with(byte_order_mark)) {
-    text.remove_prefix(byte_order_mark.size());
-  }
+  text = without_byte_order_mark(text);
   const std::vector<std::string_view> lines = split(text, '\n');
   const auto first =
       std::ranges::find_if(lines, [](std::string_view line) { return !trim(line).empty() && trim(line)[0] != '#'; });

@@ -1,6 +1,7 @@
 #include "formats/link_list.h"
 
 #include "base/text.h"
+#include "formats/diff_keys.h"
 #include "formats/link_text.h"
 
 namespace ibx {
@@ -44,17 +45,10 @@ std::vector<PortNumber> LinkChoice::ports_of(const Node& each) const {
 }
 
 Result<LinkDiffChecks> LinkDiffChecks::parse(std::string_view keys) {
-  LinkDiffChecks checks{false, false, false, false};
-  for (const std::string_view typed : split(keys, ',')) {
-    const std::string key = to_lower(trim(typed));
-    bool* const check = key == "port"       ? &checks.peers
-                        : key == "state"    ? &checks.states
-                        : key == "lid"      ? &checks.lids
-                        : key == "nodedesc" ? &checks.descriptions
-                                            : nullptr;
-    if (check != nullptr) *check = true;
-    if (check == nullptr && !key.empty()) return usage_error("'{}' is not one of port, state, lid, nodedesc", typed);
-  }
+  LinkDiffChecks checks;
+  const DiffKey known[] = {
+      {"port", &checks.peers}, {"state", &checks.states}, {"lid", &checks.lids}, {"nodedesc", &checks.descriptions}};
+  IBX_TRY(apply_diff_keys(keys, known));
   return checks;
 }
 

@@ -66,15 +66,15 @@ uint8_t lanes_in(std::string_view word) {
 Result<PortNumber> port_called(std::string_view word) {
   if (const auto number = parse_number<PortNumber>(word, 10)) return *number;
   const auto label = parse_port_label(word);
-  if (!label) return fail("'{}' is not a valid port number", printable_ascii(word.substr(0, 40)));
+  if (!label) return fail("'{}' is not a valid port number", ascii_excerpt(word));
   if (const auto number = label->number_on_any_model()) return *number;
   return fail("which port has the label '{}' is not known; give ibdiagnet2.db_csv, or the output of iblinkinfo",
-              printable_ascii(word.substr(0, 40)));
+              ascii_excerpt(word));
 }
 
 Result<> read_address(std::string_view lid, std::string_view port, ListedPort& end) {
   const auto lid_value = parse_number<uint16_t>(lid, 10);
-  if (!lid_value) return fail("'{}' is not a valid LID", printable_ascii(lid.substr(0, 40)));
+  if (!lid_value) return fail("'{}' is not a valid LID", ascii_excerpt(lid));
   end.lid = static_cast<Lid>(*lid_value);
   end.port = IBX_TRY(port_called(port));
   return {};
@@ -94,7 +94,7 @@ Result<> read_numbers(std::string_view text, ListedPort& end) {
   if (words.size() < 2 || words.size() > 3) return fail("expected a LID and a port before '['");
   if (words.size() == 3) {
     const auto guid = guid_word(words[0]);
-    if (!guid) return fail("'{}' is not a valid GUID", printable_ascii(words[0].substr(0, 40)));
+    if (!guid) return fail("'{}' is not a valid GUID", ascii_excerpt(words[0]));
     end.guid = *guid;
   }
   return read_address(words[words.size() - 2], words.back(), end);

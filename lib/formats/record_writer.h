@@ -11,7 +11,7 @@ namespace ibx {
 
 // The stock tool's words for a type of node.
 struct NodeTypeWords {
-  std::string_view heading, guid_key, id_letter, list, ports_report, walk;
+  std::string_view heading, guid_key, id_letter, list, ports_report, in_full;
 };
 
 const NodeTypeWords& words_for(NodeType type);

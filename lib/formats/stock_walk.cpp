@@ -118,7 +118,7 @@ void write_stock_walk(Output& out, const Graph& graph, bool ask_for_fdr10) {
     const unsigned lid = step.knows_lid ? raw(node.lid(step.at.port)) : 0;
     const unsigned lmc = step.knows_lid ? node.lmc(step.at.port) : 0;
     out.print("DR path slid 0; dlid 0; {} -> {} {} {{{:016x}}} portnum {} lid {}-{} \"{}\"\n", to_string(step.route),
-              step.first ? "new" : "known", words_for(node.type()).walk, raw(node.guid()),
+              step.first ? "new" : "known", words_for(node.type()).in_full, raw(node.guid()),
               node.is_switch() ? 0 : step.at.port, lid, lid + (1U << lmc) - 1,
               step.knows_description ? printable_ascii(node.description.text()) : "");
   });

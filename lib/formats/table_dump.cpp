@@ -4,16 +4,12 @@
 #include <array>
 
 #include "base/text.h"
+#include "formats/record_writer.h"
 
 namespace ibx {
 namespace {
 
 constexpr unsigned lowest_mlid = MulticastForwardingBlock::first_mlid, highest_mlid = 0xfffe;
-
-std::string_view destination_type(NodeType type) {
-  if (type == NodeType::switch_node) return "Switch";
-  return type == NodeType::router ? "Router" : "Channel Adapter";
-}
 
 // "0x001a 003 ". A large fabric has millions of these, which fmt would take several times as long over.
 void append_lid_and_port(std::string& text, unsigned lid, unsigned port) {
@@ -133,15 +129,11 @@ LidRange range_to_dump(const SwitchInfo& info, const TableDumpOptions& options) 
   return {std::max(options.first, lowest_mlid), up_to(limit)};
 }
 
-std::string stock_name(Guid node_guid, const NodeDescription& description, const NodeNameMap& names) {
-  return names.name_of(node_guid, printable_ascii(description.text()));
-}
-
 void DestinationLabels::add(Lid lid, const NodeInfo& node, Guid port_guid, const NodeDescription& description,
                             const PortInfo& port, const NodeNameMap& names) {
   if (by_lid_.size() <= raw(lid)) by_lid_.resize(raw(lid) + size_t{1});
-  by_lid_[raw(lid)] = {fmt::format(": ({} portguid {}: '{}')", destination_type(node.get(NodeInfo::type)),
-                                   to_string(port_guid), stock_name(node.get(NodeInfo::guid), description, names)),
+  by_lid_[raw(lid)] = {fmt::format(": ({} portguid {}: '{}')", words_for(node.get(NodeInfo::type)).in_full,
+                                   to_string(port_guid), names.name_of(node.get(NodeInfo::guid), description.text())),
                        port_guid, std::min<unsigned>(raw(port.get(PortInfo::lid)), raw(lid)),
                        1U << port.get(PortInfo::lmc)};
 }

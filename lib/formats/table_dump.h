@@ -46,9 +46,6 @@ class DestinationLabels {
   std::vector<Label> by_lid_;
 };
 
-// The name that these tools print: the map's, or else the description with all but printable ASCII made blank.
-std::string stock_name(Guid node_guid, const NodeDescription& description, const NodeNameMap& names);
-
 struct DumpedSwitch {
   std::string address;  // "Lid 5"
   std::string name;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "formats/diff_keys.h"
 
 namespace ibx {
 namespace {
@@ -99,18 +100,10 @@ class Differ {
 }  // namespace
 
 Result<DiffChecks> DiffChecks::parse(std::string_view keys) {
-  using Key = std::pair<std::string_view, bool DiffChecks::*>;
-  static constexpr Key known[] = {{"sw", &DiffChecks::switches},    {"ca", &DiffChecks::adapters},
-                                  {"router", &DiffChecks::routers}, {"port", &DiffChecks::cables},
-                                  {"lid", &DiffChecks::lids},       {"nodedesc", &DiffChecks::descriptions}};
-  DiffChecks checks{false, false, false, false, false, false};
-  for (const auto word : split(keys, ',')) {
-    const std::string key = to_lower(trim(word));
-    if (key.empty()) continue;
-    const auto* found = std::ranges::find(known, key, &Key::first);
-    if (found == std::end(known)) return usage_error("'{}' is not one of sw, ca, router, port, lid, nodedesc", word);
-    checks.*found->second = true;
-  }
+  DiffChecks checks;
+  const DiffKey known[] = {{"sw", &checks.switches}, {"ca", &checks.adapters}, {"router", &checks.routers},
+                           {"port", &checks.cables}, {"lid", &checks.lids},    {"nodedesc", &checks.descriptions}};
+  IBX_TRY(apply_diff_keys(keys, known));
   return checks;
 }
 

@@ -60,7 +60,7 @@ Result<Remark> split_remark(std::string_view text) {
 
 Result<uint64_t> number_up_to(std::string_view text, uint64_t most, std::string_view what, int base = 10) {
   const auto value = parse_u64(trim(text), base);
-  if (!value || *value > most) return fail("'{}' is not a valid {}", printable_ascii(text.substr(0, 40)), what);
+  if (!value || *value > most) return fail("'{}' is not a valid {}", ascii_excerpt(text), what);
   return *value;
 }
 

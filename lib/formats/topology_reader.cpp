@@ -82,10 +82,7 @@ class TopologyAssembler {
     if (pending_.line != 0) {
       return fail("{}:{}: the file is cut off: no node follows this line", file_name_, pending_.line);
     }
-    for (const ListedCable& end : ends_) {
-      const auto joined = join(end);
-      if (!joined) return fail("{}:{}: {}", file_name_, end.line, joined.error().message);
-    }
+    for (const ListedCable& end : ends_) IBX_TRY(at_line(file_name_, end.line, join(end)));
     IBX_TRY(check_last_line());
     choose_origin();
     if (warning_count_ > max_warnings) {

@@ -11,6 +11,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "port/device_files.h"
+#include "wire/pkey.h"
 
 namespace ibx {
 namespace {
@@ -192,7 +193,7 @@ bool LocalPorts::looks_the_same(const LocalPort& port) const {
   };
   // A new partition would appear in the first free entry.
   const auto free =
-      std::find_if(port.pkeys.begin(), port.pkeys.end(), [](uint16_t pkey) { return (pkey & 0x7fff) == 0; });
+      std::find_if(port.pkeys.begin(), port.pkeys.end(), [](uint16_t pkey) { return partition_of(pkey) == 0; });
   return holds("state", raw(port.state)) && holds("lid", raw(port.lid)) && holds("sm_lid", raw(port.sm_lid)) &&
          read_gid(port.name) == port.gid &&
          (free == port.pkeys.end() || holds(fmt::format("pkeys/{}", free - port.pkeys.begin()), *free));

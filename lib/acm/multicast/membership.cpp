@@ -1,5 +1,7 @@
 #include "acm/multicast/membership.h"
 
+#include "wire/pkey.h"
+
 namespace ibx::acm {
 namespace {
 
@@ -8,7 +10,7 @@ constexpr Duration longest_wait_after_refusal = std::chrono::minutes(10);
 
 // ff15:4001:PKEY:RATE:MTU00::, so that hosts with other settings form another group.
 Gid acm_mgid(uint16_t pkey, GroupSpeed speed) {
-  return {0xff154001ULL << 32 | (uint64_t{pkey} | 0x8000) << 16 | speed.rate, Guid{uint64_t{speed.mtu} << 56}};
+  return {0xff154001ULL << 32 | (uint64_t{pkey} | full_member_bit) << 16 | speed.rate, Guid{uint64_t{speed.mtu} << 56}};
 }
 
 }  // namespace
