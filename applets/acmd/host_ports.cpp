@@ -8,9 +8,9 @@
 namespace ibx::applets::acmd {
 namespace {
 
-// The daemon's own queue sets the pace.
+// No limit in the engine: SaQueue already paces what the daemon sends.
 const EngineOptions unpaced{.max_gmps = 0};
-// A port of a device that stays can change its link layer.
+// The listing is renewed even if no device comes or goes, since a port can change between Ethernet and InfiniBand.
 constexpr Duration listing_lifetime = std::chrono::minutes(10);
 
 class HostPorts {
@@ -62,7 +62,8 @@ class HostPorts {
   }
 
  private:
-  // The names of the devices cost nothing, and their ports cost commands to the firmware.
+  // Listing the devices is free, but reading their ports sends commands to the firmware. So the ports are read only
+  // when the devices have changed, one was broken, or the listing is old.
   void update_listing() {
     std::vector<std::string> devices = LocalPorts().device_names();
     if (devices == devices_ && listing_.broken.empty() && loop_.now() < listing_expires_) return;

@@ -35,7 +35,8 @@ Result<> add_neighbors(std::string_view text, std::string_view file_name, KeyFil
     if (neighbors.try_emplace(*near, *far).first->second == *far) return {};
     return fail("port {} of {} already has another neighbour", near->port, to_string(near->port_guid));
   }));
-  // OpenSM leaves the line of a port whose cable has moved to another.
+  // After a cable has moved, OpenSM keeps the old port's line. A line that its far end's own line contradicts is
+  // dropped.
   std::vector<KeyFiles::End> stale;
   for (const auto& [near, far] : neighbors) {
     if (const auto back = neighbors.find(far); back != neighbors.end() && back->second != near) stale.push_back(near);

@@ -130,7 +130,7 @@ class SnapshotDecoder {
 bool looks_like_snapshot(std::string_view bytes) { return looks_like_gzip(bytes) || bytes.starts_with(snapshot_magic); }
 
 Result<std::string> encode_snapshots(std::span<const Snapshot> fabrics) {
-  // The format cannot say so, and a reader would take the rest for absent.
+  // The format cannot mark a snapshot as partial, so a reader would take the nodes that were not read for missing.
   if (std::ranges::any_of(fabrics, &Snapshot::is_partial)) return fail("a part of a fabric cannot be saved");
   GzipWriter stream;
   size_t unpacked = 0;

@@ -28,8 +28,8 @@ class PartWriter : public ByteWriter {
   }
 };
 
-// It keeps the first fault, and from then on gives zeros and empty lists. So a part is read straight through, and
-// need ask ok() only before it uses an index.
+// Remembers the first fault, and from then on returns zeros and empty lists. So a part can be read without a check
+// after each value. Only check ok() before using a value as an index.
 class PartReader : public ByteReader {
  public:
   // `memory_left` is shared by all parts of a file.

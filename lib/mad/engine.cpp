@@ -66,13 +66,14 @@ class Engine::Core final : Transport::Receiver {
     return id;
   }
 
-  // What has been sent counts at its target until its answer is due, since the node still has to work on it.
+  // A request that has been sent keeps its place in its target's limit until the answer is due, since the node still
+  // has to work on it.
   void cancel(RequestId id) {
     Exchange* exchange = find(key_of(id));
     if (exchange == nullptr || exchange->id != id) return;
     exchange->completion = nullptr;
     if (exchange->sends == 0) return remove(*exchange);
-    // Not at once: the caller may be about to cancel those that would be sent in its stead.
+    // The freed place is filled later, since the caller may be about to cancel the next requests too.
     if (queue_of(*exchange).withdraw(exchange->request.target, id)) {
       exchange->timer.start_after({}, [this, exchange] { finish(*exchange, Reply()); });
     }
@@ -162,8 +163,9 @@ class Engine::Core final : Transport::Receiver {
     return another_follows_soon ? Wait::brief : Wait::whole_timeout;
   }
 
-  // A lost attempt fills the kernel's window for all of this time, so early ones get little where that is scarce.
-  // A slow node is then heard by the last attempt, and from there on its own round trip sets the time.
+  // A lost attempt occupies the kernel's window until this timeout ends, so early attempts get a short one when the
+  // window is crowded. A slow node still gets the whole timeout on the last attempt. After that its measured round trip
+  // is used.
   Duration next_kernel_timeout(const Exchange& exchange) {
     const Duration timeout = timeout_of(exchange);
     SendQueue& queue = queue_of(exchange);
@@ -178,13 +180,13 @@ class Engine::Core final : Transport::Receiver {
     const TimePoint now = loop.now();
     TimePoint room_at = TimePoint::max();
     for (auto& [mad_class, queue] : queues_) {
-      // What waits for a lost port has only to fail.
+      // Once the port is lost the window is emptied, so that waiting requests fail at once.
       queue.kernel().forget_expired(lost ? TimePoint::max() : now);
       while (const auto id = queue.next(now)) send(*find(key_of(*id)));
       if (queue.waits_for_kernel()) room_at = std::min(room_at, queue.kernel().next_expiry());
       room_at = std::min(room_at, queue.kernel().next_review());
     }
-    // A timer that comes too early only looks again, which is cheaper than setting one for each MAD.
+    // The timer is only ever moved earlier. A needless wake-up is cheaper than setting it for each MAD.
     if (room_at >= kernel_timer_due_) return;
     kernel_timer_due_ = room_at;
     kernel_timer_.start_at(room_at, [this] {
@@ -270,7 +272,8 @@ class Engine::Core final : Transport::Receiver {
     if (made_room) pump();
   }
 
-  // None if the first attempt was lost, as opposed to given up on too soon for so slow a node.
+  // The round trip that this answer shows, or none if the first attempt was lost. If a later attempt took longer than
+  // the first one's kernel timeout, the node is slow and nothing was lost.
   [[nodiscard]] std::optional<Duration> round_trip_of(const Exchange& exchange, unsigned answered_attempt) const {
     if (answered_attempt == 0) return loop.now() - exchange.round_began;
     const Duration at_least = loop.now() - exchange.last_sent;

@@ -15,7 +15,8 @@ bool has_real_key(const KeysByGuid& keys) {
   return std::ranges::any_of(keys, [](const auto& entry) { return entry.second != 0; });
 }
 
-// OpenSM writes its files for an open fabric too, and a host may be on fabrics that its OpenSM does not manage.
+// The default folder is used only if it has real keys and lists the local port. OpenSM writes these files for a fabric
+// without keys too, and a host may be on fabrics that its OpenSM does not manage.
 Result<KeyFiles> parse_if_keyed_for(const KeyFiles::Texts& texts, Guid local_port) {
   KeysByGuid m_keys, vs_keys;
   IBX_TRY(add_key_lines(texts.guid2mkey, texts.folder + "/guid2mkey", m_keys));
@@ -25,7 +26,7 @@ Result<KeyFiles> parse_if_keyed_for(const KeyFiles::Texts& texts, Guid local_por
   return KeyFiles{.folder = texts.folder, .vs_keys = std::move(vs_keys)};
 }
 
-// Of several folders, each is for the fabric whose local port it lists.
+// Picks the folder that lists the local port, or else the first.
 Result<KeyFiles> parse_one_for(std::span<const KeyFiles::Texts> folders, Guid local_port) {
   std::optional<KeyFiles> chosen;
   for (const KeyFiles::Texts& texts : folders) {
@@ -65,7 +66,8 @@ Result<> KeyRing::read_folders() {
   const bool is_default = folders.empty();
   if (is_default) {
     if (options_.default_key_folder.empty()) return {};
-    // Most users may not read it. One that has had keys must not quietly turn into none.
+    // An unreadable default folder is normal for users other than root. It is an error only if keys were read from it
+    // before.
     Result<KeyFiles::Texts> texts = KeyFiles::Texts::read(options_.default_key_folder);
     if (!texts) return files_.folder.empty() ? Result<>() : Failed(texts.error());
     folders.push_back(*std::move(texts));

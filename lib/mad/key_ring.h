@@ -27,11 +27,11 @@ class KeyRing {
   // None where no file has VS_Keys.
   [[nodiscard]] Result<std::optional<uint64_t>> vs_key_of(Guid port) const;
   [[nodiscard]] bool has_m_keys() const { return uses_files() || options_.m_key != 0; }
-  // The local port says that it ignores SMPs without a key, there is none to give, and no other port has answered yet.
-  // Silence is then the answer of a locked port.
+  // True if the local port is protected by an M_Key, we have no key, and no other port has answered yet. A timeout then
+  // most likely means a locked port, not a dead one.
   [[nodiscard]] bool expects_lock() const { return local_port_is_protected_ && !was_answered_; }
 
-  // Answers are newer than the files: they correct which port is where.
+  // Updates the neighbours and LIDs from a reply, which is newer than OpenSM's files.
   void learn(const Request& smp, const Mad& reply);
   // The same from the SA, which gives a port's first LID.
   void learn(Guid port, Lid lid);
@@ -61,8 +61,8 @@ class KeyRing {
   KeyFiles files_;
   bool keys_differ_ = false;
   std::unordered_map<Lid, Guid> holders_;               // zero for a LID that several ports claim
-  std::unordered_set<Guid> adapters_;                   // ports that have said that they are no switch's
-  std::unordered_set<End, KeyFiles::EndHash> in_init_;  // the subnet manager has not yet seen who is behind them
+  std::unordered_set<Guid> adapters_;                   // ports whose NodeInfo shows that they are not a switch's
+  std::unordered_set<End, KeyFiles::EndHash> in_init_;  // ports in Init, whose neighbour the SM may not know yet
 
   bool local_port_is_protected_ = false, was_answered_ = false;
 };
