@@ -17,12 +17,12 @@ Result<> for_each_entry(std::string_view text, std::string_view file_name, const
   });
 }
 
-std::optional<KeyFiles::End> parse_link_end(std::string_view word) {
+std::optional<KeyFiles::CabledPort> parse_link_end(std::string_view word) {
   const size_t colon = word.find(':');
   if (colon == std::string_view::npos) return std::nullopt;
   const auto guid = parse_u64(word.substr(0, colon), 16);
   const auto port = parse_number<PortNumber>(word.substr(colon + 1), 10);
-  return guid && port ? std::optional(KeyFiles::End{Guid{*guid}, *port}) : std::nullopt;
+  return guid && port ? std::optional(KeyFiles::CabledPort{Guid{*guid}, *port}) : std::nullopt;
 }
 
 Result<> add_neighbors(std::string_view text, std::string_view file_name, KeyFiles& files) {
@@ -37,11 +37,11 @@ Result<> add_neighbors(std::string_view text, std::string_view file_name, KeyFil
   }));
   // After a cable has moved, OpenSM keeps the old port's line. A line that its far end's own line contradicts is
   // dropped.
-  std::vector<KeyFiles::End> stale;
+  std::vector<KeyFiles::CabledPort> stale;
   for (const auto& [near, far] : neighbors) {
     if (const auto back = neighbors.find(far); back != neighbors.end() && back->second != near) stale.push_back(near);
   }
-  for (const KeyFiles::End& near : stale) neighbors.erase(near);
+  for (const KeyFiles::CabledPort& near : stale) neighbors.erase(near);
   return {};
 }
 

@@ -17,13 +17,13 @@ struct KeyFiles {
   static constexpr size_t max_file_size = 128 * mebibyte;
 
   // A switch's ports all have the GUID of its port 0.
-  struct End {
+  struct CabledPort {
     Guid port_guid{};
     PortNumber port = 0;
-    friend bool operator==(const End&, const End&) = default;
+    friend bool operator==(const CabledPort&, const CabledPort&) = default;
   };
-  struct EndHash {
-    size_t operator()(const End& end) const { return raw(end.port_guid) * 257 + end.port; }
+  struct CabledPortHash {
+    size_t operator()(const CabledPort& end) const { return raw(end.port_guid) * 257 + end.port; }
   };
   struct LidRange {
     Lid first{}, last{};
@@ -41,7 +41,8 @@ struct KeyFiles {
 
   std::string folder;
   KeysByGuid m_keys, vs_keys;
-  std::unordered_map<End, End, EndHash> neighbors;  // without those that the far end's own line contradicts
+  std::unordered_map<CabledPort, CabledPort, CabledPortHash>
+      neighbors;  // without those that the far end's own line contradicts
   std::unordered_map<Guid, LidRange> lids;
 
   static Result<KeyFiles> parse(const Texts& texts);

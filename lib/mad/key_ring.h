@@ -37,12 +37,12 @@ class KeyRing {
   void learn(Guid port, Lid lid);
 
  private:
-  using End = KeyFiles::End;
+  using CabledPort = KeyFiles::CabledPort;
 
   // The port that an SMP reaches, and the one by which it leaves the node before.
   struct Destination {
     Guid port_guid{};
-    std::optional<End> exit;
+    std::optional<CabledPort> exit;
   };
 
   [[nodiscard]] bool uses_files() const { return failure_ || !files_.m_keys.empty(); }
@@ -60,9 +60,10 @@ class KeyRing {
 
   KeyFiles files_;
   bool keys_differ_ = false;
-  std::unordered_map<Lid, Guid> holders_;               // zero for a LID that several ports claim
-  std::unordered_set<Guid> adapters_;                   // ports whose NodeInfo shows that they are not a switch's
-  std::unordered_set<End, KeyFiles::EndHash> in_init_;  // ports in Init, whose neighbour the SM may not know yet
+  std::unordered_map<Lid, Guid> holders_;  // zero for a LID that several ports claim
+  std::unordered_set<Guid> adapters_;      // ports whose NodeInfo shows that they are not a switch's
+  std::unordered_set<CabledPort, KeyFiles::CabledPortHash>
+      in_init_;  // ports in Init, whose neighbour the SM may not know yet
 
   bool local_port_is_protected_ = false, was_answered_ = false;
 };

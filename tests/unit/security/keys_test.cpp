@@ -139,7 +139,7 @@ TEST(KeyFiles, ALineThatTheFarEndContradictsIsDropped) {
   const KeyFiles files =
       KeyFiles::parse({.neighbors = "0x1:3 0x2:1\r\n\r\n0x1:10 0x2:1\r\n0x2:1 0x1:10 # now"}).value();
   EXPECT_FALSE(files.neighbors.contains({Guid{1}, 3}));
-  EXPECT_EQ(files.neighbors.at({Guid{1}, 10}), (KeyFiles::End{Guid{2}, 1}));
+  EXPECT_EQ(files.neighbors.at({Guid{1}, 10}), (KeyFiles::CabledPort{Guid{2}, 1}));
   EXPECT_FALSE(KeyFiles::parse({.neighbors = "0x1:3 0x2"}));
   EXPECT_FALSE(KeyFiles::parse({.guid2lid = "0x1 0x5 0x4"}));
 }
