@@ -22,6 +22,8 @@ set(CMAKE_CXX_FLAGS_RELEASE "-Os -DNDEBUG")
 set(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
+# arm64 would fuse a multiplication with an addition, and so round otherwise than x86-64.
+add_compile_options(-ffp-contract=off)
 # At -Os, gcc 12 takes the payload of an empty std::optional for an uninitialised read.
 add_compile_options($<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-Wno-maybe-uninitialized>)
 if(IBX_WERROR)
@@ -36,15 +38,29 @@ if(IBX_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
-find_library(IBX_UMAD_ARCHIVE libibumad.a REQUIRED)
-find_library(IBX_MINIZIP_ARCHIVE libminizip.a REQUIRED)
-find_library(IBX_PUGIXML_ARCHIVE libpugixml.a REQUIRED)
-find_library(IBX_ZLIB_ARCHIVE libz.a REQUIRED)
-foreach(header CLI/CLI.hpp asio.hpp boost/beast.hpp fmt/core.h nlohmann/json.hpp tl/expected.hpp)
-  string(MAKE_C_IDENTIFIER "IBX_${header}" found)
-  find_path(${found} ${header} REQUIRED)
-  include_directories(SYSTEM ${${found}})
-endforeach()
+find_package(Boost 1.81 CONFIG REQUIRED)
+find_package(CLI11 CONFIG REQUIRED)
+find_package(fmt 9 CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+find_package(tl-expected CONFIG REQUIRED)
+find_package(PkgConfig REQUIRED)
+# Debian's Asio has neither a CMake nor a pkg-config file.
+find_path(IBX_ASIO_HEADERS asio.hpp REQUIRED)
+
+# Links ibx_lib with the archives that pkg-config names for a static link with `module`.
+function(ibx_link_archives module)
+  pkg_check_modules(IBX_${module} REQUIRED ${module})
+  set(names ${IBX_${module}_STATIC_LIBRARIES})
+  # rdma-core's file misnames its library.
+  list(TRANSFORM names REPLACE "^umad$" ibumad)
+  # The compiler brings the first, and lib/acm/verbs/without_ethernet.c stands in for the second.
+  list(REMOVE_ITEM names pthread nl-route-3)
+  foreach(name IN LISTS names)
+    find_library(IBX_${name}_ARCHIVE lib${name}.a HINTS ${IBX_${module}_STATIC_LIBRARY_DIRS} REQUIRED)
+    target_link_libraries(ibx_lib PUBLIC ${IBX_${name}_ARCHIVE})
+  endforeach()
+  target_include_directories(ibx_lib SYSTEM PUBLIC ${IBX_${module}_INCLUDE_DIRS})
+endfunction()
 
 # With -DCMAKE_UNITY_BUILD=ON each folder is compiled as one unit.
 function(ibx_group_by_folder target)
@@ -80,14 +96,16 @@ ibx_group_by_folder(ibx_lib)
 target_include_directories(ibx_lib PUBLIC lib ${PROJECT_SOURCE_DIR})
 target_compile_definitions(ibx_lib PUBLIC IBX_SIM=$<BOOL:${IBX_SIM}> IBX_VERSION="${PROJECT_VERSION}"
                                           ASIO_STANDALONE ASIO_DISABLE_THREADS)
-target_link_libraries(ibx_lib PUBLIC ${IBX_UMAD_ARCHIVE} ${IBX_MINIZIP_ARCHIVE} ${IBX_PUGIXML_ARCHIVE} ${IBX_ZLIB_ARCHIVE})
+# fmt's headers without its library; see lib/fmt/instances.cpp.
+target_include_directories(ibx_lib SYSTEM PUBLIC ${IBX_ASIO_HEADERS}
+                                                 $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
+target_link_libraries(ibx_lib PUBLIC Boost::headers CLI11::CLI11 nlohmann_json::nlohmann_json tl::expected)
+foreach(module libibumad minizip pugixml zlib)
+  ibx_link_archives(${module})
+endforeach()
 
 if(IBX_VERBS)
-  foreach(name mlx5 mlx4 ipathverbs ibverbs nl-3)
-    # Some providers carry the version of rdma-core's private interface in their names.
-    find_library(IBX_${name}_ARCHIVE NAMES lib${name}.a lib${name}-rdmav34.a REQUIRED)
-    target_link_libraries(ibx_lib PUBLIC ${IBX_${name}_ARCHIVE})
-  endforeach()
+  ibx_link_archives(libibverbs)
   add_library(ibx_without_ethernet STATIC lib/acm/verbs/without_ethernet.c)
   set_target_properties(ibx_without_ethernet PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE OFF)
   target_link_libraries(ibx_lib PUBLIC ibx_without_ethernet)
@@ -120,7 +138,7 @@ target_link_libraries(ibx_applets PUBLIC ibx_lib)
 # Only in debug builds, so that the release build still notices a missing #include.
 if(CMAKE_BUILD_TYPE STREQUAL Debug)
   set(common_headers <algorithm> <chrono> <deque> <functional> <map> <memory> <optional> <set> <span> <string>
-                     <unordered_map> <unordered_set> <variant> <vector> <fmt/core.h> <tl/expected.hpp>)
+                     <unordered_map> <unordered_set> <variant> <vector> <fmt/format.h> <tl/expected.hpp>)
   target_precompile_headers(ibx_lib PRIVATE ${common_headers})
   target_precompile_headers(ibx_applets REUSE_FROM ibx_lib)
 endif()

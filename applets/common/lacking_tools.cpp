@@ -1,6 +1,6 @@
 #include "applets/common/lacking_tools.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

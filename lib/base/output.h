@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <string>
 #include <string_view>
@@ -21,7 +21,11 @@ class Output {
 
   template <typename... Args>
   void print(fmt::format_string<Args...> format, Args&&... args) {
+#if FMT_VERSION >= 100000
+    vprint(format.get(), fmt::make_format_args(args...));
+#else
     vprint(format, fmt::make_format_args(args...));
+#endif
   }
 
   // Fails if anything written so far was lost, as on a full disk.

@@ -1,6 +1,6 @@
 #include "exporter/http_request.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <boost/beast/http/basic_parser.hpp>
 #include <utility>
@@ -94,6 +94,8 @@ class HttpRequestReader::Parser final : public http::basic_parser<true> {
   void on_chunk_header_impl(uint64_t, Text, Code&) override {}
   size_t on_chunk_body_impl(uint64_t, Text, Code&) override { return 0; }
   void on_finish_impl(Code&) override {}
+  // Only newer versions of Beast have this one, so it cannot be marked as an override.
+  void on_trailer_field_impl(http::field, Text, Text, Code&) {}
 
   http::verb method_ = http::verb::unknown;
   std::string path_, accepted_encodings_;

@@ -1,6 +1,6 @@
 #include "model/node_facts.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,6 @@
 #include "model/port_label.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>

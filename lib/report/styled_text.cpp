@@ -1,6 +1,6 @@
 #include "report/styled_text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

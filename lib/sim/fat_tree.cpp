@@ -1,6 +1,6 @@
 #include "sim/fat_tree.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ibx::sim {
 

@@ -1,6 +1,6 @@
 #include "sim/xdr.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace ibx::sim {
 namespace {

@@ -1,6 +1,6 @@
 #include "wire/class_facts.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

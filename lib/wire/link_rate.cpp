@@ -1,6 +1,6 @@
 #include "wire/link_rate.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/enum_rows.h"
 #include "base/text.h"

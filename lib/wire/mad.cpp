@@ -1,6 +1,6 @@
 #include "wire/mad.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <vector>
 

@@ -1,6 +1,6 @@
 #include "wire/pma.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "wire/field_text.h"
 

@@ -1,6 +1,6 @@
 #include "wire/smp_printers.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 

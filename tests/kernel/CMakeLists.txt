@@ -1,5 +1,4 @@
 # The virtual machine's adapter and its cable (docs/kernel.md).
-find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
 
 file(GLOB cable_sources CONFIGURE_DEPENDS cable/*.cpp)

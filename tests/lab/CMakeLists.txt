@@ -1,6 +1,5 @@
 # The lab's programs (docs/lab.md). They use nothing from lib/, and are optimised and unsanitised in every build,
 # because their cost is the floor under each benchmark figure.
-find_package(fmt REQUIRED)
 foreach(property COMPILE_OPTIONS LINK_OPTIONS)
   get_directory_property(options ${property})
   list(FILTER options EXCLUDE REGEX sanitize)

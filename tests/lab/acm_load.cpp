@@ -1,7 +1,7 @@
 // A job start as an ACM daemon sees it: CLIENTS connections, each resolving COUNT destination LIDs one after another,
 // as librdmacm does. Checks every reply and prints the rate.
 #include <endian.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <infiniband/acm.h>
 #include <sys/epoll.h>
 #include <sys/resource.h>

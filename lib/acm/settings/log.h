@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdint>
 #include <functional>
@@ -19,13 +19,13 @@ class Log {
   // What an operator should know.
   template <typename... Args>
   void notice(fmt::format_string<Args...> format, Args&&... args) const {
-    sink_(fmt::vformat(format, fmt::make_format_args(args...)));
+    sink_(fmt::format(format, std::forward<Args>(args)...));
   }
 
   // Single failures and notices, of which clients or the fabric can cause any number.
   template <typename... Args>
   void detail(fmt::format_string<Args...> format, Args&&... args) const {
-    if (level_ >= 1) sink_(fmt::vformat(format, fmt::make_format_args(args...)));
+    if (level_ >= 1) sink_(fmt::format(format, std::forward<Args>(args)...));
   }
 
   // Whether each request is to be logged.

@@ -1,6 +1,6 @@
 #include "check/evidence/expected_cabling.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 // What every part of umadd uses.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cerrno>
 #include <chrono>

@@ -1,5 +1,5 @@
 // The engine against the simulated kernel's window, on the timing of the lab's "timed" wire.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <set>

@@ -1,6 +1,6 @@
 #include "support/random_fabric.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <cstdlib>
