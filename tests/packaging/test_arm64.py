@@ -13,6 +13,7 @@ from iblab import BUILD, ROOT, wait_until
 ARM64 = BUILD / "arm64/ibx"
 DATA = ROOT / "tests/interop/data"
 TREE = "--via sim:fattree:4"
+CLOCK = re.compile(r"generated on .*|sweep_age_seconds\{.*")
 
 # A char has no sign on arm64, so bytes above 127 are where the two would differ.
 ODD_NAMES = (b'Switch 4 "S-0000000000000010" # "l\xc3\xa9af \xe8\x91\x89 \xff\x1b[1m"\n[1] "H-0000000000000020"[1]\n\n'
@@ -65,8 +66,8 @@ def run(programs, folder):
     def run_one(name, command):
         done = subprocess.run([*programs[name], *command.format(name).split()], cwd=folder, stdin=subprocess.DEVNULL,
                               capture_output=True, encoding="latin-1", timeout=120)
-        assert done.returncode not in range(-64, 0) and "--help'" not in done.stderr, done.stderr
-        return done.returncode, re.sub("generated on .*", "", done.stdout), done.stderr
+        assert done.returncode >= 0 and "--help'" not in done.stderr, done.stderr
+        return done.returncode, CLOCK.sub("", done.stdout), done.stderr
 
     with ThreadPoolExecutor() as pool:
         yield lambda command: list(pool.map(run_one, programs, [command] * len(programs)))
@@ -107,6 +108,14 @@ def test_a_snapshot_of_arm64_gives_the_same_report(run, snapshots, report):
 def test_both_snapshots_hold_the_same_fabric(run, snapshots, report):
     native, arm64 = run(report + " --from {}.ibx")
     assert native[1] and arm64[:2] == native[:2]
+
+
+def test_what_this_machine_accepted_holds_on_arm64(ibx, run, tmp_path, monkeypatch):
+    monkeypatch.setenv("IBX_STATE", str(tmp_path))
+    subprocess.run([ibx, "accept", *TREE.split()], check=True)
+    for command in "accept --show --json", f"check {TREE} --json":
+        native, arm64 = run(command)
+        assert native[0] == 0 and arm64 == native
 
 
 def test_acmd_on_arm64_gives_both_clients_the_same_path(programs, folder, run):
