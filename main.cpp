@@ -10,8 +10,8 @@
 
 #include "applet_list.h"
 #include "applets/common/applet.h"
-#include "applets/common/lacking_tools.h"
-#include "applets/common/manual.h"
+#include "applets/common/commands/lacking_tools.h"
+#include "applets/common/commands/manual.h"
 #include "applets/common/process_arguments.h"
 #include "applets/common/suggestion.h"
 #include "base/text.h"

@@ -1,7 +1,7 @@
 #include "applets/common/verdict_options.h"
 #include "check/verdict_output.h"
-#include "model/host_list.h"
-#include "model/name_index.h"
+#include "model/naming/host_list.h"
+#include "model/naming/name_index.h"
 
 namespace ibx::applets::audit {
 namespace {

@@ -5,8 +5,8 @@
 #include "applets/common/only_option.h"
 #include "applets/common/progress.h"
 #include "base/text.h"
-#include "report/cable_report.h"
 #include "report/failures.h"
+#include "report/listings/cable_report.h"
 
 namespace ibx::applets::cables {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "applets/common/output_files.h"
 #include "applets/discover/report.h"
-#include "formats/cache.h"
+#include "formats/stock/cache.h"
 
 namespace ibx::applets::discover {
 namespace {

@@ -1,4 +1,4 @@
-#include "applets/common/dump_tables.h"
+#include "applets/common/commands/dump_tables.h"
 
 namespace ibx::applets::dump_fts {
 

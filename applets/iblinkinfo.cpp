@@ -3,10 +3,10 @@
 #include "applets/common/only_option.h"
 #include "applets/common/scan_options.h"
 #include "formats/fabric_file.h"
-#include "formats/link_list.h"
-#include "model/neighbourhood.h"
+#include "formats/stock/link_list.h"
+#include "model/analysis/neighbourhood.h"
 #include "report/failures.h"
-#include "report/graph_json.h"
+#include "report/listings/graph_json.h"
 #include "resolve/address_text.h"
 
 namespace ibx::applets::iblinkinfo {

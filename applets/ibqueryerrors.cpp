@@ -4,9 +4,9 @@
 #include "base/text.h"
 #include "check/thresholds.h"
 #include "collect/counter_reset.h"
-#include "formats/cache.h"
-#include "report/error_report.h"
+#include "formats/stock/cache.h"
 #include "report/failures.h"
+#include "report/listings/error_report.h"
 
 namespace ibx::applets::ibqueryerrors {
 namespace {

@@ -1,5 +1,5 @@
 #include "applets/common/address_options.h"
-#include "applets/common/table_dump_options.h"
+#include "applets/common/commands/table_dump_options.h"
 #include "node/smp_reader.h"
 #include "node/table_range.h"
 

@@ -1,4 +1,4 @@
-#include "applets/common/node_list.h"
+#include "applets/common/commands/node_list.h"
 
 namespace ibx::applets::ibrouters {
 

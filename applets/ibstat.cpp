@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <array>
 
-#include "applets/common/device_listing.h"
+#include "applets/common/commands/device_listing.h"
 #include "base/text.h"
 
 namespace ibx::applets::ibstat {

@@ -2,7 +2,7 @@
 #include <array>
 #include <limits>
 
-#include "applets/common/device_listing.h"
+#include "applets/common/commands/device_listing.h"
 #include "base/text.h"
 
 namespace ibx::applets::ibstatus {

@@ -8,7 +8,7 @@
 #include "check/verdict_output.h"
 #include "formats/plan/fit.h"
 #include "impact/output.h"
-#include "model/host_list.h"
+#include "model/naming/host_list.h"
 
 namespace ibx::applets::impact {
 namespace {

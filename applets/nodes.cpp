@@ -1,9 +1,9 @@
 #include <algorithm>
 
 #include "applets/common/hardware_options.h"
-#include "report/cable_report.h"
 #include "report/failures.h"
-#include "report/node_report.h"
+#include "report/listings/cable_report.h"
+#include "report/listings/node_report.h"
 
 namespace ibx::applets::nodes {
 namespace {

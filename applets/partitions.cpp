@@ -3,7 +3,7 @@
 #include "applets/common/fabric_source.h"
 #include "base/text.h"
 #include "report/failures.h"
-#include "report/partition_report.h"
+#include "report/listings/partition_report.h"
 #include "trace/hosts.h"
 
 namespace ibx::applets::partitions {

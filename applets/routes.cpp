@@ -1,7 +1,7 @@
 #include "applets/common/progress.h"
 #include "applets/common/verdict_options.h"
 #include "check/verdict_output.h"
-#include "report/route_output.h"
+#include "report/listings/route_output.h"
 
 namespace ibx::applets::routes {
 namespace {

@@ -3,7 +3,7 @@
 #include "applets/common/hardware_options.h"
 #include "applets/common/output_files.h"
 #include "base/text.h"
-#include "formats/snapshot_file.h"
+#include "formats/snapshot/snapshot_file.h"
 #include "model/cables.h"
 #include "report/link_end.h"
 

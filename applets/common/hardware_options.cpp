@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "report/cable_report.h"
+#include "report/listings/cable_report.h"
 
 namespace ibx::applets {
 

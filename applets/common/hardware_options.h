@@ -2,7 +2,7 @@
 #pragma once
 
 #include "applets/common/fabric_source.h"
-#include "model/hardware_limits.h"
+#include "model/analysis/hardware_limits.h"
 
 namespace ibx::applets {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "model/host_list.h"
-#include "model/names.h"
+#include "model/naming/host_list.h"
+#include "model/naming/names.h"
 #include "model/tiers.h"
 
 namespace ibx::applets {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "formats/importers/topology_reader.h"
 #include "formats/lost_switches.h"
-#include "formats/topology_reader.h"
 
 namespace ibx::applets {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "model/host_list.h"
+#include "model/naming/host_list.h"
 
 namespace ibx::applets::discover {
 namespace {

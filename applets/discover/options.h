@@ -7,7 +7,7 @@
 #include "applets/common/command_line.h"
 #include "applets/common/only_option.h"
 #include "formats/file_kind.h"
-#include "formats/topology_diff.h"
+#include "formats/stock/topology_diff.h"
 
 namespace ibx::applets::discover {
 

@@ -3,13 +3,13 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "formats/dot_writer.h"
+#include "formats/picture/dot_writer.h"
 #include "formats/plan/writer.h"
-#include "formats/slurm_writer.h"
-#include "formats/stock_walk.h"
-#include "formats/topology_writer.h"
+#include "formats/slurm/slurm_writer.h"
+#include "formats/stock/stock_walk.h"
+#include "formats/stock/topology_writer.h"
 #include "report/failures.h"
-#include "report/graph_json.h"
+#include "report/listings/graph_json.h"
 
 namespace ibx::applets::discover {
 namespace {

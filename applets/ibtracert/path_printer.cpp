@@ -1,6 +1,6 @@
 #include "applets/ibtracert/path_printer.h"
 
-#include "model/names.h"
+#include "model/naming/names.h"
 
 namespace ibx::applets::ibtracert {
 namespace {

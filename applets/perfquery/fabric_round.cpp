@@ -4,7 +4,7 @@
 #include "applets/perfquery/counter_output.h"
 #include "applets/perfquery/rounds.h"
 #include "base/text.h"
-#include "model/port_use.h"
+#include "model/analysis/port_use.h"
 #include "report/failures.h"
 
 namespace ibx::applets::perfquery {

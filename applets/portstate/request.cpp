@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "model/port_list.h"
+#include "model/naming/port_list.h"
 
 namespace ibx::applets::portstate {
 namespace {

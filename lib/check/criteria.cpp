@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "model/analysis/port_use.h"
 #include "model/hosts.h"
-#include "model/port_use.h"
 
 namespace ibx::check {
 namespace {

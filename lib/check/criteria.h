@@ -4,8 +4,8 @@
 #include "check/place.h"
 #include "check/thresholds.h"
 #include "config/node_name_map.h"
+#include "model/analysis/hardware_limits.h"
 #include "model/baseline.h"
-#include "model/hardware_limits.h"
 #include "model/snapshot.h"
 
 namespace ibx::routing {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/name_index.h"
+#include "model/naming/name_index.h"
 
 namespace ibx::check {
 

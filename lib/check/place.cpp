@@ -5,9 +5,9 @@
 #include <set>
 
 #include "base/text.h"
-#include "model/host_list.h"
-#include "model/host_name.h"
-#include "model/port_list.h"
+#include "model/naming/host_list.h"
+#include "model/naming/host_name.h"
+#include "model/naming/port_list.h"
 #include "model/tiers.h"
 
 namespace ibx::check {

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "check/evidence/evidence.h"
 #include "check/folding.h"
-#include "model/host_list.h"
+#include "model/naming/host_list.h"
 
 namespace ibx::check {
 namespace {

@@ -1,6 +1,6 @@
 #include "collect/port_access.h"
 
-#include "model/memberships.h"
+#include "model/analysis/memberships.h"
 #include "wire/pkey.h"
 
 namespace ibx {

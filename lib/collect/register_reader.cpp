@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "collect/mad_failure.h"
-#include "model/hardware_limits.h"
+#include "model/analysis/hardware_limits.h"
 
 namespace ibx {
 namespace {

@@ -7,7 +7,7 @@
 #include "collect/partition_reader.h"
 #include "collect/port_access.h"
 #include "mad/batch.h"
-#include "model/memberships.h"
+#include "model/analysis/memberships.h"
 
 namespace ibx {
 namespace {

@@ -13,7 +13,7 @@
 #include "collect/silent_names.h"
 #include "collect/table_reader.h"
 #include "mad/pma.h"
-#include "model/silent_nodes.h"
+#include "model/analysis/silent_nodes.h"
 #include "wire/pkey.h"
 
 namespace ibx {

@@ -4,9 +4,9 @@
 #include <numeric>
 #include <set>
 
+#include "model/analysis/hardware_limits.h"
 #include "model/cables.h"
-#include "model/hardware_limits.h"
-#include "model/names.h"
+#include "model/naming/names.h"
 
 namespace ibx {
 namespace {

@@ -5,8 +5,8 @@
 #include <unordered_set>
 
 #include "model/cables.h"
-#include "model/host_name.h"
-#include "model/names.h"
+#include "model/naming/host_name.h"
+#include "model/naming/names.h"
 
 namespace ibx {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <unordered_set>
 
-#include "model/names.h"
-#include "model/port_use.h"
+#include "model/analysis/port_use.h"
+#include "model/naming/names.h"
 
 namespace ibx {
 namespace {

@@ -6,8 +6,8 @@
 
 #include "history/remembered.h"
 #include "model/cables.h"
-#include "model/host_list.h"
-#include "model/names.h"
+#include "model/naming/host_list.h"
+#include "model/naming/names.h"
 
 namespace ibx {
 namespace {

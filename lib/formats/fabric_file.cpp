@@ -5,14 +5,14 @@
 
 #include "base/input.h"
 #include "base/lines.h"
-#include "formats/cache.h"
-#include "formats/db_csv.h"
+#include "formats/importers/db_csv.h"
+#include "formats/importers/port_listing.h"
+#include "formats/importers/text_format.h"
+#include "formats/importers/topology_reader.h"
 #include "formats/plan/reader.h"
 #include "formats/plan/workbook.h"
-#include "formats/port_listing.h"
-#include "formats/snapshot_file.h"
-#include "formats/text_format.h"
-#include "formats/topology_reader.h"
+#include "formats/snapshot/snapshot_file.h"
+#include "formats/stock/cache.h"
 
 namespace ibx {
 namespace {

@@ -6,8 +6,8 @@
 #include "base/gzip.h"
 #include "base/lines.h"
 #include "base/text.h"
-#include "formats/cache.h"
-#include "formats/text_format.h"
+#include "formats/importers/text_format.h"
+#include "formats/stock/cache.h"
 
 namespace ibx {
 namespace {

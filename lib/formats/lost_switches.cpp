@@ -7,8 +7,8 @@
 
 #include "base/text.h"
 #include "formats/csv.h"
-#include "formats/dot_writer.h"
 #include "formats/fabric_file.h"
+#include "formats/picture/dot_writer.h"
 
 namespace ibx {
 namespace {

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "history/accepted.h"
-#include "model/name_index.h"
+#include "model/naming/name_index.h"
 #include "report/link_end.h"
 
 namespace ibx::history {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "check/scope.h"
-#include "model/name_index.h"
+#include "model/naming/name_index.h"
 
 namespace ibx::history {
 namespace {

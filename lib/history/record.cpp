@@ -7,7 +7,7 @@
 #include <cerrno>
 
 #include "base/text.h"
-#include "formats/snapshot_file.h"
+#include "formats/snapshot/snapshot_file.h"
 #include "history/record_format.h"
 #include "model/baseline.h"
 

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <cerrno>
 
-#include "formats/snapshot_file.h"
+#include "formats/snapshot/snapshot_file.h"
 
 namespace ibx::history {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "model/host_name.h"
+#include "model/naming/host_name.h"
 
 namespace ibx::history {
 namespace {

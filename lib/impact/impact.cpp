@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "model/host_name.h"
+#include "model/naming/host_name.h"
 #include "model/tiers.h"
 #include "report/failures.h"
 #include "routing/path.h"

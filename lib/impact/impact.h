@@ -1,7 +1,7 @@
 // Whom an outage hurts. Only what holds under any routing is said: the new tables are not predicted.
 #pragma once
 
-#include "formats/slurm_jobs.h"
+#include "formats/slurm/slurm_jobs.h"
 #include "impact/outage.h"
 #include "routing/crossing.h"
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "model/host_list.h"
-#include "model/name_index.h"
-#include "model/port_list.h"
+#include "model/naming/host_list.h"
+#include "model/naming/name_index.h"
+#include "model/naming/port_list.h"
 
 namespace ibx::impact {
 namespace {

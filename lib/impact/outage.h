@@ -3,7 +3,7 @@
 
 #include "check/evidence/layout.h"
 #include "check/finding.h"
-#include "model/cut_off.h"
+#include "model/analysis/cut_off.h"
 
 namespace ibx::impact {
 

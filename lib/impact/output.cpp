@@ -4,7 +4,7 @@
 #include <cctype>
 
 #include "base/text.h"
-#include "model/host_list.h"
+#include "model/naming/host_list.h"
 #include "report/colour.h"
 
 namespace ibx::impact {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "model/host_name.h"
-#include "model/names.h"
+#include "model/naming/host_name.h"
+#include "model/naming/names.h"
 #include "model/tiers.h"
 
 namespace ibx {

@@ -4,8 +4,8 @@
 #include <cstring>
 
 #include "model/cables.h"
-#include "model/host_name.h"
-#include "model/names.h"
+#include "model/naming/host_name.h"
+#include "model/naming/names.h"
 
 namespace ibx {
 namespace {

@@ -1,7 +1,7 @@
 // Parts of one switch's forwarding tables, and who has the LIDs in them. For one-shot commands: these run the loop.
 #pragma once
 
-#include "formats/table_dump.h"
+#include "formats/stock/table_dump.h"
 #include "mad/smp.h"
 
 namespace ibx {

@@ -4,7 +4,7 @@
 #include <map>
 #include <numeric>
 
-#include "model/host_name.h"
+#include "model/naming/host_name.h"
 #include "model/tiers.h"
 
 namespace ibx::page {

@@ -6,9 +6,9 @@
 
 #include "base/si_units.h"
 #include "base/text.h"
-#include "model/cable_facts.h"
-#include "model/node_facts.h"
-#include "model/port_use.h"
+#include "model/analysis/cable_facts.h"
+#include "model/analysis/node_facts.h"
+#include "model/analysis/port_use.h"
 #include "page/grids.h"
 
 namespace ibx::page {

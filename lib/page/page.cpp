@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "check/punch_list.h"
 #include "check/verdict_output.h"
-#include "model/host_list.h"
+#include "model/naming/host_list.h"
 #include "page/assets.h"
 #include "page/map_json.h"
 #include "page/template.h"

@@ -1,6 +1,6 @@
 #include "report/link_end.h"
 
-#include "model/host_name.h"
+#include "model/naming/host_name.h"
 #include "model/tiers.h"
 
 namespace ibx {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/json_writer.h"
-#include "model/repeated_names.h"
+#include "model/naming/repeated_names.h"
 
 namespace ibx {
 

@@ -5,9 +5,9 @@
 #include <unordered_map>
 
 #include "base/text.h"
-#include "model/host_name.h"
+#include "model/analysis/neighbourhood.h"
 #include "model/hosts.h"
-#include "model/neighbourhood.h"
+#include "model/naming/host_name.h"
 #include "model/tiers.h"
 
 namespace ibx {

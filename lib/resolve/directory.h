@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "model/name_index.h"
+#include "model/naming/name_index.h"
 #include "resolve/address_text.h"
 #include "wire/sa_records.h"
 

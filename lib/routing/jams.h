@@ -1,7 +1,7 @@
 // Follows stalled ports downstream. Waiting is counted at the sender, and its cause lies beyond the link.
 #pragma once
 
-#include "model/port_use.h"
+#include "model/analysis/port_use.h"
 
 namespace ibx::routing {
 

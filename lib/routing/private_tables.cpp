@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "model/analysis/cut_off.h"
 #include "model/cables.h"
-#include "model/cut_off.h"
 #include "model/planes.h"
 #include "model/tiers.h"
 

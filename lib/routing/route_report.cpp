@@ -4,7 +4,7 @@
 #include <set>
 
 #include "base/text.h"
-#include "model/memberships.h"
+#include "model/analysis/memberships.h"
 #include "routing/route_survey.h"
 
 namespace ibx::routing {

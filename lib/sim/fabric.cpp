@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "model/memberships.h"
+#include "model/analysis/memberships.h"
 #include "sim/attachment.h"
 #include "sim/management_agent.h"
 #include "wire/class_facts.h"

@@ -4,8 +4,8 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "formats/topology_reader.h"
-#include "model/name_index.h"
+#include "formats/importers/topology_reader.h"
+#include "model/naming/name_index.h"
 #include "sim/attachment.h"
 #include "sim/demo.h"
 #include "sim/fat_tree.h"

@@ -3,7 +3,7 @@
 #include "sim/builder.h"
 #include "sim/hardware.h"
 
-#include "model/name_index.h"
+#include "model/naming/name_index.h"
 
 namespace ibx::sim {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/name_shortener.h"
+#include "model/naming/name_shortener.h"
 #include "report/table.h"
 #include "top/selection.h"
 

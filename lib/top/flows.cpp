@@ -4,10 +4,10 @@
 #include <set>
 
 #include "model/cables.h"
-#include "model/host_list.h"
-#include "model/host_name.h"
-#include "model/name_index.h"
-#include "model/repeated_names.h"
+#include "model/naming/host_list.h"
+#include "model/naming/host_name.h"
+#include "model/naming/name_index.h"
+#include "model/naming/repeated_names.h"
 #include "report/failures.h"
 
 namespace ibx::top {

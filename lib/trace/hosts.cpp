@@ -5,9 +5,9 @@
 #include <set>
 
 #include "base/text.h"
-#include "model/host_name.h"
 #include "model/hosts.h"
-#include "model/names.h"
+#include "model/naming/host_name.h"
+#include "model/naming/names.h"
 #include "model/tiers.h"
 
 namespace ibx::trace {

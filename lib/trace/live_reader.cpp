@@ -5,7 +5,7 @@
 #include "check/partial_view.h"
 #include "collect/managers_view.h"
 #include "collect/sa_topology.h"
-#include "model/silent_nodes.h"
+#include "model/analysis/silent_nodes.h"
 
 namespace ibx::trace {
 

@@ -4,8 +4,8 @@
 #include <array>
 
 #include "base/text.h"
+#include "model/analysis/port_use.h"
 #include "model/cables.h"
-#include "model/port_use.h"
 
 namespace ibx::trace {
 namespace {

@@ -4,7 +4,7 @@
 #include "check/diagnosis.h"
 #include "check/scope.h"
 #include "model/counter_delta.h"
-#include "report/cable_report.h"
+#include "report/listings/cable_report.h"
 #include "trace/survey.h"
 
 namespace ibx::trace {

@@ -3,7 +3,7 @@
 #include "base/si_units.h"
 #include "base/text.h"
 #include "check/verdict_output.h"
-#include "model/port_use.h"
+#include "model/analysis/port_use.h"
 #include "report/table.h"
 #include "trace_report/output.h"
 

@@ -1,7 +1,7 @@
 #include <cstdlib>
 
 #include "collect/watch.h"
-#include "formats/snapshot_file.h"
+#include "formats/snapshot/snapshot_file.h"
 #include "routing/route_report.h"
 #include "support/sim_bench.h"
 

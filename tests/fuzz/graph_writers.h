@@ -2,13 +2,13 @@
 
 #include <cstdlib>
 
-#include "formats/cache.h"
-#include "formats/dot_writer.h"
-#include "formats/slurm_writer.h"
-#include "formats/stock_walk.h"
-#include "formats/topology_diff.h"
-#include "formats/topology_writer.h"
-#include "report/graph_json.h"
+#include "formats/picture/dot_writer.h"
+#include "formats/slurm/slurm_writer.h"
+#include "formats/stock/cache.h"
+#include "formats/stock/stock_walk.h"
+#include "formats/stock/topology_diff.h"
+#include "formats/stock/topology_writer.h"
+#include "report/listings/graph_json.h"
 
 // Whatever a reader accepts, every writer must be able to print.
 inline void write_in_every_format(const ibx::Graph& graph) {

@@ -1,4 +1,4 @@
-#include "formats/slurm_jobs.h"
+#include "formats/slurm/slurm_jobs.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const auto is_known = [](const std::string& host) { return host.starts_with("gpu"); };

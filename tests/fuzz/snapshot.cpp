@@ -1,5 +1,5 @@
 #include "base/gzip.h"
-#include "formats/snapshot_file.h"
+#include "formats/snapshot/snapshot_file.h"
 #include "snapshot_reports.h"
 
 // An input that is not compressed is taken as the payload, so that changes to it get past the checksum.

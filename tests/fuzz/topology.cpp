@@ -1,4 +1,4 @@
-#include "formats/topology_reader.h"
+#include "formats/importers/topology_reader.h"
 #include "graph_writers.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

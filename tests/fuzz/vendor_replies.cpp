@@ -5,7 +5,7 @@
 
 #include "collect/hardware_reader.h"
 #include "collect/watch.h"
-#include "formats/snapshot_file.h"
+#include "formats/snapshot/snapshot_file.h"
 #include "support/hardware_reports.h"
 #include "support/random_fabric.h"
 #include "support/sim_bench.h"

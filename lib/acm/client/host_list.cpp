@@ -1,7 +1,7 @@
 #include "acm/client/host_list.h"
 
 #include "base/text.h"
-#include "model/host_list.h"
+#include "model/naming/host_list.h"
 
 namespace ibx::acm {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "model/host_list.h"
-#include "model/name_index.h"
+#include "model/naming/host_list.h"
+#include "model/naming/name_index.h"
 
 namespace ibx::check {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "model/host_name.h"
-#include "model/names.h"
+#include "model/naming/host_name.h"
+#include "model/naming/names.h"
 #include "model/tiers.h"
 
 namespace ibx::check {

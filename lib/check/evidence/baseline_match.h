@@ -4,7 +4,7 @@
 
 #include "check/evidence/layout.h"
 #include "model/baseline.h"
-#include "model/name_index.h"
+#include "model/naming/name_index.h"
 
 namespace ibx::check {
 

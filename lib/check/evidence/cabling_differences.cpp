@@ -6,7 +6,7 @@
 #include <deque>
 
 #include "base/text.h"
-#include "model/host_name.h"
+#include "model/naming/host_name.h"
 #include "model/tiers.h"
 
 namespace ibx::check {

@@ -1,6 +1,6 @@
 #include "check/evidence/layout.h"
 
-#include "model/host_name.h"
+#include "model/naming/host_name.h"
 #include "model/tiers.h"
 
 namespace ibx::check {

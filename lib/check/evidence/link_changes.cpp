@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "model/host_name.h"
+#include "model/naming/host_name.h"
 #include "report/failures.h"
 
 namespace ibx::check {

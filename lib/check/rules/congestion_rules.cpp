@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "check/rules.h"
 #include "check/rules/wording.h"
-#include "model/host_list.h"
+#include "model/naming/host_list.h"
 #include "model/tiers.h"
 
 namespace ibx::check {

@@ -4,8 +4,8 @@
 #include "base/text.h"
 #include "check/rules.h"
 #include "check/rules/wording.h"
-#include "report/cable_report.h"
 #include "report/failures.h"
+#include "report/listings/cable_report.h"
 
 namespace ibx::check {
 namespace {

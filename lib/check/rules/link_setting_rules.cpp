@@ -5,7 +5,7 @@
 #include "check/evidence/subnet_state.h"
 #include "check/rules.h"
 #include "check/rules/wording.h"
-#include "model/memberships.h"
+#include "model/analysis/memberships.h"
 #include "model/tiers.h"
 #include "wire/pkey.h"
 #include "wire/sa_path.h"

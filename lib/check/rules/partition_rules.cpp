@@ -4,7 +4,7 @@
 
 #include "check/rules.h"
 #include "check/rules/wording.h"
-#include "model/memberships.h"
+#include "model/analysis/memberships.h"
 #include "wire/pkey.h"
 
 namespace ibx::check {

@@ -5,7 +5,7 @@
 #include "check/evidence/subnet_state.h"
 #include "check/rules.h"
 #include "check/rules/wording.h"
-#include "model/cut_off.h"
+#include "model/analysis/cut_off.h"
 #include "model/tiers.h"
 
 namespace ibx::check {

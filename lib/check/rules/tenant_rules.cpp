@@ -7,7 +7,7 @@
 #include "check/evidence/allowed_managers.h"
 #include "check/rules.h"
 #include "check/rules/wording.h"
-#include "model/memberships.h"
+#include "model/analysis/memberships.h"
 #include "model/tiers.h"
 #include "wire/pkey.h"
 

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "base/text.h"
-#include "model/host_name.h"
+#include "model/naming/host_name.h"
 
 namespace ibx {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "base/text.h"
 #include "base/utf8.h"
-#include "model/host_name.h"
-#include "model/port_label.h"
+#include "model/naming/host_name.h"
+#include "model/naming/port_label.h"
 
 namespace ibx {
 namespace {

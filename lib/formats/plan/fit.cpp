@@ -9,9 +9,9 @@
 #include "base/text.h"
 #include "formats/plan/builder.h"
 #include "model/chassis.h"
-#include "model/host_name.h"
-#include "model/name_index.h"
-#include "model/port_label.h"
+#include "model/naming/host_name.h"
+#include "model/naming/name_index.h"
+#include "model/naming/port_label.h"
 #include "model/tiers.h"
 
 namespace ibx {

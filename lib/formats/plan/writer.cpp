@@ -8,9 +8,9 @@
 #include "formats/csv.h"
 #include "formats/plan/cells.h"
 #include "model/cables.h"
-#include "model/host_name.h"
-#include "model/name_index.h"
-#include "model/names.h"
+#include "model/naming/host_name.h"
+#include "model/naming/name_index.h"
+#include "model/naming/names.h"
 #include "model/tiers.h"
 
 namespace ibx {

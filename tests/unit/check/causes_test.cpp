@@ -2,8 +2,8 @@
 #include "check/planted_faults.h"
 #include "check/verdict_output.h"
 #include "formats/fabric_file.h"
-#include "formats/snapshot_file.h"
-#include "model/names.h"
+#include "formats/snapshot/snapshot_file.h"
+#include "model/naming/names.h"
 
 namespace ibx::check {
 namespace {

@@ -1,8 +1,8 @@
 // What is found with no baseline, by holding hosts, trunks and links to their like.
 #include "check/check_bench.h"
 #include "formats/fabric_file.h"
-#include "formats/snapshot_file.h"
-#include "formats/topology_reader.h"
+#include "formats/importers/topology_reader.h"
+#include "formats/snapshot/snapshot_file.h"
 
 namespace ibx::check {
 namespace {

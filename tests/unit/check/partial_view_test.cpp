@@ -4,7 +4,7 @@
 #include "check/planted_faults.h"
 #include "check/scope.h"
 #include "formats/fabric_file.h"
-#include "formats/snapshot_file.h"
+#include "formats/snapshot/snapshot_file.h"
 #include "sim/subnet_administrator.h"
 #include "support/sick_fabric.h"
 #include "trace/live_reader.h"

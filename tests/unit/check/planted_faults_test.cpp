@@ -3,8 +3,8 @@
 
 #include "check/scope.h"
 #include "formats/fabric_file.h"
-#include "formats/snapshot_file.h"
-#include "model/names.h"
+#include "formats/snapshot/snapshot_file.h"
+#include "model/naming/names.h"
 
 namespace ibx::check::planted {
 namespace {

@@ -1,7 +1,7 @@
 // What got worse since a snapshot, and what counters say of reboots.
 #include "check/check_bench.h"
 #include "formats/fabric_file.h"
-#include "formats/snapshot_file.h"
+#include "formats/snapshot/snapshot_file.h"
 
 namespace ibx::check {
 namespace {

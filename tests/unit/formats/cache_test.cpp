@@ -1,4 +1,4 @@
-#include "formats/cache.h"
+#include "formats/stock/cache.h"
 
 #include "formats/sample_topology.h"
 

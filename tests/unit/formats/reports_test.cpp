@@ -1,7 +1,7 @@
 #include "formats/sample_topology.h"
-#include "formats/stock_walk.h"
-#include "formats/topology_diff.h"
-#include "report/graph_json.h"
+#include "formats/stock/stock_walk.h"
+#include "formats/stock/topology_diff.h"
+#include "report/listings/graph_json.h"
 
 // The interop tests compare these reports with the stock tool's. Here is what its simulator cannot show.
 namespace ibx::samples {

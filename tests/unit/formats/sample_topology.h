@@ -6,8 +6,8 @@
 #include <stdexcept>
 #include <string>
 
-#include "formats/topology_reader.h"
-#include "formats/topology_writer.h"
+#include "formats/importers/topology_reader.h"
+#include "formats/stock/topology_writer.h"
 
 namespace ibx::samples {
 

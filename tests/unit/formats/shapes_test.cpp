@@ -1,8 +1,8 @@
-#include "formats/dot_writer.h"
+#include "formats/picture/dot_writer.h"
 #include "formats/sample_topology.h"
-#include "formats/slurm_writer.h"
-#include "model/host_list.h"
-#include "model/name_index.h"
+#include "formats/slurm/slurm_writer.h"
+#include "model/naming/host_list.h"
+#include "model/naming/name_index.h"
 
 namespace ibx::samples {
 namespace {

@@ -1,4 +1,4 @@
-#include "model/cut_off.h"
+#include "model/analysis/cut_off.h"
 
 #include <gmock/gmock.h>
 

@@ -5,10 +5,10 @@
 #include <set>
 
 #include "base/text.h"
-#include "model/host_list.h"
-#include "model/host_name.h"
-#include "model/name_index.h"
-#include "model/name_shortener.h"
+#include "model/naming/host_list.h"
+#include "model/naming/host_name.h"
+#include "model/naming/name_index.h"
+#include "model/naming/name_shortener.h"
 
 namespace ibx {
 namespace {

@@ -3,8 +3,8 @@
 #include <gmock/gmock.h>
 
 #include "collect/watch.h"
-#include "formats/link_list.h"
-#include "report/error_report.h"
+#include "formats/stock/link_list.h"
+#include "report/listings/error_report.h"
 #include "sim/builder.h"
 #include "support/sick_fabric.h"
 

@@ -2,8 +2,8 @@
 
 #include "check/diagnosis.h"
 #include "exporter/hardware_metrics.h"
-#include "report/cable_report.h"
-#include "report/node_report.h"
+#include "report/listings/cable_report.h"
+#include "report/listings/node_report.h"
 
 namespace ibx {
 
