@@ -106,7 +106,7 @@ Result<KeyRing::Destination> KeyRing::destination_of(const Request& smp) const {
   if (smp.mad.get(Mad::mad_class) != MadClass::directed_smp) return at;
   const Bytes path = smp.mad.get_bytes(Mad::initial_path);
   for (const PortNumber port : path.first(std::min<size_t>(smp.mad.get(Mad::hop_count), path.size()))) {
-    const End exit{at.port_guid, port};
+    const CabledPort exit{at.port_guid, port};
     if (keys_differ_ && !in_init_.empty() && in_init_.contains(exit)) {
       return fail("the link is in Init, so {}/neighbors may be older than its cable", files_.folder);
     }
@@ -167,7 +167,7 @@ void KeyRing::learn(const Request& smp, const Mad& reply) {
   if (!at) return;
   if (attribute == NodeInfo::id) {
     const auto info = NodeInfo::from(data);
-    const End found{info.get(NodeInfo::port_guid), info.get(NodeInfo::local_port)};
+    const CabledPort found{info.get(NodeInfo::port_guid), info.get(NodeInfo::local_port)};
     if (info.get(NodeInfo::type) != NodeType::switch_node) adapters_.insert(found.port_guid);
     if (at->exit) {
       files_.neighbors[*at->exit] = found;
