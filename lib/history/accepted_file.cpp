@@ -1,4 +1,4 @@
-// The file of accepted fabrics, as docs/state.md describes it.
+// The file of accepted fabrics, as docs/dev/formats.md describes it.
 #include <fcntl.h>
 #include <sys/file.h>
 #include <unistd.h>

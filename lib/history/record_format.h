@@ -1,4 +1,4 @@
-// The files of one fabric's record, as docs/state.md describes them.
+// The files of one fabric's record, as docs/dev/formats.md describes them.
 #pragma once
 
 #include "base/file.h"

@@ -9,7 +9,7 @@
 #include "wire/field.h"
 
 // The messages between the path service and its clients, as in rdma-core's infiniband/acm.h.
-// Byte order varies from field to field, so these are not Blocks. docs/acm-protocol.md has the layouts.
+// Byte order varies from field to field, so these are not Blocks. docs/dev/acm-protocol.md has the layouts.
 namespace ibx::acm {
 
 inline constexpr uint8_t protocol_version = 1;

@@ -1,4 +1,4 @@
-"""The folders of lib/ include each other only in the order of the table in docs/architecture.md."""
+"""The folders of lib/ include each other only in the order of the table in docs/dev/architecture.md."""
 
 import re
 
@@ -8,7 +8,7 @@ LIBRARY = ROOT / "lib"
 
 
 def ranks():
-    table = (ROOT / "docs/architecture.md").read_text().split("## Folders")[1].split("##")[0]
+    table = (ROOT / "docs/dev/architecture.md").read_text().split("## Folders")[1].split("##")[0]
     rows = re.findall(r"^\| (`[^|]+) \|", table, re.M)
     return {folder: rank for rank, row in enumerate(rows) for folder in re.findall(r"`(\w+)`", row)}
 

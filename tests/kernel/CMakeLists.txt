@@ -1,4 +1,4 @@
-# The virtual machine's adapter and its cable (docs/kernel.md).
+# The virtual machine's adapter and its cable (docs/dev/kernel.md).
 find_package(Threads REQUIRED)
 
 file(GLOB cable_sources CONFIGURE_DEPENDS cable/*.cpp)

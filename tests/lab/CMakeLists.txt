@@ -1,4 +1,4 @@
-# The lab's programs (docs/lab.md). They use nothing from lib/, and are optimised and unsanitised in every build,
+# The lab's programs (docs/dev/lab.md). They use nothing from lib/, and are optimised and unsanitised in every build,
 # because their cost is the floor under each benchmark figure.
 foreach(property COMPILE_OPTIONS LINK_OPTIONS)
   get_directory_property(options ${property})

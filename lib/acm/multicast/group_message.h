@@ -7,7 +7,7 @@
 
 namespace ibx::acm {
 
-// A question to the multicast group, or its owner's reply. docs/acm-protocol.md has the layout.
+// A question to the multicast group, or its owner's reply. docs/dev/acm-protocol.md has the layout.
 struct GroupMessage {
   bool is_reply = false;
   uint64_t transaction = 0;

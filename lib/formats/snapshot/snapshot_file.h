@@ -1,4 +1,4 @@
-// The file of `ibx snapshot`. docs/snapshot.md describes its format.
+// The file of `ibx snapshot`. docs/dev/formats.md describes its format.
 #pragma once
 
 #include "formats/fabric_file.h"

@@ -1,1 +1,1 @@
-"""The virtual machine (docs/kernel.md): a real kernel whose InfiniBand adapters are cabled to ibsim."""
+"""The virtual machine (docs/dev/kernel.md): a real kernel whose InfiniBand adapters are cabled to ibsim."""

@@ -1,4 +1,4 @@
-"""The lab (docs/lab.md): what starts it, and what the tests and the benchmark use to work inside it."""
+"""The lab (docs/dev/lab.md): what starts it, and what the tests and the benchmark use to work inside it."""
 
 from .paths import BUILD, IBX, ROOT
 from .process import Process, Result

@@ -1,4 +1,4 @@
-// umadd plays the kernel's ib_umad driver for a command and all its children, on top of ibsim. See docs/lab.md.
+// umadd plays the kernel's ib_umad driver for a command and all its children, on top of ibsim. See docs/dev/lab.md.
 #include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
