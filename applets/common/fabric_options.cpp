@@ -26,7 +26,7 @@ std::vector<std::string> vias_listed_in(std::string_view list) {
 }  // namespace
 
 void ViaOption::declare(CommandLine& line) {
-  line.option("--via", "PORT", "DEVICE[:PORT], a port GUID, 'all', or 'sim[:xdr|:fattree:K|:FILE[@NODE]]'; or a,b",
+  line.option("--via", "PORT", "DEVICE[:PORT], a port GUID, 'all', or 'sim[:pod|:xdr|:fattree:K|:FILE[@NODE]]'; or a,b",
               [this](std::string_view value) -> Result<> {
                 // A file's name may have a comma.
                 const bool is_one_file =
