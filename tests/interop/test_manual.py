@@ -1,7 +1,7 @@
 """The manual's samples are real, and its links lead somewhere.
 
-A sample is a fenced block that begins with `$ `. It is run if it has `--via sim`, or if its page exports IBX_VIA=sim.
-The samples under one heading share a shell and a folder. In what they show:
+A sample is a fenced block that begins with `$ `. It is run if it has `--via sim`, and those under one heading share a
+shell and a folder. A page that exports IBX_VIA is followed from top to bottom in one shell. In what samples show:
 
 - `...` stands for any lines or, within a line, for any text;
 - stdout and stderr are mixed, as on a terminal, without the note that the fabric is simulated;
@@ -40,16 +40,19 @@ class Step(NamedTuple):
 
 
 def read_samples():
-    """{"jobs.md: Accept a rack": [Step, ...]}"""
+    """{"top.md: ibx top": [Step, ...], "jobs.md": [Step, ...]}"""
     samples = {}
     for page in PAGES:
         text = page.read_text()
+        setup = re.search(r"^export IBX_VIA=sim.*", text, re.M)
+        if setup:
+            samples[page.name] = [Step(setup[0], "")]
         for block in FENCE.finditer(text):
-            if not block[1].startswith("$ ") or not ("--via sim" in block[1] or "export IBX_VIA=sim" in text):
+            if not block[1].startswith("$ ") or not (setup or "--via sim" in block[1]):
                 continue
             heading = re.findall(r"^#+ (.*)", FENCE.sub("", text[:block.start()]), re.M)[-1]
             steps = [Step(*part.split("\n", 1)) for part in re.split(r"^\$ ", block[1], flags=re.M)[1:]]
-            samples.setdefault(f"{page.name}: {heading}", []).extend(steps)
+            samples.setdefault(page.name if setup else f"{page.name}: {heading}", []).extend(steps)
     return samples
 
 
@@ -129,8 +132,8 @@ def test_only_cuts_and_moving_figures_may_differ():
 
 
 def test_every_job_has_a_sample():
-    jobs = re.findall(r"^## (.*)", (ROOT / "docs/jobs.md").read_text(), re.M)
-    assert jobs and all(f"jobs.md: {job}" in SAMPLES for job in jobs)
+    jobs = re.split(r"^## ", (ROOT / "docs/jobs.md").read_text(), flags=re.M)[1:]
+    assert "jobs.md" in SAMPLES and jobs and all("```console\n$ " in job for job in jobs)
 
 
 def prose(page):
