@@ -1,6 +1,6 @@
 #include "history/fields.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <zlib.h>
 
 #include <charconv>

@@ -13,7 +13,7 @@ from iblab import BUILD, ROOT, wait_until
 ARM64 = BUILD / "arm64/ibx"
 DATA = ROOT / "tests/interop/data"
 TREE = "--via sim:fattree:4"
-CLOCK = re.compile(r"generated on .*|sweep_age_seconds\{.*")
+CLOCK = re.compile(r"generated on .*|Written by ibx .*|sweep_age_seconds\{.*")
 
 # A char has no sign on arm64, so bytes above 127 are where the two would differ.
 ODD_NAMES = (b'Switch 4 "S-0000000000000010" # "l\xc3\xa9af \xe8\x91\x89 \xff\x1b[1m"\n[1] "H-0000000000000020"[1]\n\n'
@@ -36,7 +36,7 @@ COMMANDS_WITH_COUNTERS = [f"exporter {TREE} --once", f"perfquery {TREE} --fabric
 REPORTS = [
     "check", "check --json", "discover --json", "routes --json", "cables", "cables --json", "nodes --json",
     "trace gpu01 gpu05 --json", "trace gpu[01-08]", "impact leaf2 --json", "perfquery --fabric --json",
-    "ibqueryerrors", "dump_fts", "exporter --once",
+    "ibqueryerrors", "dump_fts", "exporter --once", "report -",
 ]
 
 

@@ -1,6 +1,6 @@
 #include "model/analysis/memberships.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <utility>
