@@ -62,6 +62,8 @@ bool is_last_resort(LinkRate rate, LinkRate better) {
 
 bool carries_less(LinkRate rate, LinkRate other) { return rate.data_bits_per_second() < other.data_bits_per_second(); }
 
+}  // namespace
+
 class RateCensus {
  public:
   void add(LinkRate rate) {
@@ -92,8 +94,6 @@ class RateCensus {
   std::map<std::pair<Speed, uint8_t>, size_t> counts_;
   size_t total_ = 0;
 };
-
-}  // namespace
 
 bool allows(const Graph& graph, const Cable& cable, PortRef end, LinkRate rate, Allowed how) {
   if (is_made_of_planes(graph, cable)) rate.lanes = 1;
