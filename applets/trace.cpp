@@ -4,7 +4,7 @@
 #include "applets/common/hardware_options.h"
 #include "applets/common/progress.h"
 #include "applets/common/state_use.h"
-#include "check/verdict_output.h"
+#include "applets/common/verdict_options.h"
 #include "formats/plan/fit.h"
 #include "routing/jams.h"
 #include "trace/live_reader.h"
@@ -75,6 +75,8 @@ class TraceCommand final : public Command {
     line.flag("--cables", "Also show each hop's error rates and modules, with NVIDIA's vendor class", cables_);
     declare_limits(line, "--cable-limit", hardware_limits_);
     source_.declare_vs_keys(line);
+    reporting_.declare(line);
+    reporting_.declare_hosts(line);
     plans_.declare(line);
     source_.declare(line);
     line.example("gpu01 gpu02", "The way there and back on each rail, with the worst hop marked");
@@ -93,13 +95,11 @@ class TraceCommand final : public Command {
     criteria_.thresholds = IBX_TRY(ibx::check::Thresholds::load(thresholds_));
     for (const std::string& warning : criteria_.thresholds.warnings()) context.report(warning);
     IBX_TRY(load_baselines(context, source_, baselines_, plans_, criteria_));
+    IBX_TRY(reporting_.prepare(source_));
 
-    const std::vector<TraceReport> reports = IBX_TRY(trace(context));
-    std::vector<ibx::check::Verdict> verdicts;
-    for (const TraceReport& report : reports) verdicts.push_back(report.verdict());
+    std::vector<TraceReport> reports = IBX_TRY(trace(context));
     IBX_TRY(check_misses(reports));
-    print(context, reports);
-    return ibx::check::outcome_of(verdicts);
+    return print(context, reports);
   }
 
  private:
@@ -217,19 +217,22 @@ class TraceCommand final : public Command {
     if (cables_) subject.reader->read_cables(subject.survey, {{true, is_last_look}, source_.vs_keys()});
   }
 
-  void print(const Context& context, std::span<const TraceReport> reports) const {
-    std::optional<FabricsDocument> document;
-    if (source_.json()) document.emplace(context.out);
+  [[nodiscard]] Ending print(const Context& context, std::span<TraceReport> reports) const {
+    std::vector<Snapshot> fabrics;  // only to name them
+    std::vector<ibx::check::Examination> examinations;
     for (const TraceReport& report : reports) {
-      if (document) {
-        JsonWriter& json = document->fabric(report.snapshot().via);
-        json.member("source", to_string(report.snapshot().topology.source));
-        write_json(json, report);
-        continue;
-      }
-      if (&report != reports.data()) context.out.write("\n");
-      write_text(context.out, report);
+      fabrics.push_back({.via = report.snapshot().via, .topology = {.source = report.snapshot().topology.source}});
+      examinations.push_back(report.examination());
     }
+    const auto as_text = [&](Output& out, size_t i, const ibx::check::Verdict& verdict) {
+      reports[i].set_verdict(verdict);
+      write_text(out, reports[i]);
+    };
+    const auto as_json = [&](JsonWriter& json, size_t i, const ibx::check::Verdict& verdict) {
+      reports[i].set_verdict(verdict);
+      write_json(json, reports[i]);
+    };
+    return reporting_.report(context, source_, fabrics, std::move(examinations), {as_text, as_json});
   }
 
   std::vector<std::string> words_, baselines_;
@@ -240,6 +243,7 @@ class TraceCommand final : public Command {
   std::string thresholds_;
   ibx::check::Criteria criteria_;
   PlanOptions plans_;
+  VerdictOptions reporting_;
   FabricSource source_;
   Subjects subjects_;  // the reports refer to them
 };

@@ -52,6 +52,9 @@ class TraceReport {
   [[nodiscard]] const Selection& selection() const { return selection_; }
   [[nodiscard]] const Survey& survey() const { return survey_; }
   // The routes' own faults, and those of check's findings that lie on their cables.
+  [[nodiscard]] const check::Examination& examination() const { return examination_; }
+  // At first it is that of the examination with nothing ignored.
+  void set_verdict(check::Verdict verdict);
   [[nodiscard]] const check::Verdict& verdict() const { return verdict_; }
   // Whether a host that was not found may be behind a silent or dead port.
   [[nodiscard]] bool may_hide_hosts() const { return may_hide_hosts_; }
@@ -98,6 +101,7 @@ class TraceReport {
   bool may_hide_hosts_ = false;
   bool needs_whole_fabric_ = false;
   std::vector<PortDelta> deltas_;
+  check::Examination examination_;
   check::Verdict verdict_;
   std::map<PortRef, size_t> finding_at_;  // places in verdict_.findings
 };

@@ -98,7 +98,13 @@ TraceReport::TraceReport(const Snapshot& snapshot, Selection selection, Survey s
     note_unknown_ends(examination.findings);
   }
   needs_whole_fabric_ = check::needs_whole_fabric(examination);
-  verdict_ = conclude(std::move(examination));
+  examination_ = examination;
+  set_verdict(conclude(std::move(examination)));
+}
+
+void TraceReport::set_verdict(check::Verdict verdict) {
+  verdict_ = std::move(verdict);
+  finding_at_.clear();
   for (size_t place = 0; place < verdict_.findings.size(); ++place) {
     for (const check::PlaceEnd* end : verdict_.findings[place].ends()) {
       if (const auto port = end->ref()) finding_at_.try_emplace(*port, place);

@@ -17,7 +17,7 @@ HOSTILE = b"\x1b[2J\xc2\x9b\r\nFORGED\"'\\,$(id)`id`\xff"
 NAMING = ["cables", "check", "discover", "dump_fts", "dump_lfts", "dump_mfts", "exporter --once", "ibaddr leaf0-0",
           "ibhosts", "iblinkinfo", "ibnodes", "ibping -fc1 -t1 -r0 leaf0-0", "ibportstate leaf0-0 1", "ibqueryerrors",
           "ibroute leaf0-0", "ibrouters", "ibswitches", "ibtracert leaf0-0 leaf1-0", "impact",
-          "audit", "nodes", "partitions", "perfquery leaf0-0 1",
+          "accept", "history", "report /dev/null", "audit", "nodes", "partitions", "perfquery leaf0-0 1",
           "perfquery --fabric", "portstate leaf0-0 1", "routes", "saquery", "sminfo node00000", "smpquery nd leaf0-0",
           "snapshot /dev/null", "top -n1 -i0.01", "trace node00000 node00001"]
 
@@ -73,12 +73,28 @@ def test_the_examples_use_options_that_exist(run, helps):
             assert run(name, *words, "--help").stdout == text, example
 
 
-@pytest.mark.parametrize("line", ["check -v", "top --verb", "ports -t 5", "ports --retries 1", "ports -d", "ibstat -v",
-                                  "ibqueryerrors --skip-sl", "ibtracert -f", "dump_mfts -M"])
+@pytest.mark.parametrize("line", ["check -v", "top --verb", "ibstat -v", "ibqueryerrors --skip-sl",
+                                  "ibtracert -f", "dump_mfts -M"])
 def test_an_option_that_does_nothing_is_accepted_but_not_listed(run, helps, line):
     name, option = line.split()[:2]
     assert run(line, "--help").returncode == 0
     assert not [names for names in options_of(helps[name]) if re.search(f"(^| ){option}", names)]
+
+
+def test_commands_that_judge_share_their_options(helps):
+    for name in "check", "routes", "trace", "audit", "host", "report":
+        assert all(f"  {option} " in helps[name] for option in ("--fail-on", "--ignore", "--nagios", "--json")), name
+
+
+def test_a_trace_ignores_known_faults(run, tmp_path):
+    (tmp_path / "known").write_text("narrow_link gpu07\n")
+    trace = "trace --via sim gpu06 gpu07"
+    assert [run(trace, *more).returncode for more in ([], ["--ignore", tmp_path / "known"])] == [1, 0]
+
+
+@pytest.mark.parametrize("typed, offered", [("--basline", "--baseline"), ("--force", None), ("--all", None)])
+def test_only_a_close_option_is_suggested(run, typed, offered):
+    assert re.findall(r"did you mean (\S+)\?", run("check", typed).stderr) == [offered] * bool(offered)
 
 
 def test_intervals_are_seconds_everywhere(run, helps):
