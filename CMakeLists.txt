@@ -8,6 +8,7 @@ endif()
 set(IBX_APPLETS all CACHE STRING "Applets to build in: 'all', or a list such as 'discover;perfquery'")
 option(IBX_SIM "Build in the embedded fabric (--via sim)" ON)
 option(IBX_VERBS "Link libibverbs, for acmd's multicast protocol and port events" ON)
+option(CMAKE_UNITY_BUILD "Compile each folder as one unit, in a fraction of the time" ON)
 option(IBX_TESTS "Build the tests" OFF)
 option(IBX_WERROR "Treat compiler and linker warnings as errors" OFF)
 option(IBX_SANITIZE "Build with ASan and UBSan; the binary is then not static" OFF)
@@ -62,7 +63,7 @@ function(ibx_link_archives module)
   target_include_directories(ibx_lib SYSTEM PUBLIC ${IBX_${module}_INCLUDE_DIRS})
 endfunction()
 
-# With -DCMAKE_UNITY_BUILD=ON each folder is compiled as one unit.
+# A unity build takes each folder as one unit.
 function(ibx_group_by_folder target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)

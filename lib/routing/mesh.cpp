@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <utility>
 #include "model/cables.h"
 #include "routing/path.h"
 #include "routing/private_tables.h"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include <fmt/format.h>
 #include "base/text.h"
 #include "model/analysis/memberships.h"
 #include "routing/route_survey.h"

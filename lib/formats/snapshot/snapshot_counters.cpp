@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include "base/text.h"
 #include "formats/snapshot/snapshot_part.h"
 

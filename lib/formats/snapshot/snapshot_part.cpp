@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
 #include "base/text.h"
 
 namespace ibx::snapshot_format {

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include <fmt/format.h>
+#include <utility>
 #include "base/text.h"
 
 namespace ibx {

@@ -1,6 +1,7 @@
 #include "model/analysis/neighbourhood.h"
 
 #include <set>
+#include <utility>
 
 namespace ibx {
 
