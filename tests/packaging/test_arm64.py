@@ -25,7 +25,7 @@ COMMANDS = [
     "ports --via sim --json", "ibstat --via sim", "portstate --via sim --json leaf2 3 disable",
     "saquery --via sim PIR leaf1/3", "saquery --via sim --src-to-dst gpu01:gpu07", "saquery --via sim --json MCMR",
     "smpquery --via sim PI leaf2 3", "smpquery --via sim NI 999", "ibtracert --via sim 1 20", "ibaddr --via sim",
-    f"partitions {TREE} --json", f"audit {TREE} --json",
+    f"partitions {TREE} --json", f"audit {TREE} --json", "impact --via sim:pod leaf6 --json",
     "discover --via sim:odd.topo", "discover --via sim:odd.topo --json", "discover --via sim:odd.topo --format dot",
     "iblinkinfo --via sim:odd.topo", "check --from demo-1.0.ibx --json", "discover --load-cache demo.cache --json",
 ]
