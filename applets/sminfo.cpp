@@ -37,6 +37,7 @@ class SmInfoCommand final : public Command {
     line.notes(
         "A MODIFIER other than 0 tells the manager to change its state: 1 handover, 2 acknowledge, 3 disable, "
         "4 standby, 5 discover.");
+    line.mark_as_added("--sm_port");
     line.example("", "Ask the master");
     line.example("admin2", "Ask the manager on that host, which may be a standby");
   }

@@ -61,7 +61,7 @@ Result<> ask_each(const Context& context, std::span<const Destination> nodes, He
   size_t failed = 0;
   for (const Destination& node : nodes) {
     if (headings == Headings::yes) context.out.print("# {}\n", without_controls(node.name));
-    const Result<> outcome = ask(node);
+    Result<> outcome = ask(node);
     if (outcome) continue;
     if (outcome.error().is_usage) return outcome;
     context.report(fmt::format("\"{}\": {}", node.name, outcome.error().message));

@@ -113,6 +113,10 @@ void CommandLine::explain(std::string_view name, std::string_view help) {
   }
 }
 
+void CommandLine::mark_as_added(std::string_view name) {
+  for (Option& each : options_) each.is_added |= std::ranges::count(each.names, name) != 0;
+}
+
 void CommandLine::remove(std::string_view names) {
   for (const std::string_view name : split(names, ',')) {
     std::erase_if(options_, [name](const Option& each) { return std::ranges::count(each.names, name) != 0; });

@@ -33,6 +33,7 @@ class CommandLine {
     std::string help;
     Handler handler;
     bool takes_several = false;
+    bool is_added = false;  // other stock tools have it, but not this one
 
     [[nodiscard]] bool is_listed() const { return !help.empty(); }
   };
@@ -98,6 +99,8 @@ class CommandLine {
 
   // For a clone: a prefix that fits one of the stock tool's options means that one, whatever ibx has added.
   void keep_stock_abbreviations() { is_clone_ = true; }
+  // For an option that other stock tools have, and this clone's has not.
+  void mark_as_added(std::string_view name);
 
   Result<Outcome> parse(std::span<const std::string> arguments);
   [[nodiscard]] std::string help(std::string_view program, std::string_view summary);

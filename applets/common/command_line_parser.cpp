@@ -17,9 +17,10 @@ using Option = CommandLine::Option;
 using Takes = CommandLine::Takes;
 
 // The options that ibx gives to clones of stock tools.
-constexpr auto added_to_clones = std::to_array<std::string_view>(
-    {"--via", "--json", "--from", "--source", "--only", "--keys", "--force", "--format", "--strict", "--retries",
-     "--pkey-idx", "--fabric", "--interval", "--sample", "--sample-result", "--classportinfo", "--credit-loops"});
+constexpr auto added_to_clones =
+    std::to_array<std::string_view>({"--via", "--json", "--from", "--source", "--only", "--keys", "--force", "--format",
+                                     "--strict", "--retries", "--pkey-idx", "--fabric", "--interval", "--count",
+                                     "--maxsmps", "--sample", "--sample-result", "--classportinfo", "--credit-loops"});
 
 struct Named {
   const Option* option;
@@ -44,7 +45,9 @@ class OptionNames {
     std::erase_if(fits, [&](const Named& each) { return !each.name.starts_with(typed); });
     if (fits.empty()) return usage_error("there is no option {}{}", typed, did_you_mean(typed, long_names));
 
-    const auto is_added = [](const Named& each) { return std::ranges::count(added_to_clones, each.name) != 0; };
+    const auto is_added = [](const Named& each) {
+      return each.option->is_added || std::ranges::count(added_to_clones, each.name) != 0;
+    };
     if (is_clone_ && !std::ranges::all_of(fits, is_added)) std::erase_if(fits, is_added);
     const auto same_option = [](const Named& a, const Named& b) { return a.option == b.option; };
     fits.erase(std::unique(fits.begin(), fits.end(), same_option), fits.end());

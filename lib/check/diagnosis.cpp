@@ -24,7 +24,7 @@ std::optional<std::string> why_nothing_can_be_judged(const Topology& topology) {
 std::vector<ManagerStanding> standings_of(const Evidence& evidence, const Managers& managers) {
   std::vector<ManagerStanding> standings;
   for (const Manager& manager : managers.all) {
-    standings.push_back({evidence.end_of(manager)});
+    standings.push_back({static_cast<const LinkEnd&>(evidence.end_of(manager))});
     if (!manager.info) continue;
     standings.back().priority = manager.info->get(SmInfo::priority);
     standings.back().state = manager.info->get(SmInfo::state);

@@ -77,8 +77,8 @@ bool Recorder::attach(const Snapshot& snapshot, WallTime now) {
     writer_.emplace(*std::move(opened));
   } else {
     report_trouble(opened.error().message);
+    if (!is_first) return false;
   }
-  if (!opened && !is_first) return false;
   load(now);
   return true;
 }

@@ -153,7 +153,7 @@ class CounterJudge {
   std::optional<Symptom> examine(const PortReading& reading, Counter counter) {
     const PortRef port = reading.port, cable = evidence_.leading_end(port);
     const bool is_fall = counter == Counter::link_downed;
-    CounterEvidence counted{.at = evidence_.end_at(port),
+    CounterEvidence counted{.at = static_cast<const LinkEnd&>(evidence_.end_at(port)),
                             .counter = counter,
                             .value = reading.counters[counter],
                             .threshold = thresholds_.of(counter),
@@ -211,8 +211,9 @@ void check_host_restarts(const Evidence& evidence, const CounterSweep& sweep, Fi
     Finding& finding = by_host[to_string(host)];
     finding.subject = {host};
     finding.places.emplace_back(evidence.cable_at(port));
-    finding.counters.push_back({evidence.end_at(port), Counter::link_downed, reading->counters[Counter::link_downed],
-                                std::nullopt, is_dated ? std::optional(falls.restarts) : std::nullopt});
+    finding.counters.push_back({static_cast<const LinkEnd&>(evidence.end_at(port)), Counter::link_downed,
+                                reading->counters[Counter::link_downed], std::nullopt,
+                                is_dated ? std::optional(falls.restarts) : std::nullopt});
     finding.weight = std::max<size_t>(finding.weight, falls.restarts);
     finding.problem = fmt::format("links went down{}, as they do in reboots and not with bad cables",
                                   is_dated ? since_baseline(evidence) : " often");
