@@ -236,6 +236,7 @@ def record(binary: Path) -> None:
         commands, readers = commands + COMMANDS_SINCE_0_3, readers | READERS_SINCE_0_3
         for command in STATE_WRITERS:
             run(binary, command.split(), target / "files")
+        (target / "files/demo.prom").unlink()
 
     def save(name: str, content: object, indent: int | None = 1) -> None:
         (target / f"{name}.json").write_text(json.dumps(content, indent=indent) + "\n")
