@@ -15,6 +15,9 @@ std::string did_you_mean(std::string_view typed, std::span<const std::string> na
   size_t nearest = (letters + 1) / 3 + 1;
   for (const std::string& name : names) {
     const size_t distance = letters > 2 && name.starts_with(lower) ? 1 : edit_distance(lower, to_lower(name));
+    // Two slips turn many a short word into another, such as force into source.
+    const size_t first = typed.size() - letters;
+    if (distance > 1 && to_lower(name).compare(0, first + 1, lower, 0, first + 1) != 0) continue;
     if (distance < nearest) {
       nearest = distance;
       suggestion = "; did you mean " + name + "?";

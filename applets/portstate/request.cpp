@@ -38,11 +38,11 @@ Result<Request> parse_request(std::span<const std::string> words, AddressForm fo
 
 std::string operands_in_reverse(std::span<const LinkEnd> ports) {
   std::vector<std::pair<Guid, std::set<PortNumber>>> nodes;
-  for (auto port = ports.rbegin(); port != ports.rend(); ++port) {
-    auto node = std::ranges::find_if(nodes, [&port](const auto& one) { return one.first == port->guid; });
-    if (node == nodes.end()) node = nodes.insert(node, {port->guid.value(), {}});
-    node->second.insert(port->port.value());
-  }
+  std::for_each(ports.rbegin(), ports.rend(), [&nodes](const LinkEnd& port) {
+    auto node = std::ranges::find_if(nodes, [&port](const auto& one) { return one.first == port.guid; });
+    if (node == nodes.end()) node = nodes.insert(node, {port.guid.value(), {}});
+    node->second.insert(port.port.value());
+  });
   std::vector<std::string> words;
   for (const auto& [guid, numbers] : nodes) words.push_back(to_string(guid) + " " + to_port_list(numbers));
   return join(words, " ");

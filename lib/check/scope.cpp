@@ -152,7 +152,8 @@ size_t Scope::limit(Examination& examination) const {
     }
     const bool is_silent = finding.kind == Kind::silent_node || finding.kind == Kind::bad_answer;
     if (may_lack && is_silent && finding.may_hide != MayHide::nothing) ++unnamed;
-    left_out.push_back(std::move(finding));
+    // That the plan of one rack lacks the rest of the fabric is not worth a mention.
+    if (finding.kind != Kind::new_node && finding.kind != Kind::new_link) left_out.push_back(std::move(finding));
   }
   std::erase_if(examination.findings.gaps,
                 [this](const Gap& gap) { return !gap.places.empty() && !covers(gap.places); });

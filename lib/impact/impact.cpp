@@ -172,7 +172,7 @@ class Assessment {
         if (is_up) left.insert(cable);
       }
     }
-    return {layout_.node_at(node), now.size(), left.size(), up_now.share_of(down_now),
+    return {layout_.node_at(node).node(), now.size(), left.size(), up_now.share_of(down_now),
             up_left.share_of(left.empty() ? down_now : down_left)};
   }
 
@@ -212,7 +212,7 @@ class Assessment {
     for (const Manager& manager : *managers) {
       const auto state = manager.info ? std::optional(manager.info->get(SmInfo::state)) : std::nullopt;
       if (manager.port && is_lost(*manager.port)) {
-        impact_.lost_managers.push_back({layout_.end_at(*manager.port), state});
+        impact_.lost_managers.push_back({static_cast<const LinkEnd&>(layout_.end_at(*manager.port)), state});
       } else if (state != SmState::not_active && (manager.info || !layout_.snapshot.managers)) {
         ++*impact_.managers_left;
       }

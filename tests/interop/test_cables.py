@@ -124,7 +124,7 @@ def test_only_cables_sends_vendor_mads(lab, agent, tmp_path):
     with lab.counting() as mads:
         lab.ibx("snapshot", tmp_path / "plain.ibx").checked()
         lab.ibx("check").checked()
-    assert mads.other == 0
+    assert mads.other == 2  # each asks the SA for IPoIB's group
     assert "snapshot --cables" in lab.ibx("cables", "--from", tmp_path / "plain.ibx").stderr
     assert lab.ibx("check", "--cables", "--from", tmp_path / "plain.ibx").status == 3
 

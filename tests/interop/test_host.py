@@ -117,16 +117,17 @@ def test_the_part_of_a_file_that_cannot_be_reached_is_named(tmp_path):
 @pytest.mark.parametrize("option", [[], ["--cache"]])
 def test_a_file_is_not_replaced_by_a_worse_result(option, tmp_path):
     saved = tmp_path / "saved"
-    saved.write_text("old")
+    assert run("discover", "--via", "sim:fattree:4", *option, saved).returncode == 0
+    old = saved.read_bytes()
     (tmp_path / "alone").write_text('Hca 1 "h"\n')
     # The demonstration fabric has a silent host.
     incomplete = run("discover", "--via", "sim", "-t", 100, "--strict", *option, saved)
     assert incomplete.returncode == 1 and "saved is left as it was" in incomplete.stderr
     no_cable = run("discover", "--via", f"sim:{tmp_path}/alone", *option, saved)
     assert no_cable.returncode == 255 and "no cable was found" in no_cable.stderr
-    assert saved.read_text() == "old"
+    assert saved.read_bytes() == old
     assert run("discover", "--via", "sim:fattree:2", "--strict", *option, saved).returncode == 0
-    assert saved.read_bytes() != b"old"
+    assert saved.read_bytes() != old
 
 
 @pytest.mark.parametrize("umask, mode", [(0o077, 0o600), (0o002, 0o664)])
