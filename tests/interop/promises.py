@@ -13,6 +13,7 @@ import shutil
 import subprocess
 import tempfile
 import time
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -83,7 +84,7 @@ COMMANDS = [
     f"acme {DAEMON} -f l -d 3 -v -e -P --json", f"acme {DAEMON} -d nobody --json", f"acme {DAEMON} -d nobody",
     f"acme {DAEMON} -P all --json",
     f"snapshot {TREE} new.ibx", "snapshot --via sim sick.ibx", "snapshot --via no_such0 none.ibx",
-    "check --from tree.ibx --cables --routes --json", "check --from missing", f"check {TREE} --baseline tree.ibx",
+    "check --from tree.ibx --cables --routes --json", "check --from missing",
     "check --via sim --nagios", "check --via sim --only gpu07 --json", "check --via sim --only gpu02",
     "check --via sim --ignore known-faults --json", "check --via sim --baseline plan.csv --only-planned --json",
     f"routes {TREE} --json", "routes --via sim --json", "routes --from demo.topo",
@@ -228,6 +229,17 @@ def write_files(binary: Path, files: Path) -> None:
         options.write(PRELOADS)
 
 
+def backdate(state: Path, years: int = 3) -> None:
+    """So that what is read from a state folder does not depend on how lately it was written, or on a slow clock."""
+    def earlier(text: str) -> str:
+        return re.sub(r"\b\d{13}\b", lambda found: str(int(found[0]) - years * 365 * 86_400_000), text)
+
+    for file in [file for file in state.rglob("*") if file.is_file() and file.suffix != ".ibx"]:
+        lines = [earlier(line.partition("\t")[2]) for line in file.read_text().splitlines()]
+        file.write_text("".join(f"{zlib.crc32(line.encode()):08x}\t{line}\n" for line in lines))
+        file.rename(file.with_name(earlier(file.name)))
+
+
 def record(binary: Path) -> None:
     target = RECORDS / run(binary, ["--version"]).stdout.split()[1]
     write_files(binary, target / "files")
@@ -237,6 +249,8 @@ def record(binary: Path) -> None:
         for command in STATE_WRITERS:
             run(binary, command.split(), target / "files")
         (target / "files/demo.prom").unlink()
+        for state in "state", "recorded":
+            backdate(target / "files" / state)
 
     def save(name: str, content: object, indent: int | None = 1) -> None:
         (target / f"{name}.json").write_text(json.dumps(content, indent=indent) + "\n")

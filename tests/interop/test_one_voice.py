@@ -17,7 +17,7 @@ HOSTILE = b"\x1b[2J\xc2\x9b\r\nFORGED\"'\\,$(id)`id`\xff"
 NAMING = ["cables", "check", "discover", "dump_fts", "dump_lfts", "dump_mfts", "exporter --once", "ibaddr leaf0-0",
           "ibhosts", "iblinkinfo", "ibnodes", "ibping -fc1 -t1 -r0 leaf0-0", "ibportstate leaf0-0 1", "ibqueryerrors",
           "ibroute leaf0-0", "ibrouters", "ibswitches", "ibtracert leaf0-0 leaf1-0", "impact",
-          "accept", "history", "report /dev/null", "audit", "nodes",
+          "accept", "history --only node00000", "report /dev/null", "audit", "nodes",
           "partitions", "perfquery leaf0-0 1",
           "perfquery --fabric", "portstate leaf0-0 1", "routes", "saquery", "sminfo node00000", "smpquery nd leaf0-0",
           "snapshot /dev/null", "top -n1 -i0.01", "trace node00000 node00001"]
@@ -124,7 +124,7 @@ def test_a_broken_name_map_is_told_once_and_passed_over(run, helps, broken_map, 
     run("exporter --via=sim:fattree:2 --textfile", tmp_path / "metrics")  # so that there is a history
     assert {line.split()[0] for line in NAMING} == {name for name in helps if "--node-name-map" in helps[name]}
     for line in NAMING:
-        via = [] if line == "history" else ["--via=sim:fattree:2"]
+        via = [] if line.startswith("history") else ["--via=sim:fattree:2"]
         plain = run(line, *via)
         broken = run(line, *via, "--node-name-map", broken_map)
         assert plain.returncode == (1 if line == "audit" else 0), (line, plain.stderr)  # that fabric is open
