@@ -73,6 +73,7 @@ void GroupMember::take_join() {
   // The SA grants a join only after the SM has assigned all LIDs, so paths learnt before it may be stale.
   claims_.forget_paths();
   questions_.send_again();
+  announce();
 }
 
 void GroupMember::leave() {
@@ -83,8 +84,20 @@ void GroupMember::leave() {
 }
 
 void GroupMember::answer_for(const std::vector<Address>& addresses) {
-  own_.clear();
-  for (const Address& address : addresses) own_.insert(address.folded());
+  const std::set<Address> before = std::exchange(own_, {});
+  for (const Address& address : addresses) {
+    own_.insert(address.folded());
+    if (names_a_host(address) && !before.contains(address.folded())) unannounced_.insert(address.folded());
+  }
+  announce();
+}
+
+// As with a gratuitous ARP, the owner asks for its own address, and every member hears who has asked.
+void GroupMember::announce() {
+  if (!socket_ || !common_.group()) return;
+  for (const Address& address : std::exchange(unannounced_, {})) {
+    if (own_.contains(address)) send_question({.source = address, .destination = address});
+  }
 }
 
 const AddressClaim* GroupMember::known(const Address& address) const {
@@ -129,6 +142,11 @@ void GroupMember::receive(const DatagramPeer& from, Bytes payload) {
   }
 
   const Address wanted = message->destination.folded();
+  if (wanted == message->source.folded()) {
+    // An announcement only corrects. Otherwise every member would hold the addresses of all others.
+    if (claims_.find(wanted) != nullptr || questions_.is_open(wanted)) learn(wanted, from, *group);
+    return;
+  }
   if (own_.contains(wanted)) {
     if (log_.traces()) log_.detail("multicast request for {} from {}", to_string(wanted), to_string(from.gid));
     // The reply goes to the LID and SL that the question came from, so no path is needed from the SA.

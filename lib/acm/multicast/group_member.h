@@ -22,6 +22,7 @@ class GroupMember {
   // Fails the pending lookups. After this the member can only be destroyed.
   void leave();
 
+  // Each address that is new is announced, since members may know it as another host's.
   void answer_for(const std::vector<Address>& addresses);
 
   // True once joined, and while the join is still being tried.
@@ -37,6 +38,7 @@ class GroupMember {
   void open_socket();
   void give_up_socket(const Error& why);
   void take_join();
+  void announce();
   void send_question(GroupMessage question);
   void receive(const DatagramPeer& from, Bytes payload);
   void learn(const Address& address, const DatagramPeer& owner, const McMemberRecord& group);
@@ -49,7 +51,7 @@ class GroupMember {
   uint16_t pkey_;
   const Options& options_;
   const Log& log_;
-  std::set<Address> own_;  // folded
+  std::set<Address> own_, unannounced_;  // folded
   AddressClaims claims_;
   Questions questions_;
   Membership common_;                    // carries the questions

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "acm/multicast/group_message.h"
 #include "acm/verbs/verbs_port.h"
 #include "sim/fabric.h"
 #include "sim/subnet_administrator.h"
@@ -39,8 +40,8 @@ class FakeVerbs {
   }
 
   bool available = true;
-  unsigned to_lose = 0;  // of the next datagrams
-  std::vector<Datagram> sent;
+  unsigned to_lose = 0;        // of the next datagrams
+  std::vector<Datagram> sent;  // without the announcements
 
  private:
   struct Socket final : DatagramSocket {
@@ -90,7 +91,8 @@ class FakeVerbs {
   }
 
   void carry(const Datagram& datagram) {
-    sent.push_back(datagram);
+    const GroupMessage message = decode_group_message(datagram.message.bytes).value();
+    if (message.is_reply || message.source != message.destination) sent.push_back(datagram);
     if (to_lose > 0) {
       --to_lose;
       return;

@@ -146,15 +146,31 @@ TEST_F(Multicast, AFloodOfClaimsIsBoundedAndSparesWhatWasAskedFor) {
 
 TEST_F(Multicast, ANameIsAskedForAgainWhenItsPortHasGoneOrItIsOld) {
   start();
+  add_host(9, {named("moved"), named("old")});
   overhear(named("moved"), 8);
   overhear(named("old"), 7);
-  add_host(9, {named("moved"), named("old")});
   fabric.unlink(fabric.link_peer(host(8)).value());
   loop.run_for(1ms);
   EXPECT_EQ(lid_of(named("moved")), lid(9));
   EXPECT_EQ(lid_of(named("old")), lid(7));
   loop.run_for(24h);
   EXPECT_EQ(lid_of(named("old")), lid(9));
+}
+
+TEST_F(Multicast, ANameThatMovesBetweenLiveHostsIsFollowedAtOnce) {
+  start();
+  add_host(8, {named("storage"), named("login")});
+  EXPECT_EQ(lid_of(named("storage")), lid(8));
+  EXPECT_EQ(lid_of(named("login")), lid(8));
+  others.clear();
+  Service& taker = add_host(9, {named("Storage")});
+  EXPECT_EQ(lid_of(named("storage")), lid(9));
+
+  Config more = config;
+  more.own_addresses = {{named("storage"), {"sim0", 1}}, {named("login"), {"sim0", 1}}};
+  taker.reconfigure(more);
+  loop.run_for(1ms);
+  EXPECT_EQ(lid_of(named("login")), lid(9));
 }
 
 TEST_F(Multicast, RouteProtAcmNeedsNoSaAndTakesTheFastestSharedGroup) {
