@@ -210,13 +210,16 @@ class Engine::Core final : Transport::Receiver {
     const Result<> sent =
         lost ? Failed(*lost) : transport.send(exchange.request.to, exchange.request.mad, kernel_timeout);
     if (!sent) return fail_soon(exchange, sent.error());
-    queue.kernel().note_sent(transaction, exchange.last_sent + kernel_timeout,
+    // The kernel's timeout began during the write, which on a busy host can be long after `last_sent`.
+    const TimePoint written = loop.now();
+    queue.kernel().note_sent(transaction, written + kernel_timeout,
                              kernel_timeout < timeout_of(exchange) ? Wait::brief : Wait::whole_timeout);
     ++tally.sent;
     if (exchange.sends > 1) ++tally.resent;
     const Duration step = time_to_next_step(exchange);
     const Duration overdue = std::min(step, queue.overdue_after());
-    exchange.timer.start_after(overdue, [this, &exchange, rest = step - overdue] { on_overdue(exchange, rest); });
+    exchange.timer.start_at(written + overdue,
+                            [this, &exchange, rest = step - overdue] { on_overdue(exchange, rest); });
   }
 
   void fail_soon(Exchange& exchange, const Error& why, MadFailure::Kind kind = MadFailure::Kind::local) {

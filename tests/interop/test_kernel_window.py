@@ -67,7 +67,7 @@ def test_the_users_limit_counts_smps_that_are_overdue(pod, applet):
     pod.wire("timed")
     with pod.counting() as mads:
         pod.ibx(applet, "-o", 8, "-r", 0, "-t", 100)
-    assert mads.peak <= 2 * 8  # on a busy machine the lab is late in ending those that have timed out
+    assert mads.peak <= 8
 
 
 def test_many_silent_hosts_are_named_from_two_tables_of_the_sa(make_lab):

@@ -118,13 +118,23 @@ int MadLayer::send_request(DeviceFile& file, const Header& header, Mad mad) {
     transmit(file.port, header, std::move(mad), nullptr);
     return 0;
   }
-  file.tally.peak = std::max(file.tally.peak, ++file.tally.waiting);
+  if (++file.tally.waiting > file.tally.peak) {
+    file.tally.peak = std::max(file.tally.peak, file.tally.waiting - count_expired(file));
+  }
   const Request& request = requests_[transaction] = {&file, header, std::move(mad), header.retries};
   const WindowKey key = window_of(request);
   windows_[key].held_back.push_back(transaction);
   send_held_back(key);
   if (!request.sent) ++file.tally.held_back;
   return 0;
+}
+
+// On a busy machine this program can be late in ending them, where a kernel would not be.
+long MadLayer::count_expired(const DeviceFile& file) const {
+  return std::count_if(requests_.begin(), requests_.end(), [&file, time = now()](const auto& entry) {
+    const Request& request = entry.second;
+    return request.file == &file && request.sent && request.retries_left == 0 && request.timeout.first <= time;
+  });
 }
 
 MadLayer::WindowKey MadLayer::window_of(const Request& request) {

@@ -64,6 +64,7 @@ class MadLayer {
   void drop_requests(const std::function<bool(const Request&)>& unwanted);
   void attempt(uint64_t transaction, Request& request);
   void expire(uint64_t transaction);
+  [[nodiscard]] long count_expired(const DeviceFile& file) const;
   void transmit(Port& port, const Header& header, Mad mad, Request* request);
   void pass_to_ibsim(Port& port, uint16_t lid, Mad mad);
   void carry_between_ports(const Port& port, uint16_t lid, const Mad& mad);
