@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "applets/common/criteria_options.h"
 #include "applets/common/only_option.h"
 #include "applets/common/plan_options.h"
 #include "applets/common/state_use.h"
@@ -7,22 +8,16 @@
 #include "base/state_folder.h"
 #include "base/text.h"
 #include "check/verdict_output.h"
-#include "history/acceptance.h"
 #include "history/accepted_output.h"
 #include "history/objections.h"
+#include "history/offers.h"
 
 namespace ibx::applets::accept {
 namespace {
 
 using ibx::history::AcceptedFabric;
-
-// One fabric that is to be accepted.
-struct Offer {
-  AcceptedFabric fabric;
-  const Snapshot* snapshot = nullptr;  // null for a plan
-  AcceptedFabric before;               // empty if it is new
-  std::set<NodeIndex> chosen;          // by --only, as with_part() takes them
-};
+using ibx::history::Offer;
+using ibx::history::Offers;
 
 class AcceptCommand final : public Command {
  public:
@@ -82,16 +77,11 @@ class AcceptCommand final : public Command {
     std::vector<Snapshot> reached;
     if (operands_.empty() && !is_all && !accepted_.empty()) reached = IBX_TRY(source_.take(context, {}));
     const auto is_meant = [&](const AcceptedFabric& fabric) {
-      if (operands_.empty()) {
-        return is_all ||
-               std::ranges::any_of(reached, [&](const Snapshot& one) { return fabric.describes(one, names); });
-      }
-      NameIndex index;
-      add_members(index, fabric, names);
-      return fabric.name == operands_.front() || !index.all(operands_.front()).empty();
+      if (!operands_.empty()) return is_called(fabric, operands_.front(), names);
+      return is_all || std::ranges::any_of(reached, [&](const Snapshot& one) { return fabric.describes(one, names); });
     };
     std::vector<AcceptedFabric> kept, forgotten;
-    for (AcceptedFabric& fabric : accepted_) (is_meant(fabric) ? forgotten : kept).push_back(std::move(fabric));
+    std::ranges::partition_copy(accepted_, back_inserter(forgotten), back_inserter(kept), is_meant);
     if (forgotten.empty() && !(kept.empty() && operands_.empty())) {
       return fail("no such fabric has been accepted; 'ibx accept --show' lists those that have");
     }
@@ -109,8 +99,7 @@ class AcceptCommand final : public Command {
     return RunOutcome::healthy;
   }
 
-  Result<std::vector<Offer>> read_offers(const Context& context) {
-    std::vector<Offer> offers;
+  Result<> read_offers(const Context& context, Offers& offers) {
     if (operands_.empty()) {
       snapshots_ = IBX_TRY(source_.take(context, criteria_.parts()));
       IBX_TRY(source_.require_nodes(context, snapshots_));
@@ -118,53 +107,22 @@ class AcceptCommand final : public Command {
       Baseline file = IBX_TRY(plans_.read(operands_.front()));
       for (const std::string& warning : file.warnings) context.report(warning);
       snapshots_ = std::move(file.snapshots);
-      if (file.is_plan) offers.push_back({AcceptedFabric::of_plan(std::move(file), name_of_input(operands_.front()))});
+      if (file.is_plan) offers.add_plan(std::move(file), name_of_input(operands_.front()));
     }
     for (const Snapshot& snapshot : snapshots_) {
       if (snapshot.graph().size() == 0) return fail("nothing is known of the fabric of {}", snapshot.via);
-      offers.push_back({AcceptedFabric::of(snapshot), &snapshot});
+      offers.add(snapshot);
     }
-    // What an offer replaces leaves `accepted_`. Fabrics that have been joined become one.
-    for (Offer& offer : offers) {
-      for (AcceptedFabric& old : std::exchange(accepted_, {})) {
-        if (are_one_fabric(old, offer.fabric, criteria_.names)) {
-          offer.before = offer.before.types.empty() ? std::move(old) : joined(offer.before, old, criteria_.names);
-        } else {
-          accepted_.push_back(std::move(old));
-        }
-      }
-    }
-    return offers;
-  }
-
-  Result<> choose_parts(const Context& context, std::vector<Offer>& offers) {
-    NameIndex index;
-    std::vector<NodeIndex> firsts;
-    for (const Offer& offer : offers) {
-      firsts.push_back(index.size());
-      add_members(index, offer.before, criteria_.names);
-      add_members(index, offer.fabric, criteria_.names);
-    }
-    for (const NodeIndex place : IBX_TRY(only_.select(context, index))) {
-      const auto first = std::ranges::upper_bound(firsts, place) - 1;
-      offers[static_cast<size_t>(first - firsts.begin())].chosen.insert(place - *first);
-    }
-    for (Offer& offer : std::exchange(offers, {})) {
-      if (!offer.chosen.empty()) {
-        offer.fabric = with_part(offer.before, offer.fabric, offer.chosen, criteria_.names);
-        offers.push_back(std::move(offer));
-      } else if (!offer.before.types.empty()) {
-        accepted_.push_back(std::move(offer.before));
-      }
-    }
+    if (only_.is_given()) offers.limit_to(IBX_TRY(only_.select(context, offers.index())));
     return {};
   }
 
   Result<Ending> accept(const Context& context, const std::string& folder) {
     criteria_.names = source_.names(context);
-    criteria_.thresholds = IBX_TRY(ibx::check::Thresholds::load({}));
-    std::vector<Offer> offers = IBX_TRY(read_offers(context));
-    if (only_.is_given()) IBX_TRY(choose_parts(context, offers));
+    criteria_.thresholds = IBX_TRY(load_thresholds(context));
+    Offers offered(std::move(accepted_), criteria_.names);
+    IBX_TRY(read_offers(context, offered));
+    const std::span<const Offer> offers = offered.all();
 
     std::vector<ibx::check::Verdict> objections;
     bool is_refused = false;
@@ -174,13 +132,7 @@ class AcceptCommand final : public Command {
                                : ibx::history::objections_to(offer.fabric.cabling));
       is_refused |= !force_ && !(objections.back().findings.empty() && objections.back().unchecked.empty());
     }
-    if (!is_refused) {
-      for (Offer& offer : offers) {
-        offer.fabric.time = wall_clock();
-        accepted_.push_back(offer.fabric);
-      }
-      IBX_TRY(write_accepted(folder, accepted_));
-    }
+    if (!is_refused) IBX_TRY(write_accepted(folder, offered.accept(wall_clock())));
     std::optional<FabricsDocument> document;
     if (source_.json()) document.emplace(context.out);
     for (size_t i = 0; i < offers.size(); ++i) {

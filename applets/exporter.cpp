@@ -5,6 +5,7 @@
 #include <csignal>
 #include <list>
 
+#include "applets/common/criteria_options.h"
 #include "applets/common/output_files.h"
 #include "applets/common/state_use.h"
 #include "base/text.h"
@@ -94,16 +95,16 @@ class Exporter final : public Command {
   }
 
   // They only shape the count of findings, so a broken file does not stop the counters.
-  void load_thresholds(const Context& context) {
-    auto thresholds = ibx::check::Thresholds::load({});
+  void try_thresholds(const Context& context) {
+    auto thresholds = load_thresholds(context);
     if (!thresholds) return context.report("going on with the default thresholds: " + thresholds.error().message);
-    for (const std::string& warning : thresholds->warnings()) context.report(warning);
+
     options_.criteria.thresholds = *std::move(thresholds);
   }
 
   void complete_options(Context& context) {
     options_.criteria.names = source_.names(context);
-    load_thresholds(context);
+    try_thresholds(context);
     options_.interval = interval_.value_or(options_.interval);
     options_.watch = source_.watch_options(parts_).for_long_runs();
     options_.watch.rediscover_every = rediscover_.value_or(options_.watch.rediscover_every);
@@ -145,7 +146,7 @@ class Exporter final : public Command {
   Result<Ending> fail_without_port(Context& context, const Error& why) const {
     if (textfile_.empty() || why.is_usage) return Failed(why);
     context.report(why.message);
-    const std::vector<std::string> vias = source_.ports().vias().value_or(std::vector<std::string>());
+    const std::vector<std::string> vias = source_.ports().named_ports();
     FabricMetrics unread(vias.empty() ? "default" : join(vias, ","), options_.interval, context.loop.now());
     unread.record(nullptr, options_.criteria, {}, context.loop.now(), {});
     return print(context, std::array<const FabricMetrics*, 1>{&unread});

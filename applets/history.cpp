@@ -7,6 +7,7 @@
 #include "history/history_output.h"
 #include "history/moment.h"
 #include "history/record_format.h"
+#include "history/recorded_nodes.h"
 
 namespace ibx::applets::history {
 namespace {
@@ -102,41 +103,14 @@ class HistoryCommand final : public Command {
 
   // Leaves the fabrics that have a chosen node.
   Result<> choose(const Context& context, std::vector<RecordedFabric>& fabrics) {
-    const NodeNameMap& names = name_map_.names(context);
-    NameIndex index;
-    std::vector<Snapshot> remembered;
-    for (const RecordedFabric& fabric : fabrics) {
-      index.add(remembered.emplace_back(IBX_TRY(ibx::history::read_remembered(fabric.folder))).graph(), names);
+    ibx::history::RecordedNodes nodes(name_map_.names(context));
+    for (const RecordedFabric& fabric : fabrics)
+      nodes.add_fabric(IBX_TRY(ibx::history::read_remembered(fabric.folder)));
+    if (nodes.may_lack(only_.lists())) {
+      for (size_t i = 0; i < fabrics.size(); ++i) nodes.add_retired(i, fabrics[i].record);
     }
-    // A host that has been retired is only in its events.
-    const NodeIndex first_absent = index.size();
-    std::vector<std::pair<EventScope*, ibx::check::PlaceEnd>> absent;
-    std::vector<std::string> gaps;
-    const bool lacks_some =
-        !index.select(only_.lists(), &gaps) || !gaps.empty() ||
-        std::ranges::any_of(only_.lists(), [](const auto& list) { return list.find('*') != list.npos; });
-    for (size_t i = 0; lacks_some && i < fabrics.size(); ++i) {
-      std::set<Guid> seen;
-      fabrics[i].record.for_each([&](const ibx::history::Event& event) {
-        auto ends = event.finding.ends();
-        for (const auto& end : event.finding.cuts_off) ends.push_back(&end);
-        for (const auto* end : ends) {
-          const Guid guid = ibx::history::key_of(*end).first;
-          if (remembered[i].graph().find(guid) || !seen.insert(guid).second) continue;
-          index.add(guid, end->host.empty() ? NodeType::switch_node : NodeType::adapter, end->name, names);
-          absent.emplace_back(&fabrics[i].scope, *end);
-        }
-      });
-    }
-    const std::vector<NodeIndex> chosen = IBX_TRY(only_.select(context, index));
-    auto next = chosen.begin();
-    for (NodeIndex i = 0, first = 0; i < fabrics.size(); first += remembered[i++].graph().size()) {
-      std::vector<NodeIndex> own;
-      for (; next != chosen.end() && *next < first + remembered[i].graph().size(); ++next) own.push_back(*next - first);
-      fabrics[i].scope.add_nodes(remembered[i].graph(), own, names);
-    }
-    for (; next != chosen.end(); ++next)
-      absent[*next - first_absent].first->add_absent(absent[*next - first_absent].second);
+    std::vector<EventScope> scopes = nodes.scopes_of(IBX_TRY(only_.select(context, nodes.index())));
+    for (size_t i = 0; i < fabrics.size(); ++i) fabrics[i].scope = std::move(scopes[i]);
     std::erase_if(fabrics, [](const RecordedFabric& fabric) { return fabric.scope.is_empty(); });
     return {};
   }

@@ -1,3 +1,4 @@
+#include "applets/common/criteria_options.h"
 #include "applets/common/verdict_options.h"
 #include "base/text.h"
 #include "check/verdict_output.h"
@@ -26,19 +27,13 @@ class HostCommand final : public Command {
  public:
   void declare(CommandLine& line) override {
     line.number("--ports", "N", "Require so many Active ports", expected_.ports);
-    line.option("--expect", "RATE",
-                "Hold every Active port to this rate, such as 4xHDR, HDR or 200G, and not to its like",
-                [this](std::string_view text) -> Result<> {
-                  expected_.rate = IBX_TRY(parse_rate_floor(text));
-                  return {};
-                });
+    declare_expected_rate(line, "Hold every Active port to this rate, such as 4xHDR, HDR or 200G, and not to its like",
+                          expected_.rate);
     line.option("--firmware", "VERSION", "Require this firmware, or one of a list with commas",
                 add_words_to(expected_.firmware));
     line.option("--exclude", "DEVICES", "Neither read nor judge these: names, PCI addresses or globs, with commas",
                 add_words_to(options_.excluded));
-    line.file_name("--threshold-file,--thresholds",
-                   fmt::format("Limits for error counters (default: {})", ibx::check::Thresholds::default_path),
-                   thresholds_);
+    declare_threshold_file(line, thresholds_);
     line.option("--sysfs", "DIR", "Read this tree in place of /sys", [this](std::string_view folder) -> Result<> {
       options_.sysfs = folder;
       return folder.empty() ? usage_error("the name is empty") : Result<>();
@@ -89,8 +84,7 @@ class HostCommand final : public Command {
       return fail("{} is not the root of a sysfs: it has no folder 'class'", options_.root());
     }
     IBX_TRY(reporting_.load_known_faults());
-    expected_.thresholds = IBX_TRY(ibx::check::Thresholds::load(thresholds_));
-    for (const std::string& warning : expected_.thresholds.warnings()) context.report(warning);
+    expected_.thresholds = IBX_TRY(load_thresholds(context, thresholds_));
     return {};
   }
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "applets/common/criteria_options.h"
 #include "applets/common/scan_options.h"
 #include "base/text.h"
 #include "check/thresholds.h"
@@ -29,9 +30,7 @@ class Ibqueryerrors final : public Command {
     line.flag("--data", "Add the traffic of ports that have errors", options_.with_traffic);
     line.flag("--details", "Add the causes of discards and of receive errors", options_.with_details);
     line.flag("--counters", "Print the traffic of every port, and check no errors", options_.traffic_only);
-    line.stock_file_name("--threshold-file",
-                         fmt::format("Limits for error counters (default: {})", ibx::check::Thresholds::default_path),
-                         thresholds_);
+    line.stock_file_name("--threshold-file", threshold_file_help(), thresholds_);
     line.flag("-k,--clear-errors", "Clear the error counters once they are printed", clears_errors_);
     line.flag("-K,--clear-counts", "Clear the traffic counters once they are printed", clears_traffic_);
     line.ignored_flag("--skip-sl");
@@ -47,9 +46,7 @@ class Ibqueryerrors final : public Command {
     if (clears()) IBX_TRY(source_.require_live("clearing counters"));
     if (!scan_.cache().empty()) IBX_TRY(source_.require_live("--load-cache"));
     for (const std::string& name : unknown_names_) context.report(fmt::format("-s: there is no counter '{}'", name));
-    const auto thresholds = IBX_TRY(ibx::check::Thresholds::load(thresholds_));
-    for (const std::string& warning : thresholds.warnings()) context.report(warning);
-    options_.thresholds = thresholds.given();
+    options_.thresholds = IBX_TRY(load_thresholds(context, thresholds_)).given();
     const NodeNameMap& names = source_.names(context);
     const std::vector<Snapshot> fabrics = IBX_TRY(read(context));
 

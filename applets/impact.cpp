@@ -1,6 +1,6 @@
 #include <deque>
 
-#include "applets/common/baselines.h"
+#include "applets/common/criteria_options.h"
 #include "applets/common/state_use.h"
 #include "base/input.h"
 #include "base/text.h"
@@ -27,17 +27,16 @@ class ImpactCommand final : public Command {
                   std::numeric_limits<size_t>::max());
     line.file_name("--jobs", "Name the jobs that are touched, from squeue's output (- is stdin)", jobs_path_);
     line.flag("--hosts", "Print only the hosts that are hurt, as one Slurm host list", hosts_only_);
-    line.file_names("--baseline", "With no place: find the faults as 'ibx check --baseline' does", baselines_);
-    line.file_names("--ignore", "With no place: leave out the known faults in FILE", ignore_paths_);
-    plans_.declare(line);
+    held_to_.declare(line);
+    line.file_names("--ignore", "Leave out the known faults in FILE", ignore_paths_);
+
     source_.declare(line);
     line.example("--via sim spine1", "What a spine's reboot would do, in the embedded demonstration fabric");
     line.example("'leaf[1-2]:9-10' gpu07", "The loss of four cables and a host");
     line.example("--jobs running.txt", "Which hosts and jobs the present faults touch");
     line.notes(
         "It changes nothing. Exit status: 0 no host is cut off or loses a rail, 1 some do, 2 usage, 3 none is known "
-        "to, "
-        "but something could not be told.");
+        "to, but something could not be told.");
   }
 
   Result<Ending> run(Context& context) override {
@@ -78,14 +77,16 @@ class ImpactCommand final : public Command {
   Result<> read_inputs(const Context& context) {
     if (hosts_only_ && (source_.json() || !jobs_path_.empty()))
       return usage_error("--hosts goes with neither --jobs nor --json");
-    if (!words_.empty() && (!baselines_.empty() || !ignore_paths_.empty())) {
-      return usage_error("--baseline and --ignore choose among faults, so they go with no place");
+    if (!words_.empty() && (held_to_.is_given() || !ignore_paths_.empty())) {
+      return usage_error(
+          "--baseline, --ignore and the other options of check choose among faults, so they go with no place");
     }
     if (jobs_path_ == "-" && source_.file() == "-") return usage_error("only one of --jobs and --from can be -");
-    IBX_TRY(load_baselines(context, source_, baselines_, plans_, criteria_));
+
     if (!jobs_path_.empty()) jobs_text_ = IBX_TRY(read_input(jobs_path_, SlurmJobs::max_file_size));
+    criteria_.names = source_.names(context);
     if (!words_.empty()) return {};
-    criteria_.thresholds = IBX_TRY(ibx::check::Thresholds::load(""));
+    criteria_ = IBX_TRY(held_to_.load(context));
     for (const std::string& path : ignore_paths_) IBX_TRY(known_faults_.load(path));
     return {};
   }
@@ -110,9 +111,7 @@ class ImpactCommand final : public Command {
     for (size_t i = 0; i < snapshots.size(); ++i) {
       examinations.push_back(examine(snapshots[i], criteria_, past.fabrics[i].added_to({nullptr, snapshots})));
     }
-    for (const ibx::history::AcceptedFabric& fabric : past.unreached) {
-      if (reads_all_ports(source_)) examinations.front().findings.add(ibx::history::unreached_fabric(fabric));
-    }
+    add_unreached_fabrics(source_, past, examinations.front().findings);
     const ibx::check::Conclusion conclusion = conclude(std::move(examinations), known_faults_);
     for (const std::string& warning : conclusion.warnings) context.report(warning);
     std::vector<Outage> outages;
@@ -154,13 +153,13 @@ class ImpactCommand final : public Command {
     if (!hosts.empty()) context.out.print("{}\n", hosts);
   }
 
-  std::vector<std::string> words_, baselines_, ignore_paths_;
+  std::vector<std::string> words_, ignore_paths_;
   std::string jobs_path_, jobs_text_;
   bool hosts_only_ = false;
   ibx::check::Criteria criteria_;
   ibx::check::IgnoreList known_faults_;
-  PlanOptions plans_;
   FabricSource source_;
+  CriteriaOptions held_to_{source_};
 };
 
 }  // namespace

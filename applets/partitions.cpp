@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "applets/common/fabric_source.h"
+#include "base/sorted.h"
 #include "base/text.h"
 #include "report/failures.h"
 #include "report/listings/partition_report.h"
@@ -52,8 +53,7 @@ class PartitionsCommand final : public Command {
     std::vector<PortRef> ports;
     const trace::Selection selection = trace::select_hosts(graph, hosts_, names).value_or(trace::Selection());
     for (const trace::SelectedHost& host : selection.hosts) std::ranges::copy(ports_of(host), back_inserter(ports));
-    std::ranges::sort(ports);
-    ports.erase(std::unique(ports.begin(), ports.end()), ports.end());
+    sort_unique(ports);
     return ports;
   }
 

@@ -1,4 +1,5 @@
 #include "applets/common/applet.h"
+#include "applets/common/criteria_options.h"
 #include "applets/common/fabric_options.h"
 #include "base/json_writer.h"
 #include "base/text.h"
@@ -91,11 +92,7 @@ class Ports final : public Command {
                           wait_ = parse_decimal(text) == 0.0 ? Duration() : IBX_TRY(parse_seconds(text));
                           return {};
                         });
-    line.option("--expect", "RATE", "Also require at least this width and speed, such as 4xHDR, HDR or 200G",
-                [this](std::string_view text) -> Result<> {
-                  floor_ = IBX_TRY(parse_rate_floor(text));
-                  return {};
-                });
+    declare_expected_rate(line, "Also require at least this width and speed, such as 4xHDR, HDR or 200G", floor_);
     line.flag("--json", "Print JSON", json_);
     line.flag("-q,--quiet", "Print no list, only what is wrong", quiet_);
     line.flag("-v,--verbose", "Also show firmware, model and board id", verbose_);

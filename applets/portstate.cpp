@@ -256,9 +256,11 @@ class PortStateCommand final : public Command {
   // Also after a failure part of the way.
   void tell_how_to_undo(const Context& context) const {
     if (changed_.empty() || request_.action == PortAction::reset) return;
+    std::vector<std::string> arguments = operands_in_reverse(changed_);
+    arguments.insert(arguments.begin(), "-G");
+    arguments.emplace_back(request_.takes_down() ? "enable" : "disable");
     const std::string command =
-        fmt::format("'ibx portstate --via {} -G {} {}'", ibx::check::shell_word(connection_->via),
-                    operands_in_reverse(changed_), request_.takes_down() ? "enable" : "disable");
+        ibx::check::Commands(graph(), fabric_.options_for_advice(connection_->via)).ibx("portstate", arguments);
     if (dry_run_ && !json_) return context.out.print("undo it with {}\n", command);
     context.report("undo it with " + command);
   }

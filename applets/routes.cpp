@@ -31,7 +31,8 @@ class RoutesCommand final : public Command {
     for (const Snapshot& snapshot : snapshots) {
       const Progress progress(context, "Following every route");
       const routing::RouteReport& report = reports.emplace_back(routing::survey_all_routes(snapshot));
-      examinations.push_back(examine(snapshot, criteria, {.via = source_.via_for_advice(snapshot), .routes = &report},
+      examinations.push_back(examine(snapshot, criteria,
+                                     {.port_options = source_.options_for_advice(snapshot), .routes = &report},
                                      ibx::check::route_rules));
     }
     const auto as_text = [&](Output& out, size_t i, const Verdict& verdict) {

@@ -1,7 +1,6 @@
 #include <algorithm>
 
-#include "applets/common/baselines.h"
-#include "applets/common/hardware_options.h"
+#include "applets/common/criteria_options.h"
 #include "applets/common/progress.h"
 #include "applets/common/state_use.h"
 #include "applets/common/verdict_options.h"
@@ -65,19 +64,13 @@ class TraceCommand final : public Command {
     line.operands("HOST HOST...",
                   "Each is a host or node name, a range such as gpu[01-16], a LID, GUID, GID or directed route", words_,
                   1, std::numeric_limits<size_t>::max());
-    line.file_names("--baseline", "Compare with a snapshot, a topology or a cabling plan, as 'ibx check' does",
-                    baselines_);
+    held_to_.declare(line);
     line.seconds("--interval", "Read the counters twice, so far apart, for load, congestion and errors that rise",
                  interval_);
-    line.file_name("--threshold-file,--thresholds",
-                   fmt::format("Limits for error counters (default: {})", ibx::check::Thresholds::default_path),
-                   thresholds_);
-    line.flag("--cables", "Also show each hop's error rates and modules, with NVIDIA's vendor class", cables_);
-    declare_limits(line, "--cable-limit", hardware_limits_);
-    source_.declare_vs_keys(line);
+    line.explain("--cables", "Also show each hop's error rates and modules, with NVIDIA's vendor class");
     reporting_.declare(line);
     reporting_.declare_hosts(line);
-    plans_.declare(line);
+
     source_.declare(line);
     line.example("gpu01 gpu02", "The way there and back on each rail, with the worst hop marked");
     line.example("--via sim --interval 1 gpu01 gpu05", "With load, in the embedded demonstration fabric");
@@ -90,11 +83,7 @@ class TraceCommand final : public Command {
 
   Result<Ending> run(Context& context) override {
     if (interval_) IBX_TRY(source_.require_live("--interval"));
-    if (!cables_ && hardware_limits_ != HardwareLimits()) return usage_error("--cable-limit needs --cables");
-    if (cables_) criteria_.hardware_limits = hardware_limits_;
-    criteria_.thresholds = IBX_TRY(ibx::check::Thresholds::load(thresholds_));
-    for (const std::string& warning : criteria_.thresholds.warnings()) context.report(warning);
-    IBX_TRY(load_baselines(context, source_, baselines_, plans_, criteria_));
+    criteria_ = IBX_TRY(held_to_.load(context));
     IBX_TRY(reporting_.prepare(source_));
 
     std::vector<TraceReport> reports = IBX_TRY(trace(context));
@@ -103,10 +92,12 @@ class TraceCommand final : public Command {
   }
 
  private:
+  [[nodiscard]] bool reads_cables() const { return criteria_.hardware_limits.has_value(); }
+
   Result<std::vector<TraceReport>> trace(const Context& context) {
     const Progress progress(context, "Following the routes");
     // Only the cables beside the routes tell a switch's restart since the baseline from falls of its links.
-    reads_every_port_ = !baselines_.empty();
+    reads_every_port_ = !criteria_.baselines.empty();
     if (!reads_every_port_) subjects_ = IBX_TRY(look_narrowly(context));
     if (subjects_.empty()) subjects_ = IBX_TRY(look_at_whole_fabrics(context));
     if (interval_) look_again(context);
@@ -172,7 +163,7 @@ class TraceCommand final : public Command {
     const Snapshot* earlier = subject.earlier ? &*subject.earlier : nullptr;
     subject.report.emplace(
         subject.snapshot, subject.selection, subject.survey, criteria_,
-        subject.past.fabrics.front().added_to({earlier, {}, source_.via_for_advice(subject.snapshot)}));
+        subject.past.fabrics.front().added_to({earlier, {}, source_.options_for_advice(subject.snapshot)}));
     return {};
   }
 
@@ -180,7 +171,7 @@ class TraceCommand final : public Command {
     const Parts stored{.counters = standard_counters,
                        .partitions = true,
                        .tables = {.unicast = true, .evidence = true},
-                       .hardware = {cables_, cables_}};
+                       .hardware = {reads_cables(), reads_cables()}};
     std::vector<Snapshot> snapshots = IBX_TRY(source_.take(context, source_.is_live() ? Parts() : stored));
     if (snapshots.size() > 1 && std::ranges::any_of(words_, ibx::trace::is_local_address)) {
       return usage_error("a LID or a route means something in one fabric only, and there are {}; give names or GUIDs",
@@ -214,7 +205,7 @@ class TraceCommand final : public Command {
     } else {
       subject.reader->read_counters(subject.survey, subject.selection.hosts);
     }
-    if (cables_) subject.reader->read_cables(subject.survey, {{true, is_last_look}, source_.vs_keys()});
+    if (reads_cables()) subject.reader->read_cables(subject.survey, {{true, is_last_look}, source_.vs_keys()});
   }
 
   [[nodiscard]] Ending print(const Context& context, std::span<TraceReport> reports) const {
@@ -235,16 +226,13 @@ class TraceCommand final : public Command {
     return reporting_.report(context, source_, fabrics, std::move(examinations), {as_text, as_json});
   }
 
-  std::vector<std::string> words_, baselines_;
+  std::vector<std::string> words_;
   std::optional<Duration> interval_;
-  bool cables_ = false;
   bool reads_every_port_ = false;
-  HardwareLimits hardware_limits_;
-  std::string thresholds_;
   ibx::check::Criteria criteria_;
-  PlanOptions plans_;
   VerdictOptions reporting_;
   FabricSource source_;
+  CriteriaOptions held_to_{source_};
   Subjects subjects_;  // the reports refer to them
 };
 

@@ -56,8 +56,7 @@ class JsonAnswers final : public Answers {
     json_.member("port_count", endpoint.port_count);
     json_.member("pkey", endpoint.pkey);
     json_.member("provider", endpoint.provider);
-    const auto addresses = json_.key("addresses").array();
-    for (const std::string& address : endpoint.addresses) json_.value(address);
+    json_.list("addresses", endpoint.addresses);
   }
 
   void no_endpoint(unsigned index) override {

@@ -1,7 +1,5 @@
 #include "applets/common/check_options.h"
 
-#include "applets/common/baselines.h"
-#include "applets/common/hardware_options.h"
 #include "applets/common/progress.h"
 #include "base/text.h"
 #include "check/partial_view.h"
@@ -13,34 +11,19 @@ namespace ibx::applets {
 using ibx::check::Examination;
 
 void CheckOptions::declare(CommandLine& line) {
-  line.file_names("--baseline", "Compare with a snapshot, a topology or a cabling plan (- is stdin); may be repeated",
-                  baselines_);
-  plans_.declare(line);
-  line.option("--expect", "RATE", "Hold every link to this rate, such as 4xHDR, HDR or 200G, and not to its like",
-              [this](std::string_view text) -> Result<> {
-                criteria_.expected_rate = IBX_TRY(parse_rate_floor(text));
-                return {};
-              });
+  held_to_.declare(line);
   line.seconds("--interval", "Look twice, so far apart, for errors that rise, links that flap and congestion",
                interval_);
-  line.file_name("--threshold-file,--thresholds",
-                 fmt::format("Limits for error counters (default: {})", ibx::check::Thresholds::default_path),
-                 thresholds_);
+
   only_.declare(line, "Report on");
   line.flag("--only-planned", "Report on only the cables and nodes that the baseline names", only_planned_);
   line.flag("--routes", "Also judge the forwarding tables, as 'ibx routes' does", routes_);
-  line.flag("--cables", "Also judge error rates, modules, fans and firmware, with NVIDIA's vendor class", cables_);
-  declare_limits(line, "--cable-limit", hardware_limits_);
-  source_.declare_vs_keys(line);
 }
 
 Result<> CheckOptions::prepare(const Context& context) {
-  if (only_planned_ && baselines_.empty()) return usage_error("--only-planned needs --baseline");
-  if (!cables_ && hardware_limits_ != HardwareLimits()) return usage_error("--cable-limit needs --cables");
-  if (cables_) criteria_.hardware_limits = hardware_limits_;
-  criteria_.thresholds = IBX_TRY(ibx::check::Thresholds::load(thresholds_));
-  for (const std::string& warning : criteria_.thresholds.warnings()) context.report(warning);
-  return load_baselines(context, source_, baselines_, plans_, criteria_);
+  if (only_planned_ && baseline_paths().empty()) return usage_error("--only-planned needs --baseline");
+  criteria_ = IBX_TRY(held_to_.load(context));
+  return {};
 }
 
 Result<Inspection> CheckOptions::inspect(const Context& context) {
@@ -48,8 +31,8 @@ Result<Inspection> CheckOptions::inspect(const Context& context) {
   Parts parts = criteria_.parts(interval_.has_value());
   if (interval_) {
     IBX_TRY(source_.require_live("--interval"));
-    inspection.earlier =
-        IBX_TRY(source_.take(context, {.counters = parts.counters, .hardware = {.error_rates = cables_}}));
+    inspection.earlier = IBX_TRY(source_.take(
+        context, {.counters = parts.counters, .hardware = {.error_rates = criteria_.hardware_limits.has_value()}}));
     wait_for_interval(context, *interval_);
   }
   if (routes_) parts.tables = TableParts::all();
@@ -62,7 +45,7 @@ Result<Inspection> CheckOptions::inspect(const Context& context) {
 
 Result<Inspection> CheckOptions::inspect_narrowly(const Context& context) {
   // A second look, routes and firmware are each compared over the whole fabric.
-  if (!only_.is_given() || interval_ || routes_ || cables_) return inspect(context);
+  if (!only_.is_given() || interval_ || routes_ || criteria_.hardware_limits) return inspect(context);
   std::optional<ConfirmedView> view = IBX_TRY(source_.locate_in_view(context, only_.question()));
   if (!view) return inspect(context);
   Parts parts = criteria_.parts();
@@ -92,12 +75,10 @@ Result<size_t> CheckOptions::judge(const Context& context, Inspection& inspectio
     examinations.push_back(
         examine(snapshots[i], criteria_,
                 past_.fabrics[i].added_to({interval_ ? &earlier[i] : nullptr, snapshots,
-                                           source_.via_for_advice(snapshots[i]), routes_ ? &routes[i] : nullptr})));
+                                           source_.options_for_advice(snapshots[i]), routes_ ? &routes[i] : nullptr})));
     if (only_.is_given() || only_planned_) unlimited.push_back(examinations.back().findings);
   }
-  for (const auto& fabric : past_.unreached) {
-    if (reads_all_ports(source_)) examinations.front().findings.add(unreached_fabric(fabric));
-  }
+  add_unreached_fabrics(source_, past_, examinations.front().findings);
   return limit(examinations);
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "applets/common/criteria_options.h"
 #include "applets/common/fabric_source.h"
 #include "applets/common/only_option.h"
-#include "applets/common/plan_options.h"
 #include "applets/common/state_use.h"
 #include "check/diagnosis.h"
 #include "routing/route_report.h"
@@ -34,7 +34,7 @@ class CheckOptions {
 
   // "--only gpu[01-16]"; empty for the whole fabric.
   [[nodiscard]] std::string limit_text() const;
-  [[nodiscard]] std::span<const std::string> baseline_paths() const { return baselines_; }
+  [[nodiscard]] std::span<const std::string> baseline_paths() const { return held_to_.baseline_paths(); }
 
  private:
   // Both give the number of findings that are left out.
@@ -42,17 +42,13 @@ class CheckOptions {
   Result<size_t> limit(std::span<ibx::check::Examination> examinations) const;
 
   FabricSource& source_;
+  CriteriaOptions held_to_{source_};
   ibx::check::Criteria criteria_;
   ibx::history::Recollection past_;
   OnlyOption only_;
-  PlanOptions plans_;
   bool only_planned_ = false;
-  std::vector<std::string> baselines_;
-  std::string thresholds_;
   std::optional<Duration> interval_;
   bool routes_ = false;
-  bool cables_ = false;
-  HardwareLimits hardware_limits_;
 };
 
 }  // namespace ibx::applets

@@ -91,6 +91,14 @@ Result<std::vector<std::string>> FabricOptions::vias() const {
   return named;
 }
 
+std::vector<std::string> FabricOptions::options_for_advice(const std::string& via) const {
+  std::vector<std::string> words;
+  if (!via.empty()) words = {"--via", via};
+  for (const std::string& folder : key_folders_) words.insert(words.end(), {"--keys", folder});
+  if (m_key_typed_) words.insert(words.end(), {"-y", "ask"});
+  return words;
+}
+
 EngineOptions FabricOptions::final_engine_options() const {
   EngineOptions options = engine_;
   if (config_.timeout_ms.value_or(0) > 0) options.timeout = std::chrono::milliseconds(*config_.timeout_ms);

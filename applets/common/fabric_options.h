@@ -51,6 +51,10 @@ class FabricOptions {
   [[nodiscard]] bool port_typed() const { return via_.typed() || stock_port_typed_; }
   // What to give choose_ports().
   [[nodiscard]] Result<std::vector<std::string>> vias() const;
+  // The same, and none where vias() fails.
+  [[nodiscard]] std::vector<std::string> named_ports() const { return vias().value_or(std::vector<std::string>()); }
+  // What another command needs to reach the fabric at `via`, which may be empty. It has no key, but asks for one.
+  [[nodiscard]] std::vector<std::string> options_for_advice(const std::string& via) const;
   // What to give connect().
   [[nodiscard]] EngineOptions final_engine_options() const;
 

@@ -178,10 +178,9 @@ Engine& FabricSource::engine_of(const Snapshot& fabric) const {
   return *std::ranges::find(connections_, fabric.via, &Connection::via)->engine;
 }
 
-std::string_view FabricSource::via_for_advice(const Snapshot& snapshot) const {
-  const bool is_needed =
-      is_live() ? !ports_.vias().value_or(std::vector<std::string>()).empty() : snapshot.via != name_of_input(from_);
-  return is_needed ? snapshot.via : std::string_view();
+std::vector<std::string> FabricSource::options_for_advice(const Snapshot& snapshot) const {
+  const bool needs_via = is_live() ? !ports_.named_ports().empty() : snapshot.via != name_of_input(from_);
+  return ports_.options_for_advice(needs_via ? snapshot.via : "");
 }
 
 void FabricSource::report_failures(const Context& context, std::span<const Snapshot> snapshots) {

@@ -65,8 +65,8 @@ class FabricSource {
   // The fabric must be live.
   [[nodiscard]] Engine& engine_of(const Snapshot& fabric) const;
 
-  // The --via for a suggested command about this fabric; empty where none is needed or known.
-  [[nodiscard]] std::string_view via_for_advice(const Snapshot& snapshot) const;
+  // The --via and the key options for a suggested command about this fabric, as far as they are needed and known.
+  [[nodiscard]] std::vector<std::string> options_for_advice(const Snapshot& snapshot) const;
   // On stderr, after the fabric's name if there are several.
   void report_failures(const Context& context, std::span<const Snapshot> snapshots);
   // Prints each fabric, by its place in `snapshots`: as text with a blank line between, or as members of its object.

@@ -45,7 +45,7 @@ bool OutputFiles::is_input(const std::string& path) const {
 }
 
 bool OutputFiles::were_ports_named() const {
-  const std::vector<std::string> vias = source_.ports().vias().value_or(std::vector<std::string>());
+  const std::vector<std::string> vias = source_.ports().named_ports();
   return !source_.is_live() || (!vias.empty() && std::ranges::count(vias, "all") == 0);
 }
 

@@ -7,7 +7,7 @@
 namespace ibx::applets {
 
 std::optional<std::string> state_folder_for(const FabricSource& source) {
-  const std::vector<std::string> vias = source.ports().vias().value_or(std::vector<std::string>());
+  const std::vector<std::string> vias = source.ports().named_ports();
   const bool is_real = source.is_live() && std::ranges::none_of(vias, names_simulation);
   return is_real ? state_folder() : named_state_folder();
 }
@@ -20,7 +20,13 @@ Result<ibx::history::Recollection> recall(const Context& context, FabricSource& 
 }
 
 bool reads_all_ports(const FabricSource& source) {
-  return source.is_live() && std::ranges::count(source.ports().vias().value_or(std::vector<std::string>()), "all") != 0;
+  return source.is_live() && std::ranges::count(source.ports().named_ports(), "all") != 0;
+}
+
+void add_unreached_fabrics(const FabricSource& source, const ibx::history::Recollection& past,
+                           ibx::check::Findings& findings) {
+  if (!reads_all_ports(source)) return;
+  for (const ibx::history::AcceptedFabric& fabric : past.unreached) findings.add(unreached_fabric(fabric));
 }
 
 }  // namespace ibx::applets

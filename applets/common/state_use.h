@@ -13,4 +13,8 @@ Result<ibx::history::Recollection> recall(const Context& context, FabricSource& 
 // Whether the run was asked to read every fabric of this host.
 bool reads_all_ports(const FabricSource& source);
 
+// For such a run, each accepted fabric that it did not reach is a finding.
+void add_unreached_fabrics(const FabricSource& source, const ibx::history::Recollection& past,
+                           ibx::check::Findings& findings);
+
 }  // namespace ibx::applets

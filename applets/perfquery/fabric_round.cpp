@@ -47,7 +47,7 @@ struct FabricCounters {
   }
 
   void write(JsonWriter& json) const {
-    json.member("time", snapshot.time ? std::optional(to_seconds(*snapshot.time)) : std::nullopt);
+    json.member("time", snapshot.time);
     json.member("complete", snapshot.complete());
     json.member("linked_ports", sweep.linked_ports);
     {

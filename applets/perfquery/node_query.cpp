@@ -119,8 +119,7 @@ void write_transcript(JsonWriter& json, const PmaClient& client, const Transcrip
     const auto ports = json.key("ports").array();
     for (const Answer& answer : transcript.answers) write_answer(json, client, answer);
   }
-  const auto reset = json.key("ports_reset").array();
-  for (const PortNumber port : transcript.ports_reset) json.value(port);
+  json.list("ports_reset", transcript.ports_reset);
 }
 
 }  // namespace

@@ -36,7 +36,7 @@ Result<Request> parse_request(std::span<const std::string> words, AddressForm fo
   return request;
 }
 
-std::string operands_in_reverse(std::span<const LinkEnd> ports) {
+std::vector<std::string> operands_in_reverse(std::span<const LinkEnd> ports) {
   std::vector<std::pair<Guid, std::set<PortNumber>>> nodes;
   std::for_each(ports.rbegin(), ports.rend(), [&nodes](const LinkEnd& port) {
     auto node = std::ranges::find_if(nodes, [&port](const auto& one) { return one.first == port.guid; });
@@ -44,8 +44,8 @@ std::string operands_in_reverse(std::span<const LinkEnd> ports) {
     node->second.insert(port.port.value());
   });
   std::vector<std::string> words;
-  for (const auto& [guid, numbers] : nodes) words.push_back(to_string(guid) + " " + to_port_list(numbers));
-  return join(words, " ");
+  for (const auto& [guid, numbers] : nodes) words.insert(words.end(), {to_string(guid), to_port_list(numbers)});
+  return words;
 }
 
 }  // namespace ibx::applets::portstate

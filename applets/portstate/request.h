@@ -26,6 +26,6 @@ struct Request {
 Result<Request> parse_request(std::span<const std::string> words, AddressForm form);
 
 // The operands that name these ports by their nodes' GUIDs, the last port first.
-std::string operands_in_reverse(std::span<const LinkEnd> ports);
+std::vector<std::string> operands_in_reverse(std::span<const LinkEnd> ports);
 
 }  // namespace ibx::applets::portstate

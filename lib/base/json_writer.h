@@ -7,6 +7,7 @@
 
 #include "base/ids.h"
 #include "base/output.h"
+#include "base/time.h"
 
 namespace ibx {
 
@@ -47,6 +48,7 @@ class JsonWriter {
   void value(Guid guid) { value(to_string(guid)); }
   void value(Lid lid) { value(raw(lid)); }
   void value(const Gid& gid) { value(to_string(gid)); }
+  void value(WallTime time) { value(to_seconds(time)); }
   template <std::integral Number>
   void value(Number number) {
     separate();
@@ -64,6 +66,17 @@ class JsonWriter {
   template <typename T>
   void member(std::string_view name, const T& content) {
     key(name).value(content);
+  }
+
+  // An array, of what `write` makes of each item.
+  template <typename Items, typename Write>
+  void list(std::string_view name, const Items& items, Write write) {
+    const Scope all = key(name).array();
+    for (const auto& item : items) write(item);
+  }
+  template <typename Items>
+  void list(std::string_view name, const Items& items) {
+    list(name, items, [this](const auto& item) { this->value(item); });
   }
 
  private:

@@ -43,9 +43,12 @@ std::string shell_word(std::string_view word) {
   return quoted;
 }
 
+Commands::Commands(const Graph& graph, std::span<const std::string> port_options) : graph_(graph) {
+  for (const std::string& word : port_options) port_options_ += ' ' + shell_word(word);
+}
+
 std::string Commands::ibx(std::string_view applet, const std::vector<std::string>& arguments) const {
-  std::string command = fmt::format("'ibx {}", applet);
-  if (!via_.empty()) command += " --via " + shell_word(via_);
+  std::string command = fmt::format("'ibx {}{}", applet, port_options_);
   for (const std::string& argument : arguments) command += ' ' + shell_word(argument);
   return command + '\'';
 }

@@ -2,6 +2,7 @@
 // They give nodes by GUID: a route holds on one host only, and a LID or a name can pass to another node.
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -15,10 +16,10 @@ std::string shell_word(std::string_view word);
 // Each result is a noun for a sentence: 'ibx ...'.
 class Commands {
  public:
-  // An empty `via` is left out. The graph must outlive this.
-  Commands(const Graph& graph, std::string_view via) : graph_(graph), via_(via) {}
+  // `port_options` lead to this fabric, as --via and --keys do. The graph must outlive this.
+  Commands(const Graph& graph, std::span<const std::string> port_options);
 
-  // 'ibx APPLET --via PORT ARGUMENTS...'
+  // 'ibx APPLET PORT-OPTIONS... ARGUMENTS...'
   [[nodiscard]] std::string ibx(std::string_view applet, const std::vector<std::string>& arguments = {}) const;
 
   // Has the link at this port train again. portstate says if that needs --force, which depends on where it is run.
@@ -36,7 +37,7 @@ class Commands {
                                     std::string_view after = {}) const;
 
   const Graph& graph_;
-  std::string via_;
+  std::string port_options_;  // quoted, each after a blank
 };
 
 }  // namespace ibx::check

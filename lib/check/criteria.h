@@ -42,7 +42,7 @@ struct PastFalls {
 struct RunFacts {
   const Snapshot* earlier = nullptr;             // of the same fabric, an interval before
   std::span<const Snapshot> all_fabrics;         // they tell which parts of a baseline are theirs
-  std::string_view via;                          // for the commands that the advice gives, unless it is empty
+  std::vector<std::string> port_options;         // for the commands that the advice gives
   const routing::RouteReport* routes = nullptr;  // null: the forwarding tables are not judged
 
   // From the state folder.

@@ -40,7 +40,7 @@ Verdict figures_of(const Evidence& evidence) {
   const Snapshot& snapshot = evidence.snapshot;
   Verdict verdict{.nodes = evidence.graph.size()};
   for (const Cable& cable : evidence.cables.all()) {
-    // JSON has always counted the link of an aggregation node.
+    // The documented link_count includes the link of an aggregation node, though that is inside a switch.
     if (!cable.is_internal || is_aggregation_node(evidence.graph.node(cable.b().node))) ++verdict.links;
   }
   for (const Baseline& one : evidence.run.accepted) verdict.accepted = std::max(verdict.accepted, one.accepted_at);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/sorted.h"
 #include "base/text.h"
 #include "model/tiers.h"
 
@@ -50,8 +51,7 @@ std::vector<std::string> Finding::hosts() const {
   }
   for (const PlaceEnd& end : cuts_off) names.push_back(end.host);
   std::erase(names, "");
-  std::ranges::sort(names, naturally_before);
-  names.erase(std::unique(names.begin(), names.end()), names.end());
+  sort_unique(names, naturally_before);
   return names;
 }
 

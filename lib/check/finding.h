@@ -59,6 +59,9 @@ struct Finding {
   [[nodiscard]] std::vector<std::string> hosts() const;
 };
 
+// A Finding::cause that is the same for the same text.
+inline uint64_t cause_named(const std::string& text) { return std::hash<std::string>()(text); }
+
 enum class Topic : uint8_t {
   fabric,
   adapters,

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "base/share.h"
 #include "base/text.h"
 #include "check/thresholds.h"
 
@@ -13,7 +14,7 @@ namespace {
 // Fewer links of a switch or fabric than this can each be at fault for its own reason.
 constexpr size_t fewest_links_of_one_cause = 3;
 // A leaf's hosts alone are often two thirds of its cables, and their faults need not be the leaf's.
-constexpr double share_that_accuses_a_switch = 0.75;
+constexpr Share share_that_accuses_a_switch{3, 4};
 constexpr size_t most_parts_shown = 8;
 
 template <typename T>
@@ -71,7 +72,7 @@ void fold_by_cable(std::vector<Finding>& findings) {
 }
 
 // Falls and physical errors are all signs of a bad link. Any other counter has a cause of its own.
-std::optional<Counter> telling_counter(const Finding& finding) {
+std::optional<Counter> counter_with_own_cause(const Finding& finding) {
   if (finding.counters.empty() || facts_of(finding.kind).folds.by_host) return std::nullopt;
   const Counter counter = finding.counters.front().counter;
   if (counter == Counter::link_downed || physical_error_counters.contains(counter)) return std::nullopt;
@@ -86,7 +87,7 @@ class Groups {
   void by_most_of_fabric(const Layout& layout) {
     const size_t cables = layout.cables.external_count();
     for (const auto& [key, parts] : gather([](const Finding& one) { return keys_if(folds(one).by_most, 0); })) {
-      if (parts.size() < std::max(fewest_links_of_one_cause, cables / 2 + 1)) continue;
+      if (parts.size() < fewest_links_of_one_cause || !is_most(parts.size(), cables)) continue;
       make_one(parts, {AtFabric()}, share_text(parts.size(), cables, "the"));
     }
   }
@@ -106,7 +107,7 @@ class Groups {
       if (parts.size() < fewest_links_of_one_cause) continue;
       const NodeIndex node = key.second;
       const size_t all = parts.size() + other_cables_at(layout, node, parts);
-      if (static_cast<double>(parts.size()) <= share_that_accuses_a_switch * static_cast<double>(all)) continue;
+      if (Share{parts.size(), all} <= share_that_accuses_a_switch) continue;
       make_one(parts, {AtNode{layout.node_at(node)}}, share_text(parts.size(), all, "its"));
     }
   }
@@ -120,7 +121,8 @@ class Groups {
     };
     for (const auto& [key, parts] : gather(hosts_of)) {
       const Finding& first = findings_[parts.front()];
-      if (parts.size() < 2 || !(folds(first).by_host || 2 * parts.size() > adapters_of_host(layout, first))) continue;
+      if (parts.size() < 2 || !(folds(first).by_host || is_most(parts.size(), adapters_of_host(layout, first))))
+        continue;
       std::vector<Place> hosts;
       for (const std::string& name : key.second) hosts.emplace_back(AtHost{name});
       make_one(parts, hosts, fmt::format("{} of {} links", parts.size(), hosts.size() == 1 ? "its" : "their"));
@@ -164,7 +166,7 @@ class Groups {
       const bool is_graded = folds(one).by_most && !folds(one).by_host;
       const LinkRate rate = is_graded ? one.rate.value_or(LinkRate()) : LinkRate();
       const Symptoms symptoms{one.kind, is_graded ? one.also : std::vector<Kind>(), rate.lanes, rate.speed,
-                              telling_counter(one)};
+                              counter_with_own_cause(one)};
       for (Key& key : keys_of(one)) groups[{symptoms, std::move(key)}].push_back(at);
     }
     return groups;

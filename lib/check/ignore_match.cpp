@@ -21,17 +21,17 @@ IgnoreMatch::IgnoreMatch(const IgnoreList& list, std::span<const Finding* const>
 void IgnoreMatch::find_mentions(std::span<const Finding* const> findings) {
   NameIndex index;
   std::vector<std::vector<Mention>*> by_place;
-  const auto add = [&](const LinkEnd& end, bool is_adapter) {
+  const auto add = [&](const LinkEnd& end, NodeType type) {
     const auto [known, is_new] = mentions_.try_emplace({end.guid, end.name});
     if (!is_new) return;
-    index.add(end.guid.value_or(Guid{}), is_adapter ? NodeType::adapter : NodeType::switch_node, end.name, {});
+    index.add(end.guid.value_or(Guid{}), type, end.name, {});
     by_place.push_back(&known->second);
   };
   for (const Finding* finding : findings) {
     for (const std::vector<Place>* places : {&finding->subject, &finding->places}) {
-      for (const PlaceEnd* end : ends_of(*places)) add(*end, !end->host.empty());
+      for (const PlaceEnd* end : ends_of(*places)) add(*end, end->type());
       for (const Place& place : *places) {
-        if (const auto* host = std::get_if<AtHost>(&place)) add({host->name}, true);
+        if (const auto* host = std::get_if<AtHost>(&place)) add({host->name}, NodeType::adapter);
       }
     }
   }

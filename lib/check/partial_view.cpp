@@ -47,7 +47,7 @@ bool are_all_cables_read(const Evidence& evidence, PortRef port) {
 
 }  // namespace
 
-std::vector<PortRef> with_telling_down_ports(const Graph& graph, std::span<const PortRef> ports) {
+std::vector<PortRef> with_related_down_ports(const Graph& graph, std::span<const PortRef> ports) {
   const std::set<NodeIndex> switches = switches_among(graph, ports);
   const std::vector<unsigned> tiers = find_tiers(graph);
   std::set<PortRef> all(ports.begin(), ports.end());
@@ -58,7 +58,7 @@ std::vector<PortRef> with_telling_down_ports(const Graph& graph, std::span<const
 }
 
 std::vector<PortRef> ports_to_read(const Graph& graph, std::span<const PortRef> chosen, const Criteria& criteria) {
-  std::vector<PortRef> ports = with_telling_down_ports(graph, chosen);
+  std::vector<PortRef> ports = with_related_down_ports(graph, chosen);
   const auto has_snapshots = [](const Baseline& baseline) { return !baseline.snapshots.empty(); };
   if (std::ranges::none_of(criteria.baselines, has_snapshots)) return ports;
   std::set<PortRef> all(ports.begin(), ports.end());

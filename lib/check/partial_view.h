@@ -7,7 +7,7 @@ namespace ibx::check {
 
 // The ports whose counters are needed to judge these, in order. Beside them, those are the ports that are down on their
 // switches and on all switches above the leaves, which show whether a trunk or the leaf of a rail has gone.
-std::vector<PortRef> with_telling_down_ports(const Graph& graph, std::span<const PortRef> ports);
+std::vector<PortRef> with_related_down_ports(const Graph& graph, std::span<const PortRef> ports);
 // The same for `check`. With a baseline's counters it adds those switches' trunks, which show a restart.
 std::vector<PortRef> ports_to_read(const Graph& graph, std::span<const PortRef> chosen, const Criteria& criteria);
 

@@ -20,6 +20,8 @@ struct PlaceEnd : LinkEnd {
   }
   [[nodiscard]] PlaceEnd whole_node() const { return {node(), index, host}; }
   [[nodiscard]] bool is_unknown() const { return !name && !guid; }
+  // For finding it by name, where only a host's adapter answers to the host's name.
+  [[nodiscard]] NodeType type() const { return host.empty() ? NodeType::switch_node : NodeType::adapter; }
 };
 
 struct AtFabric {};

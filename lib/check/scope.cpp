@@ -44,7 +44,7 @@ class KnownNodes {
     std::set<std::pair<std::optional<Guid>, std::optional<std::string>>> added;
     const auto add = [&](const PlaceEnd& end, std::vector<NodeIndex> nodes) {
       if (end.index || end.is_unknown() || !added.emplace(end.guid, end.name).second) return;
-      index_.add(end.guid.value_or(Guid{}), end.host.empty() ? NodeType::switch_node : NodeType::adapter, end.name, {});
+      index_.add(end.guid.value_or(Guid{}), end.type(), end.name, {});
       known_.push_back({fabric, std::move(nodes), end});
     };
     for (const CablingDifferences& baseline : evidence.expected.comparisons()) {

@@ -30,7 +30,7 @@ std::optional<Counter> counter_named(std::string_view name) {
   return std::nullopt;
 }
 
-std::string quoted_excerpt(std::string_view text) { return fmt::format("'{}'", printable_ascii(text.substr(0, 40))); }
+std::string quoted_excerpt(std::string_view text) { return fmt::format("'{}'", ascii_excerpt(text)); }
 
 }  // namespace
 

@@ -59,12 +59,6 @@ void write_evidence(JsonWriter& json, const CounterEvidence& evidence) {
   json.member("believable", !evidence.is_unbelievable);
 }
 
-template <typename Items, typename Write>
-void write_list(JsonWriter& json, std::string_view name, const Items& items, Write write) {
-  const auto list = json.key(name).array();
-  for (const auto& item : items) write(json, item);
-}
-
 void write_finding_object(JsonWriter& json, const Finding& finding) {
   const auto object = json.object();
   write_members(json, finding);
@@ -107,21 +101,21 @@ void write_members(JsonWriter& json, const Finding& finding) {
   json.member("kind", to_string(finding.kind));
   json.member("severity", to_string(severity_of(finding.kind)));
   json.member("message", finding.message());
-  write_list(json, "details", finding.details, [](JsonWriter& to, const std::string& detail) { to.value(detail); });
+  json.list("details", finding.details);
   json.member("advice", finding.advice);
-  write_list(json, "ends", finding.ends(), [](JsonWriter& to, const LinkEnd* end) { ibx::write_json(to, *end); });
-  write_list(json, "hosts", finding.hosts(), [](JsonWriter& to, const std::string& host) { to.value(host); });
-  write_list(json, "also", finding.also, [](JsonWriter& to, Kind kind) { to.value(to_string(kind)); });
+  json.list("ends", finding.ends(), [&](const LinkEnd* end) { ibx::write_json(json, *end); });
+  json.list("hosts", finding.hosts());
+  json.list("also", finding.also, [&](Kind kind) { json.value(to_string(kind)); });
   json.member("rate", rate_text(finding.rate));
   json.member("expected_rate", rate_text(finding.expected_rate));
-  write_list(json, "counters", finding.counters, write_evidence);
+  json.list("counters", finding.counters, [&](const CounterEvidence& one) { write_evidence(json, one); });
   if (finding.kind != Kind::congestion) return;
   json.member("root", finding.root);
   std::vector<std::string> held_back;
   for (const PlaceEnd& end : finding.held_back) {
     if (!end.host.empty() && (held_back.empty() || held_back.back() != end.host)) held_back.push_back(end.host);
   }
-  write_list(json, "held_back", held_back, [](JsonWriter& to, const std::string& host) { to.value(host); });
+  json.list("held_back", held_back);
 }
 
 size_t count_findings(const Verdict& verdict, Severity severity) {
@@ -167,7 +161,7 @@ void write_text(Output& out, std::string_view via, const Verdict& verdict, bool 
 
 void write_findings(Output& out, std::string_view via, const Verdict& verdict) {
   const Painter paint(out);
-  if (verdict.accepted) out.print("baseline: the fabric as accepted at {}\n", ibx::to_string(*verdict.accepted));
+  if (verdict.accepted) out.print("held to what was accepted at {}\n", ibx::to_string(*verdict.accepted));
   for (const Finding& finding : verdict.findings) write_finding(out, finding, paint);
   write_gaps(out, verdict.unchecked, paint);
   const bool is_brief = verdict.findings.empty() && verdict.unchecked.empty();
@@ -175,8 +169,8 @@ void write_findings(Output& out, std::string_view via, const Verdict& verdict) {
 }
 
 void write_findings(JsonWriter& json, const Verdict& verdict) {
-  write_list(json, "findings", verdict.findings, write_finding_object);
-  write_list(json, "unchecked", verdict.unchecked, write_gap_object);
+  json.list("findings", verdict.findings, [&](const Finding& one) { write_finding_object(json, one); });
+  json.list("unchecked", verdict.unchecked, [&](const Gap& one) { write_gap_object(json, one); });
 }
 
 void write_json(JsonWriter& json, const Verdict& verdict) {
@@ -186,13 +180,13 @@ void write_json(JsonWriter& json, const Verdict& verdict) {
   json.member("ports_read", verdict.ports_read);
   ibx::write_json(json.key("master_sm"), verdict.master_sm);
   if (verdict.managers) {
-    write_list(json, "managers", *verdict.managers, write_manager_object);
+    json.list("managers", *verdict.managers, [&](const ManagerStanding& one) { write_manager_object(json, one); });
   } else {
     json.member("managers", std::optional<bool>());
   }
-  json.member("accepted", verdict.accepted ? std::optional(to_seconds(*verdict.accepted)) : std::nullopt);
+  json.member("accepted", verdict.accepted);
   write_findings(json, verdict);
-  write_list(json, "ignored", verdict.ignored, write_finding_object);
+  json.list("ignored", verdict.ignored, [&](const Finding& one) { write_finding_object(json, one); });
 }
 
 }  // namespace ibx::check

@@ -13,8 +13,7 @@ namespace {
 Managers announced_managers(const Graph& graph) {
   Managers managers;
   for (const PortRef end : graph.end_ports()) {
-    const PortInfo& info = graph.node(end.node).addressing_info(end.port);
-    if ((info.get(PortInfo::capability_mask) & port_capability::is_sm) != 0) managers.all.push_back({end});
+    if (graph.node(end.node).announces_sm(end.port)) managers.all.push_back({end});
   }
   if (graph.size() != 0) {
     managers.sm_lid = graph.node(graph.origin().node).addressing_info(graph.origin().port).get(PortInfo::sm_lid);

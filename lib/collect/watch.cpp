@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/sorted.h"
 #include "collect/group_reader.h"
 #include "collect/hardware_reader.h"
 #include "collect/lid_audit.h"
@@ -28,8 +29,7 @@ std::vector<PortRef> end_ports_of(const Graph& graph, std::vector<PortRef> ports
   for (PortRef& port : ports) {
     if (of_switches_too || !graph.node(port.node).is_switch()) port = graph.end_port(port);
   }
-  std::ranges::sort(ports);
-  ports.erase(std::unique(ports.begin(), ports.end()), ports.end());
+  sort_unique(ports);
   return ports;
 }
 

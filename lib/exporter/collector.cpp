@@ -82,7 +82,7 @@ void Collector::end_sweep(const Snapshot* snapshot, const std::vector<std::strin
     const bool is_rediscovered = std::exchange(recorded_discoveries_, watch_->discoveries()) != watch_->discoveries();
     past.deltas = watch_->deltas();
     if (recorder_) {
-      past.news = recorder_->take(*snapshot, options_.criteria, is_rediscovered, wall_clock(), watch_->deltas());
+      past.changes = recorder_->take(*snapshot, options_.criteria, is_rediscovered, wall_clock(), watch_->deltas());
       past.run = recorder_->recalled().added_to({});
       past.remembered = &recorder_->remembered();
     }

@@ -37,11 +37,11 @@ void FabricMetrics::record(const Snapshot* snapshot, const check::Criteria& crit
   }
   // A file without counters still tells cables and rates.
   if (snapshot != nullptr && (up() || !snapshot->counters)) {
-    if (past.remembered == nullptr || past.news.may_change_verdict) {
+    if (past.remembered == nullptr || past.changes.may_change_verdict) {
       verdict_ = verdict_metrics(*snapshot, criteria, past.run);
       if (past.remembered != nullptr) verdict_.push_back(manager_presence(*snapshot, *past.remembered, criteria.names));
     }
-    if (past.news.has_other_memory) history_.start_from(past.remembered->graph(), criteria.names);
+    if (past.changes.has_other_memory) history_.start_from(past.remembered->graph(), criteria.names);
     std::vector<MetricFamily> all = verdict_;
     std::ranges::move(history_.update(*snapshot, criteria.names), std::back_inserter(all));
     std::ranges::move(port_metrics(*snapshot, criteria.names, past.deltas), std::back_inserter(all));

@@ -18,7 +18,7 @@ class FabricMetrics {
   struct Past {
     check::RunFacts run;
     const Snapshot* remembered = nullptr;  // null with no recorder
-    history::Recorder::News news;
+    history::Recorder::Changes changes;
     std::span<const PortDelta> deltas;  // since the sweep before
   };
 

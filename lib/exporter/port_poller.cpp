@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/sorted.h"
 #include "collect/port_access.h"
 #include "mad/smp.h"
 
@@ -38,8 +39,7 @@ void add_suspect_ports(const Snapshot& snapshot, std::span<const PortDelta> delt
   for (const Manager& manager : snapshot.managers ? snapshot.managers->all : std::span<const Manager>()) {
     if (manager.port && !manager.info) ports.push_back(*manager.port);
   }
-  std::ranges::sort(ports);
-  ports.erase(std::unique(ports.begin(), ports.end()), ports.end());
+  sort_unique(ports);
 }
 
 }  // namespace

@@ -34,9 +34,8 @@ MetricFamily finding_counts(const Snapshot& snapshot, const check::Verdict& verd
 
 // The GUID that names its series, which is a port's.
 std::optional<Guid> port_guid_of(const Graph& graph, const LinkEnd& end) {
-  const std::optional<NodeIndex> node = end.guid ? graph.find(*end.guid) : std::nullopt;
-  if (!node || end.port.value_or(0) > graph.node(*node).port_count()) return end.guid;
-  return graph.port({*node, end.port.value_or(0)}).guid;
+  const auto port = end.guid ? graph.find(*end.guid, end.port.value_or(0)) : std::nullopt;
+  return port ? graph.port(*port).guid : end.guid;
 }
 
 void add_managers(std::vector<MetricFamily>& all, const Graph& graph, std::span<const check::ManagerStanding> managers,
@@ -112,7 +111,7 @@ MetricFamily manager_presence(const Snapshot& snapshot, const Snapshot& remember
   std::set<Guid> told;
   for (const Manager& manager : remembered.managers->all) {
     if (!manager.port || !told.insert(graph.port(*manager.port).guid).second) continue;
-    const auto port = history::same_port(graph, *manager.port, snapshot.graph());
+    const auto port = same_port(graph, *manager.port, snapshot.graph());
     const auto answers = [&port](const Manager& now) { return port && now.port == port && now.info; };
     family.add(fmt::format(R"({},guid="{}",{})", metric_label("fabric", snapshot.via),
                            to_string(graph.port(*manager.port).guid),

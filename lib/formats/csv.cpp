@@ -7,6 +7,7 @@
 
 #include "base/lines.h"
 #include "base/text.h"
+#include "base/utf8.h"
 
 namespace ibx {
 namespace {
@@ -129,10 +130,12 @@ Result<> for_each_csv_row(std::string_view text, std::string_view file_name, siz
 
 void write_csv_row(Output& out, std::span<const std::string> cells) {
   for (const std::string& given : cells) {
-    const std::string cell = without_controls(given);
+    // One stray byte, as from a module's blank memory, would make an importer refuse the whole file.
+    const std::string cell = is_utf8(given) ? without_controls(given) : printable_ascii(given);
     std::string text;
     for (size_t at = 0; at < cell.size(); ++at) {
-      if (may_begin_cell(cell, at) && begins_formula(std::string_view(cell).substr(at))) text += '\'';
+      if (may_begin_cell(cell, at) && begins_formula(std::string_view(cell).substr(at)) && !parse_decimal(cell))
+        text += '\'';
       text.append(cell[at] == '"' ? 2 : 1, cell[at]);
     }
     const bool needs_quotes = text.find_first_of(",;\"") != std::string::npos || trim(text).starts_with('#');

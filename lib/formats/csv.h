@@ -27,7 +27,7 @@ std::string tidy_cell(std::string_view cell);
 Result<> for_each_csv_row(std::string_view text, std::string_view file_name, size_t columns,
                           const std::function<Result<>(const CsvRow&)>& visit);
 
-// No spreadsheet takes a cell for a formula: an apostrophe goes before a leading = + - or @.
+// No spreadsheet takes a cell for a formula: an apostrophe goes before a leading = + - or @, except in a number.
 // Control characters become '?'.
 void write_csv_row(Output& out, std::span<const std::string> cells);
 

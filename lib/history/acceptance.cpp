@@ -6,9 +6,6 @@
 namespace ibx::history {
 namespace {
 
-// No adapter has more ports, once its planes count as one.
-constexpr PortNumber most_adapter_ports = 2;
-
 // For each member of `b`, the same node among those of `a`: by GUID or, where one of them has none, by name.
 std::vector<std::optional<NodeIndex>> counterparts(const AcceptedFabric& a, const AcceptedFabric& b,
                                                    const NodeNameMap& names) {
@@ -145,12 +142,12 @@ class PartMerger {
 };
 
 // What one of two fabrics has, under numbers that stand for the same nodes in both.
-struct Inventory {
+struct FabricContents {
   std::map<NodeIndex, std::string> nodes;
   std::map<std::pair<PortRef, PortRef>, const Baseline::Cable*> cables;
   std::map<PortRef, const AcceptedManager*> managers;
 
-  Inventory(const AcceptedFabric& fabric, const std::function<NodeIndex(NodeIndex)>& identity) {
+  FabricContents(const AcceptedFabric& fabric, const std::function<NodeIndex(NodeIndex)>& identity) {
     const auto shared = [&](PortRef port) { return PortRef{identity(port.node), port.port}; };
     for (NodeIndex i = 0; i < fabric.types.size(); ++i) {
       LinkEnd end = accepted_end(fabric, {i, 0});
@@ -222,8 +219,8 @@ std::vector<AcceptedChange> changes_between(const AcceptedFabric& before, const 
   using enum AcceptedChange::Sign;
   const auto twins = counterparts(before, after, names);
   const auto old_count = static_cast<NodeIndex>(before.types.size());
-  const Inventory then(before, [](NodeIndex member) { return member; });
-  const Inventory now(after, [&](NodeIndex member) { return twins[member].value_or(old_count + member); });
+  const FabricContents then(before, [](NodeIndex member) { return member; });
+  const FabricContents now(after, [&](NodeIndex member) { return twins[member].value_or(old_count + member); });
   std::vector<AcceptedChange> changes;
   for (const auto& [node, text] : then.nodes) {
     if (!now.nodes.contains(node)) changes.push_back({removed, "node", text});
@@ -231,7 +228,7 @@ std::vector<AcceptedChange> changes_between(const AcceptedFabric& before, const 
   for (const auto& [node, text] : now.nodes) {
     if (!then.nodes.contains(node)) changes.push_back({added, "node", text});
   }
-  const auto has_nodes = [](const Inventory& in, const auto& ends) {
+  const auto has_nodes = [](const FabricContents& in, const auto& ends) {
     return in.nodes.contains(ends.first.node) && in.nodes.contains(ends.second.node);
   };
   for (const auto& [ends, cable] : then.cables) {

@@ -21,7 +21,7 @@ std::vector<AcceptedChange> changes_of(const Acceptance& acceptance) {
 }
 
 void write_size(JsonWriter& json, const AcceptedFabric& fabric, std::optional<WallTime> time) {
-  json.member("accepted", time ? std::optional(to_seconds(*time)) : std::nullopt);
+  json.member("accepted", time);
   json.member("node_count", fabric.cabling.members.size());
   json.member("link_count", fabric.cabling.cables.size() + fabric.cabling.labelled_rows.size());
 }

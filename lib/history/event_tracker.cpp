@@ -33,14 +33,10 @@ bool is_undated(const Finding& finding) {
 
 bool is_out_of_sight(Kind kind, EndKey end, const Graph& graph, const Graph& remembered) {
   const auto [guid, port] = end;
-  const auto was = remembered.find(guid), node = graph.find(guid);
-  if (!was || kind == Kind::new_errors) return false;
-  if (!node) return true;
-  if (kind == Kind::missing_node || port > graph.node(*node).port_count() ||
-      port > remembered.node(*was).port_count()) {
-    return false;
-  }
-  return remembered.port({*was, port}).peer && !graph.node(*node).is_linked(port);
+  if (!remembered.find(guid) || kind == Kind::new_errors) return false;
+  if (!graph.find(guid)) return true;
+  const auto was = remembered.find(guid, port), is = graph.find(guid, port);
+  return kind != Kind::missing_node && was && is && remembered.port(*was).peer && !graph.node(is->node).is_linked(port);
 }
 
 // Where a cable's counters have moved, they say how often it fell by itself, which is never if a node restarted.
@@ -49,9 +45,11 @@ void take_counted_falls(Event& event, const check::Evidence& evidence) {
   const std::vector<check::Place>& places = event.finding.places;
   for (size_t i = 0; i < places.size() && !counted.empty(); ++i) {
     const auto* cable = std::get_if<check::AtCable>(&places[i]);
-    const auto node = cable != nullptr ? evidence.graph.find(key_of(cable->a).first) : std::nullopt;
-    if (!node || cable->a.port.value_or(0) > evidence.graph.node(*node).port_count()) continue;
-    const auto falls = counted.find(evidence.leading_end({*node, cable->a.port.value_or(0)}));
+    if (cable == nullptr) continue;
+    const auto [guid, number] = key_of(cable->a);
+    const auto port = evidence.graph.find(guid, number);
+    if (!port) continue;
+    const auto falls = counted.find(evidence.leading_end(*port));
     if (falls == counted.end()) continue;
     event.falls.resize(places.size());
     event.falls[i] = static_cast<uint32_t>(std::min<uint64_t>(falls->second.own, UINT32_MAX));

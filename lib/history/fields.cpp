@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <zlib.h>
 
-#include <charconv>
+#include "base/text.h"
 
 namespace ibx::history {
 namespace {
@@ -13,12 +13,6 @@ constexpr uint64_t latest_millisecond = 7'258'118'400'000;
 
 uint64_t checksum_of(std::string_view fields) {
   return crc32_z(0, reinterpret_cast<const Bytef*>(fields.data()), fields.size());
-}
-
-std::optional<uint64_t> digits_of(std::string_view text, int base) {
-  uint64_t value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, base);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
 }
 
 }  // namespace
@@ -43,7 +37,7 @@ FieldWriter& FieldWriter::time(std::optional<WallTime> time) {
 std::string FieldWriter::line() const { return fmt::format("{:08x}\t{}\n", checksum_of(fields_), fields_); }
 
 FieldReader::FieldReader(std::string_view line) : rest_(line) {
-  const std::optional<uint64_t> checksum = digits_of(next(), 16);
+  const std::optional<uint64_t> checksum = parse_u64(next(), 16);
   ok_ = checksum == checksum_of(rest_);
   type_ = next();
 }
@@ -73,7 +67,7 @@ std::optional<std::string> FieldReader::optional_text() {
 std::optional<uint64_t> FieldReader::optional_number(uint64_t largest) {
   const std::string_view field = next();
   if (field.empty()) return std::nullopt;
-  const std::optional<uint64_t> value = digits_of(field, 10);
+  const std::optional<uint64_t> value = parse_u64(field, 10);
   if (value && *value <= largest) return value;
   refuse();
   return std::nullopt;
@@ -88,7 +82,7 @@ uint64_t FieldReader::number(uint64_t largest) {
 std::optional<Guid> FieldReader::guid() {
   const std::string_view field = next();
   if (field.empty()) return std::nullopt;
-  const std::optional<uint64_t> value = field.starts_with("0x") ? digits_of(field.substr(2), 16) : std::nullopt;
+  const std::optional<uint64_t> value = field.starts_with("0x") ? parse_u64(field) : std::nullopt;
   if (!value) refuse();
   return Guid{value.value_or(0)};
 }

@@ -87,14 +87,10 @@ void write_flap_table(Output& out, std::span<const check::PastFalls> ranked) {
   table.print();
 }
 
-void write_time(JsonWriter& json, std::string_view name, std::optional<WallTime> time) {
-  json.member(name, time ? std::optional(to_seconds(*time)) : std::nullopt);
-}
-
 void write_flap_object(JsonWriter& json, const check::PastFalls& one) {
   const auto object = json.object();
   json.member("falls", one.count);
-  write_time(json, "last", one.last);
+  json.member("last", one.last);
   const auto ends = json.key("ends").array();
   ibx::write_json(json, one.cable.a);
   ibx::write_json(json, one.cable.b);
@@ -134,8 +130,8 @@ void write_text(Output& out, Record& record, const HistoryQuestion& question) {
 }
 
 void write_json(JsonWriter& json, Record& record, const HistoryQuestion& question) {
-  write_time(json, "since", question.window.since);
-  write_time(json, "until", question.window.until);
+  json.member("since", question.window.since);
+  json.member("until", question.window.until);
   FallTally tally;
   {
     const auto events = json.key("events").array();
@@ -143,9 +139,9 @@ void write_json(JsonWriter& json, Record& record, const HistoryQuestion& questio
       if (question.ranks_flaps) tally.add(event);
       const auto object = json.object();
       check::write_members(json, event.finding);
-      write_time(json, "began", event.began);
-      write_time(json, "began_after", event.began_after);
-      write_time(json, "ended", event.ended);
+      json.member("began", event.began);
+      json.member("began_after", event.began_after);
+      json.member("ended", event.ended);
     });
   }
   if (question.ranks_flaps) {
@@ -156,8 +152,8 @@ void write_json(JsonWriter& json, Record& record, const HistoryQuestion& questio
   const auto gaps = json.key("unwatched").array();
   for (const Unwatched& gap : unwatched_in(record, question.window)) {
     const auto object = json.object();
-    write_time(json, "began", gap.began);
-    write_time(json, "ended", gap.ended);
+    json.member("began", gap.began);
+    json.member("ended", gap.ended);
     json.member("reason", gap.reason);
   }
 }

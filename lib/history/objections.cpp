@@ -13,7 +13,7 @@ bool is_retired(const check::Finding& finding, std::span<const std::string> list
   if (finding.kind != check::Kind::missing_node && finding.kind != check::Kind::missing_link) return false;
   NameIndex index;
   for (const check::PlaceEnd* end : check::ends_of(finding.about())) {
-    index.add(end->guid.value_or(Guid{}), end->host.empty() ? NodeType::switch_node : NodeType::adapter, end->name, {});
+    index.add(end->guid.value_or(Guid{}), end->type(), end->name, {});
   }
   return index.size() != 0 && index.select_present(lists).size() == index.size();
 }

@@ -178,12 +178,12 @@ bool Recorder::forget_what_is_not_accepted(const Snapshot& snapshot, const NodeN
 bool Recorder::must_wait(const Snapshot& snapshot, const CounterSweep& counted, PortRef port) const {
   const Graph& graph = snapshot.graph();
   const Port& near = graph.port(port);
-  if (!near.peer || (near.info && near.info->get(PortInfo::state) != PortState::active)) return true;
-  const PortRef far = graph.node(near.peer->node).is_switch() ? *near.peer : graph.end_port(*near.peer);
+  if (!near.peer || (near.info && !near.is_active())) return true;
+  const PortRef far = graph.counted_port(*near.peer);
   const PortReading *then = counted.find(far), *now = snapshot.counters->find(far);
   const bool is_at_both_ends =
       then != nullptr && now != nullptr && then->counters[Counter::link_downed] != now->counters[Counter::link_downed];
-  return !is_at_both_ends && last_sweep_ && options_.is_lasting && !put_off_.contains(key_in(graph, port)) &&
+  return !is_at_both_ends && last_sweep_ && options_.is_lasting && !deferred_.contains(key_in(graph, port)) &&
          !tracker_.has_as_lost(key_in(graph, port)) && !tracker_.has_as_lost(key_in(graph, far)) &&
          !tracker_.has_as_lost(key_in(graph, {far.node, 0})) && !tracker_.has_as_lost(key_in(graph, {port.node, 0}));
 }
@@ -202,7 +202,7 @@ Recorder::Gains Recorder::find_gains(const Snapshot& snapshot, const CounterSwee
       gains.any = true;
       if (counter != Counter::link_downed) continue;
       if (must_wait(snapshot, counted, reading.port)) {
-        gains.put_off.push_back(reading.port);
+        gains.deferred.push_back(reading.port);
       } else {
         gains.of_falls = true;
       }
@@ -214,23 +214,23 @@ Recorder::Gains Recorder::find_gains(const Snapshot& snapshot, const CounterSwee
 void Recorder::examine(const Snapshot& snapshot, const check::Criteria& criteria, Snapshot next, const Gains& gains,
                        WallTime now) {
   const CounterSet watched = criteria.thresholds.watched() | CounterSet{Counter::link_downed};
-  const auto is_put_off = [&](PortRef port) { return std::ranges::binary_search(gains.put_off, port); };
+  const auto is_deferred = [&](PortRef port) { return std::ranges::binary_search(gains.deferred, port); };
   Baseline before = Baseline::of(remembered_.graph());
   Snapshot& earlier = before.snapshots.emplace_back(std::move(remembered_));
   earlier.time.reset();
   earlier.counters.emplace().ports =
-      merged(*next.counters, *snapshot.counters, watched, [&](PortRef port) { return !is_put_off(port); });
-  next.counters->ports = merged(*next.counters, *snapshot.counters, watched, is_put_off);
+      merged(*next.counters, *snapshot.counters, watched, [&](PortRef port) { return !is_deferred(port); });
+  next.counters->ports = merged(*next.counters, *snapshot.counters, watched, is_deferred);
   remembered_ = std::move(next);
-  put_off_.clear();
-  for (const PortRef port : gains.put_off) put_off_.insert(key_in(snapshot.graph(), port));
+  deferred_.clear();
+  for (const PortRef port : gains.deferred) deferred_.insert(key_in(snapshot.graph(), port));
 
   const check::RunFacts run{.accepted = recalled_.accepted, .remembered = before.members.empty() ? nullptr : &before};
   check::Examination examination = check::examine(snapshot, criteria, run, event_rules);
   if (!examination.evidence) return;
   jams_.add_findings(*examination.evidence, examination.findings);
   const std::vector<Event> events = tracker_.update(std::move(examination), {now, last_sweep_, remembered_.graph()});
-  tell(events, now);
+  publish(events, now);
   const uint64_t digest = digest_of(remembered_);
   const bool is_other = std::exchange(saved_digest_, digest) != digest;
   must_save_ |= is_other || !events.empty() || gains.of_falls || (gains.any && !options_.is_lasting);
@@ -238,7 +238,7 @@ void Recorder::examine(const Snapshot& snapshot, const check::Criteria& criteria
   must_examine_ = is_other || gains.any;
 }
 
-void Recorder::tell(std::span<const Event> events, WallTime now) {
+void Recorder::publish(std::span<const Event> events, WallTime now) {
   for (const Event& event : events) {
     if (writer_) writer_->add(line_of(event));
     if (event.ended) tally_.add(event);
@@ -269,39 +269,39 @@ void Recorder::write(const std::string& via, WallTime now) {
   if (writer_->is_overwhelmed() || (!written && !path_exists(heartbeat_path(folder_)))) writer_.reset();
 }
 
-Recorder::News Recorder::take(const Snapshot& snapshot, const check::Criteria& criteria, bool is_rediscovered,
-                              WallTime now, std::span<const PortDelta> deltas) {
+Recorder::Changes Recorder::take(const Snapshot& snapshot, const check::Criteria& criteria, bool is_rediscovered,
+                                 WallTime now, std::span<const PortDelta> deltas) {
   now = as_stored(now);
   if (now == last_sweep_) now += std::chrono::milliseconds(1);
-  News news;
+  Changes changes;
   if (is_rediscovered && remembered_.graph().size() != 0 &&
       shared_switches(snapshot.graph(), remembered_.graph()) == 0) {
     // The port has been cabled to another fabric.
     *this = Recorder(std::move(options_));
-    news.has_other_memory = true;
+    changes.has_other_memory = true;
   }
   if (writer_ && last_sweep_ && now > *last_sweep_ + options_.patience) {
     writer_->add(line_of(Unwatched{last_sweep_, now, "the exporter was held up"}));
   }
-  news.has_other_memory |= attach(snapshot, now);
+  changes.has_other_memory |= attach(snapshot, now);
   const bool has_other_baselines = reload_accepted(snapshot, criteria.names, is_rediscovered);
-  news.has_other_memory |= forget_what_is_not_accepted(snapshot, criteria.names);
+  changes.has_other_memory |= forget_what_is_not_accepted(snapshot, criteria.names);
 
   std::optional<Snapshot> next;
   const uint64_t managers = snapshot.managers ? digest_of(snapshot.graph(), *snapshot.managers) : 0;
   const bool has_other_managers = std::exchange(managers_digest_, managers) != managers;
-  if (is_rediscovered || news.has_other_memory || has_other_baselines || has_other_managers || must_examine_) {
+  if (is_rediscovered || changes.has_other_memory || has_other_baselines || has_other_managers || must_examine_) {
     next = with_losses(snapshot, remembered_);
   }
   const CounterSet watched = criteria.thresholds.watched() | CounterSet{Counter::link_downed};
   const Gains gains = find_gains(snapshot, next ? *next->counters : *remembered_.counters, watched);
-  news.may_change_verdict = next || gains.any;
+  changes.may_change_verdict = next || gains.any;
   const bool has_other_jams = jams_.update(snapshot.graph(), deltas);
-  if (news.may_change_verdict || has_other_jams)
+  if (changes.may_change_verdict || has_other_jams)
     examine(snapshot, criteria, next ? *std::move(next) : remembered_, gains, now);
   write(snapshot.via, now);
   last_sweep_ = now;
-  return news;
+  return changes;
 }
 
 std::vector<PortRef> Recorder::ports_with_losses(const Snapshot& snapshot) const {

@@ -20,13 +20,13 @@ class Recorder {
  public:
   explicit Recorder(RecorderOptions options) : options_(std::move(options)) {}
 
-  struct News {
+  struct Changes {
     bool may_change_verdict = false;
     bool has_other_memory = false;  // it was read from the folder, or an acceptance has made it forget
   };
   // Takes a sweep that read the fabric. Unless `is_rediscovered`, its graph is that of the one before.
-  News take(const Snapshot& snapshot, const check::Criteria& criteria, bool is_rediscovered, WallTime now,
-            std::span<const PortDelta> deltas = {});
+  Changes take(const Snapshot& snapshot, const check::Criteria& criteria, bool is_rediscovered, WallTime now,
+               std::span<const PortDelta> deltas = {});
   // For a sweep that read nothing. It lets another port or exporter have the record.
   void pause();
 
@@ -45,7 +45,7 @@ class Recorder {
 
   struct Gains {
     bool any = false, of_falls = false;
-    std::vector<PortRef> put_off;  // their gains wait for a later sweep
+    std::vector<PortRef> deferred;  // their gains wait for a later sweep
   };
 
   bool attach(const Snapshot& snapshot, WallTime now);
@@ -56,7 +56,7 @@ class Recorder {
   [[nodiscard]] bool must_wait(const Snapshot& snapshot, const CounterSweep& counted, PortRef port) const;
   void examine(const Snapshot& snapshot, const check::Criteria& criteria, Snapshot next, const Gains& gains,
                WallTime now);
-  void tell(std::span<const Event> events, WallTime now);
+  void publish(std::span<const Event> events, WallTime now);
   void write(const std::string& via, WallTime now);
   void report_trouble(const std::string& trouble);
 
@@ -70,7 +70,7 @@ class Recorder {
   uint64_t saved_digest_ = 0, managers_digest_ = 0;
   bool must_save_ = false, must_examine_ = true;
   std::optional<WallTime> last_sweep_;
-  std::set<EndKey> put_off_;
+  std::set<EndKey> deferred_;
   LongJams jams_;
   EventTracker tracker_;
   FallTally tally_{most_falls_kept};

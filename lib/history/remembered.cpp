@@ -58,7 +58,8 @@ class LossRestorer {
   void restore(PortRef here, PortRef was, PortRef old_far) {
     std::optional<PortRef> far = same_port(before_, old_far, now_);
     if (const auto peer = now_.port(here).peer) {
-      if (peer == far && !is_kept_ && has_slowed(here, was)) take_ports(here, was, *peer, old_far);
+      if (peer == far && !is_kept_ && now_.rate(here).falls_short_of(before_.rate(was)))
+        take_ports(here, was, *peer, old_far);
       return;
     }
     if (is_kept_ && !is_kept_(before_, was) && !is_kept_(before_, old_far)) return;
@@ -72,11 +73,6 @@ class LossRestorer {
     if (!far || *far == here || now_.port(*far).peer) return;
     now_.connect(here, *far);
     take_ports(here, was, *far, old_far);
-  }
-
-  [[nodiscard]] bool has_slowed(PortRef here, PortRef was) const {
-    const LinkRate rate = now_.rate(here), old_rate = before_.rate(was);
-    return rate.lanes < old_rate.lanes || rate.speed < old_rate.speed;
   }
 
   void take_ports(PortRef here, PortRef was, PortRef far, PortRef old_far) {
@@ -98,11 +94,6 @@ class LossRestorer {
 };
 
 }  // namespace
-
-std::optional<PortRef> same_port(const Graph& from, PortRef port, const Graph& in) {
-  const auto node = in.find(from.node(port.node).guid());
-  return node && port.port <= in.node(*node).port_count() ? std::optional(PortRef{*node, port.port}) : std::nullopt;
-}
 
 Managers with_lost_managers(const Snapshot& now, const Graph& remembered, const Snapshot& before) {
   Managers managers = now.managers.value_or(Managers());

@@ -18,7 +18,4 @@ Managers with_lost_managers(const Snapshot& now, const Graph& remembered, const 
 uint64_t digest_of(const Snapshot& remembered);
 uint64_t digest_of(const Graph& graph, const Managers& managers);
 
-// The same port in another graph, by its node's GUID.
-std::optional<PortRef> same_port(const Graph& from, PortRef port, const Graph& in);
-
 }  // namespace ibx::history

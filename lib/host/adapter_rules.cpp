@@ -31,9 +31,6 @@ std::string usual_firmware(const Inventory& inventory, const Adapter& adapter) {
       ->first;
 }
 
-// Findings of one kind that give the same text here are folded.
-uint64_t cause_named(const std::string& text) { return std::hash<std::string>()(text); }
-
 }  // namespace
 
 void check_presence(const Evidence& evidence, check::Findings& findings) {
@@ -66,7 +63,7 @@ void check_device_files(const Evidence& evidence, check::Findings& findings) {
     check::Finding finding = at_adapter(
         check::Kind::missing_device_file, adapter, fmt::format("no {} device file", join(kinds, " or ")),
         fmt::format("run 'modprobe -a ib_{}'; in a container, pass in /dev/infiniband", join(kinds, " ib_")));
-    finding.cause = cause_named(finding.problem);
+    finding.cause = check::cause_named(finding.problem);
     findings.add(std::move(finding));
   }
 }
@@ -84,7 +81,7 @@ void check_pcie(const Evidence& evidence, check::Findings& findings) {
               is_own ? "the adapter and its riser" : "the PCIe switch's board or cable"));
       finding.details = {
           fmt::format("the link from {} to {}{}", link.upper, link.lower, is_own ? "" : ", a PCIe switch")};
-      finding.cause = cause_named(link.upper);
+      finding.cause = check::cause_named(link.upper);
       findings.add(std::move(finding));
     }
   }
@@ -110,7 +107,7 @@ void check_firmware(const Evidence& evidence, check::Findings& findings) {
         fmt::format("firmware {}, where {} {}", version,
                     wanted.empty() ? "other adapters of its board have" : "--firmware asks for", join(right, " or ")),
         "update the firmware; one that was burnt already needs a reset of the adapter, or a reboot");
-    finding.cause = cause_named(finding.problem);
+    finding.cause = check::cause_named(finding.problem);
     findings.add(std::move(finding));
   }
 }

@@ -14,7 +14,7 @@ struct Symptoms {
   check::Kind kind = check::Kind::count;  // the worst
   std::vector<std::string> texts;
   std::vector<check::CounterEvidence> counters;
-  std::optional<Moment> grew_at;
+  std::optional<UnixTime> grew_at;
 };
 
 std::string advice_on(check::Kind kind, const HostPort& port) {
@@ -62,7 +62,7 @@ void check_port_counters(const Evidence& evidence, const HostPort& port, const K
                                  ? fmt::format("{} rose by {}", counter.file, known->gained)
                                  : fmt::format("{} is {} (threshold {})", counter.file, known->value, *threshold));
     if (has_grown)
-      symptoms.grew_at = std::max(symptoms.grew_at.value_or(Moment()), std::min(known->grew_at, evidence.now));
+      symptoms.grew_at = std::max(symptoms.grew_at.value_or(UnixTime()), std::min(known->grew_at, evidence.now));
     if (!counter.twin) continue;
     symptoms.counters.push_back({end_of(port), *counter.twin, known->value, threshold,
                                  has_grown ? std::optional(known->gained) : std::nullopt, is_full});

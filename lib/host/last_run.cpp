@@ -5,18 +5,18 @@
 namespace ibx::host {
 namespace {
 
-void add_reading(std::optional<KnownCounter>& counter, uint64_t value, uint64_t allowed_in_an_hour, Moment now) {
+void add_reading(std::optional<KnownCounter>& counter, uint64_t value, uint64_t allowed_in_an_hour, UnixTime now) {
   // A counter that fell was reset.
   if (!counter || value < counter->value) counter = KnownCounter{value, now, now};
   // The clock may have been set back.
-  for (Moment* moment : {&counter->first_read, &counter->allowed_from, &counter->grew_at})
+  for (UnixTime* moment : {&counter->first_read, &counter->allowed_from, &counter->grew_at})
     *moment = std::min(*moment, now);
   const uint64_t gain = value - std::exchange(counter->value, value);
   if (gain == 0) return;
   // The allowance builds up for an hour at most, and is the same however often runs come.
   constexpr std::chrono::seconds hour = std::chrono::hours(1);
   constexpr auto seconds_of_an_hour = static_cast<uint64_t>(hour.count());
-  const Moment from = std::max(counter->allowed_from, now - hour);
+  const UnixTime from = std::max(counter->allowed_from, now - hour);
   if (gain <= allowed_in_an_hour * static_cast<uint64_t>((now - from).count()) / seconds_of_an_hour) {
     counter->allowed_from = from + std::chrono::seconds(gain * seconds_of_an_hour / allowed_in_an_hour);
     return;
@@ -25,7 +25,7 @@ void add_reading(std::optional<KnownCounter>& counter, uint64_t value, uint64_t 
   counter->grew_at = counter->allowed_from = now;
 }
 
-void add_port(KnownPort& known, const HostPort& port, Moment now) {
+void add_port(KnownPort& known, const HostPort& port, UnixTime now) {
   if (port.rate.nominal_mbps() > known.best_rate.nominal_mbps()) known.best_rate = port.rate;
   known.had_ipoib = known.had_ipoib || port.has_ipoib_up();
   for (size_t i = 0; i < host_counters.size(); ++i) {
@@ -69,7 +69,7 @@ std::map<const DeviceId*, size_t> match_devices(std::vector<KnownAdapter>& known
 
 }  // namespace
 
-void LastRun::add(const Inventory& inventory, const std::string& this_boot, Moment now) {
+void LastRun::add(const Inventory& inventory, const std::string& this_boot, UnixTime now) {
   if (std::exchange(boot_id, this_boot) != this_boot) {
     for (KnownAdapter& adapter : adapters) {
       for (auto& [number, port] : adapter.ports) port = {port.best_rate};

@@ -8,20 +8,20 @@
 
 namespace ibx::host {
 
-using Moment = std::chrono::sys_seconds;
+using UnixTime = std::chrono::sys_seconds;
 
 // How long errors stay a finding after they were seen, however many runs follow.
 inline constexpr std::chrono::seconds hold_time = std::chrono::hours(1);
 
 struct KnownCounter {
   uint64_t value = 0;
-  Moment first_read;    // since the last reset or reboot
-  Moment allowed_from;  // the growth that was allowed before this moment is used up
-  uint64_t gained = 0;  // beyond what is allowed, in runs that were less than hold_time apart
-  Moment grew_at;       // the last of those runs
+  UnixTime first_read;    // since the last reset or reboot
+  UnixTime allowed_from;  // the growth that was allowed before this moment is used up
+  uint64_t gained = 0;    // beyond what is allowed, in runs that were less than hold_time apart
+  UnixTime grew_at;       // the last of those runs
 
-  [[nodiscard]] bool is_new(Moment now) const { return now - first_read < hold_time; }
-  [[nodiscard]] bool has_grown(Moment now) const { return gained != 0 && now - grew_at < hold_time; }
+  [[nodiscard]] bool is_new(UnixTime now) const { return now - first_read < hold_time; }
+  [[nodiscard]] bool has_grown(UnixTime now) const { return gained != 0 && now - grew_at < hold_time; }
 };
 
 // A port that has been Active.
@@ -47,7 +47,7 @@ struct LastRun {
   [[nodiscard]] std::string text() const;
 
   // Takes in this run.
-  void add(const Inventory& inventory, const std::string& this_boot, Moment now);
+  void add(const Inventory& inventory, const std::string& this_boot, UnixTime now);
   // Null for a port that has never been Active. Call add() first.
   [[nodiscard]] const KnownPort* find(const PortName& port) const;
 };

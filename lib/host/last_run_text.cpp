@@ -54,9 +54,9 @@ class LastRunReader {
   }
 
   bool take_counter(std::span<const std::string_view> words) {
-    const auto moment_in = [](std::string_view word) -> std::optional<Moment> {
+    const auto moment_in = [](std::string_view word) -> std::optional<UnixTime> {
       const auto seconds = parse_number<int64_t>(word, 10);
-      return seconds ? std::optional(Moment(std::chrono::seconds(*seconds))) : std::nullopt;
+      return seconds ? std::optional(UnixTime(std::chrono::seconds(*seconds))) : std::nullopt;
     };
     const auto* counter = std::ranges::find(host_counters, words[1], &HostCounter::file);
     const auto value = parse_u64(words[2], 10), gained = parse_u64(words[5], 10);
@@ -88,7 +88,7 @@ Result<LastRun> LastRun::parse(std::string_view text, std::string_view file_name
 }
 
 std::string LastRun::text() const {
-  const auto seconds = [](Moment moment) { return moment.time_since_epoch().count(); };
+  const auto seconds = [](UnixTime moment) { return moment.time_since_epoch().count(); };
   std::string lines = fmt::format("{}\nboot {}\n", last_run_heading, word_for(boot_id));
   for (const KnownAdapter& adapter : adapters) {
     lines += fmt::format("adapter {} {} {}\n", to_string(adapter.guid), word_for(adapter.pci_address),

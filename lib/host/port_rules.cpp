@@ -1,6 +1,7 @@
 // Ports that are not Active, too few or too slow, or whose partitions or IPoIB are not as they should be.
 #include <algorithm>
 
+#include "base/share.h"
 #include "base/text.h"
 #include "host/rules.h"
 #include "wire/pkey.h"
@@ -8,14 +9,14 @@
 namespace ibx::host {
 namespace {
 
-struct RightRate {
+struct ExpectedRate {
   LinkRate rate;
   std::string source;  // completes "where ... 4xHDR"
 };
 
 // The fastest of its like, or else what it has had. No adapter is built to run on one lane.
-std::optional<RightRate> usual_rate(const Evidence& evidence, const Adapter& adapter, const HostPort& port) {
-  RightRate best{port.rate};
+std::optional<ExpectedRate> usual_rate(const Evidence& evidence, const Adapter& adapter, const HostPort& port) {
+  ExpectedRate best{port.rate};
   for (const ActivePort& other : evidence.active) {
     // Another subnet, such as that of the storage, may have older switches, but no fewer lanes.
     const bool is_comparable = other.port->shares_subnet_with(port) || other.port->rate.lanes > port.rate.lanes;
@@ -28,16 +29,16 @@ std::optional<RightRate> usual_rate(const Evidence& evidence, const Adapter& ada
   if (known != nullptr && known->best_rate.nominal_mbps() > best.rate.nominal_mbps())
     best = {known->best_rate, "it has run at"};
   if (!best.source.empty()) return best;
-  if (port.rate.lanes == 1 && !port.has_planes) return RightRate{{4, port.rate.speed}, "a whole link has"};
+  if (port.rate.lanes == 1 && !port.has_planes) return ExpectedRate{{4, port.rate.speed}, "a whole link has"};
   return std::nullopt;
 }
 
-std::optional<RightRate> unmet_rate(const Evidence& evidence, const Adapter& adapter, const HostPort& port) {
+std::optional<ExpectedRate> unmet_rate(const Evidence& evidence, const Adapter& adapter, const HostPort& port) {
   auto usual = usual_rate(evidence, adapter, port);
   const auto& floor = evidence.expected.rate;
   if (!floor) return usual;
   const LinkRate asked = floor->asked_of(port.rate);
-  if (port.rate.lanes < asked.lanes || port.rate.speed < asked.speed) return RightRate{asked, "--expect asks for"};
+  if (port.rate.falls_short_of(asked)) return ExpectedRate{asked, "--expect asks for"};
   return floor->leaves_width_open() && usual && port.rate.lanes < usual->rate.lanes ? usual : std::nullopt;
 }
 
@@ -148,7 +149,7 @@ void check_partitions(const Evidence& evidence, check::Findings& findings) {
   }
   for (const HostPort* port : ports) {
     const auto agrees = [port](const HostPort* other) { return have_same_partitions(*port, *other); };
-    if (2 * static_cast<size_t>(std::ranges::count_if(ports, agrees)) > ports.size()) continue;
+    if (is_most(static_cast<size_t>(std::ranges::count_if(ports, agrees)), ports.size())) continue;
     const HostPort& other = **std::ranges::find_if_not(ports, agrees);
     findings.add(at_port(
         check::Kind::mixed_pkeys, *port,

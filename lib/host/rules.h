@@ -19,7 +19,7 @@ struct Evidence {
   const LastRun& past;  // with this run added
   const InventoryOptions& options;
   const Expectation& expected;
-  Moment now;
+  UnixTime now;
   std::vector<ActivePort> active = inventory.active_ports();
 
   // Whether it is neither Active, nor ever known to have had a cable.

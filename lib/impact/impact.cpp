@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/sorted.h"
 #include "base/text.h"
 #include "model/naming/host_name.h"
 #include "model/tiers.h"
@@ -98,8 +99,7 @@ class Assessment {
   }
 
   static std::vector<PortRef> sorted(std::vector<PortRef> ports) {
-    std::ranges::sort(ports);
-    ports.erase(std::unique(ports.begin(), ports.end()), ports.end());
+    sort_unique(ports);
     return ports;
   }
 
@@ -144,7 +144,8 @@ class Assessment {
       }
     }
     for (std::string& host : in_order(hurt_)) {
-      (working.contains(host) ? impact_.lose_rail : impact_.cut_off).push_back(std::move(host));
+      HostNames& list = working.contains(host) ? impact_.lose_rail : impact_.cut_off;
+      list.push_back(std::move(host));
     }
   }
 
@@ -156,8 +157,10 @@ class Assessment {
 
   [[nodiscard]] Uplinks uplinks_of(NodeIndex node) const {
     const unsigned tier = layout_.tiers[node];
-    Capacity up_now, up_left, down_now, down_left;
-    std::set<const Cable*> now, left;
+    struct Direction {
+      Capacity now, left;
+      std::set<const Cable*> cables_now, cables_left;
+    } up, down;
     for (const NodeIndex chip : layout_.cables.chips_of(node)) {
       for (const Port& port : graph_.node(chip).ports) {
         if (!port.peer || idle_.contains(*port.peer)) continue;
@@ -165,15 +168,16 @@ class Assessment {
         if (cable->is_internal || layout_.cables.first_chip(port.peer->node) == node) continue;
         const bool is_up = layout_.is_switch(port.peer->node) && (tier == 1 || layout_.tiers[port.peer->node] > tier);
         const LinkRate rate = graph_.rate(*port.peer);
-        (is_up ? up_now : down_now).add(rate);
-        if (is_up) now.insert(cable);
+        Direction& direction = is_up ? up : down;
+        direction.now.add(rate);
+        direction.cables_now.insert(cable);
         if (taken_.contains(*port.peer)) continue;
-        (is_up ? up_left : down_left).add(rate);
-        if (is_up) left.insert(cable);
+        direction.left.add(rate);
+        direction.cables_left.insert(cable);
       }
     }
-    return {layout_.node_at(node).node(), now.size(), left.size(), up_now.share_of(down_now),
-            up_left.share_of(left.empty() ? down_now : down_left)};
+    return {layout_.node_at(node).node(), up.cables_now.size(), up.cables_left.size(), up.now.share_of(down.now),
+            up.left.share_of(up.cables_left.empty() ? down.now : down.left)};
   }
 
   void count_uplinks() {
@@ -198,8 +202,7 @@ class Assessment {
     if (layout_.snapshot.managers) return layout_.snapshot.managers->all;
     std::vector<Manager> announced;
     for (const PortRef end : graph_.end_ports()) {
-      const PortInfo& info = graph_.node(end.node).addressing_info(end.port);
-      if ((info.get(PortInfo::capability_mask) & port_capability::is_sm) != 0) announced.push_back({end});
+      if (graph_.node(end.node).announces_sm(end.port)) announced.push_back({end});
     }
     if (announced.empty() && layout_.snapshot.topology.is_dump()) return std::nullopt;
     return announced;
@@ -271,15 +274,17 @@ class Assessment {
         if (found.in_group[rail]) crosses[job_of_rail[rail]] = true;
       }
     }
-    std::unordered_map<std::string, std::pair<const std::string*, bool>> hurt;
-    for (const std::string& host : impact_.lose_rail) hurt[host_key(host)] = {&host, false};
-    for (const std::string& host : impact_.cut_off) hurt[host_key(host)] = {&host, true};
+    std::unordered_map<std::string, std::string> cut_off, lose_rail;  // by key
+    for (const std::string& host : impact_.cut_off) cut_off[host_key(host)] = host;
+    for (const std::string& host : impact_.lose_rail) lose_rail[host_key(host)] = host;
     for (size_t job = 0; job < jobs.size(); ++job) {
       TouchedJob touched{.id = jobs[job].id, .user = jobs[job].user, .crosses = crosses[job]};
       for (const std::string& key : jobs[job].hosts) {
-        const auto found = hurt.find(key);
-        if (found != hurt.end())
-          (found->second.second ? touched.cut_off : touched.lose_rail).push_back(*found->second.first);
+        if (cut_off.contains(key)) {
+          touched.cut_off.push_back(cut_off[key]);
+        } else if (lose_rail.contains(key)) {
+          touched.lose_rail.push_back(lose_rail[key]);
+        }
       }
       if (touched.crosses || !touched.cut_off.empty() || !touched.lose_rail.empty())
         impact_.jobs.push_back(std::move(touched));

@@ -105,11 +105,6 @@ void write_job(Output& out, const TouchedJob& job, const std::optional<Routes>& 
             join(effects, "; "));
 }
 
-void write_names(JsonWriter& json, std::string_view key, std::span<const std::string> names) {
-  const auto array = json.key(key).array();
-  for (const std::string& name : names) json.value(name);
-}
-
 void write_uplinks(JsonWriter& json, std::string_view key, std::span<const Uplinks> switches) {
   const auto array = json.key(key).array();
   for (const Uplinks& one : switches) {
@@ -130,8 +125,8 @@ void write_routes(JsonWriter& json, const std::optional<Routes>& routes) {
   json.member("basis", to_string(routes->basis));
   json.member("crossing", is_known ? std::optional(routes->crossing) : std::nullopt);
   json.member("all", is_known ? std::optional(routes->all) : std::nullopt);
-  write_names(json, "from", routes->from);
-  write_names(json, "to", routes->to);
+  json.list("from", routes->from);
+  json.list("to", routes->to);
 }
 
 void write_managers(JsonWriter& json, const Impact& impact) {
@@ -150,8 +145,8 @@ void write_jobs(JsonWriter& json, std::span<const TouchedJob> jobs) {
     const auto object = json.object();
     json.member("id", job.id);
     json.member("user", job.user.empty() ? std::nullopt : std::optional(job.user));
-    write_names(json, "cut_off", job.cut_off);
-    write_names(json, "lose_rail", job.lose_rail);
+    json.list("cut_off", job.cut_off);
+    json.list("lose_rail", job.lose_rail);
     json.member("crosses", job.crosses);
   }
 }
@@ -204,19 +199,16 @@ void write_text(Output& out, std::string_view via, const Impact& impact, bool li
 void write_json(JsonWriter& json, const Impact& impact) {
   std::vector<std::string> places;
   for (const check::Place& place : impact.places) places.push_back(to_string(place));
-  write_names(json, "places", places);
-  write_names(json, "cut_off", impact.cut_off);
-  write_names(json, "lose_rail", impact.lose_rail);
-  {
-    const auto array = json.key("unnamed").array();
-    for (const LinkEnd& end : impact.unnamed) ibx::write_json(json, end);
-  }
+  json.list("places", places);
+  json.list("cut_off", impact.cut_off);
+  json.list("lose_rail", impact.lose_rail);
+  json.list("unnamed", impact.unnamed, [&](const LinkEnd& end) { ibx::write_json(json, end); });
   write_uplinks(json, "leaves", impact.leaves);
   write_uplinks(json, "upper_switches", impact.upper_switches);
   write_routes(json.key("routes"), impact.routes);
   write_managers(json, impact);
   write_jobs(json, impact.jobs);
-  write_names(json, "unknown", impact.unknown);
+  json.list("unknown", impact.unknown);
   const std::string command = drain_command(impact);
   json.member("drain", command.empty() ? std::nullopt : std::optional(command));
 }

@@ -119,6 +119,11 @@ std::optional<NodeIndex> Graph::find(Guid node_guid) const {
   return found == by_guid_.end() ? std::nullopt : std::optional(found->second);
 }
 
+std::optional<PortRef> Graph::find(Guid node_guid, PortNumber port) const {
+  const std::optional<NodeIndex> index = find(node_guid);
+  return index && port <= node(*index).port_count() ? std::optional(PortRef{*index, port}) : std::nullopt;
+}
+
 LinkRate Graph::rate(PortRef end) const {
   const LinkRate own = node(end.node).rate(end.port);
   const std::optional<PortRef> peer = port(end).peer;

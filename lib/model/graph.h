@@ -19,6 +19,9 @@ inline constexpr size_t max_nodes = 100'000;
 // Over all nodes, so that nodes which claim 255 ports each cannot exhaust memory.
 inline constexpr size_t max_ports = 2'000'000;
 
+// Once its planes count as one. A node that uses a higher port number is a switch.
+inline constexpr PortNumber most_adapter_ports = 2;
+
 // A place in Graph::nodes().
 using NodeIndex = uint32_t;
 
@@ -43,6 +46,9 @@ struct Port {
 
   [[nodiscard]] bool link_up() const { return info && info->get(PortInfo::physical_state) == PhysicalState::link_up; }
   [[nodiscard]] bool is_active() const { return info && info->get(PortInfo::state) == PortState::active; }
+  [[nodiscard]] bool is_disabled() const {
+    return info && info->get(PortInfo::physical_state) == PhysicalState::disabled;
+  }
   void take_fdr10(const MlnxExtendedPortInfo& vendor);
 };
 
@@ -73,6 +79,10 @@ struct Node {
   [[nodiscard]] const PortInfo& addressing_info(PortNumber port) const;
   [[nodiscard]] Lid lid(PortNumber port) const { return addressing_info(port).get(PortInfo::lid); }
   [[nodiscard]] uint8_t lmc(PortNumber port) const { return addressing_info(port).get(PortInfo::lmc); }
+  // By its IsSM capability, whatever the manager's state.
+  [[nodiscard]] bool announces_sm(PortNumber port) const {
+    return (addressing_info(port).get(PortInfo::capability_mask) & port_capability::is_sm) != 0;
+  }
   // By this end alone. The speed is unknown if anything that it depends on was not read.
   [[nodiscard]] LinkRate rate(PortNumber port) const;
   // PortInfo shows QDR, on a device where that can stand for FDR10.
@@ -111,11 +121,15 @@ class Graph {
   [[nodiscard]] const Port& port(PortRef ref) const { return nodes_[ref.node].ports[ref.port]; }
   [[nodiscard]] Port& port(PortRef ref) { return nodes_[ref.node].ports[ref.port]; }
   [[nodiscard]] std::optional<NodeIndex> find(Guid node_guid) const;
+  // None unless the graph has that node, and the node that port.
+  [[nodiscard]] std::optional<PortRef> find(Guid node_guid, PortNumber port) const;
   // Of the link at this port: what the port says, or where that is unknown, what the other end does.
   [[nodiscard]] LinkRate rate(PortRef end) const;
   // Each cable once, in order of its first end.
   [[nodiscard]] std::vector<Link> links() const;
   [[nodiscard]] PortRef end_port(PortRef ref) const { return {ref.node, node(ref.node).end_port(ref.port)}; }
+  // The port whose reading has this one's counters: the planes of an adapter's port share one.
+  [[nodiscard]] PortRef counted_port(PortRef ref) const { return node(ref.node).is_switch() ? ref : end_port(ref); }
   // In order: port 0 of each switch, and each end port of another node that was read or has a cable.
   [[nodiscard]] std::vector<PortRef> end_ports() const;
   // The route by which an SMP is answered for this end port: an adapter speaks for the port that the SMP came in by.
@@ -140,6 +154,11 @@ class Graph {
   PortRef origin_;
   bool origin_is_guess_ = false;
 };
+
+// The same port in another graph, by its node's GUID.
+inline std::optional<PortRef> same_port(const Graph& from, PortRef port, const Graph& in) {
+  return in.find(from.node(port.node).guid(), port.port);
+}
 
 // One end may be unread, or unable to tell FDR10 from QDR.
 LinkRate rate_of(const Graph& graph, const Link& link);

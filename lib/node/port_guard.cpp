@@ -102,10 +102,7 @@ Result<> check_keeps_a_manager(Engine& engine, const Topology& topology, std::sp
                                bool far_end_is_silent, const NodeNameMap& names) {
   const Graph& graph = topology.graph;
   const auto is_unread = [&](PortRef end) { return !graph.node(end.node).is_addressed(end.port); };
-  const auto announces_manager = [&](PortRef end) {
-    return (graph.node(end.node).addressing_info(end.port).get(PortInfo::capability_mask) & port_capability::is_sm) !=
-           0;
-  };
+  const auto announces_manager = [&](PortRef end) { return graph.node(end.node).announces_sm(end.port); };
   const bool may_hide_one = far_end_is_silent || std::ranges::any_of(cut_off, is_unread);
   if (!may_hide_one && std::ranges::none_of(cut_off, announces_manager)) return {};
 
@@ -199,11 +196,11 @@ Result<> check_cuts_nobody_off(Engine& engine, Guid node_guid, PortNumber port, 
   const Topology discovered = topology == nullptr ? discover(engine, {.ask_for_fdr10 = false}) : Topology();
   const Topology& known = topology == nullptr ? discovered : *topology;
   const Graph& graph = known.graph;
-  const std::optional<NodeIndex> node = graph.find(node_guid);
-  if (!node || port > graph.node(*node).port_count() || !graph.node(*node).is_linked(port)) {
+  const std::optional<PortRef> found = graph.find(node_guid, port);
+  if (!found || !graph.node(found->node).is_linked(port)) {
     return cannot_tell("a discovery of the fabric does not find it");
   }
-  const PortRef cut{*node, port};
+  const PortRef cut = *found;
   return check_cuts_nobody_off(engine, known, {&cut, 1}, names);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/sorted.h"
 #include "base/text.h"
 
 namespace ibx::page {
@@ -44,8 +45,7 @@ class MapBuilder {
       if (finding.kind != Kind::missing_adapter || !std::holds_alternative<check::AtNode>(place)) mark(place, marks);
     }
     mark_absent_adapters(finding, marks);
-    std::ranges::sort(marks.cables);
-    marks.cables.erase(std::unique(marks.cables.begin(), marks.cables.end()), marks.cables.end());
+    sort_unique(marks.cables);
     raise(marks, state);
     if (is_listed) map_.marks.push_back(std::move(marks));
   }
@@ -86,8 +86,7 @@ class MapBuilder {
     const PortRef other = leading == cable.a() ? cable.b() : cable.a();
     const auto& counters = evidence_.snapshot.counters;
     const auto is_unread = [&](PortRef port) {
-      const PortRef counted = evidence_.is_switch(port.node) ? port : evidence_.graph.end_port(port);
-      return counters && !counters->ports.empty() && counters->find(counted) == nullptr;
+      return counters && !counters->ports.empty() && counters->find(evidence_.graph.counted_port(port)) == nullptr;
     };
     const State state = is_unread(leading) || is_unread(other) ? State::unchecked : State::fine;
     ids_.emplace(&cable, add_cable({end_at(leading), end_at(other), &cable, false, state}));

@@ -4,6 +4,7 @@
 #include <map>
 #include <numeric>
 
+#include "base/share.h"
 #include "model/naming/host_name.h"
 #include "model/tiers.h"
 
@@ -107,7 +108,7 @@ class GridBuilder {
       if (std::max(tier_at(cable.a), tier_at(cable.b)) > most_tiers_of_a_tree) return false;
       level += tier_at(cable.a) == tier_at(cable.b) ? 1 : 0;
     }
-    return 2 * level <= trunks.size();
+    return !is_most(level, trunks.size());
   }
 
   [[nodiscard]] Grid both_ways(std::span<const CableId> trunks) const {

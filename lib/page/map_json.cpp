@@ -25,8 +25,6 @@ constexpr auto cable_fact_names = std::to_array<std::string_view>({"Bit error ra
 constexpr std::array shown_gauges{gauge_kinds[0], gauge_kinds[2], gauge_kinds[3]};
 static_assert(shown_gauges[0].key == "celsius" && shown_gauges[1].key == "rx_dbm" && shown_gauges[2].key == "tx_dbm");
 
-std::optional<double> larger(std::optional<double> a, std::optional<double> b) { return std::max(a, b); }
-
 Fact share_fact(std::optional<double> share) { return share ? Fact{share_text(*share)} : Fact(); }
 
 std::string module_text(const Module& module) {
@@ -65,34 +63,25 @@ class MapWriter {
 
   void write() {
     const auto object = json_.object();
-    write_list("nodes", map_.nodes, [this](const MapNode& node) { write_node(node); });
-    write_list("cables", map_.cables, [this](const MapCable& cable) { write_cable(cable); });
-    write_list("use", std::span(map_.cables).first(deltas_.empty() ? 0 : map_.cables.size()),
+    json_.list("nodes", map_.nodes, [this](const MapNode& node) { write_node(node); });
+    json_.list("cables", map_.cables, [this](const MapCable& cable) { write_cable(cable); });
+    json_.list("use", std::span(map_.cables).first(deltas_.empty() ? 0 : map_.cables.size()),
                [this](const MapCable& cable) { write_use(cable); });
-    write_list("marks", map_.marks, [this](const Marks& marks) {
+    json_.list("marks", map_.marks, [this](const Marks& marks) {
       const auto both = json_.array();
       write_values(marks.cables);
       write_values(marks.switches);
     });
-    write_list("sections", grids_of(map_, evidence_), [this](const GridSection& section) { write_section(section); });
+    json_.list("sections", grids_of(map_, evidence_), [this](const GridSection& section) { write_section(section); });
     std::vector<std::string> names(port_fact_names.begin(), port_fact_names.end());
     names.insert(names.end(), cable_fact_names.begin(), cable_fact_names.end());
     for (const GaugeKind& kind : shown_gauges) names.push_back(fmt::format("{}, {}", kind.name, kind.unit));
-    json_.key("endFacts");
-    write_values(names);
-    json_.key("nodeFacts");
-    write_values(node_fact_names);
-    json_.key("texts");
-    write_values(texts_);
+    json_.list("endFacts", names);
+    json_.list("nodeFacts", node_fact_names);
+    json_.list("texts", texts_);
   }
 
  private:
-  template <typename Items, typename Write>
-  void write_list(std::string_view name, const Items& items, Write write_item) {
-    const auto list = json_.key(name).array();
-    for (const auto& item : items) write_item(item);
-  }
-
   template <typename Values>
   void write_values(const Values& values) {
     const auto list = json_.array();
@@ -163,8 +152,8 @@ class MapWriter {
       const PortDelta* delta = find_delta(deltas_, port);
       if (delta == nullptr) continue;
       const PortUse use = use_of(evidence_.graph, *delta);
-      worst.load = larger(worst.load, use.load);
-      worst.stalled = larger(worst.stalled, use.stalled);
+      worst.load = std::max(worst.load, use.load);
+      worst.stalled = std::max(worst.stalled, use.stalled);
     }
     return worst;
   }
@@ -237,7 +226,7 @@ class MapWriter {
   void write_use(const MapCable& cable) {
     const PortUse a = use_at(counting_ports(cable, cable.a)), b = use_at(counting_ports(cable, cable.b));
     const auto entry = json_.array();
-    for (const std::optional<double> share : {larger(a.load, b.load), larger(a.stalled, b.stalled)}) {
+    for (const std::optional<double> share : {std::max(a.load, b.load), std::max(a.stalled, b.stalled)}) {
       json_.value(share ? std::optional(std::lround(100 * *share)) : std::nullopt);
     }
   }
@@ -250,12 +239,12 @@ class MapWriter {
     const auto object = json_.object();
     json_.member("title", section.title);
     json_.member("explanation", section.explanation);
-    write_list("grids", section.grids, [&](const Grid& grid) {
+    json_.list("grids", section.grids, [&](const Grid& grid) {
       const auto one = json_.object();
       json_.member("title", grid.title);
-      write_list("rows", grid.rows, write_line);
-      write_list("columns", grid.columns, write_line);
-      write_list("cells", grid.cells, [this](const Grid::Cell& cell) {
+      json_.list("rows", grid.rows, write_line);
+      json_.list("columns", grid.columns, write_line);
+      json_.list("cells", grid.cells, [this](const Grid::Cell& cell) {
         for (const size_t number : {cell.row, cell.column, size_t{cell.cable}}) json_.value(number);
       });
     });

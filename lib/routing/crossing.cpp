@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/sorted.h"
 #include "routing/mesh.h"
 #include "routing/private_tables.h"
 
@@ -115,10 +116,8 @@ class CrossingSearch {
       if (!has_sent_[at]) continue;
       for (const Terminal* from : hosts_at_[at]) found_.sources.push_back(from->port);
     }
-    for (std::vector<PortRef>* ports : {&found_.sources, &found_.destinations}) {
-      std::ranges::sort(*ports);
-      ports->erase(std::unique(ports->begin(), ports->end()), ports->end());
-    }
+    sort_unique(found_.sources);
+    sort_unique(found_.destinations);
     return std::move(found_);
   }
 

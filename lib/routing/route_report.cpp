@@ -46,11 +46,8 @@ void note_adaptive_routing(const Tables& tables, RouteReport& report) {
 // Adapters that are cabled to each other need no table.
 void count_hosts_without_switches(const Graph& graph, RouteReport& report) {
   for (const auto& [a, b] : graph.links()) {
-    const auto is_active = [&](PortRef end) {
-      return graph.port(end).info && graph.port(end).info->get(PortInfo::state) == PortState::active;
-    };
     if (graph.node(a.node).is_switch() || graph.node(b.node).is_switch() || graph.end_port(a) != a) continue;
-    if (is_active(a) && is_active(b)) {
+    if (graph.port(a).is_active() && graph.port(b).is_active()) {
       report.hosts += 2;
       report.host_pairs.all += 2;
       report.paths_by_length[1] += 2;

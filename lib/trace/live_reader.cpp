@@ -36,9 +36,9 @@ void LiveReader::add_absent_node(const Graph& managers_view, NodeIndex index) {
     if (lids.find(node.lid(static_cast<PortNumber>(number)))) return;  // the SA's view is too old to help
     Port& port = node.ports[number];
     const std::optional<PortRef> peer = std::exchange(port.peer, std::nullopt);
-    const auto neighbour = peer ? graph.find(managers_view.node(peer->node).guid()) : std::nullopt;
-    if (!port.info || !peer || !neighbour || peer->port > graph.node(*neighbour).port_count()) continue;
-    const Port& far = graph.port({*neighbour, peer->port});
+    const auto neighbour = peer ? same_port(managers_view, *peer, graph) : std::nullopt;
+    if (!port.info || !neighbour) continue;
+    const Port& far = graph.port(*neighbour);
     if (!far.info || far.link_up()) continue;
     port.info->set(PortInfo::state, PortState::down);
     port.info->set(PortInfo::physical_state, PhysicalState::no_change);
@@ -105,7 +105,7 @@ void LiveReader::read_counters(const Survey& survey, std::span<const SelectedHos
     }
     // A switch port that is down may be where an absent host or rail was. In the subnet manager's view every chosen
     // host was found, so only some of those ports are needed.
-    if (snapshot_.topology.coverage == Coverage::managers_view) return check::with_telling_down_ports(graph, all);
+    if (snapshot_.topology.coverage == Coverage::managers_view) return check::with_related_down_ports(graph, all);
     std::ranges::copy(down_switch_ports(graph), back_inserter(all));
     return all;
   };

@@ -35,11 +35,6 @@ struct Survey {
   [[nodiscard]] std::vector<PortRef> crossed_ports(const Graph& graph) const;
 };
 
-// The port whose reading has this one's counters: the planes of an adapter's port share one.
-inline PortRef counted_port(const Graph& graph, PortRef port) {
-  return graph.node(port.node).is_switch() ? port : graph.end_port(port);
-}
-
 // The snapshot must have tables, if only empty ones.
 Survey survey_routes(const Snapshot& snapshot, std::span<const SelectedHost> hosts);
 

@@ -84,10 +84,7 @@ void write_json(JsonWriter& json, const TraceReport& report) {
       write_hop_members(json, report.facts_of(hop));
     }
   }
-  {
-    const auto notes = json.key("notes").array();
-    for (const std::string& note : report.notes()) json.value(note);
-  }
+  json.list("notes", report.notes());
   check::write_json(json, report.verdict());
 }
 

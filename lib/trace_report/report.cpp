@@ -84,7 +84,7 @@ LinkEnd TraceReport::destination_of(const TracedPath& traced) const {
 }
 
 const PortReading* TraceReport::reading_of(PortRef port) const {
-  return snapshot_.counters ? snapshot_.counters->find(counted_port(snapshot_.graph(), port)) : nullptr;
+  return snapshot_.counters ? snapshot_.counters->find(snapshot_.graph().counted_port(port)) : nullptr;
 }
 
 void TraceReport::add_counters(HopFacts& facts, PortRef port) const {

@@ -53,7 +53,7 @@ class TraceReport {
   [[nodiscard]] const Survey& survey() const { return survey_; }
   // The routes' own faults, and those of check's findings that lie on their cables.
   [[nodiscard]] const check::Examination& examination() const { return examination_; }
-  // At first it is that of the examination with nothing ignored.
+  // What the caller has concluded from examination(). Give it before asking for anything about hops.
   void set_verdict(check::Verdict verdict);
   [[nodiscard]] const check::Verdict& verdict() const { return verdict_; }
   // Whether a host that was not found may be behind a silent or dead port.

@@ -98,8 +98,7 @@ TraceReport::TraceReport(const Snapshot& snapshot, Selection selection, Survey s
     note_unknown_ends(examination.findings);
   }
   needs_whole_fabric_ = check::needs_whole_fabric(examination);
-  examination_ = examination;
-  set_verdict(conclude(std::move(examination)));
+  examination_ = std::move(examination);
 }
 
 void TraceReport::set_verdict(check::Verdict verdict) {

@@ -17,6 +17,8 @@ struct LinkRate {
   Speed speed = Speed::unknown;
 
   [[nodiscard]] bool known() const { return lanes != 0 && speed != Speed::unknown; }
+  // In width or in speed.
+  [[nodiscard]] bool falls_short_of(LinkRate other) const { return lanes < other.lanes || speed < other.speed; }
   // What the link can carry in one direction, after line coding.
   [[nodiscard]] double data_bits_per_second() const;
   [[nodiscard]] double signalled_bits_per_second() const;

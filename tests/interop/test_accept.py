@@ -85,6 +85,17 @@ def test_a_plan_is_accepted_with_no_fabric_and_a_part_of_the_fabric_joins_it(off
     assert len(json.loads(offline("accept", "--show", "--json").stdout)["fabrics"][0]["links"]) == 48
 
 
+def test_a_file_that_lacks_the_subnet_managers_takes_none_away(offline):
+    def managers():
+        return json.loads(offline("accept", "--show", "--json").stdout)["fabrics"][0]["managers"]
+
+    assert offline("accept", "--via", "sim:fattree:4").returncode == 0
+    before = managers()
+    offline("discover", "--via", "sim:fattree:4", "fabric.topo")
+    assert offline("accept", "fabric.topo").returncode == 0
+    assert len(before) == 1 and managers() == before
+
+
 def test_a_file_with_errors_needs_force_and_a_damaged_state_is_not_passed_over(offline, tmp_path):
     offline("snapshot", "--via", "sim", "sick.ibx")
     assert offline("accept", "sick.ibx").returncode == 1

@@ -163,6 +163,13 @@ def test_with_no_place_it_takes_the_faults(ibx, impact):
     assert impact("--via", "sim:fattree:4").returncode == 0
 
 
+def test_the_faults_are_chosen_by_the_options_of_check(impact, tmp_path):
+    assert len(fabric_of(impact("--via", "sim:fattree:4", "--expect", "800G", "--json"))["cut_off"]) == 16
+    (tmp_path / "limits").write_text("SymbolErors=1\n")
+    assert "limits:1" in impact("--via", "sim:fattree:4", "--threshold-file", tmp_path / "limits").stderr
+    assert impact("--via", "sim:fattree:4", "--expect", "800G", "core0-0").returncode == 2
+
+
 def test_the_accepted_fabric_names_a_host_that_is_gone(fresh_lab, tmp_path):
     state = {"IBX_STATE": str(tmp_path)}
     fresh_lab.ibx("accept", env=state).checked()

@@ -68,6 +68,14 @@ def test_no_command_causes_a_violation_or_shows_a_key(locked, tmp_path):
     assert json.loads(saved.stdout)["fabrics"][0]["findings"] == json.loads(live.stdout)["fabrics"][0]["findings"]
 
 
+def test_a_suggested_command_has_the_keys_too(locked):
+    undo = locked.ibx("portstate", "--dry-run", "leaf1-0", 3, "disable", "--keys", locked.folder).checked().stdout
+    assert f"--keys {locked.folder}" in undo
+    before = locked.violations()
+    assert locked.ibx(*re.search(r"undo it with 'ibx (.*)'", undo)[1].split()).status == 0
+    assert locked.violations() == before
+
+
 def test_the_vendor_class_is_read_on_a_locked_fabric(locked):
     before = locked.violations()
     with NvidiaAgent(locked):

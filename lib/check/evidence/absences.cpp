@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/share.h"
+
 namespace ibx::check {
 namespace {
 
@@ -86,17 +88,17 @@ class AbsenceFinder {
     std::set<const Shortage*> explained;
     for (PortGroup* leaf : leaves) {
       // Hosts on the same leaves have lost the same one, however each has numbered its adapters.
-      std::map<std::set<NodeIndex>, size_t> fits;
+      std::map<std::multiset<NodeIndex>, size_t> fits;
       size_t best = 0;
       for (const Shortage* shortage : without_leaf) {
-        size_t& fit = fits[leaves_of(*shortage->host)];
+        size_t& fit = fits[layout_.leaves_of(*shortage->host)];
         fit = std::max(fit, fit_of(*shortage, *leaf));
         best = std::max(best, fit);
       }
       for (const Shortage* shortage : without_leaf) {
         // A host that lacks more rails than there are leaves gone was built that way.
         const bool is_plausible = shortage->is_evident || lacks_few(*shortage, leaves.size());
-        if (best != 0 ? 2 * fits[leaves_of(*shortage->host)] <= best : !is_plausible) continue;
+        if (best != 0 ? !is_most(fits[layout_.leaves_of(*shortage->host)], best) : !is_plausible) continue;
         leaf->cuts_off.push_back(end_of(layout_, *shortage));
         explained.insert(shortage);
       }
@@ -126,8 +128,7 @@ class AbsenceFinder {
   [[nodiscard]] std::optional<int> first_port_to(NodeIndex spine, const HostAdapter* adapter) const {
     const std::vector<Port>& ports = layout_.graph.node(spine).ports;
     const auto found = std::ranges::find_if(ports, [&](const Port& port) {
-      return adapter != nullptr && port.peer &&
-             layout_.cables.first_chip(port.peer->node) == layout_.cables.first_chip(adapter->leaf_port.node);
+      return adapter != nullptr && port.peer && layout_.cables.first_chip(port.peer->node) == layout_.leaf_of(*adapter);
     });
     return found != ports.end() ? std::optional(static_cast<int>(found - ports.begin())) : std::nullopt;
   }
@@ -145,12 +146,6 @@ class AbsenceFinder {
       }
     }
     return hits;
-  }
-
-  static std::set<NodeIndex> leaves_of(const Host& host) {
-    std::set<NodeIndex> leaves;
-    for (const HostAdapter& adapter : host.adapters) leaves.insert(adapter.leaf_port.node);
-    return leaves;
   }
 
   static bool lacks_few(const Shortage& shortage, size_t most) {

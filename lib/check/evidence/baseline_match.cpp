@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/share.h"
 #include "model/naming/host_name.h"
 #include "model/naming/names.h"
 #include "model/tiers.h"
@@ -199,7 +200,7 @@ bool BaselineMatch::has_most_members() const {
     if (layout_.is_switch(nodes.front())) return true;
     ++present;
   }
-  return 2 * present > nodes_.size();
+  return is_most(present, nodes_.size());
 }
 
 std::vector<PortRef> BaselineMatch::ports_of(PortRef planned) const {

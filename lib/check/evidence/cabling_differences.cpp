@@ -14,9 +14,6 @@ namespace {
 
 using PlannedCable = Baseline::Cable;
 
-// No adapter has more ports, once its planes count as one.
-constexpr PortNumber most_ports_of_an_adapter = 2;
-
 class Comparison {
  public:
   Comparison(const Baseline& baseline, const Layout& layout, const BaselineMatch& match, CablingDifferences& found)
@@ -32,7 +29,7 @@ class Comparison {
       for (const auto& [own, far] : {std::pair(cable.a, cable.b), std::pair(cable.b, cable.a)}) {
         const std::vector<PortRef> ports = match_.has(own.node) ? std::vector<PortRef>() : match_.ports_of(far);
         const bool has_switch_port = ports.size() == 1 && roles.of(ports.front()) > Facing::host;
-        if (own.port > most_ports_of_an_adapter || has_switch_port) is_adapter_[own.node] = false;
+        if (own.port > most_adapter_ports || has_switch_port) is_adapter_[own.node] = false;
       }
     }
     for (NodeIndex member = 0; member < is_adapter_.size(); ++member) {

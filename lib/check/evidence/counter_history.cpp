@@ -23,17 +23,15 @@ CounterHistory::CounterHistory(const Layout& layout, const Snapshot* earlier,
   since_baseline.erase(std::unique(since_baseline.begin(), since_baseline.end(), are_of_one_port),
                        since_baseline.end());
 
-  // The planes of an adapter's port have one reading.
-  const auto counted = [&](PortRef port) { return layout.is_switch(port.node) ? port : layout.graph.end_port(port); };
   const auto has_fallen = [](const PortReading& reading) { return reading.counters[Counter::link_downed] != 0; };
   if (std::ranges::none_of(sweep.ports, has_fallen)) return;
   falls = Falls(layout, [&](PortRef port) {
-    const PortReading* reading = sweep.find(counted(port));
+    const PortReading* reading = sweep.find(layout.graph.counted_port(port));
     return reading != nullptr ? reading->counters.get(Counter::link_downed) : std::nullopt;
   });
   if (since_baseline.empty()) return;
   falls_since_baseline = Falls(layout, [&](PortRef port) {
-    const PortDelta* delta = find_delta(since_baseline, counted(port));
+    const PortDelta* delta = find_delta(since_baseline, layout.graph.counted_port(port));
     return delta != nullptr ? delta->gained.get(Counter::link_downed) : std::nullopt;
   });
 }

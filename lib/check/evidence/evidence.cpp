@@ -18,9 +18,8 @@ PlaceEnd Evidence::remembered_behind(const Failure& failure) const {
   if (const PlaceEnd* planned = expected.behind(port)) return *planned;
   if (run.earlier != nullptr) {
     const Graph& before = run.earlier->graph();
-    const auto node = before.find(graph.node(port.node).guid());
-    const bool has_port = node && port.port <= before.node(*node).port_count();
-    if (const auto peer = has_port ? before.port({*node, port.port}).peer : std::nullopt) return end_in(before, *peer);
+    const auto then = same_port(graph, port, before);
+    if (const auto peer = then ? before.port(*then).peer : std::nullopt) return end_in(before, *peer);
   }
   return failure.far_end ? far_end_of(*this, *failure.far_end) : PlaceEnd();
 }

@@ -14,7 +14,7 @@ struct Evidence : Layout {
 
   const Criteria& criteria;
   const RunFacts run;
-  const Commands commands{graph, run.via};
+  const Commands commands{graph, run.port_options};
   const PortRoles roles{*this};
   const ExpectedCabling expected{*this, roles, criteria, run};
   const std::vector<LinkChange> link_changes = find_link_changes(*this, run.earlier);

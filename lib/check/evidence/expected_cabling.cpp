@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "base/share.h"
+
 namespace ibx::check {
 namespace {
 
@@ -83,7 +85,7 @@ bool ExpectedCabling::is_planned_in_full(NodeIndex node) const {
     const auto has_it = [cable](const auto& one) { return one.is_intent() && one.rates.contains(cable->a()); };
     if (std::ranges::any_of(comparisons_, has_it)) ++planned;
   }
-  return 2 * planned > cables;
+  return is_most(planned, cables);
 }
 
 std::span<const CablingDifferences> ExpectedCabling::deciding() const {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "base/share.h"
+
 namespace ibx::check {
 namespace {
 
@@ -79,7 +81,7 @@ class FallCounts {
       ++trunks;
       showing += shows ? 1 : 0;
     }
-    return all_showing > 1 && 2 * (trunks != 0 ? showing : all_showing) > (trunks != 0 ? trunks : sides.size());
+    return all_showing > 1 && (trunks != 0 ? is_most(showing, trunks) : is_most(all_showing, sides.size()));
   }
 
   const Layout& layout_;

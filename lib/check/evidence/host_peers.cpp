@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/share.h"
 #include "model/tiers.h"
 
 namespace ibx::check {
@@ -12,13 +13,19 @@ namespace {
 constexpr size_t fewest_hosts_of_a_pattern = 3;
 // Only the commonest sets of adapters in a series serve as examples.
 constexpr size_t most_adapter_sets = 8;
+// Faults take a few adapters from a host, or put a few on the wrong leaf. What differs in more was built that way.
+constexpr Share nearly_all{3, 4};
+// Beside a group of three times its size, a group is an exception and no second design.
+constexpr Share rare{1, 3};
+// The rails of one leaf have about as many adapters as each other.
+constexpr Share about_as_many{2, 3};
+// A dead leaf can leave more hosts short of an adapter than it leaves whole, but hardly twice as many.
+constexpr Share fewest_whole_hosts{1, 2};
 
 // The names and models of a host's adapters, sorted.
 using AdapterSet = std::vector<std::pair<std::string_view, uint16_t>>;
 using HostGroup = std::vector<const Host*>;
 using AlikeHosts = std::pair<const AdapterSet, HostGroup>;
-
-bool is_three_quarters(size_t part, size_t whole) { return 4 * part >= 3 * whole; }
 
 AdapterSet adapter_set_of(const Graph& graph, const Host& host) {
   AdapterSet set;
@@ -37,8 +44,9 @@ bool is_part_of(const AlikeHosts& some, const AlikeHosts& fuller) {
 bool looks_faulty(const AlikeHosts& some, const AlikeHosts& usual) {
   const size_t adapters = some.first.size(), hosts = some.second.size(), usual_hosts = usual.second.size();
   if (usual_hosts < fewest_hosts_of_a_pattern || !is_part_of(some, usual)) return false;
-  if (is_three_quarters(adapters, usual.first.size())) return hosts <= usual_hosts;
-  return (adapters > 1 || usual.first.size() == 2) && hosts < fewest_hosts_of_a_pattern && 3 * hosts <= usual_hosts;
+  if (Share{adapters, usual.first.size()} >= nearly_all) return hosts <= usual_hosts;
+  return (adapters > 1 || usual.first.size() == 2) && hosts < fewest_hosts_of_a_pattern &&
+         Share{hosts, usual_hosts} <= rare;
 }
 
 // Which adapters of some hosts each leaf has, and so which rails it carries.
@@ -47,12 +55,12 @@ class Rails {
   Rails(const Layout& layout, const HostGroup& hosts, size_t adapters_of_a_host) : layout_(layout) {
     size_t adapters = 0, on_rails = 0;
     for (const Host* host : hosts) {
-      for (const HostAdapter& adapter : host->adapters) ++leaves_[leaf_index(adapter)].counts[adapter.name];
+      for (const HostAdapter& adapter : host->adapters) ++leaves_[layout_.leaf_of(adapter)].counts[adapter.name];
       adapters += host->adapters.size();
     }
     for (auto& [index, leaf] : leaves_) on_rails += find_rails(leaf, adapters_of_a_host);
     // In a fabric that is not built in rails, a leaf may still look like one by chance.
-    is_railed_ = is_three_quarters(on_rails, adapters);
+    is_railed_ = Share{on_rails, adapters} >= nearly_all;
   }
 
   void add_strays(const Host& host, bool is_whole, std::vector<std::vector<StrayAdapter>>& strays) const {
@@ -79,13 +87,10 @@ class Rails {
     size_t most = 0;
   };
 
-  [[nodiscard]] NodeIndex leaf_index(const HostAdapter& one) const {
-    return layout_.cables.first_chip(one.leaf_port.node);
-  }
-  [[nodiscard]] const Leaf& leaf_of(const HostAdapter& adapter) const { return leaves_.at(leaf_index(adapter)); }
+  [[nodiscard]] const Leaf& leaf_of(const HostAdapter& adapter) const { return leaves_.at(layout_.leaf_of(adapter)); }
   [[nodiscard]] bool is_astray(const HostAdapter& adapter) const {
     const Leaf& leaf = leaf_of(adapter);
-    return is_railed_ && !leaf.rails.empty() && 3 * leaf.counts.at(adapter.name) <= leaf.most;
+    return is_railed_ && !leaf.rails.empty() && Share{leaf.counts.at(adapter.name), leaf.most} <= rare;
   }
 
   // Gives how many adapters are on those rails.
@@ -94,11 +99,11 @@ class Rails {
     for (const auto& [name, count] : leaf.counts) leaf.most = std::max(leaf.most, count);
     for (const auto& [name, count] : leaf.counts) {
       total += count;
-      if (count < fewest_hosts_of_a_pattern || 3 * count < 2 * leaf.most) continue;
+      if (count < fewest_hosts_of_a_pattern || Share{count, leaf.most} < about_as_many) continue;
       leaf.rails.emplace(name);
       on_rails += count;
     }
-    if (is_three_quarters(on_rails, total) && 2 * leaf.rails.size() <= adapters_of_a_host) return on_rails;
+    if (Share{on_rails, total} >= nearly_all && !is_most(leaf.rails.size(), adapters_of_a_host)) return on_rails;
     leaf.rails.clear();
     return 0;
   }
@@ -114,7 +119,7 @@ class PeerComparison {
     for (const Host& host : layout.hosts.all()) {
       if (host.is_several() || !layout.is_switch(host.adapters.front().leaf_port.node)) continue;
       by_series_[series_of(host.full_name)][adapter_set_of(layout.graph, host)].push_back(&host);
-      for (const NodeIndex leaf : leaves_of(host)) hosts_at_[leaf].push_back(&host);
+      for (const NodeIndex leaf : layout_.leaves_of(host)) hosts_at_[leaf].push_back(&host);
     }
   }
 
@@ -129,7 +134,7 @@ class PeerComparison {
         }
         // A host called localhost has no numbered peers. Compare it only with hosts of whose adapters it has 3/4.
         std::vector<const AlikeHosts*> close = of_any_series;
-        std::erase_if(close, [&](auto* other) { return !is_three_quarters(alike.first.size(), other->first.size()); });
+        std::erase_if(close, [&](auto* other) { return Share{alike.first.size(), other->first.size()} < nearly_all; });
         compare(alike, close);
       }
     }
@@ -153,39 +158,31 @@ class PeerComparison {
     return common;
   }
 
-  [[nodiscard]] NodeIndex leaf_of(const HostAdapter& one) const {
-    return layout_.cables.first_chip(one.leaf_port.node);
-  }
-  [[nodiscard]] std::multiset<NodeIndex> leaves_of(const Host& host) const {
-    std::multiset<NodeIndex> leaves;
-    for (const HostAdapter& adapter : host.adapters) leaves.insert(leaf_of(adapter));
-    return leaves;
-  }
-
   void compare(const AlikeHosts& alike, std::span<const AlikeHosts* const> examples) {
     const auto usual = std::ranges::find_if(examples, [&](auto* other) { return looks_faulty(alike, *other); });
     HostGroup& group = usual != examples.end() ? families_[(*usual)->first].incomplete : families_[alike.first].whole;
     group.insert(group.end(), alike.second.begin(), alike.second.end());
     if (usual != examples.end()) return;
     const auto fuller = std::ranges::find_if(examples, [&](auto* other) {
-      return is_part_of(alike, *other) && alike.second.size() <= 2 * other->second.size();
+      return is_part_of(alike, *other) && Share{other->second.size(), alike.second.size()} >= fewest_whole_hosts;
     });
     if (fuller != examples.end()) {
       perhaps_incomplete_.emplace_back(&alike, *fuller);
       return;
     }
     std::set<NodeIndex> leaves;
-    for (const Host* host : alike.second) leaves.insert(leaf_of(host->adapters.front()));
+    for (const Host* host : alike.second) leaves.insert(layout_.leaf_of(host->adapters.front()));
     for (const Host* host : alike.second) found_.leaves_of_equals[host] = leaves.size();
   }
 
   // It has as many adapters as a pattern of its neighbours, on the same leaves, and only numbers them otherwise.
   [[nodiscard]] bool is_only_renumbered(const Host& host) const {
-    const std::multiset<NodeIndex> leaves = leaves_of(host);
+    const std::multiset<NodeIndex> leaves = layout_.leaves_of(host);
     const AdapterSet own = adapter_set_of(layout_.graph, host);
     std::set<const Host*> others;
     for (const Host* neighbour : hosts_at_.at(*leaves.begin())) {
-      if (leaves_of(*neighbour) == leaves && adapter_set_of(layout_.graph, *neighbour) != own) others.insert(neighbour);
+      if (layout_.leaves_of(*neighbour) == leaves && adapter_set_of(layout_.graph, *neighbour) != own)
+        others.insert(neighbour);
     }
     return others.size() >= fewest_hosts_of_a_pattern;
   }
@@ -216,7 +213,7 @@ class PeerComparison {
       if (host.find(usual.name) != nullptr) continue;
       Shortage shortage{&host, usual.name, peers.size(), example.adapters.size(), is_evident, &example};
       for (const HostAdapter& own : host.adapters) locate(shortage, own, example);
-      const std::multiset<NodeIndex> leaves = leaves_of(host);
+      const std::multiset<NodeIndex> leaves = layout_.leaves_of(host);
       if (shortage.leaves.empty() && *leaves.begin() == *leaves.rbegin()) {
         shortage.may_be_unnamed = unnamed_adapters_at(*leaves.begin()) != 0;
       }
@@ -226,13 +223,14 @@ class PeerComparison {
 
   // By the hosts that have an adapter of the same name as `own` on the same leaf.
   void locate(Shortage& shortage, const HostAdapter& own, const Host& example) const {
-    const std::multiset<NodeIndex> leaves = leaves_of(*shortage.host);
-    const bool has_leaf_of_its_own = leaves_of(example).count(leaf_of(*example.find(shortage.adapter))) == 1;
-    for (const Host* neighbour : hosts_at_.at(leaf_of(own))) {
+    const std::multiset<NodeIndex> leaves = layout_.leaves_of(*shortage.host);
+    const bool has_leaf_of_its_own =
+        layout_.leaves_of(example).count(layout_.leaf_of(*example.find(shortage.adapter))) == 1;
+    for (const Host* neighbour : hosts_at_.at(layout_.leaf_of(own))) {
       const HostAdapter *twin = neighbour->find(own.name), *wanted = neighbour->find(shortage.adapter);
-      if (twin == nullptr || wanted == nullptr || leaf_of(*twin) != leaf_of(own)) continue;
+      if (twin == nullptr || wanted == nullptr || layout_.leaf_of(*twin) != layout_.leaf_of(own)) continue;
       if (neighbour->adapters.size() > example.adapters.size()) continue;
-      const NodeIndex leaf = leaf_of(*wanted);
+      const NodeIndex leaf = layout_.leaf_of(*wanted);
       // The neighbour has it on the wrong rail.
       if (has_leaf_of_its_own && leaves.contains(leaf)) continue;
       if (shortage.leaves.insert(leaf).second) shortage.may_be_unnamed |= has_spare_adapter(leaf, *neighbour);
@@ -252,7 +250,7 @@ class PeerComparison {
 
   // An adapter of no known host, beyond those that make up whole unnamed hosts cabled like the example.
   [[nodiscard]] bool has_spare_adapter(NodeIndex leaf, const Host& example) const {
-    const std::multiset<NodeIndex> leaves = leaves_of(example);
+    const std::multiset<NodeIndex> leaves = layout_.leaves_of(example);
     size_t unnamed_hosts = SIZE_MAX;
     for (const NodeIndex each : leaves) {
       unnamed_hosts = std::min(unnamed_hosts, unnamed_adapters_at(each) / leaves.count(each));

@@ -25,8 +25,7 @@ PlaceEnd Layout::end_at(PortRef port) const {
 PlaceEnd Layout::end_in(const Graph& other, PortRef port) const {
   const Node& node = other.node(port.node);
   PlaceEnd end = absent_end(with_real_lid(LinkEnd::at(other, port, names)), is_host_adapter(node));
-  const auto index = graph.find(node.guid());
-  if (index && port.port <= graph.node(*index).port_count()) end.index = index;
+  if (const auto here = same_port(other, port, graph)) end.index = here->node;
   return end;
 }
 
@@ -65,9 +64,10 @@ bool Layout::is_blind(PortRef port) const {
   return !end.peer && (end.link_up() || (!end.info && is_switch(port.node)));
 }
 
-bool Layout::is_disabled(PortRef port) const {
-  const auto& info = graph.port(port).info;
-  return info && info->get(PortInfo::physical_state) == PhysicalState::disabled;
+std::multiset<NodeIndex> Layout::leaves_of(const Host& host) const {
+  std::multiset<NodeIndex> leaves;
+  for (const HostAdapter& adapter : host.adapters) leaves.insert(leaf_of(adapter));
+  return leaves;
 }
 
 }  // namespace ibx::check

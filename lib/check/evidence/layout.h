@@ -1,6 +1,8 @@
 // How a fabric is built: its tiers, cables and hosts, and the names of its places.
 #pragma once
 
+#include <set>
+
 #include "check/place.h"
 #include "model/cables.h"
 #include "model/hosts.h"
@@ -37,7 +39,14 @@ struct Layout {
   [[nodiscard]] PortRef leading_end(PortRef port) const;
   // Discovery could not see past it: its link is up with no known far end, or it was not read.
   [[nodiscard]] bool is_blind(PortRef port) const;
-  [[nodiscard]] bool is_disabled(PortRef port) const;
+  [[nodiscard]] bool is_disabled(PortRef port) const { return graph.port(port).is_disabled(); }
+
+  // By its first chip.
+  [[nodiscard]] NodeIndex leaf_of(const HostAdapter& adapter) const {
+    return cables.first_chip(adapter.leaf_port.node);
+  }
+  // One for each adapter.
+  [[nodiscard]] std::multiset<NodeIndex> leaves_of(const Host& host) const;
 };
 
 }  // namespace ibx::check

@@ -31,8 +31,7 @@ void add_changes_of_interval(const Layout& layout, const Graph& earlier, std::ve
 }  // namespace
 
 PlaceEnd far_end_of(const Layout& layout, const Failure::FarEnd& far) {
-  const auto node = layout.graph.find(far.guid);
-  if (node && far.port <= layout.graph.node(*node).port_count()) return layout.end_at({*node, far.port});
+  if (const auto port = layout.graph.find(far.guid, far.port)) return layout.end_at(*port);
   // The record has no node type. A host's name has a second word, for the adapter.
   LinkEnd end = end_of(far, layout.names);
   const auto parts = parse_adapter_name(end.name.value_or(""));

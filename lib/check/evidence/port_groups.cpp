@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/share.h"
 #include "model/tiers.h"
 
 namespace ibx::check {
@@ -11,7 +12,7 @@ namespace {
 using Leads = PortGroup::Leads;
 
 // Some neighbours may have restarted since, and so have forgotten their traffic.
-constexpr double share_of_neighbours_that_must_fit = 0.75;
+constexpr Share share_of_neighbours_that_must_fit{3, 4};
 
 size_t count_switches(std::span<const PortRef> ports) {
   std::set<NodeIndex> switches;
@@ -100,10 +101,9 @@ void PortGrouping::take_nodes_like_others() {
   std::vector<Example> candidates = examples();
   // Whole matches go before partial ones, and a spine, which has more neighbours, before a host.
   std::ranges::stable_sort(candidates, std::greater(), [](const Example& one) { return one.cables.size(); });
-  for (const double share : {1.0, share_of_neighbours_that_must_fit}) {
+  for (const Share share : {Share{1, 1}, share_of_neighbours_that_must_fit}) {
     for (const Example& example : candidates) {
-      const double needed = share * static_cast<double>(example.cables.size());
-      while (static_cast<double>(switches_that_fit(example)) >= needed) {
+      while (Share{switches_that_fit(example), example.cables.size()} >= share) {
         PortGroup group{example.tier == 0 ? Leads::to_a_host : Leads::to_a_switch, {}, example.tier};
         for (const auto& [node, to] : example.cables) {
           std::vector<PortRef> ports = ports_facing(node, to.second);
@@ -164,7 +164,8 @@ bool PortGrouping::can_hang_on_one_switch(unsigned tier) const {
 void PortGrouping::add_to_switch(PortRef port, unsigned tier, std::map<unsigned, std::vector<PortRef>>& by_tier) {
   const auto known = std::ranges::find_if(
       groups_, [tier](const PortGroup& group) { return group.leads == Leads::to_a_switch && group.tier == tier; });
-  (known != groups_.end() ? known->ports : by_tier[tier]).push_back(port);
+  std::vector<PortRef>& ports = known != groups_.end() ? known->ports : by_tier[tier];
+  ports.push_back(port);
 }
 
 std::vector<PortGroup> PortGrouping::take_rest() {
@@ -187,9 +188,9 @@ std::vector<PortGroup> PortGrouping::take_rest() {
   }
   for (const PortRef port : unknown) {
     const unsigned above = layout_.tiers[port.node] + 1;
-    const auto same_port = std::ranges::count(unknown, port.port, &PortRef::port);
-    // The same port of several switches is one spine more likely than as many hosts.
-    if (by_tier.contains(above) || std::ranges::count(groups_, above, &PortGroup::tier) != 0 || same_port > 2) {
+    const auto switches = std::ranges::count(unknown, port.port, &PortRef::port);
+    // If several switches have lost the port of this number, one spine is likelier than a host at each.
+    if (by_tier.contains(above) || std::ranges::count(groups_, above, &PortGroup::tier) != 0 || switches > 2) {
       add_to_switch(port, above, by_tier);
     } else {
       groups_.push_back({Leads::elsewhere, {port}});

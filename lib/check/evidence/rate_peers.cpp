@@ -120,15 +120,15 @@ class RatePeers::Census {
     if (is_even()) return;
     for (const Cable* cable : rated) {
       const LinkRate rate = rate_of(graph_, *cable);
-      const Sort sort = sort_of(*cable);
-      by_sort_[sort].add(rate);
-      by_models_[in_any_tier(sort)].add(rate);
-      for (const Model& model : {sort.first, sort.second}) by_model_[in_any_tier(model)].add(rate);
+      const LinkClass link_class = class_of(*cable);
+      by_class_[link_class].add(rate);
+      by_models_[in_any_tier(link_class)].add(rate);
+      for (const Model& model : {link_class.first, link_class.second}) by_model_[in_any_tier(model)].add(rate);
       if (joins_switches(*cable)) parallel_[trunk_of(*cable)].add(rate);
     }
     for (const Cable* cable : rated) {
-      const Sort sort = sort_of(*cable);
-      if (is_at_its_limit(*cable, by_sort_[sort].commonest())) limited_[sort].add(rate_of(graph_, *cable));
+      const LinkClass link_class = class_of(*cable);
+      if (is_at_its_limit(*cable, by_class_[link_class].commonest())) limited_[link_class].add(rate_of(graph_, *cable));
     }
   }
 
@@ -147,8 +147,8 @@ class RatePeers::Census {
     if (is_even()) return std::nullopt;
     const LinkRate rate = rate_of(graph_, cable);
     const auto is_below = [&](LinkRate other) { return carries_less(rate, other); };
-    const Sort sort = sort_of(cable);
-    const RateCensus& alike = by_sort_.at(sort);
+    const LinkClass link_class = class_of(cable);
+    const RateCensus& alike = by_class_.at(link_class);
     if (const LinkRate usual = alike.commonest(); is_below(usual) && !is_excused(cable, usual)) {
       return as_in(alike, usual);
     }
@@ -157,7 +157,7 @@ class RatePeers::Census {
       const LinkRate beside = parallel_.at(trunk_of(cable)).fastest();
       if (is_below(beside)) return ExpectedRate{beside, "another link between these switches runs at"};
     }
-    if (auto elsewhere = shown_elsewhere(cable, sort)) return elsewhere;
+    if (auto elsewhere = shown_elsewhere(cable, link_class)) return elsewhere;
     // Speed goes with the model, but a link that has no like can still be held to the usual width.
     const LinkRate wide{whole_fabric_.commonest().lanes, rate.speed};
     if (alike.total() > 1 || !is_below(wide) || is_at_its_limit(cable, wide)) return std::nullopt;
@@ -166,11 +166,11 @@ class RatePeers::Census {
 
   [[nodiscard]] bool is_in_doubt(const Cable& cable) const {
     if (is_even() || (knows_models_ && !is_unstated(graph_, cable, Allowed::supported))) return false;
-    const Sort sort = sort_of(cable);
+    const LinkClass link_class = class_of(cable);
     const LinkRate rate = rate_of(graph_, cable);
-    const LinkRate best = by_models_.at(in_any_tier(sort)).fastest();
-    return carries_less(rate, by_sort_.at(sort).commonest()) ||
-           (knows_both_models(sort) && carries_less(rate, best) && !is_divided(cable, sort, best));
+    const LinkRate best = by_models_.at(in_any_tier(link_class)).fastest();
+    return carries_less(rate, by_class_.at(link_class).commonest()) ||
+           (knows_both_models(link_class) && carries_less(rate, best) && !is_divided(cable, link_class, best));
   }
 
  private:
@@ -181,15 +181,15 @@ class RatePeers::Census {
     uint16_t device_id;
     auto operator<=>(const Model&) const = default;
   };
-  using Sort = std::pair<Model, Model>;
+  using LinkClass = std::pair<Model, Model>;
 
   static Model in_any_tier(Model model) {
     model.tier = 0;
     return model;
   }
-  static Sort in_any_tier(const Sort& sort) {
-    const Model a = in_any_tier(sort.first);
-    const Model b = in_any_tier(sort.second);
+  static LinkClass in_any_tier(const LinkClass& link_class) {
+    const Model a = in_any_tier(link_class.first);
+    const Model b = in_any_tier(link_class.second);
     return std::minmax(a, b);
   }
 
@@ -200,18 +200,18 @@ class RatePeers::Census {
 
   [[nodiscard]] bool is_even() const { return whole_fabric_.count(whole_fabric_.fastest()) == whole_fabric_.total(); }
 
-  [[nodiscard]] bool knows_both_models(const Sort& sort) const {
-    return knows_models_ && sort.first.device_id != 0 && sort.second.device_id != 0;
+  [[nodiscard]] bool knows_both_models(const LinkClass& link_class) const {
+    return knows_models_ && link_class.first.device_id != 0 && link_class.second.device_id != 0;
   }
 
   // However many links are slow, the few that are not show what the hardware can do.
-  [[nodiscard]] std::optional<ExpectedRate> shown_elsewhere(const Cable& cable, const Sort& sort) const {
+  [[nodiscard]] std::optional<ExpectedRate> shown_elsewhere(const Cable& cable, const LinkClass& link_class) const {
     const LinkRate rate = rate_of(graph_, cable);
     const auto could_reach = [&](LinkRate best) {
-      return carries_less(rate, best) && !is_divided(cable, sort, best) && !is_at_its_limit(cable, best) &&
-             (knows_both_models(sort) || is_last_resort(rate, best));
+      return carries_less(rate, best) && !is_divided(cable, link_class, best) && !is_at_its_limit(cable, best) &&
+             (knows_both_models(link_class) || is_last_resort(rate, best));
     };
-    const Sort models = in_any_tier(sort);
+    const LinkClass models = in_any_tier(link_class);
     if (const RateCensus& alike = by_models_.at(models); could_reach(alike.fastest())) {
       return as_in(alike, alike.fastest());
     }
@@ -229,12 +229,12 @@ class RatePeers::Census {
 
   // One of many halves of split ports. A half-width adapter has its full-width twin's device id, and
   // offers four lanes too, for slower speeds.
-  [[nodiscard]] bool is_divided(const Cable& cable, const Sort& sort, LinkRate whole) const {
+  [[nodiscard]] bool is_divided(const Cable& cable, const LinkClass& link_class, LinkRate whole) const {
     const LinkRate rate = rate_of(graph_, cable);
     if (rate.speed < whole.speed) return false;
     const bool may_be_split = !joins_switches(cable) || is_in_split_mode(graph_.node(cable.a().node)) ||
                               is_in_split_mode(graph_.node(cable.b().node));
-    return rate.lanes == 2 && may_be_split && by_sort_.at(sort).count(rate) >= fewest_links_by_design;
+    return rate.lanes == 2 && may_be_split && by_class_.at(link_class).count(rate) >= fewest_links_by_design;
   }
 
   [[nodiscard]] std::pair<NodeIndex, NodeIndex> trunk_of(const Cable& cable) const {
@@ -249,7 +249,7 @@ class RatePeers::Census {
     if (!is_at_its_limit(cable, usual)) return false;
     const LinkRate rate = rate_of(graph_, cable);
     // Any one device may be of a slower model, but hardly of one with a single lane.
-    return (!knows_models_ && rate.lanes > 1) || limited_.at(sort_of(cable)).count(rate) >= fewest_links_by_design;
+    return (!knows_models_ && rate.lanes > 1) || limited_.at(class_of(cable)).count(rate) >= fewest_links_by_design;
   }
 
   // As with a split port or a cheaper adapter. A speed that neither end offers is the cable's doing.
@@ -267,7 +267,7 @@ class RatePeers::Census {
            allows(graph_, cable, cable.b(), better, Allowed::supported);
   }
 
-  [[nodiscard]] Sort sort_of(const Cable& cable) const {
+  [[nodiscard]] LinkClass class_of(const Cable& cable) const {
     const auto model = [&](NodeIndex index) {
       const Node& node = graph_.node(index);
       return Model{node.type(), joins_switches(cable) ? layout_.tiers[index] : 0, node.info.get(NodeInfo::vendor_id),
@@ -282,7 +282,7 @@ class RatePeers::Census {
   const Graph& graph_;
   bool knows_models_;
   RateCensus whole_fabric_;
-  std::map<Sort, RateCensus> by_sort_, by_models_, limited_;
+  std::map<LinkClass, RateCensus> by_class_, by_models_, limited_;
   std::map<Model, RateCensus> by_model_;
   std::map<std::pair<NodeIndex, NodeIndex>, RateCensus> parallel_;
 };

@@ -2,14 +2,20 @@
 
 #include <algorithm>
 
+#include "base/share.h"
+
 namespace ibx::check {
 namespace {
 
 constexpr size_t fewest_trunks_of_a_pattern = 3;
+// With fewer trunks alike than this, the fabric has two designs, and neither is a fault.
+constexpr Share clear_majority{2, 3};
 // Enough peers to tell which switches a leaf should reach, at a cost that does not grow with the fabric.
 constexpr size_t most_peers_asked = 12;
 
-bool is_pattern(size_t alike, size_t all) { return alike >= fewest_trunks_of_a_pattern && 3 * alike >= 2 * all; }
+bool is_pattern(size_t alike, size_t all) {
+  return alike >= fewest_trunks_of_a_pattern && Share{alike, all} >= clear_majority;
+}
 
 // The commonest of some numbers, the largest of equally common ones; and how often it occurs.
 template <typename Numbers>
@@ -27,7 +33,7 @@ std::vector<size_t> sizes_of(const std::map<NodeIndex, size_t>& trunks) {
 }
 
 // One switch's trunks of one sort, upwards or downwards.
-struct Bundle {
+struct TrunkTotals {
   size_t trunks = 0, cables = 0, thickest = 0;
   NodeIndex thickest_to = 0;
 
@@ -66,7 +72,7 @@ size_t TrunkPeers::likely_cables(NodeIndex lower, NodeIndex upper) const {
 
 void TrunkPeers::find_thin(std::span<const Trunk> alike, std::vector<ThinTrunk>& thin) const {
   std::vector<size_t> sizes, totals;
-  std::map<NodeIndex, Bundle> uplinks, downlinks;
+  std::map<NodeIndex, TrunkTotals> uplinks, downlinks;
   for (const Trunk& trunk : alike) {
     sizes.push_back(trunk.cables);
     uplinks[trunk.lower].add(trunk.upper, trunk.cables);
@@ -74,14 +80,14 @@ void TrunkPeers::find_thin(std::span<const Trunk> alike, std::vector<ThinTrunk>&
   }
   const auto [usual, peers] = commonest_number(sizes);
   if (!is_pattern(peers, alike.size())) return;
-  for (const auto& [index, bundle] : uplinks) totals.push_back(bundle.cables);
+  for (const auto& [index, own] : uplinks) totals.push_back(own.cables);
   const size_t usual_uplinks = commonest_number(totals).first;
   for (const Trunk& trunk : alike) {
     if (trunk.cables >= usual) continue;
-    const Bundle& up = uplinks[trunk.lower];
+    const TrunkTotals& up = uplinks[trunk.lower];
     // A switch whose trunks are all thin was given less on purpose.
-    const auto is_meant = [&trunk, wanted = usual](const Bundle& bundle) {
-      return bundle.trunks > 1 ? bundle.thickest < wanted : 2 * trunk.cables <= wanted;
+    const auto is_meant = [&trunk, wanted = usual](const TrunkTotals& own) {
+      return own.trunks > 1 ? own.thickest < wanted : !is_most(trunk.cables, wanted);
     };
     // So is the remainder, where each switch's uplinks do not divide evenly among those above.
     const bool is_remainder = uplinks.size() > 1 && up.cables >= usual_uplinks && up.thickest <= usual;

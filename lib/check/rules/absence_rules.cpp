@@ -1,6 +1,7 @@
 // Cables, adapters, hosts and switches that are absent, where no baseline says so.
 #include <algorithm>
 
+#include "base/share.h"
 #include "base/text.h"
 #include "check/rules.h"
 #include "check/rules/wording.h"
@@ -68,8 +69,8 @@ void check_trunks(const Evidence& evidence, Findings& findings) {
   for (const ThinTrunk& trunk : evidence.absences.trunks) {
     Finding finding = thin_trunk(evidence, trunk);
     // The uplinks that a leaf has lost have one cause. With no counters to show a loss, most of them must lack cables.
-    const bool is_most = 2 * thin_at[trunk.lower] > neighbouring_switches(evidence.graph, trunk.lower).size();
-    if (!trunk.lower_ports.empty() || is_most) finding.cause = trunk.lower;
+    const size_t trunks = neighbouring_switches(evidence.graph, trunk.lower).size();
+    if (!trunk.lower_ports.empty() || is_most(thin_at[trunk.lower], trunks)) finding.cause = trunk.lower;
     findings.add(std::move(finding));
   }
 }

@@ -27,12 +27,11 @@ void check_link_changes(const Evidence& evidence, Findings& findings) {
 void check_past_falls(const Evidence& evidence, Findings& findings) {
   const Graph& graph = evidence.graph;
   for (const auto& [cable, count, last] : evidence.run.past_falls) {
-    const auto node = graph.find(cable.a.guid.value_or(Guid{}));
-    if (count < fewest_falls_of_a_flap || !node || cable.a.port.value_or(0) > graph.node(*node).port_count()) continue;
-    const PortRef port{*node, cable.a.port.value_or(0)};
+    const auto port = graph.find(cable.a.guid.value_or(Guid{}), cable.a.port.value_or(0));
+    if (count < fewest_falls_of_a_flap || !port) continue;
     // A link that is down is told as such, and one to another node is another cable.
-    if (!graph.port(port).peer || evidence.far_end(port).guid != cable.b.guid) continue;
-    Finding finding = at_cable(evidence, Kind::flapping_link, port,
+    if (!graph.port(*port).peer || evidence.far_end(*port).guid != cable.b.guid) continue;
+    Finding finding = at_cable(evidence, Kind::flapping_link, *port,
                                fmt::format("went down {} in the last 24 hours", count_of(count, "time")),
                                "unless someone was cabling, reseat or replace the cable; 'ibx history' has each fall");
     finding.details.push_back("last at " + ibx::to_string(last));

@@ -106,8 +106,8 @@ void compare_node(const Evidence& evidence, const NodeFacts& now, const NodeFact
 
 void compare_cable(const Evidence& evidence, const JudgedCable& cable, const Snapshot& baseline, Findings& findings) {
   for (const JudgedPort& end : cable.ends) {
-    const auto node = baseline.graph().find(evidence.graph.node(end.port.node).guid());
-    const auto before = node ? facts_of(baseline, {*node, end.port.port}) : std::nullopt;
+    const auto then = same_port(evidence.graph, end.port, baseline.graph());
+    const auto before = then ? facts_of(baseline, *then) : std::nullopt;
     if (!end.module || !before || !before->module || end.module->serial.empty() || before->module->serial.empty() ||
         end.module->serial == before->module->serial) {
       continue;

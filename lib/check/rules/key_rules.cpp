@@ -16,7 +16,7 @@ void add_key_finding(const Evidence& evidence, const PortKeyState& key, Findings
   const uint8_t level =
       evidence.graph.node(key.port.node).addressing_info(key.port.port).get(PortInfo::m_key_protection);
   const auto add = [&](Kind kind, std::string problem, std::string_view harm, std::string_view advice, uint64_t cause) {
-    findings.add(exposure(evidence, kind, key.port, std::move(problem), harm, advice, cause));
+    findings.add(audit_finding(evidence, kind, key.port, std::move(problem), harm, advice, cause));
   };
   if (key.state == KeyState::none) {
     return add(Kind::no_m_key, "no M_Key is set", "disable these ports, and rewrite their LIDs, routes and partitions",
@@ -74,9 +74,9 @@ void audit_violations(const Evidence& evidence, Findings& findings) {
     for (const Violation& violation : violations) {
       const uint16_t count = info.get(violation.counter);
       if (count == 0) continue;
-      Finding finding = exposure(evidence, Kind::key_violations, port,
-                                 fmt::format("packets with a wrong {} were dropped", violation.key), violation.harm,
-                                 violation.advice, violation.counter.offset);
+      Finding finding = audit_finding(evidence, Kind::key_violations, port,
+                                      fmt::format("packets with a wrong {} were dropped", violation.key),
+                                      violation.harm, violation.advice, violation.counter.offset);
       finding.details.push_back(fmt::format("{} at {}", count, to_string(finding.places.front())));
       findings.add(std::move(finding));
     }

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/share.h"
 #include "check/evidence/subnet_state.h"
 #include "check/rules.h"
 #include "check/rules/wording.h"
@@ -46,10 +47,10 @@ uint8_t setting_at(const Graph& graph, PortRef port, const PortInfo::Field<uint8
 
 void check_setting(const Evidence& evidence, const LinkSetting& setting, Findings& findings) {
   const Graph& graph = evidence.graph;
-  const auto report = [&](PortRef port, const std::string& what, uint64_t cause) {
+  const auto report = [&](PortRef port, const std::string& what) {
     Finding finding = at_cable(evidence, setting.kind, port, fmt::format("{}, so {}", what, setting.harm),
                                std::string(setting.advice));
-    finding.cause = cause;
+    finding.cause = cause_named(what);
     findings.add(std::move(finding));
   };
   // Links are alike if they join the same models in the same tiers.
@@ -69,8 +70,7 @@ void check_setting(const Evidence& evidence, const LinkSetting& setting, Finding
     const uint8_t a = setting_at(graph, link.a, setting.field), b = setting_at(graph, link.b, setting.field);
     const uint8_t low = std::min(a, b), high = std::max(a, b);
     if (odd != cable.planes.end()) {
-      report(link.a, fmt::format("one end has {} and the other {}", setting.text(high), setting.text(low)),
-             0x100U | high << 4 | low);
+      report(link.a, fmt::format("one end has {} and the other {}", setting.text(high), setting.text(low)));
     } else if (high != 0) {
       const Side near = side_of(link.a), far = side_of(link.b);
       alike[{std::min(near, far), std::max(near, far)}][high].push_back(link.a);
@@ -80,12 +80,11 @@ void check_setting(const Evidence& evidence, const LinkSetting& setting, Finding
     size_t all = 0;
     for (const std::vector<PortRef>& links : by_code) all += links.size();
     const auto* most = std::ranges::max_element(by_code, {}, [](const auto& links) { return links.size(); });
-    if (all < fewest_like_links || 2 * most->size() <= all) continue;
+    if (all < fewest_like_links || !is_most(most->size(), all)) continue;
     const auto usual = static_cast<uint8_t>(most - by_code.begin());
     for (uint8_t code = 1; code < usual; ++code) {
       for (const PortRef port : by_code[code]) {
-        report(port, fmt::format("it has {} where like links have {}", setting.text(code), setting.text(usual)),
-               unsigned{usual} << 4 | code);
+        report(port, fmt::format("it has {} where like links have {}", setting.text(code), setting.text(usual)));
       }
     }
   }
@@ -122,7 +121,7 @@ void check_ipoib_groups(const Evidence& evidence, Findings& findings) {
   for (const Failure& failure : snapshot.groups->failures) {
     findings.unchecked(Topic::partitions, "whether ports can join IPoIB's group: " + failure.reason);
   }
-  std::map<std::string, uint64_t> causes;
+
   for (const PortRef port : evidence.graph.end_ports()) {
     const Cable* cable = evidence.cables.at(port);
     if (!is_host_adapter(evidence.graph.node(port.node)) || cable == nullptr) continue;
@@ -134,7 +133,7 @@ void check_ipoib_groups(const Evidence& evidence, Findings& findings) {
           evidence, Kind::cannot_join_ipoib, port,
           fmt::format("IPoIB cannot start in partition {}: {}", partition_name(group.partition), why),
           "mend the link, or lower that partition's mtu= or rate= in partitions.conf and restart the subnet manager");
-      finding.cause = causes.try_emplace(finding.problem, causes.size()).first->second;
+      finding.cause = cause_named(finding.problem);
       findings.add(std::move(finding));
       break;
     }

@@ -3,6 +3,7 @@
 #include <iterator>
 #include <set>
 
+#include "base/sorted.h"
 #include "base/text.h"
 #include "check/rules.h"
 #include "check/rules/wording.h"
@@ -44,10 +45,8 @@ std::optional<Guid> only_master_of(const ManagersByGuid& managers) {
 // Whether a snapshot would show a manager on this port, if there were one.
 bool would_show(const Snapshot& snapshot, const LinkEnd& at) {
   if (snapshot.topology.failures.empty()) return true;
-  const auto index = snapshot.graph().find(at.guid.value_or(Guid{}));
-  if (!index) return false;
-  const Node& node = snapshot.graph().node(*index);
-  return at.port.value_or(0) <= node.port_count() && node.is_addressed(at.port.value_or(0));
+  const auto port = snapshot.graph().find(at.guid.value_or(Guid{}), at.port.value_or(0));
+  return port && snapshot.graph().node(port->node).is_addressed(port->port);
 }
 
 class ManagerComparison {
@@ -138,8 +137,7 @@ using PKeys = std::vector<uint16_t>;
 // Their order is the subnet manager's affair.
 PKeys sorted_pkeys(PKeys pkeys) {
   std::erase_if(pkeys, [](uint16_t pkey) { return partition_of(pkey) == 0; });
-  std::ranges::sort(pkeys);
-  pkeys.erase(std::unique(pkeys.begin(), pkeys.end()), pkeys.end());
+  sort_unique(pkeys);
   return pkeys;
 }
 
@@ -175,10 +173,10 @@ void compare_partitions(const Evidence& evidence, const Graph& graph_then, const
   const std::optional<Partitions>& now = evidence.snapshot.partitions;
   if (!now) return findings.unchecked(Topic::partitions, "the P_Keys: the file does not have them");
   note_unread_pkeys(evidence, *now, findings);
-  std::map<std::string, uint64_t> causes;  // ports that changed alike have one
+
   for (const PKeyTable& table : now->tables) {
-    const auto node = graph_then.find(evidence.graph.node(table.port.node).guid());
-    const PKeyTable* was = node ? then.find({*node, table.port.port}) : nullptr;
+    const auto port_then = same_port(evidence.graph, table.port, graph_then);
+    const PKeyTable* was = port_then ? then.find(*port_then) : nullptr;
     const std::string change = was == nullptr || was->pkeys == table.pkeys ? "" : pkey_change(was->pkeys, table.pkeys);
     if (change.empty()) continue;
     findings.add(
@@ -186,7 +184,7 @@ void compare_partitions(const Evidence& evidence, const Graph& graph_then, const
          .places = {AtPort{evidence.end_at(table.port)}},
          .problem = "P_Keys changed since the baseline: " + change,
          .advice = "compare the master SM's partitions.conf with what is meant; if it is right, update the baseline",
-         .cause = causes.try_emplace(change, causes.size()).first->second});
+         .cause = cause_named(change)});
   }
 }
 

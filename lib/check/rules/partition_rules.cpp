@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/share.h"
 #include "check/rules.h"
 #include "check/rules/wording.h"
 #include "model/analysis/memberships.h"
@@ -29,7 +30,7 @@ std::optional<Memberships> comparable_memberships(const Graph& graph, const Part
   const PKeyTable* table = partitions.find(graph.end_port(port));
   const PortInfo& info = graph.node(port.node).addressing_info(port.port);
   if (table == nullptr || info.get(PortInfo::state) != PortState::active) return std::nullopt;
-  if ((info.get(PortInfo::capability_mask) & port_capability::is_sm) != 0) return std::nullopt;
+  if (graph.node(port.node).announces_sm(port.port)) return std::nullopt;
   Memberships pkeys = memberships_in(table->pkeys);
   // Beside a tenant's partition, the default one carries only management.
   if (pkeys.size() > 1 && partition_of(pkeys.back()) == default_partition) pkeys.pop_back();
@@ -60,15 +61,15 @@ std::vector<Siblings> find_siblings(const Evidence& evidence, const Partitions& 
     const Sibling& best = *std::ranges::max_element(group.all, {}, rank);
     const auto is_tied = [&](const Sibling& one) { return one.pkeys != best.pkeys && rank(one) == rank(best); };
     if (std::ranges::none_of(group.all, is_tied)) group.usual = best.pkeys;
-    group.is_majority = 2 * rank(best).first > group.all.size();
+    group.is_majority = is_most(rank(best).first, group.all.size());
   }
   return groups;
 }
 
 // How often an adapter of one name differs from its siblings. Where most do, it has another job, such as storage.
-class AdapterHabits {
+class OddAdapterCounts {
  public:
-  explicit AdapterHabits(std::span<const Siblings> groups) {
+  explicit OddAdapterCounts(std::span<const Siblings> groups) {
     for (const Siblings& group : groups) {
       for (const Sibling& one : group.all) {
         for (const auto& tenant : {group.usual, std::optional<Memberships>()}) {
@@ -85,7 +86,7 @@ class AdapterHabits {
   [[nodiscard]] std::optional<bool> is_rare(const Siblings& group, const Sibling& odd) const {
     for (const auto& tenant : {group.usual, std::optional<Memberships>()}) {
       const Count& count = counts_.at({odd.adapter->name, group.model, tenant});
-      if (count.all > 1) return 2 * (count.odd - 1) < count.all - 1;
+      if (count.all > 1) return is_most(count.all - count.odd, count.all - 1);
     }
     return std::nullopt;
   }
@@ -126,8 +127,8 @@ void check_sibling_partitions(const Evidence& evidence, Findings& findings) {
   if (baseline == nullptr || baseline->partitions->tables.empty())
     note_unread_siblings(evidence, *partitions, findings);
   const std::vector<Siblings> groups = find_siblings(evidence, *partitions);
-  const AdapterHabits habits(groups);
-  std::map<std::string, uint64_t> causes;
+  const OddAdapterCounts odd_counts(groups);
+
   for (const Siblings& group : groups) {
     for (const Sibling& one : group.all) {
       if (one.pkeys == group.usual) continue;
@@ -138,10 +139,10 @@ void check_sibling_partitions(const Evidence& evidence, Findings& findings) {
         continue;
       }
       if (!group.usual) continue;
-      if (!habits.is_rare(group, one).value_or(seems_one_of_them(evidence.graph, group, one))) continue;
+      if (!odd_counts.is_rare(group, one).value_or(seems_one_of_them(evidence.graph, group, one))) continue;
       std::string problem = fmt::format("it is in {}, where its host's other adapters are in {}",
                                         memberships_text(one.pkeys), memberships_text(*group.usual));
-      const uint64_t cause = causes.try_emplace(problem, causes.size()).first->second;
+      const uint64_t cause = cause_named(problem);
       findings.add(
           {.kind = Kind::odd_partition,
            .places = {AtPort{evidence.end_at(one.adapter->port)}},

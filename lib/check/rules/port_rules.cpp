@@ -21,11 +21,8 @@ bool has_no_socket(const Node& node, PortNumber number) {
 
 bool was_disabled(const Evidence& evidence, PortRef port) {
   return std::ranges::any_of(evidence.expected.snapshots(), [&](const Snapshot* baseline) {
-    const Graph& then = baseline->graph();
-    const auto node = then.find(evidence.graph.node(port.node).guid());
-    if (!node || port.port > then.node(*node).port_count()) return false;
-    const auto& info = then.port({*node, port.port}).info;
-    return info && info->get(PortInfo::physical_state) == PhysicalState::disabled;
+    const auto then = same_port(evidence.graph, port, baseline->graph());
+    return then && baseline->graph().port(*then).is_disabled();
   });
 }
 

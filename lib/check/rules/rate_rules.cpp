@@ -8,9 +8,7 @@
 namespace ibx::check {
 namespace {
 
-bool falls_short(LinkRate rate, LinkRate expected) {
-  return expected.known() && (rate.lanes < expected.lanes || rate.speed < expected.speed);
-}
+bool falls_short(LinkRate rate, LinkRate expected) { return expected.known() && rate.falls_short_of(expected); }
 
 // A speed alone, such as HDR, leaves the width to the cable's peers.
 std::optional<ExpectedRate> unmet_floor(const Evidence& evidence, const Cable& cable, const RateFloor& floor,

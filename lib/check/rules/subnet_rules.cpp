@@ -141,7 +141,7 @@ void check_uncrossed_links(const Evidence& evidence, Findings& findings) {
   for (const Failure& failure : evidence.snapshot.topology.failures) {
     if (failure.kind != Failure::Kind::no_key || !failure.behind || failure.node) continue;
     const Port& port = evidence.graph.port(*failure.behind);
-    if (!has_state(port) || port.info->get(PortInfo::state) == PortState::active) continue;
+    if (!has_state(port) || port.is_active()) continue;
     Finding finding = inactive_link_at(evidence, *failure.behind, port.info->get(PortInfo::state));
     finding.may_hide = MayHide::a_host;
     findings.add(std::move(finding));

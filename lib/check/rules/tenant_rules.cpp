@@ -46,9 +46,10 @@ void report_default_partition(const Evidence& evidence, const TenantMachines& ma
                               Findings& findings) {
   for (const PortRef port : partition.full) {
     if (!machines.of(port)) continue;
-    findings.add(exposure(evidence, Kind::open_default_partition, port, "full membership of the default partition",
-                          "reach every other host from there, whichever tenant it belongs to",
-                          "in partitions.conf, write 'Default=0x7fff: ALL=limited, ALL_SWITCHES=full, SELF=full;'", 0));
+    findings.add(audit_finding(evidence, Kind::open_default_partition, port, "full membership of the default partition",
+                               "reach every other host from there, whichever tenant it belongs to",
+                               "in partitions.conf, write 'Default=0x7fff: ALL=limited, ALL_SWITCHES=full, SELF=full;'",
+                               0));
   }
 }
 
@@ -74,17 +75,17 @@ void report_shared_hosts(const Evidence& evidence, const TenantMachines& machine
     for (const NodeIndex member : members) all[member].tenants.push_back(partition.number);
     for (const PortRef port : ports) all[machines.of(port).value_or(0)].ports.insert(port);
   }
-  std::map<std::vector<uint16_t>, uint64_t> causes;
+
   for (const auto& [first_adapter, machine] : all) {
     if (machine.tenants.size() < 2) continue;
     std::vector<std::string> names(machine.tenants.size());
     std::ranges::transform(machine.tenants, names.begin(), partition_name);
-    const uint64_t cause = causes.try_emplace(machine.tenants, causes.size()).first->second;
+    const uint64_t cause = cause_named(join(names, ","));
     for (const PortRef port : machine.ports) {
-      findings.add(exposure(evidence, Kind::several_tenants, port,
-                            "its host is in the partitions of several tenants: " + some_of(names),
-                            "reach the hosts of all of them from there, and carry traffic between them",
-                            "in partitions.conf, list a host's port GUIDs under one tenant only", cause));
+      findings.add(audit_finding(evidence, Kind::several_tenants, port,
+                                 "its host is in the partitions of several tenants: " + some_of(names),
+                                 "reach the hosts of all of them from there, and carry traffic between them",
+                                 "in partitions.conf, list a host's port GUIDs under one tenant only", cause));
     }
   }
 }
@@ -122,15 +123,14 @@ void audit_enforcement(const Evidence& evidence, Findings& findings) {
   constexpr std::string_view harm = "send into any partition from a host whose own P_Key table they have changed";
   for (const PortRef port : ports_facing_hosts(graph)) {
     // The subnet manager has yet to set up any other.
-    const std::optional<PortInfo>& info = graph.port(port).info;
-    if (!info || info->get(PortInfo::state) != PortState::active || enforces_partitions(graph, port)) continue;
+    if (!graph.port(port).is_active() || enforces_partitions(graph, port)) continue;
     const bool is_able = graph.node(port.node).switch_info.get(SwitchInfo::partition_capacity) != 0;
-    findings.add(exposure(evidence, Kind::unenforced_partitions, port,
-                          is_able ? "partitions are not enforced towards the host"
-                                  : "the switch does not offer to enforce partitions towards the host",
-                          harm,
-                          is_able ? "set part_enforce both in opensm.conf" : "give tenants ports of other switches",
-                          is_able ? 0 : 1));
+    findings.add(
+        audit_finding(evidence, Kind::unenforced_partitions, port,
+                      is_able ? "partitions are not enforced towards the host"
+                              : "the switch does not offer to enforce partitions towards the host",
+                      harm, is_able ? "set part_enforce both in opensm.conf" : "give tenants ports of other switches",
+                      is_able ? 0 : 1));
   }
   if (!snapshot.security || !snapshot.partitions) return;
   for (const PKeyTable& table : snapshot.security->switch_tables) {
@@ -138,10 +138,10 @@ void audit_enforcement(const Evidence& evidence, Findings& findings) {
     const PKeyTable* own = peer ? snapshot.partitions->find(graph.end_port(*peer)) : nullptr;
     const Memberships surplus = own != nullptr ? surplus_of(table, *own) : Memberships();
     if (surplus.empty()) continue;
-    Finding finding = exposure(evidence, Kind::unenforced_partitions, table.port,
-                               "it lets in P_Keys that its host has not been given",
-                               "send into those partitions from a host whose own P_Key table they have changed",
-                               "have the subnet manager sweep again, with part_enforce both in opensm.conf", 2);
+    Finding finding = audit_finding(evidence, Kind::unenforced_partitions, table.port,
+                                    "it lets in P_Keys that its host has not been given",
+                                    "send into those partitions from a host whose own P_Key table they have changed",
+                                    "have the subnet manager sweep again, with part_enforce both in opensm.conf", 2);
     finding.details.push_back("it lets in " + memberships_text(surplus));
     findings.add(std::move(finding));
   }

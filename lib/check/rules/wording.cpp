@@ -64,8 +64,8 @@ void note_failures(const Evidence& evidence, Topic topic, std::string_view what,
 
 std::string attacker_could(std::string_view harm) { return fmt::format("an attacker could {}", harm); }
 
-Finding exposure(const Evidence& evidence, Kind kind, PortRef port, std::string problem, std::string_view harm,
-                 std::string_view advice, uint64_t cause) {
+Finding audit_finding(const Evidence& evidence, Kind kind, PortRef port, std::string problem, std::string_view harm,
+                      std::string_view advice, uint64_t cause) {
   return {.kind = kind,
           .places = {AtPort{evidence.end_at(port)}},
           .problem = std::move(problem),

@@ -28,7 +28,7 @@ void note_failures(const Evidence& evidence, Topic topic, std::string_view what,
 // For the audit: "an attacker could ..."
 std::string attacker_could(std::string_view harm);
 // A finding of the audit at a port. Those of one kind and cause become one.
-Finding exposure(const Evidence& evidence, Kind kind, PortRef port, std::string problem, std::string_view harm,
-                 std::string_view advice, uint64_t cause);
+Finding audit_finding(const Evidence& evidence, Kind kind, PortRef port, std::string problem, std::string_view harm,
+                      std::string_view advice, uint64_t cause);
 
 }  // namespace ibx::check

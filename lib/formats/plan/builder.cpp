@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "model/graph.h"
 #include "model/naming/host_name.h"
 
 namespace ibx {

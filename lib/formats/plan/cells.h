@@ -8,9 +8,6 @@
 // The ways in which people write a node and a port in a cabling plan.
 namespace ibx {
 
-// A port with a higher number must be a switch's.
-inline constexpr PortNumber most_adapter_ports = 2;
-
 struct WrittenPort {
   PortNumber number = 0;  // 0 where only an adapter is named
   std::string adapter;    // "mlx5_0", or a whole description

@@ -6,9 +6,11 @@
 #include <set>
 #include <unordered_set>
 
+#include "base/sorted.h"
 #include "base/text.h"
 #include "formats/plan/builder.h"
 #include "model/chassis.h"
+#include "model/graph.h"
 #include "model/naming/host_name.h"
 #include "model/naming/name_index.h"
 #include "model/naming/port_label.h"
@@ -192,8 +194,7 @@ class PlanFitter {
       adapters.push_back(name->adapter);
     }
     if (adapters == AdapterNames{""} && numbers == AdapterNumbers{1}) return std::nullopt;
-    std::ranges::sort(adapters, naturally_before);
-    adapters.erase(std::unique(adapters.begin(), adapters.end()), adapters.end());
+    sort_unique(adapters, naturally_before);
     return adapters;
   }
 

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "base/utf8.h"
+#include "model/graph.h"
 
 namespace ibx {
 namespace {

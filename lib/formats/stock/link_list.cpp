@@ -31,8 +31,8 @@ bool LinkChoice::takes(const Node& each) const {
 
 bool LinkChoice::was_down_before(const Node& each, PortNumber port) const {
   if (known_down == nullptr || !is_down(each.ports[port])) return false;
-  const auto earlier = known_down->find(each.guid());
-  return earlier && port <= known_down->node(*earlier).port_count() && is_down(known_down->port({*earlier, port}));
+  const auto earlier = known_down->find(each.guid(), port);
+  return earlier && is_down(known_down->port(*earlier));
 }
 
 std::vector<PortNumber> LinkChoice::ports_of(const Node& each) const {

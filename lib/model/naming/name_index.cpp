@@ -6,6 +6,7 @@
 #include <map>
 
 #include "base/edit_distance.h"
+#include "base/sorted.h"
 #include "base/text.h"
 #include "model/baseline.h"
 #include "model/chassis.h"
@@ -17,8 +18,7 @@ namespace ibx {
 namespace {
 
 std::vector<NodeIndex> sorted_once(std::vector<NodeIndex> nodes) {
-  std::ranges::sort(nodes);
-  nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
+  sort_unique(nodes);
   return nodes;
 }
 

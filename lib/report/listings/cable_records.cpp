@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "base/text.h"
-#include "base/utf8.h"
+#include "formats/csv.h"
 #include "report/listings/cable_report.h"
 
 namespace ibx {
@@ -40,8 +40,7 @@ void write_module(JsonWriter& json, const std::optional<Module>& module) {
       json.member(kind.key, gauge.highest());
       continue;
     }
-    const auto lanes = json.key(kind.key).array();
-    for (const double value : gauge.values) json.value(value);
+    json.list(kind.key, gauge.values);
   }
   const auto all_limits = json.key("limits").object();
   for (const GaugeKind& kind : gauge_kinds) {
@@ -51,17 +50,6 @@ void write_module(JsonWriter& json, const std::optional<Module>& module) {
     json.member("low", limits->low);
     json.member("high", limits->high);
   }
-}
-
-// A spreadsheet takes a cell that begins with one of these for a formula, even in quotes.
-std::string csv_text(std::string_view text) {
-  if (text.empty()) return {};
-  std::string cell = trim(text).find_first_of("=+-@") == 0 ? "\"'" : "\"";
-  for (const char each : without_controls(text)) cell.append(each == '"' ? 2 : 1, each);
-  // One stray byte, as from a module's blank memory, would make an importer refuse the whole file.
-  const auto is_not_ascii = [](unsigned char byte) { return byte > 0x7f; };
-  if (!is_utf8(cell)) std::ranges::replace_if(cell, is_not_ascii, '?');
-  return cell + '"';
 }
 
 template <typename Number>
@@ -80,22 +68,22 @@ std::array<std::string, csv_end_titles.size()> csv_cells(const LinkEnd& end, con
   const std::optional<double> light = module.rx_dbm.lowest();
   std::vector<std::string> troubles;
   for (const Trouble& trouble : port.troubles) troubles.push_back(trouble.text);
-  return {csv_text(end.name.value_or("")),
+  return {end.name.value_or(""),
           end.guid ? to_string(*end.guid) : "",
           csv_number(end.port),
-          csv_text(module.type),
-          csv_text(module.vendor),
-          csv_text(module.part),
-          csv_text(module.revision),
-          csv_text(module.serial),
+          std::string(module.type),
+          module.vendor,
+          module.part,
+          module.revision,
+          module.serial,
           csv_number(module.metres),
           csv_number(module.celsius.highest()),
           light ? fmt::format("{:.3f}", std::pow(10, *light / 10)) : "",
           csv_number(rates.raw),
           csv_number(rates.effective),
           csv_number(rates.symbol),
-          csv_text(port.last_down),
-          csv_text(join(troubles, "; "))};
+          port.last_down,
+          join(troubles, "; ")};
 }
 
 }  // namespace
@@ -149,23 +137,23 @@ void CableReport::write_port(JsonWriter& json, const JudgedPort& port) const {
 }
 
 void CableReport::write_csv_titles(Output& out) {
-  out.write("via");
+  std::vector<std::string> titles{"via"};
   for (const std::string_view prefix : {"", "peer_"}) {
-    for (const std::string_view title : csv_end_titles) out.print(",{}{}", prefix, title);
+    for (const std::string_view title : csv_end_titles) titles.push_back(fmt::format("{}{}", prefix, title));
   }
-  out.write("\n");
+  write_csv_row(out, titles);
 }
 
 void CableReport::write_csv_rows(Output& out) const {
   const JudgedPort unread{};
   for (const JudgedCable& cable : cables_) {
-    out.write(csv_text(snapshot_.via));
+    std::vector<std::string> row{snapshot_.via};
     for (const std::optional<PortRef> port : {std::optional(cable.near), cable.far}) {
       const auto found = std::ranges::find_if(cable.ends, [port](const JudgedPort& end) { return end.port == port; });
       const JudgedPort& end = found != cable.ends.end() ? *found : unread;
-      out.print(",{}", join(csv_cells(end_at(port), end, rates_of(end)), ","));
+      std::ranges::move(csv_cells(end_at(port), end, rates_of(end)), back_inserter(row));
     }
-    out.write("\n");
+    write_csv_row(out, row);
   }
 }
 

@@ -157,8 +157,7 @@ void write_figures(JsonWriter& json, const RouteReport& report, const Graph& gra
     for (const NodeIndex node : report.adaptive_switches)
       ibx::write_json(json, LinkEnd::at(graph, {node, 0}, names).node());
   }
-  const auto list = json.key("notes").array();
-  for (const std::string& note : report.notes) json.value(note);
+  json.list("notes", report.notes);
 }
 
 }  // namespace ibx::routing

@@ -46,7 +46,7 @@ class Runs : public testing::Test {
   Inventory inventory;
   LastRun past;
   check::Findings findings;
-  Moment now{500'000h};
+  UnixTime now{500'000h};
 };
 
 TEST_F(Runs, GrowthIsReportedForAnHourAfterItEnds) {

@@ -45,8 +45,10 @@ struct TraceBench : CounterBench {
       meanwhile();
       reader.read_counters(survey, selection.hosts);
     }
-    return report.emplace(snapshot, std::move(selection), std::move(survey), criteria,
-                          check::RunFacts{meanwhile ? &earlier : nullptr});
+    report.emplace(snapshot, std::move(selection), std::move(survey), criteria,
+                   check::RunFacts{meanwhile ? &earlier : nullptr});
+    report->set_verdict(conclude(report->examination()));
+    return *report;
   }
 
   [[nodiscard]] std::vector<std::string> ends() const {
