@@ -25,6 +25,10 @@ set(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
 # arm64 would fuse a multiplication with an addition, and so round otherwise than x86-64.
 add_compile_options(-ffp-contract=off)
+# At -Os, gcc for x86-64 copies memory with "rep movs", which for a short string is many times slower than memcpy.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  add_compile_options(-mstringop-strategy=libcall)
+endif()
 # At -Os, gcc 12 takes the payload of an empty std::optional for an uninitialised read.
 add_compile_options($<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-Wno-maybe-uninitialized>)
 if(IBX_WERROR)
@@ -146,9 +150,11 @@ endif()
 
 # -Os halves the speed of what runs for every field, every MAD, or every switch and LID.
 set(hot_sources
-    lib/fmt/instances.cpp lib/base/output.cpp lib/wire/field.cpp lib/wire/field_text.cpp
+    lib/fmt/instances.cpp lib/base/output.cpp lib/base/json_writer.cpp lib/base/text.cpp 
+    lib/wire/field.cpp lib/wire/field_text.cpp
     applets/saquery/dump.cpp applets/saquery/record_text.cpp
-    lib/base/event_loop.cpp lib/mad/engine.cpp lib/mad/send_queue.cpp
+    lib/base/event_loop.cpp lib/mad/batch.cpp lib/mad/engine.cpp lib/mad/send_queue.cpp lib/port/umad_file.cpp
+    lib/history/fields.cpp
     lib/routing/mesh.cpp lib/routing/unicast_survey.cpp lib/sim/balanced_tables.cpp)
 set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 

@@ -15,15 +15,15 @@ namespace {
 using ibx::history::EventScope;
 using ibx::history::HistoryQuestion;
 using ibx::history::Moment;
+using ibx::history::Period;
 using ibx::history::Record;
-using ibx::history::Window;
 
 constexpr Duration default_length = std::chrono::hours(24);
 
 struct RecordedFabric {
   std::string folder;
   Record record;
-  Window window;
+  Period window;
   EventScope scope;
 };
 
@@ -49,10 +49,10 @@ class HistoryCommand final : public Command {
   }
 
   Result<Ending> run(Context& context) override {
-    const Window window = IBX_TRY(chosen_window(ibx::history::as_stored(wall_clock())));
+    const Period window = IBX_TRY(chosen_window(ibx::history::as_stored(wall_clock())));
     std::vector<RecordedFabric> fabrics;
     for (const std::string& folder : IBX_TRY(ibx::history::list_records(state_folder()))) {
-      Window own = window;
+      Period own = window;
       const auto segments = ibx::history::segments_in(folder);
       if (since_.empty() && at_.empty() && !segments.empty() && segments.front().begins < own.until) {
         own.since = std::max(own.since, segments.front().begins);
@@ -84,10 +84,10 @@ class HistoryCommand final : public Command {
     return moment ? moment : usage_error("{}: {}", option, moment.error().message);
   }
 
-  [[nodiscard]] Result<Window> chosen_window(WallTime now) const {
+  [[nodiscard]] Result<Period> chosen_window(WallTime now) const {
     if (!at_.empty() && !(since_.empty() && until_.empty()))
       return usage_error("--at goes with neither --since nor --until");
-    Window window;
+    Period window;
     if (!at_.empty()) {
       const Moment at = IBX_TRY(moment_of("--at", at_, now));
       window = {at.time, at.time + at.length};

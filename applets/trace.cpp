@@ -17,7 +17,7 @@ using ibx::trace::Selection;
 using ibx::trace::TraceReport;
 
 // The work on one fabric.
-struct Subject {
+struct TracedFabric {
   Snapshot snapshot;
   std::optional<LiveReader> reader;  // none for a file
   Selection selection;
@@ -26,7 +26,7 @@ struct Subject {
   ibx::history::Recollection past;
   std::optional<TraceReport> report;  // on what has been read so far
 };
-using Subjects = std::vector<std::unique_ptr<Subject>>;
+using TracedFabrics = std::vector<std::unique_ptr<TracedFabric>>;
 
 // A word may miss in one fabric, as long as another has it. One that misses in all is a mistake, unless a fault could
 // be hiding that host.
@@ -43,18 +43,18 @@ Result<> check_misses(std::span<const TraceReport> reports) {
   return fail("no fabric has two of these hosts");
 }
 
-bool is_jammed(const std::unique_ptr<Subject>& subject) {
-  const auto &before = subject->earlier.value().counters, &after = subject->snapshot.counters;
-  return before && after && !routing::find_jams(subject->snapshot.graph(), deltas_between(*before, *after)).empty();
+bool is_jammed(const std::unique_ptr<TracedFabric>& fabric) {
+  const auto &before = fabric->earlier.value().counters, &after = fabric->snapshot.counters;
+  return before && after && !routing::find_jams(fabric->snapshot.graph(), deltas_between(*before, *after)).empty();
 }
 
-Result<> check_selections(const Subjects& subjects) {
-  for (const auto& subject : subjects) IBX_TRY(check_route_count(subject->selection.hosts));
-  const auto has_two = [](const auto& subject) {
-    const Selection& chosen = subject->selection;
+Result<> check_selections(const TracedFabrics& traced) {
+  for (const auto& fabric : traced) IBX_TRY(check_route_count(fabric->selection.hosts));
+  const auto has_two = [](const auto& fabric) {
+    const Selection& chosen = fabric->selection;
     return chosen.hosts.size() + chosen.misses.size() + chosen.gaps.size() > 1;
   };
-  if (std::ranges::none_of(subjects, has_two)) return usage_error("give at least two different hosts or ports");
+  if (std::ranges::none_of(traced, has_two)) return usage_error("give at least two different hosts or ports");
   return {};
 }
 
@@ -98,76 +98,76 @@ class TraceCommand final : public Command {
     const Progress progress(context, "Following the routes");
     // Only the cables beside the routes tell a switch's restart since the baseline from falls of its links.
     reads_every_port_ = !criteria_.baselines.empty();
-    if (!reads_every_port_) subjects_ = IBX_TRY(look_narrowly(context));
-    if (subjects_.empty()) subjects_ = IBX_TRY(look_at_whole_fabrics(context));
+    if (!reads_every_port_) traced_ = IBX_TRY(look_narrowly(context));
+    if (traced_.empty()) traced_ = IBX_TRY(look_at_whole_fabrics(context));
     if (interval_) look_again(context);
-    if (interval_ && !reads_every_port_ && std::ranges::any_of(subjects_, is_jammed)) {
+    if (interval_ && !reads_every_port_ && std::ranges::any_of(traced_, is_jammed)) {
       context.report("some ports are stalled, so every port is watched for one more interval to find the root");
       reads_every_port_ = true;
-      for (const auto& subject : subjects_) read_hops(*subject, false);
+      for (const auto& fabric : traced_) read_hops(*fabric, false);
       look_again(context);
     }
     std::vector<TraceReport> reports;
-    for (const auto& subject : subjects_) {
-      if (interval_ || !subject->report) IBX_TRY(judge(context, *subject));
-      reports.push_back(*std::move(subject->report));
+    for (const auto& fabric : traced_) {
+      if (interval_ || !fabric->report) IBX_TRY(judge(context, *fabric));
+      reports.push_back(*std::move(fabric->report));
     }
     return reports;
   }
 
   void look_again(const Context& context) const {
     wait_for_interval(context, interval_.value());
-    for (const auto& subject : subjects_) {
-      subject->earlier = subject->snapshot;
-      read_hops(*subject, true);
+    for (const auto& fabric : traced_) {
+      fabric->earlier = fabric->snapshot;
+      read_hops(*fabric, true);
     }
   }
 
-  // Asks only the nodes on the routes. Gives no subject if the whole fabric could tell more.
-  Result<Subjects> look_narrowly(const Context& context) {
-    Subjects subjects;
+  // Asks only the nodes on the routes. Gives nothing if the whole fabric could tell more.
+  Result<TracedFabrics> look_narrowly(const Context& context) {
+    TracedFabrics traced;
     std::optional<ConfirmedView> view = IBX_TRY(source_.locate_in_view(context, ibx::trace::question_of(words_)));
-    if (!view) return subjects;
-    Subject& subject = *subjects.emplace_back(std::make_unique<Subject>());
-    subject.snapshot = std::move(view->snapshot);
-    LiveReader& reader = start_reader(subject);
-    subject.selection = IBX_TRY(reader.find_hosts(words_, criteria_.names));
-    IBX_TRY(check_selections(subjects));
-    subject.survey = reader.read_routes(subject.selection.hosts);
-    if (!reader.confirm_routes(subject.survey)) return Subjects();
-    read_hops(subject, true);
-    IBX_TRY(judge(context, subject));
-    return subject.report->needs_whole_fabric() ? Subjects() : std::move(subjects);
+    if (!view) return traced;
+    TracedFabric& fabric = *traced.emplace_back(std::make_unique<TracedFabric>());
+    fabric.snapshot = std::move(view->snapshot);
+    LiveReader& reader = start_reader(fabric);
+    fabric.selection = IBX_TRY(reader.find_hosts(words_, criteria_.names));
+    IBX_TRY(check_selections(traced));
+    fabric.survey = reader.read_routes(fabric.selection.hosts);
+    if (!reader.confirm_routes(fabric.survey)) return TracedFabrics();
+    read_hops(fabric, true);
+    IBX_TRY(judge(context, fabric));
+    return fabric.report->needs_whole_fabric() ? TracedFabrics() : std::move(traced);
   }
 
-  Result<Subjects> look_at_whole_fabrics(const Context& context) {
-    Subjects subjects = IBX_TRY(find_hosts(context));
-    IBX_TRY(check_selections(subjects));
-    const auto has_no_host = [](const auto& subject) { return subject->selection.hosts.empty(); };
-    if (!std::ranges::all_of(subjects, has_no_host)) std::erase_if(subjects, has_no_host);
-    for (const auto& subject : subjects) {
-      const auto& hosts = subject->selection.hosts;
-      subject->survey = subject->reader ? subject->reader->read_routes(hosts) : survey_routes(subject->snapshot, hosts);
-      read_hops(*subject, !interval_);
+  Result<TracedFabrics> look_at_whole_fabrics(const Context& context) {
+    TracedFabrics traced = IBX_TRY(find_hosts(context));
+    IBX_TRY(check_selections(traced));
+    const auto has_no_host = [](const auto& fabric) { return fabric->selection.hosts.empty(); };
+    if (!std::ranges::all_of(traced, has_no_host)) std::erase_if(traced, has_no_host);
+    for (const auto& fabric : traced) {
+      const auto& hosts = fabric->selection.hosts;
+      fabric->survey = fabric->reader ? fabric->reader->read_routes(hosts) : survey_routes(fabric->snapshot, hosts);
+      read_hops(*fabric, !interval_);
     }
-    return subjects;
+    return traced;
   }
 
-  LiveReader& start_reader(Subject& subject) const {
-    return subject.reader.emplace(source_.engine_of(subject.snapshot), subject.snapshot,
-                                  source_.watch_options({}).discovery.sa);
+  LiveReader& start_reader(TracedFabric& fabric) const {
+    return fabric.reader.emplace(source_.engine_of(fabric.snapshot), fabric.snapshot,
+                                 source_.watch_options({}).discovery.sa);
   }
 
-  Result<> judge(const Context& context, Subject& subject) {
-    subject.past = IBX_TRY(recall(context, source_, {&subject.snapshot, 1}));
-    const Snapshot* earlier = subject.earlier ? &*subject.earlier : nullptr;
-    subject.report.emplace(
-        subject.snapshot, subject.selection, subject.survey, criteria_,
-        subject.past.fabrics.front().added_to({earlier, {}, source_.options_for_advice(subject.snapshot)}));
+  Result<> judge(const Context& context, TracedFabric& fabric) {
+    fabric.past = IBX_TRY(recall(context, source_, {&fabric.snapshot, 1}));
+    const Snapshot* earlier = fabric.earlier ? &*fabric.earlier : nullptr;
+    fabric.report.emplace(
+        fabric.snapshot, fabric.selection, fabric.survey, criteria_,
+        fabric.past.fabrics.front().added_to({earlier, {}, source_.options_for_advice(fabric.snapshot)}));
     return {};
   }
 
-  Result<Subjects> find_hosts(const Context& context) {
+  Result<TracedFabrics> find_hosts(const Context& context) {
     const Parts stored{.counters = standard_counters,
                        .partitions = true,
                        .tables = {.unicast = true, .evidence = true},
@@ -178,34 +178,34 @@ class TraceCommand final : public Command {
                          snapshots.size());
     }
     for (Baseline& baseline : criteria_.baselines) fit_plan(baseline, snapshots, criteria_.names);
-    Subjects subjects;
+    TracedFabrics traced;
     for (Snapshot& snapshot : snapshots) {
-      Subject& subject = *subjects.emplace_back(std::make_unique<Subject>());
-      subject.snapshot = std::move(snapshot);
-      if (subject.snapshot.graph().size() == 0) {
-        source_.report_failures(context, {&subject.snapshot, 1});
-        return fail("nothing is known of the fabric of {}", subject.snapshot.via);
+      TracedFabric& fabric = *traced.emplace_back(std::make_unique<TracedFabric>());
+      fabric.snapshot = std::move(snapshot);
+      if (fabric.snapshot.graph().size() == 0) {
+        source_.report_failures(context, {&fabric.snapshot, 1});
+        return fail("nothing is known of the fabric of {}", fabric.snapshot.via);
       }
       if (source_.is_live()) {
-        subject.selection = IBX_TRY(start_reader(subject).find_hosts(words_, criteria_.names));
-      } else if (subject.snapshot.tables) {
-        subject.selection = IBX_TRY(ibx::trace::select_hosts(subject.snapshot.graph(), words_, criteria_.names));
+        fabric.selection = IBX_TRY(start_reader(fabric).find_hosts(words_, criteria_.names));
+      } else if (fabric.snapshot.tables) {
+        fabric.selection = IBX_TRY(ibx::trace::select_hosts(fabric.snapshot.graph(), words_, criteria_.names));
       } else {
         return fail("the file has no forwarding tables; 'ibx snapshot' saves them");
       }
     }
-    if (subjects.empty()) return fail("the file has no fabric");
-    return subjects;
+    if (traced.empty()) return fail("the file has no fabric");
+    return traced;
   }
 
-  void read_hops(Subject& subject, bool is_last_look) const {
-    if (!subject.reader) return;
+  void read_hops(TracedFabric& fabric, bool is_last_look) const {
+    if (!fabric.reader) return;
     if (reads_every_port_) {
-      subject.reader->read_all_counters();
+      fabric.reader->read_all_counters();
     } else {
-      subject.reader->read_counters(subject.survey, subject.selection.hosts);
+      fabric.reader->read_counters(fabric.survey, fabric.selection.hosts);
     }
-    if (reads_cables()) subject.reader->read_cables(subject.survey, {{true, is_last_look}, source_.vs_keys()});
+    if (reads_cables()) fabric.reader->read_cables(fabric.survey, {{true, is_last_look}, source_.vs_keys()});
   }
 
   [[nodiscard]] Ending print(const Context& context, std::span<TraceReport> reports) const {
@@ -233,7 +233,7 @@ class TraceCommand final : public Command {
   VerdictOptions reporting_;
   FabricSource source_;
   CriteriaOptions held_to_{source_};
-  Subjects subjects_;  // the reports refer to them
+  TracedFabrics traced_;  // the reports refer to them
 };
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 #include <arpa/inet.h>
 #include <endian.h>
-#include <fmt/format.h>
+#include <fmt/compile.h>
 
 #include <cstring>
 
@@ -23,7 +23,7 @@ std::array<uint8_t, 16> Gid::bytes() const {
   return wire;
 }
 
-std::string to_string(Guid guid) { return fmt::format("0x{:016x}", raw(guid)); }
+std::string to_string(Guid guid) { return fmt::format(FMT_COMPILE("0x{:016x}"), raw(guid)); }
 
 std::string to_string(const Gid& gid) {
   std::array<char, INET6_ADDRSTRLEN> text{};

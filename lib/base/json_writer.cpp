@@ -12,7 +12,7 @@ std::string json_string(std::string_view text, bool ascii_only) {
 
 JsonWriter& JsonWriter::key(std::string_view name) {
   value(name);
-  out_.write(":");
+  out_.put(':');
   needs_comma_ = false;
   return *this;
 }
@@ -21,21 +21,23 @@ void JsonWriter::value(std::string_view text) {
   constexpr bool ascii_only = true;  // so that no control character of any kind reaches a terminal
   const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
   if (!std::all_of(text.begin(), text.end(), is_plain)) return literal(json_string(text, ascii_only));
-  literal("\"");
+  separate();
+  out_.put('"');
   out_.write(text);
-  out_.write("\"");
+  out_.put('"');
 }
 
 void JsonWriter::value(double number) { literal(std::isfinite(number) ? fmt::format("{}", number) : "null"); }
 
 void JsonWriter::open(char opener) {
-  literal({&opener, 1});
+  separate();
+  out_.put(opener);
   needs_comma_ = false;
   ++depth_;
 }
 
 void JsonWriter::close(char closer) {
-  out_.write({&closer, 1});
+  out_.put(closer);
   needs_comma_ = --depth_ > 0;
   if (depth_ == 0) out_.write("\n");
 }
@@ -46,7 +48,7 @@ void JsonWriter::literal(std::string_view text) {
 }
 
 void JsonWriter::separate() {
-  if (needs_comma_) out_.write(",");
+  if (needs_comma_) out_.put(',');
   needs_comma_ = true;
 }
 

@@ -51,8 +51,8 @@ class JsonWriter {
   void value(WallTime time) { value(to_seconds(time)); }
   template <std::integral Number>
   void value(Number number) {
-    separate();
-    out_.print("{}", +number);
+    const fmt::format_int digits(+number);
+    literal({digits.data(), digits.size()});
   }
   template <typename T>
   void value(const std::optional<T>& maybe) {

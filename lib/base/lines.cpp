@@ -5,6 +5,8 @@
 namespace ibx {
 namespace {
 
+constexpr std::string_view no_break_space = "\xc2\xa0";
+
 Result<> check_is_text(std::string_view line) {
   if (line.size() > max_line_length) return fail("the line is longer than {} bytes", max_line_length);
   if (line.find('\0') != std::string_view::npos) {
@@ -18,12 +20,21 @@ Result<> check_is_text(std::string_view line) {
 std::string_view hint_at_unseen(std::string_view text) {
   const auto has = [text](std::string_view part) { return text.find(part) != std::string_view::npos; };
   if (has("\x1b[")) return "; it has a terminal's colour codes, so save it without them";
-  return has("\xc2\xa0") ? "; it has no-break spaces, so replace them with plain ones" : "";
+  return has(no_break_space) ? "; it has no-break spaces, so replace them with plain ones" : "";
 }
 
 std::string_view without_byte_order_mark(std::string_view text) {
   constexpr std::string_view mark = "\xef\xbb\xbf";
   return text.starts_with(mark) ? text.substr(mark.size()) : text;
+}
+
+std::string with_plain_spaces(std::string_view text) {
+  std::string plain;
+  for (size_t at = text.find(no_break_space); at != std::string_view::npos; at = text.find(no_break_space)) {
+    plain.append(text.substr(0, at)).push_back(' ');
+    text.remove_prefix(at + no_break_space.size());
+  }
+  return plain.append(text);
 }
 
 Result<> for_each_line(std::string_view text, std::string_view file_name,

@@ -15,6 +15,8 @@ struct Line {
 };
 
 std::string_view without_byte_order_mark(std::string_view text);
+// Text that was pasted from a web page or a document brings no-break spaces along.
+std::string with_plain_spaces(std::string_view text);
 
 // Calls `visit` for each line of a text file as people save it: with or without a byte-order mark, and with
 // LF, CRLF or CR endings. Refuses UTF-16, binary data and overlong lines.

@@ -15,16 +15,18 @@ constexpr size_t output_buffer_size = 65536;
 
 void Output::write(std::string_view text) {
   buffer_ += text;
-  drain_above(output_buffer_size);
+  if (buffer_.size() > output_buffer_size) drain();
 }
 
 void Output::vprint(fmt::string_view format, fmt::format_args args) {
   // Appending to the large buffer directly would have fmt zero its spare capacity on every call.
-  write(fmt::vformat(format, args));
+  fmt::memory_buffer text;
+  fmt::vformat_to(fmt::appender(text), format, args);
+  write({text.data(), text.size()});
 }
 
-void Output::drain_above(size_t size) {
-  if (fd_ < 0 || buffer_.size() <= size) return;
+void Output::drain() {
+  if (fd_ < 0) return;
   for (std::string_view rest = buffer_; !rest.empty() && first_errno_ == 0;) {
     const ssize_t written = ::write(fd_, rest.data(), rest.size());
     if (written >= 0) {
@@ -40,7 +42,7 @@ void Output::drain_above(size_t size) {
 }
 
 Result<> Output::flush() {
-  drain_above(0);
+  drain();
   if (first_errno_ != 0) return fail("cannot write the output: {}", std::strerror(first_errno_));
   return {};
 }

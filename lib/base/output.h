@@ -18,6 +18,8 @@ class Output {
   Output& operator=(const Output&) = delete;
 
   void write(std::string_view text);
+  // For punctuation. It waits in the buffer for the next write() or flush().
+  void put(char letter) { buffer_.push_back(letter); }
 
   template <typename... Args>
   void print(fmt::format_string<Args...> format, Args&&... args) {
@@ -36,7 +38,7 @@ class Output {
 
  private:
   void vprint(fmt::string_view format, fmt::format_args args);
-  void drain_above(size_t size);
+  void drain();
 
   int fd_ = -1;
   int first_errno_ = 0;

@@ -13,8 +13,10 @@ using TimePoint = std::chrono::time_point<std::chrono::steady_clock, Duration>;
 using WallTime = std::chrono::time_point<std::chrono::system_clock, Duration>;
 
 inline double to_seconds(Duration duration) { return std::chrono::duration<double>(duration).count(); }
-// Since 1970.
-inline double to_seconds(WallTime time) { return to_seconds(time.time_since_epoch()); }
+// Since 1970. A double cannot hold so many nanoseconds exactly, and would print .298 as .2979999.
+inline double to_seconds(WallTime time) {
+  return std::chrono::duration<double>(std::chrono::floor<std::chrono::microseconds>(time.time_since_epoch())).count();
+}
 inline int64_t to_milliseconds(Duration duration) {
   return std::chrono::ceil<std::chrono::milliseconds>(duration).count();
 }

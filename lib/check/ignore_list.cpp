@@ -159,11 +159,12 @@ Result<IgnoreEntry> parse_entry(std::string_view text) {
 Result<> IgnoreList::parse(std::string_view text, std::string_view file_name) {
   const size_t before = entries_.size();
   return for_each_line(text, file_name, [&](const Line& line) -> Result<> {
-    const std::string_view entry = trim(line.text);
+    const std::string entry(trim(with_plain_spaces(line.text)));
     if (entry.empty() || entry.front() == '#') return {};
     if (entries_.size() - before == max_entries) return fail("there are more than {} entries", max_entries);
     entries_.push_back(IBX_TRY(parse_entry(entry)));
     entries_.back().origin = fmt::format("{}:{}", file_name, line.number);
+    entries_.back().hint = hint_at_unseen(entry);
     return {};
   });
 }

@@ -29,6 +29,7 @@ class IgnoreList {
     AtAddress address{};
     std::vector<Nodes> near, far;  // `far` has what follows <->
     std::string origin;            // "FILE:LINE"
+    std::string_view hint;         // why it may fit nothing, though it looks right
 
     [[nodiscard]] bool is_for(Kind found) const {
       return kind ? kind == found : severity_of(found) >= worst.value_or(Severity::error);

@@ -134,8 +134,9 @@ std::vector<std::string> IgnoreMatch::unused_entries() const {
     if (is_used_[at]) continue;
     const bool has_place = entries_[at].where != IgnoreList::Entry::Where::no_place;
     messages.push_back(fmt::format(
-        "{}: this entry {}", entries_[at].origin,
-        has_place ? "fits no finding" : "names no place, so it ignores nothing; give a node, as in \"leaf2\" port 3"));
+        "{}: this entry {}{}", entries_[at].origin,
+        has_place ? "fits no finding" : "names no place, so it ignores nothing; give a node, as in \"leaf2\" port 3",
+        entries_[at].hint));
   }
   return messages;
 }

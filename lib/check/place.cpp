@@ -20,6 +20,34 @@ std::string ports_text(const std::set<PortNumber>& ports) {
   return ports.empty() ? "" : fmt::format(" {} {}", ports.size() == 1 ? "port" : "ports", to_port_list(ports));
 }
 
+// Names in quotes, each a range, with what follows it: the adapter, if any, and the ports.
+struct NameRange {
+  std::string names, adapter, ports;
+};
+
+std::string text_of(const NameRange& range) {
+  return fmt::format("\"{}{}{}\"{}", range.names, range.adapter.empty() ? "" : " ", range.adapter, range.ports);
+}
+
+// "gpu[01-16] mlx5_[0-3]" in place of a range for each rail.
+std::vector<NameRange> with_rails_joined(std::span<const NameRange> ranges) {
+  std::vector<NameRange> joined;
+  std::map<std::pair<std::string, std::string>, std::vector<std::string>> adapters_of;
+  for (const NameRange& range : ranges) {
+    if (range.adapter.empty()) {
+      joined.push_back(range);
+    } else {
+      adapters_of[{range.names, range.ports}].push_back(range.adapter);
+    }
+  }
+  for (const auto& [hosts, adapters] : adapters_of) {
+    const std::string list = to_host_list(adapters);
+    for (const std::string_view rails : split_host_list(list))
+      joined.push_back({hosts.first, std::string(rails), hosts.second});
+  }
+  return joined;
+}
+
 // Nodes that differ only in a number and have the same ports become one range.
 std::string ends_text(std::span<const PlaceEnd> ends) {
   std::map<std::string, std::pair<const PlaceEnd*, std::set<PortNumber>>> by_node;
@@ -29,7 +57,7 @@ std::string ends_text(std::span<const PlaceEnd> ends) {
     if (end.port.value_or(0) != 0) ports.insert(*end.port);
   }
   std::vector<std::string> items;
-  std::map<std::string, std::vector<std::string>> names_by_rest;
+  std::map<std::pair<std::string, std::string>, std::vector<std::string>> names_by_rest;  // by adapter and ports
   for (const auto& [text, node] : by_node) {
     const auto& [end, ports] = node;
     const std::string name = end->short_name.value_or(end->name.value_or(""));
@@ -37,15 +65,20 @@ std::string ends_text(std::span<const PlaceEnd> ends) {
     if (name.empty() || end->shares_name || name.find_first_of(",[]\"") != std::string::npos) {
       items.push_back(text + ports_text(ports));
     } else if (adapter && !adapter->adapter.empty()) {
-      names_by_rest[fmt::format(" {}\"{}", adapter->adapter, ports_text(ports))].push_back(adapter->host);
+      names_by_rest[{adapter->adapter, ports_text(ports)}].push_back(adapter->host);
     } else {
-      names_by_rest['"' + ports_text(ports)].push_back(name);
+      names_by_rest[{"", ports_text(ports)}].push_back(name);
     }
   }
+  std::vector<NameRange> ranges;
   for (const auto& [rest, names] : names_by_rest) {
     const std::string list = to_host_list(names);
-    for (const std::string_view range : split_host_list(list)) items.push_back(fmt::format("\"{}{}", range, rest));
+    for (const std::string_view range : split_host_list(list))
+      ranges.push_back({std::string(range), rest.first, rest.second});
   }
+  // An adapter's own name is easier to search for, so it is given up only to make room.
+  if (items.size() + ranges.size() > most_ranges_shown) ranges = with_rails_joined(ranges);
+  for (const NameRange& range : ranges) items.push_back(text_of(range));
   std::ranges::sort(items, naturally_before);
   return some_of(items, most_ranges_shown);
 }

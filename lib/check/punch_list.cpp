@@ -59,12 +59,12 @@ class PunchList {
     const AtCable now = evidence_.cable_at(move.kept);
     if (!claim(Kind::moved_link, now.a)) return;
     const PlaceEnd kept = evidence_.end_at(move.kept);
-    const auto likeness = [&kept](const PlaceEnd& end) {
+    const auto closeness = [&kept](const PlaceEnd& end) {
       const bool is_same_host = !end.host.empty() && end.host == kept.host;
       return std::tuple(end.ref() == kept.ref(), end.index == kept.index, is_same_host);
     };
     const AtCable& planned = move.planned;
-    const PlaceEnd& target = likeness(planned.a) >= likeness(planned.b) ? planned.b : planned.a;
+    const PlaceEnd& target = closeness(planned.a) >= closeness(planned.b) ? planned.b : planned.a;
     items_.push_back({Action::move, Kind::moved_link, now.a, now.b, planned,
                       fmt::format("move the plug in {} to {}; its other end stays in {}",
                                   to_string(evidence_.far_end(move.kept)), to_string(target), to_string(kept))});

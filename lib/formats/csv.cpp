@@ -97,19 +97,12 @@ std::pair<size_t, size_t> count_full_rows(std::string_view text, char separator,
 }  // namespace
 
 std::string tidy_cell(std::string_view cell) {
-  // Text that was pasted into a spreadsheet brings these along.
-  constexpr std::string_view no_break_space = "\xc2\xa0";
   cell = trim(cell);
   std::string text;
   for (size_t at = 0; at < cell.size(); ++at) {
-    if (cell[at] == no_break_space[0] && cell.substr(at).starts_with(no_break_space)) {
-      text += ' ';
-      ++at;
-    } else if (cell[at] != '\'' || !may_begin_cell(cell, at) || !begins_formula(cell.substr(at + 1))) {
-      text += cell[at];
-    }
+    if (cell[at] != '\'' || !may_begin_cell(cell, at) || !begins_formula(cell.substr(at + 1))) text += cell[at];
   }
-  return std::string(trim(text));
+  return std::string(trim(with_plain_spaces(text)));
 }
 
 Result<> for_each_csv_row(std::string_view text, std::string_view file_name, size_t columns,

@@ -26,7 +26,7 @@ struct Unwatched {
 };
 
 // A span of time, with both its ends.
-struct Window {
+struct Period {
   WallTime since = WallTime::min(), until = WallTime::max();
 };
 

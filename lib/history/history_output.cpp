@@ -28,7 +28,7 @@ std::vector<check::PastFalls> ranked_in_scope(const FallTally& tally, const Hist
 }
 
 // Cut to the window.
-std::vector<Unwatched> unwatched_in(const Record& record, Window window) {
+std::vector<Unwatched> unwatched_in(const Record& record, Period window) {
   std::vector<Unwatched> gaps;
   for (Unwatched gap : record.unwatched()) {
     gap.began = std::max(gap.began.value_or(window.since), window.since);

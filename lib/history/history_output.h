@@ -8,7 +8,7 @@
 namespace ibx::history {
 
 struct HistoryQuestion {
-  Window window;                      // with real times at both ends
+  Period window;                      // with real times at both ends
   const EventScope* scope = nullptr;  // null for the whole fabric
   bool ranks_flaps = false;
 };

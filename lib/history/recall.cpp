@@ -11,7 +11,7 @@ Result<std::vector<check::PastFalls>> read_recent_falls(const std::string& state
                                                         std::vector<std::string>& warnings) {
   const auto folder = snapshot.time ? IBX_TRY(find_record(state_folder, snapshot.graph())) : std::nullopt;
   if (!folder || !snapshot.time) return std::vector<check::PastFalls>();
-  const Window window{*snapshot.time - check::flap_window, *snapshot.time};
+  const Period window{*snapshot.time - check::flap_window, *snapshot.time};
   Record record = IBX_TRY(Record::read(*folder, window, Record::Wanted::lasting_or_with_falls));
   FallTally tally;
   record.for_each([&](const Event& event) {

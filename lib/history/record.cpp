@@ -14,7 +14,7 @@
 namespace ibx::history {
 namespace {
 
-bool touches(Window window, std::optional<WallTime> began, std::optional<WallTime> ended) {
+bool touches(Period window, std::optional<WallTime> began, std::optional<WallTime> ended) {
   return began.value_or(WallTime::min()) < window.until && ended.value_or(WallTime::max()) >= window.since;
 }
 
@@ -72,7 +72,7 @@ Result<std::optional<std::string>> find_record(const std::string& state_folder, 
   return best;
 }
 
-Result<Record> Record::read(const std::string& folder, Window window, Wanted wanted) {
+Result<Record> Record::read(const std::string& folder, Period window, Wanted wanted) {
   Record record;
   // It is read first, so that it cannot vouch for events that were written after their file was read.
   std::optional<Heartbeat> heartbeat = read_heartbeat(folder);
@@ -101,7 +101,7 @@ Result<Record> Record::read(const std::string& folder, Window window, Wanted wan
   return record;
 }
 
-Result<> Record::index(const std::string& path, Window window, Wanted wanted) {
+Result<> Record::index(const std::string& path, Period window, Wanted wanted) {
   Descriptor descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   const Result<std::string> bytes = read_file(path, max_segment_size);
   if (!bytes && !path_exists(path)) return {};  // the exporter has just made room

@@ -25,7 +25,7 @@ Result<Snapshot> read_remembered(const std::string& folder, const Parts& wanted 
 class Record {
  public:
   enum class Wanted : uint8_t { all, lasting_or_with_falls };
-  static Result<Record> read(const std::string& folder, Window window, Wanted wanted = Wanted::all);
+  static Result<Record> read(const std::string& folder, Period window, Wanted wanted = Wanted::all);
 
   // The port by which the fabric was last watched.
   [[nodiscard]] const std::string& via() const { return via_; }
@@ -48,7 +48,7 @@ class Record {
     bool is_wanted;
   };
 
-  Result<> index(const std::string& path, Window window, Wanted wanted);
+  Result<> index(const std::string& path, Period window, Wanted wanted);
   void note_damage(size_t file, size_t line);
 
   std::string via_;

@@ -17,7 +17,10 @@ Batch::Ticket Batch::submit(const Request& request, Completion completion) {
 }
 
 void Batch::cancel(Ticket ticket) {
-  if (const auto entry = pending_.extract(ticket)) engine_.cancel(entry.mapped().id);
+  const auto entry = pending_.find(ticket);
+  if (entry == pending_.end()) return;
+  engine_.cancel(entry->second.id);
+  pending_.erase(entry);
 }
 
 void Batch::cancel_all() {
@@ -36,7 +39,10 @@ void Batch::run(size_t count, std::function<void(size_t)> ask, std::function<voi
 void Batch::end(Ticket ticket, const MadResult<Reply>& reply) {
   // Outside a run, the completion may destroy the batch.
   const bool is_running = done_ != nullptr;
-  pending_.extract(ticket).mapped().completion(reply);
+  const auto entry = pending_.find(ticket);
+  const Completion completion = std::move(entry->second.completion);
+  pending_.erase(entry);
+  completion(reply);
   if (is_running) advance();
 }
 

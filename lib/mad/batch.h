@@ -1,6 +1,6 @@
 #pragma once
 
-#include <unordered_map>
+#include <boost/unordered/unordered_flat_map.hpp>
 
 #include "mad/engine.h"
 
@@ -37,7 +37,7 @@ class Batch {
   void advance();
 
   Engine& engine_;
-  std::unordered_map<Ticket, Pending> pending_;
+  boost::unordered_flat_map<Ticket, Pending> pending_;
   uint64_t tickets_issued_ = 0;
 
   Timer start_;

@@ -1,8 +1,8 @@
 #include "mad/engine.h"
 
 #include <algorithm>
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <map>
-#include <unordered_map>
 
 #include "mad/key_ring.h"
 #include "mad/send_queue.h"
@@ -55,12 +55,13 @@ class Engine::Core final : Transport::Receiver {
   RequestId submit(const Request& request, Completion completion) {
     RequestId id{++last_id_};
     while (exchanges_.contains(key_of(id))) id = RequestId{++last_id_};
-    Exchange& added = exchanges_.try_emplace(key_of(id), id, request, std::move(completion), loop).first->second;
+    Exchange& added = *(exchanges_[key_of(id)] = std::make_unique<Exchange>(id, request, std::move(completion), loop));
     added.request.resend = resend_for(request);
     if (const Result<> keyed = give_m_key(added); !keyed) {
       fail_soon(added, {"not asked, because its M_Key is unknown: " + keyed.error().message}, MadFailure::Kind::no_key);
       return id;
     }
+    added.is_queued = true;
     queue_of(added).enqueue(request.target, id);
     pump();
     return id;
@@ -74,7 +75,7 @@ class Engine::Core final : Transport::Receiver {
     exchange->completion = nullptr;
     if (exchange->sends == 0) return remove(*exchange);
     // The freed place is filled later, since the caller may be about to cancel the next requests too.
-    if (queue_of(*exchange).withdraw(exchange->request.target, id)) {
+    if (leave_queue(*exchange)) {
       exchange->timer.start_after({}, [this, exchange] { finish(*exchange, Reply()); });
     }
   }
@@ -102,8 +103,9 @@ class Engine::Core final : Transport::Receiver {
     Timer timer;
     TimePoint round_began, last_sent;
     Duration first_kernel_timeout{};  // of this round
+    Duration wait_when_overdue{};     // of the last attempt
     unsigned sends = 0, sends_before_round = 0, busy_retries = 0, redirects = 0;
-    bool in_flight = false, at_target = false;
+    bool is_queued = false, in_flight = false, at_target = false;
     bool may_meet_lock = false;
 
     [[nodiscard]] unsigned attempts() const { return sends - sends_before_round; }
@@ -122,7 +124,7 @@ class Engine::Core final : Transport::Receiver {
 
   Exchange* find(uint32_t key) {
     const auto found = exchanges_.find(key);
-    return found == exchanges_.end() ? nullptr : &found->second;
+    return found == exchanges_.end() ? nullptr : found->second.get();
   }
 
   SendQueue& queue_of(MadClass mad_class) {
@@ -198,6 +200,7 @@ class Engine::Core final : Transport::Receiver {
   void send(Exchange& exchange) {
     SendQueue& queue = queue_of(exchange);
     const Duration kernel_timeout = next_kernel_timeout(exchange);
+    exchange.is_queued = false;
     exchange.in_flight = true;
     exchange.last_sent = loop.now();
     if (exchange.sends == 0) exchange.at_target = true;
@@ -218,19 +221,19 @@ class Engine::Core final : Transport::Receiver {
     if (exchange.sends > 1) ++tally.resent;
     const Duration step = time_to_next_step(exchange);
     const Duration overdue = std::min(step, queue.overdue_after());
-    exchange.timer.start_at(written + overdue,
-                            [this, &exchange, rest = step - overdue] { on_overdue(exchange, rest); });
+    exchange.wait_when_overdue = step - overdue;
+    exchange.timer.start_at(written + overdue, [this, &exchange] { on_overdue(exchange); });
   }
 
   void fail_soon(Exchange& exchange, const Error& why, MadFailure::Kind kind = MadFailure::Kind::local) {
     exchange.timer.start_after({}, [this, &exchange, why, kind] { fail(exchange, kind, 0, why.message); });
   }
 
-  void on_overdue(Exchange& exchange, Duration time_left) {
+  void on_overdue(Exchange& exchange) {
     leave_flight(exchange);
     // All unknown targets share one limit, so a silent one must not go on counting.
     if (exchange.request.target.kind == Target::Kind::unknown) leave_target(exchange);
-    exchange.timer.start_after(time_left, [this, &exchange] { on_unanswered(exchange); });
+    exchange.timer.start_after(exchange.wait_when_overdue, [this, &exchange] { on_unanswered(exchange); });
     pump();
   }
 
@@ -250,6 +253,7 @@ class Engine::Core final : Transport::Receiver {
 
   void resend(Exchange& exchange) {
     if (!exchange.completion) return finish(exchange, Reply());
+    exchange.is_queued = true;
     queue_of(exchange).enqueue_resend(exchange.id, wait_needed(exchange));
     pump();
   }
@@ -310,7 +314,7 @@ class Engine::Core final : Transport::Receiver {
   void begin_round(Exchange& exchange, Duration pause) {
     if (!exchange.completion) return finish(exchange, Reply());
     exchange.sends_before_round = exchange.sends;
-    queue_of(exchange).withdraw(exchange.request.target, exchange.id);
+    leave_queue(exchange);
     leave_flight(exchange);
     exchange.timer.start_after(pause, [this, &exchange] { resend(exchange); });
     pump();
@@ -319,7 +323,7 @@ class Engine::Core final : Transport::Receiver {
   void on_port_lost(const Error& why) override {
     lost = why;
     for (auto& [key, exchange] : exchanges_) {
-      if (exchange.sends > 0) fail_soon(exchange, why);
+      if (exchange->sends > 0) fail_soon(*exchange, why);
     }
     pump();
   }
@@ -338,10 +342,16 @@ class Engine::Core final : Transport::Receiver {
   }
 
   void remove(Exchange& exchange) {
-    queue_of(exchange).withdraw(exchange.request.target, exchange.id);
+    leave_queue(exchange);
     leave_flight(exchange);
     leave_target(exchange);
     exchanges_.erase(key_of(exchange.id));
+  }
+
+  // Whether it was waiting for its turn.
+  bool leave_queue(Exchange& exchange) {
+    return std::exchange(exchange.is_queued, false) &&
+           queue_of(exchange).withdraw(exchange.request.target, exchange.id);
   }
 
   void leave_flight(Exchange& exchange) {
@@ -354,7 +364,7 @@ class Engine::Core final : Transport::Receiver {
   std::map<MadClass, SendQueue> queues_;
   Timer kernel_timer_{loop};
   TimePoint kernel_timer_due_ = TimePoint::max();
-  std::unordered_map<uint32_t, Exchange> exchanges_;
+  boost::unordered_flat_map<uint32_t, std::unique_ptr<Exchange>> exchanges_;
   uint64_t last_id_ = 0;
 };
 

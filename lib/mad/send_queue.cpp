@@ -40,7 +40,8 @@ void SendQueue::enqueue(Target target, RequestId id) {
 }
 
 void SendQueue::enqueue_resend(RequestId id, KernelWindow::Wait wait) {
-  (wait == KernelWindow::Wait::brief ? brief_resends_ : long_resends_).insert(id);
+  std::set<RequestId>& resends = wait == KernelWindow::Wait::brief ? brief_resends_ : long_resends_;
+  resends.insert(id);
 }
 
 bool SendQueue::withdraw(Target target, RequestId id) {

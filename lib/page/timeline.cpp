@@ -12,7 +12,7 @@
 namespace ibx::page {
 namespace {
 
-using history::Window;
+using history::Period;
 
 constexpr size_t most_lanes = 40, most_flapping_links = 10;
 // Bars that are closer cannot be told apart, and a link that flaps all week must not fill the page with them.
@@ -23,10 +23,10 @@ struct Lane {
   std::string subject, problem;  // the problem of its latest event
   size_t events = 0;
   bool is_open = false;
-  std::vector<Window> bars;
+  std::vector<Period> bars;
 };
 
-std::string place_in(Window window, Window span) {
+std::string place_in(Period window, Period span) {
   const auto percent_at = [&window](WallTime time) {
     const Duration offset = std::clamp(time, window.since, window.until) - window.since;
     return 100 * to_seconds(offset) / to_seconds(window.until - window.since);
@@ -35,12 +35,12 @@ std::string place_in(Window window, Window span) {
                      percent_at(span.until) - percent_at(span.since));
 }
 
-void add_bar(Fields& lane, Window window, Window bar, std::string_view note = {}) {
+void add_bar(Fields& lane, Period window, Period bar, std::string_view note = {}) {
   const std::string until = bar.until == bar.since ? "" : " to " + to_string(bar.until);
   lane.add("bars").set("place", place_in(window, bar)).set("when", to_string(bar.since) + until + std::string(note));
 }
 
-void add_days(Fields& fabric, Window window) {
+void add_days(Fields& fabric, Period window) {
   for (WallTime begin = window.since; begin < window.until;) {
     const std::time_t seconds = std::chrono::system_clock::to_time_t(begin);
     std::tm day{};
@@ -56,18 +56,18 @@ void add_days(Fields& fabric, Window window) {
   }
 }
 
-void add_unwatched(Fields& fabric, const history::Record& record, Window window) {
+void add_unwatched(Fields& fabric, const history::Record& record, Period window) {
   if (record.unwatched().empty()) return;
   Fields& lane = fabric.add("lanes").set("state", "unchecked").set("kind", "unwatched");
   lane.set("subject", "Not watched").set("summary", "nothing is known of these times");
   for (const history::Unwatched& gap : record.unwatched()) {
-    const Window bar{std::max(gap.began.value_or(window.since), window.since), gap.ended.value_or(window.until)};
+    const Period bar{std::max(gap.began.value_or(window.since), window.since), gap.ended.value_or(window.until)};
     add_bar(lane, window, bar, ": " + gap.reason);
   }
 }
 
 // The worst first, and of those the latest.
-void add_lanes(Fields& fabric, std::vector<const Lane*> lanes, Window window) {
+void add_lanes(Fields& fabric, std::vector<const Lane*> lanes, Period window) {
   std::ranges::stable_sort(lanes, [](const Lane* a, const Lane* b) {
     if (severity_of(a->kind) != severity_of(b->kind)) return severity_of(a->kind) < severity_of(b->kind);
     return a->bars.back().until > b->bars.back().until;
@@ -81,7 +81,7 @@ void add_lanes(Fields& fabric, std::vector<const Lane*> lanes, Window window) {
     Fields& entry = fabric.add("lanes").set("state", to_string(severity_of(lane->kind)));
     entry.set("kind", to_string(lane->kind)).set("subject", lane->subject);
     entry.set("summary", lane->problem + times + (lane->is_open ? "; not seen to end" : ""));
-    for (const Window bar : lane->bars) add_bar(entry, window, bar);
+    for (const Period bar : lane->bars) add_bar(entry, window, bar);
   }
 }
 
@@ -95,7 +95,7 @@ void add_flaps(Fields& fabric, std::span<const check::PastFalls> ranked) {
   }
 }
 
-void add_record(Fields& fabric, history::Record& record, Window window) {
+void add_record(Fields& fabric, history::Record& record, Period window) {
   std::map<std::pair<check::Kind, std::string>, Lane> lanes;
   history::FallTally tally;
   size_t events = 0;
@@ -108,7 +108,7 @@ void add_record(Fields& fabric, history::Record& record, Window window) {
     lane.problem = finding.problem;
     lane.is_open = !event.ended;
     ++lane.events;
-    const Window bar{event.began, event.ended.value_or(window.until)};
+    const Period bar{event.began, event.ended.value_or(window.until)};
     if (lane.bars.empty() || bar.since - lane.bars.back().until >= least_gap_between_bars) lane.bars.push_back(bar);
     lane.bars.back().until = std::max(lane.bars.back().until, bar.until);
   });
@@ -127,7 +127,7 @@ Result<std::vector<std::string>> add_week(Fields& fabric, const std::string& sta
   const std::optional<std::string> folder = IBX_TRY(history::find_record(state_folder, snapshot.graph()));
   if (!folder) return std::vector<std::string>();
   const WallTime end = snapshot.time.value_or(wall_clock());
-  const Window week{end - std::chrono::weeks(1), end};
+  const Period week{end - std::chrono::weeks(1), end};
   history::Record record = IBX_TRY(history::Record::read(*folder, week));
   add_record(fabric, record, week);
   return record.warnings();

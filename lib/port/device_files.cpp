@@ -19,7 +19,8 @@ std::string below_device(PortNumber port, std::string_view file) { return fmt::f
 }  // namespace
 
 Result<std::string> read_sysfs_file(const std::string& path) {
-  return std::string(trim(IBX_TRY(read_file(path, mebibyte))));
+  constexpr size_t page_size = 4096;  // sysfs gives a text file whole, in one read of at most a page
+  return std::string(trim(IBX_TRY(read_beginning(path, page_size))));
 }
 
 void DeviceFiles::add_simulated(const LocalPort& port) {

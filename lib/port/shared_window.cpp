@@ -1,9 +1,10 @@
 #include "port/shared_window.h"
 
 #include <fcntl.h>
+#include <sys/random.h>
 
 #include <algorithm>
-#include <random>
+#include <tuple>
 #include <vector>
 
 namespace ibx {
@@ -28,6 +29,13 @@ struct flock lock_on(Range range, short type) {
   return lock;
 }
 
+// Not std::random_device, whose CPUID instructions take a twentieth of a short command's time in a virtual machine.
+uint32_t random_number() {
+  uint32_t number = 0;
+  std::ignore = getrandom(&number, sizeof number, GRND_NONBLOCK);
+  return number;
+}
+
 // Where locks do not work, each process sees no other and has the whole budget.
 void set_lock(const Descriptor& file, Range range, short type) {
   const struct flock lock = lock_on(range, type);
@@ -39,7 +47,7 @@ void set_lock(const Descriptor& file, Range range, short type) {
 SharedWindow::SharedWindow(const std::string& port_folder, Kind kind)
     : folder_(open(port_folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)),
       region_(static_cast<off_t>(kind) * region_size),
-      own_place_(static_cast<off_t>(std::random_device()() % (1U << process_bits)) << claim_bits) {}
+      own_place_(static_cast<off_t>(random_number() % (1U << process_bits)) << claim_bits) {}
 
 unsigned SharedWindow::claim(unsigned budget, unsigned held, Duration lasting) {
   const unsigned part = free_part_of(budget);

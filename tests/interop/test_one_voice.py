@@ -200,3 +200,13 @@ def test_hostile_descriptions_in_a_live_fabric_stay_text(run, tmp_path):
     for line in ["ibtracert 4 9", "ibroute 8", "portstate 8 3", "portstate 8 3 --json", "smpquery nd 8", "saquery",
                  "top -n1 -i0.01", "trace 4 9 --interval 0.01"]:
         assert_stays_text(line, run(line, f"--via=sim:{tmp_path}/topology"))
+
+
+def test_a_long_list_of_places_joins_the_rails_and_can_still_be_ignored(ibx, tmp_path):
+    def audit(*options):
+        return subprocess.run([ibx, "audit", "--via", "sim:pod", *options], capture_output=True, text=True)
+
+    headings = [line for line in audit().stdout.splitlines() if line.startswith(("error: ", "warning: "))]
+    assert '"gpu[01-16] mlx5_[0-3]" port 1' in headings[0] and '"spine[1-4]"' in headings[0]
+    (tmp_path / "known").write_text("\n".join(headings))
+    assert audit("--ignore", tmp_path / "known").returncode == 0

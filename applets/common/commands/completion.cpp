@@ -31,25 +31,25 @@ _ibx() {{
 complete -o default -F _ibx ibx
 )script";
 
-std::string case_for(const Subject& subject) {
+std::string case_for(const DeclaredApplet& declared) {
   std::vector<std::string> names;
-  for (const auto& option : subject.line.options()) {
+  for (const auto& option : declared.line.options()) {
     if (option.is_listed()) names.insert(names.end(), option.names.begin(), option.names.end());
   }
-  const applets::Applet& applet = *subject.applet;
+  const applets::Applet& applet = *declared.applet;
   return fmt::format("    {}{}{}) options='{}' ;;\n", applet.name, applet.alias.empty() ? "" : " | ", applet.alias,
                      join(names, " "));
 }
 
 }  // namespace
 
-std::string bash_completion(std::span<const Subject> subjects) {
+std::string bash_completion(std::span<const DeclaredApplet> all) {
   std::vector<std::string> names;
   std::string cases;
-  for (const Subject& subject : subjects) {
-    names.emplace_back(subject.applet->name);
-    if (!subject.applet->alias.empty()) names.emplace_back(subject.applet->alias);
-    cases += case_for(subject);
+  for (const DeclaredApplet& declared : all) {
+    names.emplace_back(declared.applet->name);
+    if (!declared.applet->alias.empty()) names.emplace_back(declared.applet->alias);
+    cases += case_for(declared);
   }
   return fmt::format(completion_script, fmt::arg("cases", cases), fmt::arg("applets", join(names, " ")));
 }

@@ -56,9 +56,9 @@ void print_notes(Output& page, std::string_view notes) {
 
 }  // namespace
 
-std::string applet_page(const Subject& subject) {
-  const applets::Applet& applet = *subject.applet;
-  const CommandLine& line = subject.line;
+std::string applet_page(const DeclaredApplet& declared) {
+  const applets::Applet& applet = *declared.applet;
+  const CommandLine& line = declared.line;
   const std::string operands = roff(line.operands().synopsis);
   Output page;
   print_heading(page, fmt::format("ibx-{}", applet.name), applet.summary);
@@ -78,7 +78,7 @@ std::string applet_page(const Subject& subject) {
   return page.text();
 }
 
-std::string main_page(std::span<const Subject> subjects) {
+std::string main_page(std::span<const DeclaredApplet> all) {
   Output page;
   print_heading(page, "ibx", "InfiniBand fabric tools in one static binary");
   page.write(
@@ -87,8 +87,8 @@ std::string main_page(std::span<const Subject> subjects) {
       ".SH DESCRIPTION\nibx runs the applet whose name it was called by, or else the one that its first argument "
       "names. A unique prefix of a long option is enough, the last value wins, and a usage error exits with 2.\n"
       ".SH APPLETS\n");
-  for (const Subject& subject : subjects) {
-    page.print(".TP\n.BR ibx\\-{} (1)\n{}\n", subject.applet->name, roff(subject.applet->summary));
+  for (const DeclaredApplet& declared : all) {
+    page.print(".TP\n.BR ibx\\-{} (1)\n{}\n", declared.applet->name, roff(declared.applet->summary));
   }
   page.write(".SH ENVIRONMENT\n.TP\n.B IBX_VIA\nThe port to use where \\fB\\-\\-via\\fR is not given.\n");
   return page.text();

@@ -10,15 +10,15 @@
 namespace ibx::manual {
 
 // An applet with its options declared.
-struct Subject {
+struct DeclaredApplet {
   const applets::Applet* applet;
   std::unique_ptr<applets::Command> command;  // the options refer to it
   applets::CommandLine line;
 };
 
-std::string applet_page(const Subject& subject);
-std::string main_page(std::span<const Subject> subjects);
-std::string bash_completion(std::span<const Subject> subjects);
+std::string applet_page(const DeclaredApplet& declared);
+std::string main_page(std::span<const DeclaredApplet> all);
+std::string bash_completion(std::span<const DeclaredApplet> all);
 
 // Writes them all, to where they belong in a folder such as /usr/share.
 Result<> write_all(std::span<const applets::Applet* const> built_in, const std::string& folder);

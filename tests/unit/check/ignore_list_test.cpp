@@ -27,9 +27,10 @@ struct IgnoreListTest : testing::Test, CheckBench {
 TEST_F(IgnoreListTest, TakesAKindAPlaceOrAPastedLine) {
   degrade(port("leaf1", 2), "1xEDR");
   const std::string guid = to_string(fabric.graph().node(node("leaf1")).guid());
-  for (const std::string& entry : std::vector<std::string>{
-           "narrow_link", "Narrow_Link # all", "h11", "leaf1 Port 2: ticket 7", "narrow_link: \"h11 mlx5_0\" port 1",
-           guid + " port 2", "h11 <-> leaf1 port 2", "error leaf1", "\xef\xbb\xbf# known\r\n\r\n\tleaf1 \r\n"}) {
+  for (const std::string& entry :
+       std::vector<std::string>{"narrow_link", "Narrow_Link # all", "h11", "leaf1 Port 2: ticket 7",
+                                "narrow_link: \"h11 mlx5_0\" port 1", guid + " port 2", "h11 <-> leaf1 port 2",
+                                "error leaf1", "leaf1\xc2\xa0port 2", "\xef\xbb\xbf# known\r\n\r\n\tleaf1 \r\n"}) {
     EXPECT_THAT(left_by(entry), IsEmpty()) << entry;
     EXPECT_THAT(unused, IsEmpty()) << entry;
   }
@@ -38,6 +39,8 @@ TEST_F(IgnoreListTest, TakesAKindAPlaceOrAPastedLine) {
     EXPECT_THAT(left_by(entry), ElementsAre(Kind::narrow_link)) << entry;
     EXPECT_THAT(unused, ElementsAre("known:1: this entry fits no finding"));
   }
+  EXPECT_THAT(left_by("\x1b[1mleaf1\x1b[0m"), ElementsAre(Kind::narrow_link));
+  EXPECT_THAT(unused, ElementsAre(testing::HasSubstr("colour codes")));
 }
 
 TEST_F(IgnoreListTest, AKnownFaultDoesNotHideANewOneOnItsCable) {

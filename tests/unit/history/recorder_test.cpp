@@ -49,7 +49,7 @@ struct RecorderTest : testing::Test, CounterBench {
 
   [[nodiscard]] std::string folder() const { return list_records(state).value().at(0); }
 
-  [[nodiscard]] std::vector<Event> events(Window window = {}) const {
+  [[nodiscard]] std::vector<Event> events(Period window = {}) const {
     std::vector<Event> all;
     Record record = Record::read(folder(), window).value();
     record.for_each([&all](Event event) { all.push_back(std::move(event)); });
