@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "base/share.h"
 #include "model/tiers.h"
 
 namespace ibx::check {
@@ -97,23 +96,45 @@ size_t PortGrouping::switches_that_fit(const Example& example) const {
   }));
 }
 
+// A leaf that is cabled like no other can have uplinks where the others have hosts, and so seems to have lost hosts.
+// If most leaves of a spine have lost as many uplinks as they have to it, the rest have too.
+void PortGrouping::correct_roles(const Example& spine) {
+  const auto has_lost_uplinks = [this](const auto& leaf) {
+    return ports_facing(leaf.first, Facing::up).size() >= leaf.second.first;
+  };
+  const auto agreeing = static_cast<size_t>(std::ranges::count_if(spine.cables, has_lost_uplinks));
+  if (spine.tier != 2 || !is_most(agreeing, spine.cables.size())) return;
+  for (const auto& [leaf, to_spine] : spine.cables) {
+    const size_t lacking = to_spine.first - std::min(to_spine.first, ports_facing(leaf, Facing::up).size());
+    std::vector<PortRef> of_hosts = ports_facing(leaf, Facing::host);
+    std::erase_if(of_hosts, [this](PortRef port) { return left_[port.node][port.port] != Facing::host; });
+    if (layout_.tiers[leaf] != 1 || of_hosts.size() < lacking) continue;
+    // Hosts have the lower ports, and uplinks the higher.
+    for (const PortRef port : std::span(of_hosts).last(lacking)) left_[leaf][port.port] = Facing::up;
+  }
+}
+
+void PortGrouping::take_nodes_like(const Example& example, Share share_that_must_fit) {
+  correct_roles(example);
+  while (Share{switches_that_fit(example), example.cables.size()} >= share_that_must_fit) {
+    PortGroup group{example.tier == 0 ? Leads::to_a_host : Leads::to_a_switch, {}, example.tier};
+    for (const auto& [node, to] : example.cables) {
+      std::vector<PortRef> ports = ports_facing(node, to.second);
+      ports.resize(std::min(ports.size(), to.first));
+      for (const PortRef port : ports) take(group.ports.emplace_back(port), to.second);
+    }
+    std::ranges::sort(group.ports);
+    groups_.push_back(std::move(group));
+    correct_roles(example);
+  }
+}
+
 void PortGrouping::take_nodes_like_others() {
   std::vector<Example> candidates = examples();
   // Whole matches go before partial ones, and a spine, which has more neighbours, before a host.
   std::ranges::stable_sort(candidates, std::greater(), [](const Example& one) { return one.cables.size(); });
   for (const Share share : {Share{1, 1}, share_of_neighbours_that_must_fit}) {
-    for (const Example& example : candidates) {
-      while (Share{switches_that_fit(example), example.cables.size()} >= share) {
-        PortGroup group{example.tier == 0 ? Leads::to_a_host : Leads::to_a_switch, {}, example.tier};
-        for (const auto& [node, to] : example.cables) {
-          std::vector<PortRef> ports = ports_facing(node, to.second);
-          ports.resize(std::min(ports.size(), to.first));
-          for (const PortRef port : ports) take(group.ports.emplace_back(port), to.second);
-        }
-        std::ranges::sort(group.ports);
-        groups_.push_back(std::move(group));
-      }
-    }
+    for (const Example& example : candidates) take_nodes_like(example, share);
   }
 }
 

@@ -1,6 +1,7 @@
 // Which of some ports with no known far end lead to one node.
 #pragma once
 
+#include "base/share.h"
 #include "check/evidence/port_roles.h"
 
 namespace ibx::check {
@@ -50,6 +51,8 @@ class PortGrouping {
 
   [[nodiscard]] std::vector<Example> examples() const;
   [[nodiscard]] size_t switches_that_fit(const Example& example) const;
+  void correct_roles(const Example& spine);
+  void take_nodes_like(const Example& example, Share share_that_must_fit);
   [[nodiscard]] PortGroup::Leads lone_host_port_leads(NodeIndex leaf) const;
   [[nodiscard]] bool can_hang_on_one_switch(unsigned tier) const;
   void add_to_switch(PortRef port, unsigned tier, std::map<unsigned, std::vector<PortRef>>& by_tier);

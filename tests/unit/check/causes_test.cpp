@@ -105,6 +105,26 @@ TEST_F(Causes, APlanEndsAnAbsenceButLastNightsSnapshotDoesNot) {
   EXPECT_THAT(kinds(), IsEmpty());
 }
 
+TEST(ALeafCabledLikeNoOther, LosesItsUplinksWithADeadSpineAndNoHost) {
+  sim::Builder builder;
+  const std::array spines{builder.add_switch("spine0"), builder.add_switch("spine1"), builder.add_switch("spine2")};
+  // The first has one host and its uplinks on ports 4 to 6. The others have four hosts, and theirs on 5 to 7.
+  for (PortNumber number = 0; number < 4; ++number) {
+    const NodeIndex leaf = builder.add_switch(fmt::format("leaf{}", number));
+    for (PortNumber port = 1; port <= (number == 0 ? 1 : 4); ++port) {
+      builder.add_host(fmt::format("h{}{} mlx5_0", number, port), {leaf, port});
+    }
+    PortNumber uplink = number == 0 ? 4 : 5;
+    for (const NodeIndex spine : spines)
+      builder.connect({leaf, uplink++}, {spine, static_cast<PortNumber>(number + 1)});
+  }
+  planted::Site site(builder.take());
+  site.pull(site.cabled_ports(site.node("spine0")));
+  site.check();
+  ASSERT_EQ(site.verdict.findings.size(), 1);
+  EXPECT_EQ(site.verdict.findings[0].places.size(), 4);
+}
+
 TEST_F(Causes, EachBaselineIsUsed) {
   add_plan();
   pull(cabled_ports(node("spine2")));
