@@ -30,9 +30,9 @@ struct Character {
 
 // Keeps both ends of the stretch.
 void cut_middle(std::vector<Character>& text, size_t start, size_t size, size_t saved, char mark) {
-  const auto first = text.begin() + static_cast<ptrdiff_t>(start + (size - saved - 1) / 2);
+  const auto first = text.begin() + static_cast<std::ptrdiff_t>(start + (size - saved - 1) / 2);
   *first = {std::string(1, mark), true};
-  text.erase(first + 1, first + 1 + static_cast<ptrdiff_t>(saved));
+  text.erase(first + 1, first + 1 + static_cast<std::ptrdiff_t>(saved));
 }
 
 }  // namespace
