@@ -65,8 +65,9 @@ class DiscoverCommand : public Command {
   [[nodiscard]] Result<std::vector<Snapshot>> load_cache() {
     if (source_.discovery_options().source) return usage_error("give either --source or --load-cache, not both");
     if (!source_.is_live()) return usage_error("give either --from or --load-cache, not both");
+    Topology cached = IBX_TRY(read_cache_file(options_.load_cache));
     std::vector<Snapshot> fabrics;
-    fabrics.push_back({.via = options_.load_cache, .topology = IBX_TRY(read_cache_file(options_.load_cache))});
+    fabrics.push_back({.via = options_.load_cache, .topology = std::move(cached)});
     return fabrics;
   }
 

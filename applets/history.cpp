@@ -57,7 +57,8 @@ class HistoryCommand final : public Command {
       if (since_.empty() && at_.empty() && !segments.empty() && segments.front().begins < own.until) {
         own.since = std::max(own.since, segments.front().begins);
       }
-      fabrics.push_back({folder, IBX_TRY(Record::read(folder, own)), own});
+      Record record = IBX_TRY(Record::read(folder, own));
+      fabrics.push_back({folder, std::move(record), own});
     }
     if (fabrics.empty()) return fail("nothing has been recorded in {}; 'ibx exporter' does that", state_folder());
     if (only_.is_given()) IBX_TRY(choose(context, fabrics));

@@ -79,7 +79,8 @@ class Ibqueryerrors final : public Command {
     std::vector<std::string> vias;
     for (const Connection& connection : IBX_TRY(source_.connections(context))) vias.push_back(connection.via);
     IBX_TRY(check_one_fabric(vias, "use a cache"));
-    return std::vector<Snapshot>{{.via = vias.front(), .topology = IBX_TRY(read_cache_file(scan_.cache()))}};
+    Topology cached = IBX_TRY(read_cache_file(scan_.cache()));
+    return std::vector<Snapshot>{{.via = vias.front(), .topology = std::move(cached)}};
   }
 
   Result<std::vector<Snapshot>> read(const Context& context) {

@@ -74,7 +74,8 @@ class HostPorts {
 
   Result<Connection> connect_to_listed(const std::string& name) {
     const std::vector<LocalPort> ports = IBX_TRY(ports_named(name, listing_));
-    return connect(loop_, {name, IBX_TRY(LocalPorts().reread(ports.front()))}, unpaced);
+    LocalPort port = IBX_TRY(LocalPorts().reread(ports.front()));
+    return connect(loop_, {name, std::move(port)}, unpaced);
   }
 
   EventLoop& loop_;

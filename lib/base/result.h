@@ -44,6 +44,7 @@ template <typename... Args>
 }  // namespace ibx
 
 // Returns the error of a Result from the calling function; else yields its value.
+// Keep it out of braced initializers: when it returns, Clang does not destroy the members that were already made.
 #define IBX_TRY(...)                                               \
   (__extension__({                                                 \
     auto&& ibx_tried = (__VA_ARGS__);                              \

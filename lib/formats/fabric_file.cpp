@@ -25,7 +25,8 @@ Failed refuse_plan(std::string_view file_name) {
 Result<ImportedFabric> parse_dump(std::string_view bytes, std::string_view file_name) {
   if (looks_like_workbook(bytes)) return refuse_plan(file_name);
   if (looks_like_cache(bytes)) {
-    return ImportedFabric{{.via = std::string(file_name), .topology = IBX_TRY(decode_cache(bytes, file_name))}};
+    Topology cached = IBX_TRY(decode_cache(bytes, file_name));
+    return ImportedFabric{{.via = std::string(file_name), .topology = std::move(cached)}};
   }
   const std::optional<Source> source = IBX_TRY(recognize_text(bytes, file_name));
   if (source == Source::ibdiagnet) return parse_db_csv(bytes, file_name);

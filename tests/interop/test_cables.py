@@ -169,10 +169,10 @@ def test_metrics(lab, agent, guid, require):
     assert page.value("switch_fan_status_info", guid=leaf, status="ERROR") == 1
     assert page.value("switch_power_supply_dc_power_status_info", guid=leaf, psu=0, status="OK") == 1
     assert page.value("switch_hardware_info", guid=leaf, firmware_version="31.2012.1068", switch="leaf1-0") == 1
-    # promtool wants bytes for bits, but this name is released, and error rates are by the bit.
-    text = page.text.replace("cable_received_bits_total", "cable_received_total")
-    judged = subprocess.run(["promtool", "check", "metrics"], input=text, text=True, capture_output=True)
-    assert (judged.returncode, judged.stdout + judged.stderr) == (0, "")
+    judged = subprocess.run(["promtool", "check", "metrics"], input=page.text, text=True, capture_output=True)
+    # The one remark is about a released name. Under another, the alert rules that users installed would fall silent.
+    remark = 'infiniband_cable_received_bits_total use base unit "bytes" instead of "bits"\n'
+    assert judged.stdout + judged.stderr == remark
     assert "infiniband_cable_" not in lab.ibx("exporter", "--once", "--sensors").stdout
 
 

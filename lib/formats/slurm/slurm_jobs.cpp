@@ -97,7 +97,8 @@ class JobListReader {
     if (!is_id(cell(heading_->id))) return no_job(cell(heading_->id));
     if (cell(heading_->nodes).empty()) return {};
     const std::string_view user = heading_->user ? cell(*heading_->user) : "";
-    return add({std::string(cell(heading_->id)), std::string(user), IBX_TRY(hosts_in(cell(heading_->nodes)))});
+    std::vector<std::string> hosts = IBX_TRY(hosts_in(cell(heading_->nodes)));
+    return add({std::string(cell(heading_->id)), std::string(user), std::move(hosts)});
   }
 
   Result<> read_bare(std::string_view line) {
