@@ -148,14 +148,15 @@ if(CMAKE_BUILD_TYPE STREQUAL Debug)
   target_precompile_headers(ibx_applets REUSE_FROM ibx_lib)
 endif()
 
-# -Os halves the speed of what runs for every field, every MAD, or every switch and LID.
+# -Os halves the speed of what runs for every field, every MAD or request, or every switch and LID.
 set(hot_sources
-    lib/fmt/instances.cpp lib/base/output.cpp lib/base/json_writer.cpp lib/base/text.cpp 
+    lib/fmt/instances.cpp lib/base/output.cpp lib/base/json_writer.cpp lib/base/text.cpp
     lib/wire/field.cpp lib/wire/field_text.cpp
     applets/saquery/dump.cpp applets/saquery/record_text.cpp
     lib/base/event_loop.cpp lib/mad/batch.cpp lib/mad/engine.cpp lib/mad/send_queue.cpp lib/port/umad_file.cpp
+    lib/base/asio_loop.cpp lib/acm/service/server.cpp lib/acm/service/service.cpp lib/wire/acm.cpp
     lib/history/fields.cpp
-    lib/routing/mesh.cpp lib/routing/unicast_survey.cpp lib/sim/balanced_tables.cpp)
+    lib/routing/crossing.cpp lib/routing/mesh.cpp lib/routing/unicast_survey.cpp lib/sim/balanced_tables.cpp)
 set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 
 add_executable(ibx main.cpp)

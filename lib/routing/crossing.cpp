@@ -24,8 +24,9 @@ class CrossingSearch {
     for (ChannelIndex index = 0; index < mesh.channels.size(); ++index) {
       const Channel& channel = mesh.channels[index];
       if (channel.leads != Channel::Leads::to_switch || mesh.joins_planes(channel)) continue;
-      if (trunks.contains(mesh.port_of(index))) trunks_.push_back(&channel);
-      ways_in_[channel.to].push_back(&channel);
+      const Way way{channel.from, channel.to, channel.port};
+      if (trunks.contains(mesh.port_of(index))) trunks_.push_back(way);
+      ways_in_[channel.to].push_back(way);
     }
     for (size_t group = 0; group < groups.size(); ++group) {
       for (const PortRef port : groups[group]) groups_at_[port].push_back(group);
@@ -45,8 +46,7 @@ class CrossingSearch {
         begin_destination();
         for (unsigned offset = 0; offset < to->lid_count; ++offset) {
           const auto lid = static_cast<Lid>(raw(to->lid) + offset);
-          walk_back(
-              [&](const Channel& way) { return mesh_.switches[way.from].tables->unicast.exit_for(lid) == way.port; });
+          walk_back([&](const Way& way) { return mesh_.switches[way.from].tables->unicast.exit_for(lid) == way.port; });
         }
         count({&to, 1});
       }
@@ -60,13 +60,19 @@ class CrossingSearch {
       if (hosts_at_[leaf].empty()) continue;
       const std::vector<uint16_t>& left = distances.from(leaf);
       begin_destination();
-      walk_back([&left](const Channel& way) { return left[way.from] == left[way.to] + 1; });
+      walk_back([&left](const Way& way) { return left[way.from] == left[way.to] + 1; });
       count(hosts_at_[leaf]);
     }
     return finish(Crossing::Basis::shortest_paths);
   }
 
  private:
+  // Copied from the channels, so that the ways into one switch lie together in memory.
+  struct Way {
+    SwitchIndex from, to;
+    PortNumber port;
+  };
+
   void begin_destination() {
     senders_.clear();
     first_walk_ = walk_ + 1;
@@ -78,11 +84,11 @@ class CrossingSearch {
   void walk_back(const IsTaken& is_taken) {
     ++walk_;
     std::vector<SwitchIndex> reached;
-    const auto follow = [&](const Channel* way) {
-      if (last_walk_at_[way->from] == walk_ || !is_taken(*way)) return;
-      if (!is_sender(way->from)) senders_.push_back(way->from);
-      last_walk_at_[way->from] = walk_;
-      reached.push_back(way->from);
+    const auto follow = [&](const Way& way) {
+      if (last_walk_at_[way.from] == walk_ || !is_taken(way)) return;
+      if (!is_sender(way.from)) senders_.push_back(way.from);
+      last_walk_at_[way.from] = walk_;
+      reached.push_back(way.from);
     };
     std::ranges::for_each(trunks_, follow);
     while (!reached.empty()) {
@@ -122,8 +128,8 @@ class CrossingSearch {
   }
 
   const Mesh& mesh_;
-  std::vector<const Channel*> trunks_;
-  std::vector<std::vector<const Channel*>> ways_in_{mesh_.switches.size()};
+  std::vector<Way> trunks_;
+  std::vector<std::vector<Way>> ways_in_{mesh_.switches.size()};
   std::vector<std::vector<const Terminal*>> hosts_at_{mesh_.switches.size()};
   std::map<PortRef, std::vector<size_t>> groups_at_;
   std::vector<std::set<SwitchIndex>> group_switches_;
