@@ -111,7 +111,8 @@ TEST(ALeafCabledLikeNoOther, LosesItsUplinksWithADeadSpineAndNoHost) {
   // The first has one host and its uplinks on ports 4 to 6. The others have four hosts, and theirs on 5 to 7.
   for (PortNumber number = 0; number < 4; ++number) {
     const NodeIndex leaf = builder.add_switch(fmt::format("leaf{}", number));
-    for (PortNumber port = 1; port <= (number == 0 ? 1 : 4); ++port) {
+    const PortNumber last_port = number == 0 ? 1 : 4;
+    for (PortNumber port = 1; port <= last_port; ++port) {
       builder.add_host(fmt::format("h{}{} mlx5_0", number, port), {leaf, port});
     }
     PortNumber uplink = number == 0 ? 4 : 5;
