@@ -84,8 +84,10 @@ class ImpactCommand final : public Command {
     if (jobs_path_ == "-" && source_.file() == "-") return usage_error("only one of --jobs and --from can be -");
 
     if (!jobs_path_.empty()) jobs_text_ = IBX_TRY(read_input(jobs_path_, SlurmJobs::max_file_size));
-    criteria_.names = source_.names(context);
-    if (!words_.empty()) return {};
+    if (!words_.empty()) {
+      criteria_.names = source_.names(context);
+      return {};
+    }
     criteria_ = IBX_TRY(held_to_.load(context));
     for (const std::string& path : ignore_paths_) IBX_TRY(known_faults_.load(path));
     return {};

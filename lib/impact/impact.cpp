@@ -159,8 +159,8 @@ class Assessment {
     const unsigned tier = layout_.tiers[node];
     struct Direction {
       Capacity now, left;
-      std::set<const Cable*> cables_now, cables_left;
     } up, down;
+    std::set<const Cable*> uplinks_now, uplinks_left;
     for (const NodeIndex chip : layout_.cables.chips_of(node)) {
       for (const Port& port : graph_.node(chip).ports) {
         if (!port.peer || idle_.contains(*port.peer)) continue;
@@ -170,14 +170,14 @@ class Assessment {
         const LinkRate rate = graph_.rate(*port.peer);
         Direction& direction = is_up ? up : down;
         direction.now.add(rate);
-        direction.cables_now.insert(cable);
+        if (is_up) uplinks_now.insert(cable);
         if (taken_.contains(*port.peer)) continue;
         direction.left.add(rate);
-        direction.cables_left.insert(cable);
+        if (is_up) uplinks_left.insert(cable);
       }
     }
-    return {layout_.node_at(node).node(), up.cables_now.size(), up.cables_left.size(), up.now.share_of(down.now),
-            up.left.share_of(up.cables_left.empty() ? down.now : down.left)};
+    return {layout_.node_at(node).node(), uplinks_now.size(), uplinks_left.size(), up.now.share_of(down.now),
+            up.left.share_of(uplinks_left.empty() ? down.now : down.left)};
   }
 
   void count_uplinks() {

@@ -172,7 +172,7 @@ def test_metrics(lab, agent, guid, require):
     judged = subprocess.run(["promtool", "check", "metrics"], input=page.text, text=True, capture_output=True)
     # The one remark is about a released name. Under another, the alert rules that users installed would fall silent.
     remark = 'infiniband_cable_received_bits_total use base unit "bytes" instead of "bits"\n'
-    assert judged.stdout + judged.stderr == remark
+    assert (judged.returncode, judged.stdout + judged.stderr) == (3, remark)
     assert "infiniband_cable_" not in lab.ibx("exporter", "--once", "--sensors").stdout
 
 

@@ -99,11 +99,12 @@ size_t PortGrouping::switches_that_fit(const Example& example) const {
 // A leaf that is cabled like no other can have uplinks where the others have hosts, and so seems to have lost hosts.
 // If most leaves of a spine have lost as many uplinks as they have to it, the rest have too.
 void PortGrouping::correct_roles(const Example& spine) {
+  if (spine.tier != 2) return;
   const auto has_lost_uplinks = [this](const auto& leaf) {
     return ports_facing(leaf.first, Facing::up).size() >= leaf.second.first;
   };
   const auto agreeing = static_cast<size_t>(std::ranges::count_if(spine.cables, has_lost_uplinks));
-  if (spine.tier != 2 || !is_most(agreeing, spine.cables.size())) return;
+  if (!is_most(agreeing, spine.cables.size())) return;
   for (const auto& [leaf, to_spine] : spine.cables) {
     const size_t lacking = to_spine.first - std::min(to_spine.first, ports_facing(leaf, Facing::up).size());
     std::vector<PortRef> of_hosts = ports_facing(leaf, Facing::host);
